@@ -1,0 +1,1 @@
+"""Honest diagnosis and severity models from chest images, notes and records."""

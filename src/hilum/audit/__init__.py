@@ -1,0 +1,1 @@
+"""Checks for what would make a score misleading, one module each."""

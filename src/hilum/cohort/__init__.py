@@ -1,0 +1,1 @@
+"""A table to typed cases with roles and patient groups."""

@@ -1,0 +1,15 @@
+"""The one exception that stands for a user's mistake."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HilumError(ValueError):
+    """Bad input. The message names the cause and the remedy, and is shown without a traceback."""
+
+
+def nearest_names(name: str, known: Iterable[str]) -> str:
+    """A sentence for an error message that offers the known names most like `name`."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=3, cutoff=0)
+    return "The nearest names are " + ", ".join(repr(by_folded[key]) for key in nearest) + "."

@@ -1,0 +1,1 @@
+"""The methods, their protocol and their registry."""

@@ -1,0 +1,1 @@
+"""The default method: one model per input, fused out of fold."""

@@ -1,0 +1,1 @@
+"""A fitted method with its named parts, and its folder."""

@@ -1,0 +1,1 @@
+"""Plain data to pages and plots."""
