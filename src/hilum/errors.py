@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class HilumError(ValueError):
@@ -13,3 +17,10 @@ def nearest_names(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=3, cutoff=0)
     return "The nearest names are " + ", ".join(repr(by_folded[key]) for key in nearest) + "."
+
+
+def first_fault(error: "ValidationError") -> str:
+    """The first thing that pydantic refused, as a sentence."""
+    fault = error.errors()[0]
+    place = ".".join(map(str, fault["loc"]))
+    return f"{place}: {fault['msg']}." if place else f"{fault['msg']}."

@@ -1,0 +1,42 @@
+"""The device and precision that networks run in."""
+
+import os
+import platform
+from functools import cache
+from pathlib import Path
+
+from hilum.errors import HilumError
+
+_PRECISIONS = ("float32", "bfloat16", "float16")
+_CPU_INFO = Path("/proc/cpuinfo")
+_NVIDIA_DEVICES = ("/dev/nvidiactl", "/dev/dxg")
+
+
+@cache
+def device_and_precision() -> tuple[str, str]:
+    """`HILUM_DEVICE` and `HILUM_PRECISION` override the machine's choice."""
+    device = os.environ.get("HILUM_DEVICE") or _best_device()
+    precision = os.environ.get("HILUM_PRECISION") or _fastest_precision(device)
+    if precision not in _PRECISIONS:
+        raise HilumError(f"HILUM_PRECISION is {precision!r}. Use one of {', '.join(_PRECISIONS)}.")
+    return device, precision
+
+
+def _best_device() -> str:
+    # Asking PyTorch costs a second, which a run from the cache should not pay on a plain server.
+    gpu_files = (*_NVIDIA_DEVICES, "/dev/kfd")
+    if platform.system() == "Linux" and not any(Path(file).exists() for file in gpu_files):
+        return "cpu"
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _fastest_precision(device: str) -> str:
+    if device != "cpu":
+        return "float16"
+    flags = set(_CPU_INFO.read_text().split()) if _CPU_INFO.exists() else set()
+    # Without these instructions bfloat16 is emulated, and far slower than float32.
+    return "bfloat16" if flags & {"avx512_bf16", "amx_bf16"} else "float32"

@@ -1,0 +1,124 @@
+"""What a method may ask of its cases. Nothing is decoded or encoded until it is asked for."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from hilum.cohort.cases import UNLABELLED, Cohort
+from hilum.encoders.gallery import SIZE, Gallery
+from hilum.encoders.image import ImageEncoder
+from hilum.encoders.library import Library
+from hilum.encoders.text import TextEncoder
+from hilum.notes.sentences import sentences
+from hilum.prepare.blanking import Blanking
+
+FIELDS = "fields"
+"""The name under which all numbers and categories count as one input."""
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Cases padded with zeros to one number of frames (or sentences), which is at least 1."""
+
+    values: np.ndarray
+    """[cases, frames, ...]"""
+    mask: np.ndarray
+    """[cases, frames]: which frames exist."""
+
+    @classmethod
+    def padded(
+        cls, cases: Sequence[np.ndarray | None], shape: tuple[int, ...], dtype: type
+    ) -> Self:
+        lengths = np.array([0 if case is None else len(case) for case in cases], dtype=int)
+        values: np.ndarray = np.zeros((len(cases), lengths.max(initial=1), *shape), dtype)
+        for row, case in enumerate(cases):
+            if case is not None:
+                values[row, : len(case)] = case
+        return cls(values, np.arange(values.shape[1]) < lengths[:, None])
+
+    @property
+    def present(self) -> np.ndarray:
+        return self.mask.any(axis=1)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Prepared cases: notes are masked, leaking columns are gone, and labels are not here."""
+
+    cohort: Cohort
+    gallery: Gallery = field(default_factory=Gallery)
+    library: Library = field(default_factory=Library)
+    blanking: dict[str, Blanking] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        unlabelled = replace(self.cohort, labels=np.full(len(self.cohort), UNLABELLED))
+        object.__setattr__(self, "cohort", unlabelled)
+
+    def __len__(self) -> int:
+        return len(self.cohort)
+
+    @property
+    def class_count(self) -> int:
+        return len(self.cohort.schema.task.classes)
+
+    def take(self, selection: np.ndarray) -> Self:
+        return replace(self, cohort=self.cohort.take(selection))
+
+    def by_name(self) -> dict[str, list[str]]:
+        """The columns of each input: every image and text column alone, and the fields together."""
+        cohort = self.cohort
+        inputs = {name: [name] for name in (*cohort.images, *cohort.texts)}
+        if fields := [*cohort.numbers, *cohort.categories]:
+            inputs[FIELDS if FIELDS not in inputs else f"other {FIELDS}"] = fields
+        return inputs
+
+    def without(self, columns: Collection[str]) -> Self:
+        """The same cases with these columns missing."""
+
+        def emptied(cells: dict[str, np.ndarray], missing: object) -> dict[str, np.ndarray]:
+            return {
+                name: np.full_like(column, missing) if name in columns else column
+                for name, column in cells.items()
+            }
+
+        cohort = replace(
+            self.cohort,
+            images=emptied(self.cohort.images, None),
+            texts=emptied(self.cohort.texts, ""),
+            numbers=emptied(self.cohort.numbers, np.nan),
+            categories=emptied(self.cohort.categories, ""),
+        )
+        return replace(self, cohort=cohort)
+
+    def pixels(self, column: str, size: int = SIZE) -> Frames:
+        """Grey bytes [cases, frames, size, size]. Ask for a batch at a time, through `take`."""
+        blanking = self.blanking.get(column, Blanking())
+        pictures = self.gallery.pictures(self.cohort.images[column], size)
+        frames = [picture and blanking.apply(picture.frames) for picture in pictures]
+        return Frames.padded(frames, (size, size), np.uint8)
+
+    def frame_embeddings(self, column: str, encoder: ImageEncoder) -> Frames:
+        """[cases, frames, width]."""
+        return Frames.padded(self._embedded(column, encoder), (encoder.width,), np.float32)
+
+    def image_embeddings(self, column: str, encoder: ImageEncoder) -> Frames:
+        """[cases, 1, width]: the mean over each case's frames."""
+        cases = self._embedded(column, encoder)
+        pooled = [
+            case if case is None or len(case) == 1 else case.mean(axis=0, keepdims=True)
+            for case in cases
+        ]
+        return Frames.padded(pooled, (encoder.width,), np.float32)
+
+    def sentences(self, column: str) -> list[list[str]]:
+        return [sentences(text) for text in self.cohort.texts[column]]
+
+    def text_embeddings(self, texts: Sequence[str], encoder: TextEncoder) -> np.ndarray:
+        """[texts, width], of whole notes or of sentences."""
+        return self.library.embeddings(texts, encoder)
+
+    def _embedded(self, column: str, encoder: ImageEncoder) -> list[np.ndarray | None]:
+        blanking = self.blanking.get(column, Blanking())
+        return self.gallery.embeddings(list(self.cohort.images[column]), encoder, blanking)

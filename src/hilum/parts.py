@@ -1,0 +1,63 @@
+"""The base of everything that a model stores: validated data that saves as JSON and safetensors.
+
+A part declares its fields. `Array` and `Blob` fields go to a `Shelf`, passed as pydantic's
+context, and leave a key in the JSON. So no part has saving code, and loading runs none.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    ValidationInfo,
+)
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, ser_json_inf_nan="strings")
+
+
+@dataclass
+class Shelf:
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    blobs: dict[str, Path | bytes] = field(default_factory=dict)
+    suffix: str = ".safetensors"
+    """The ending of a blob's file name."""
+
+
+def _shelve_array(array: np.ndarray, info: SerializationInfo) -> str:
+    shelf: Shelf = info.context  # type: ignore[assignment]
+    key = f"array-{len(shelf.arrays)}"
+    shelf.arrays[key] = np.require(array, requirements="C")
+    return key
+
+
+def _fetch_array(value: Any, info: ValidationInfo) -> np.ndarray:
+    return info.context.arrays[value] if info.context else np.asarray(value)
+
+
+def _shelve_blob(blob: Path | bytes, info: SerializationInfo) -> str:
+    shelf: Shelf = info.context  # type: ignore[assignment]
+    for name, shelved in shelf.blobs.items():
+        if shelved == blob:
+            return name
+    name = f"network-{len(shelf.blobs)}{shelf.suffix}"
+    shelf.blobs[name] = blob
+    return name
+
+
+def _fetch_blob(value: Any, info: ValidationInfo) -> Path | bytes:
+    return info.context.blobs[value] if info.context else value
+
+
+Array = Annotated[np.ndarray, PlainValidator(_fetch_array), PlainSerializer(_shelve_array)]
+"""A numeric array."""
+
+Blob = Annotated[Path | bytes, PlainValidator(_fetch_blob), PlainSerializer(_shelve_blob)]
+"""A network's file, on disk or still in memory."""
