@@ -3,8 +3,10 @@
 from hilum.errors import HilumError
 
 MAX_PIXELS = 100_000_000
-MAX_FRAMES = 20_000
+MAX_FRAMES = 10_000
 MAX_UNPACKED_BYTES = 4_000_000_000
+# A deflated DICOM file can only be unpacked whole, in memory.
+MAX_DEFLATED_DICOM_BYTES = 300_000_000
 
 
 def check_size(width: int, height: int, frames: int = 1, unpacked_bytes: int = 0) -> None:
@@ -16,12 +18,19 @@ def check_size(width: int, height: int, frames: int = 1, unpacked_bytes: int = 0
             f"it has {width:,} x {height:,} pixels, over the limit of {MAX_PIXELS:,}. "
             "Save a smaller copy."
         )
+    check_frames(frames)
+    check_bytes(unpacked_bytes, MAX_UNPACKED_BYTES)
+
+
+def check_frames(frames: int) -> None:
     if frames > MAX_FRAMES:
         raise HilumError(
             f"it has more frames than the limit of {MAX_FRAMES:,}. Save a shorter part of it."
         )
-    if unpacked_bytes > MAX_UNPACKED_BYTES:
+
+
+def check_bytes(unpacked_bytes: int, limit: int) -> None:
+    if unpacked_bytes > limit:
         raise HilumError(
-            f"it unpacks to {unpacked_bytes:,} bytes, over the limit of {MAX_UNPACKED_BYTES:,}. "
-            "Save a smaller or shorter copy."
+            f"it unpacks to more than the limit of {limit:,} bytes. Save a smaller or shorter copy."
         )

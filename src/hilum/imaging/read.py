@@ -1,43 +1,119 @@
-"""The one image reader."""
+"""The one image reader. A file's content decides its format, never its name."""
 
+import gzip
 import hashlib
-import io
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, cast
 
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from hilum.errors import HilumError
+from hilum.imaging import formats
+from hilum.imaging.limits import MAX_PIXELS
+from hilum.imaging.picture import Picture
+from hilum.imaging.quiet import silence_decoders
+from hilum.imaging.raster import read_raster
+from hilum.imaging.source import ImageSource, files_in, opened
+from hilum.imaging.video import read_video
 
-ImageSource = Path | bytes
-READER_VERSION = 0
+__all__ = ["READER_VERSION", "ImageSource", "Picture", "content_digest", "read_picture"]
 
-
-@dataclass(frozen=True)
-class Picture:
-    frames: np.ndarray
-    width: int
-    height: int
-    format: str
-    modality: str | None = None
+# Part of every cache key: raise it whenever some file would give other pixels than before.
+READER_VERSION = 1
 
 
 def read_picture(source: ImageSource, size: int | None = 224, frames: int = 8) -> Picture:
-    try:
-        with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source) as image:
-            grey = image.convert("L")
-            small = grey.resize((size, size), Image.Resampling.BICUBIC) if size else grey
-            return Picture(np.array(small)[None], grey.width, grey.height, image.format or "")
-    except Exception as error:
-        name = "the upload" if isinstance(source, bytes) else source
-        raise HilumError(f"Cannot read {name}: {error}. Export it again.") from error
+    """The whole picture as upright grey, `size` x `size`, or at its own size if `size` is None.
+
+    A clip or a volume gives at most `frames` frames, evenly spaced. Safe to call from threads.
+    """
+    if frames < 1 or (size is not None and size < 1):
+        raise HilumError(f"The image size ({size}) and frames ({frames}) must be 1 or more.")
+    silence_decoders()
+    with _naming(source), np.errstate(all="ignore"):
+        if isinstance(source, Path) and source.is_dir():
+            return _read_dicom(source, size, frames)
+        with opened(source) as file:
+            head = _head(file)
+            if not head:
+                raise HilumError("the file is empty. Copy or export it again.")
+            if formats.is_dicom(head):
+                return _read_dicom(source, size, frames)
+            if formats.is_gzip(head):
+                return _read_nifti(cast(BinaryIO, gzip.GzipFile(fileobj=file)), size, frames)
+            if formats.is_nifti(head):
+                return _read_nifti(file, size, frames)
+            if video_format := formats.video_format(head):
+                return read_video(file, video_format, size, frames)
+            return read_raster(file, size, frames)
 
 
 def content_digest(source: ImageSource) -> str:
+    """A hash of the bytes; for a folder, of its files' bytes whatever they are called."""
+    with _naming(source):
+        if isinstance(source, Path) and source.is_dir():
+            digests = sorted(_file_digest(path) for path in files_in(source))
+            return _file_digest("".join(digests).encode())
+        return _file_digest(source)
+
+
+def _file_digest(source: ImageSource) -> str:
+    digest = hashlib.sha256()
+    with opened(source) as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _head(file: BinaryIO) -> bytes:
+    head = file.read(formats.HEAD_LENGTH)
+    file.seek(0)
+    return head
+
+
+def _read_dicom(source: ImageSource, size: int | None, frames: int) -> Picture:
+    from hilum.imaging.dicom.stack import read_dicom
+
+    silence_decoders()  # The import may have put warning filters of its own first.
+    return read_dicom(source, size, frames)
+
+
+def _read_nifti(file: BinaryIO, size: int | None, frames: int) -> Picture:
+    from hilum.imaging.nifti import read_nifti
+
+    if not formats.is_nifti(_head(file)):
+        raise HilumError("it is a gzip archive, but not of a NIfTI volume. Unpack it first.")
+    return read_nifti(file, size, frames)
+
+
+@contextmanager
+def _naming(source: ImageSource) -> Iterator[None]:
+    """Decoders fail in every imaginable way on a damaged file; users get one kind of message."""
     try:
-        return hashlib.sha256(
-            source if isinstance(source, bytes) else source.read_bytes()
-        ).hexdigest()
-    except OSError as error:
-        raise HilumError(f"Cannot read {source}: {error.strerror}. Check the path.") from error
+        yield
+    except Exception as error:
+        name = "the uploaded image" if isinstance(source, bytes) else source
+        raise HilumError(f"Cannot read {name}: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case HilumError():
+            return str(error)
+        case UnidentifiedImageError():
+            return (
+                "it is not an image in a known format. "
+                "Export it as DICOM, NIfTI, PNG, JPEG, TIFF, WebP, GIF, MP4 or AVI."
+            )
+        case Image.DecompressionBombError():
+            return f"it has more pixels than the limit of {MAX_PIXELS:,}. Save a smaller copy."
+        case PermissionError():
+            return "permission was denied. Check who may read it."
+        case ImportError():
+            return f"the library {error.name} is missing. Install hilum again."
+        case MemoryError():
+            return "there is not enough memory to decode it. Save a smaller copy."
+    return "it is damaged or incomplete. Copy or export it again."

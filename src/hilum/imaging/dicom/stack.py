@@ -1,0 +1,62 @@
+"""DICOM frames as one picture: a volume where they have positions, a clip where they do not."""
+
+from pathlib import Path
+
+import numpy as np
+
+from hilum.errors import HilumError
+from hilum.imaging.dicom.display import displayed
+from hilum.imaging.dicom.header import Frame, read_frames
+from hilum.imaging.dicom.series import series_frames
+from hilum.imaging.limits import check_size
+from hilum.imaging.picture import Picture, evenly, picture_of
+from hilum.imaging.source import ImageSource
+from hilum.imaging.volume import axial_slices
+
+_SAME_PLACE_MM = 1e-3
+_SAME_DIRECTION = 0.05
+
+
+def read_dicom(source: ImageSource, size: int | None, frames: int) -> Picture:
+    if isinstance(source, Path) and source.is_dir():
+        stack = series_frames(source)
+    else:
+        stack = read_frames(source)
+    if not stack:
+        raise HilumError("it is a DICOM file with no image in it. Name the image file instead.")
+    first = stack[0]
+    directions = first.directions
+    is_placed = len(stack) == 1 or all(frame.position.size == 3 for frame in stack)
+    if directions is None or not is_placed or first.modality in ("xray", "ultrasound"):
+        sampled = (displayed(stack[index]) for index in evenly(len(stack), frames))
+        return picture_of(sampled, size, "DICOM", first.modality)
+    if len(stack) > 1:
+        stack = _by_position(stack, directions)
+    rows, columns = first.shape
+    check_size(columns, rows, len(stack), rows * columns * len(stack) * 2)
+    slices = axial_slices(
+        (len(stack), rows, columns),
+        directions,
+        lambda indices: (displayed(stack[index]) for index in indices),
+        frames,
+    )
+    return picture_of(slices, size, "DICOM", first.modality)
+
+
+def _by_position(stack: list[Frame], directions: np.ndarray) -> list[Frame]:
+    for frame in stack:
+        own = frame.directions
+        is_parallel = own is not None and np.abs(own - directions).max() < _SAME_DIRECTION
+        if not is_parallel or frame.shape != stack[0].shape:
+            raise HilumError(
+                "its slices differ in size or direction. Export one reconstruction on its own."
+            )
+    depths = np.array([frame.position @ directions[0] for frame in stack])
+    order = depths.argsort(kind="stable")
+    repeats = np.diff(depths[order]) < _SAME_PLACE_MM
+    # A few repeats are the seams of one scan; all at one place is a clip of one slice.
+    if repeats.mean() > 1 / 4 and not repeats.all():
+        raise HilumError(
+            "it holds several scans of the same positions. Export one phase on its own."
+        )
+    return [stack[index] for index in order]

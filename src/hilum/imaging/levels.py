@@ -1,0 +1,73 @@
+"""Bring pixel values of any depth to 8-bit grey, so that copies of a film agree to the level."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image
+
+AIR_HU = -1000
+_LUNG_CENTRE_HU = -600
+_LUNG_WIDTH_HU = 1500
+_USUAL_DEPTHS = (8, 10, 12, 14, 16)
+_NARROW_BAND = 1 / 8
+
+
+def quantised(shares: np.ndarray) -> np.ndarray:
+    """Brightness from 0 to 1 as 256 equal steps, which is what dropping low bits gives."""
+    return np.clip(shares * 256, 0, 255).astype(np.uint8)
+
+
+def lung_window(hounsfield: np.ndarray) -> np.ndarray:
+    """Nothing is thinner than air, so lower values are padding or noise and are shown as air."""
+    darkest = _LUNG_CENTRE_HU - _LUNG_WIDTH_HU / 2
+    return quantised((np.fmax(hounsfield, AIR_HU, dtype=np.float64) - darkest) / _LUNG_WIDTH_HU)
+
+
+def eight_bits(pixels: np.ndarray, bits_stored: int = 16) -> np.ndarray:
+    """Pixels that come with no window, at 8 bits."""
+    if pixels.dtype == np.uint8 and bits_stored >= 8:
+        return pixels
+    return by_level(pixels, lambda values: unwindowed(values, bits_stored))
+
+
+def unwindowed(values: np.ndarray, bits_stored: int = 16) -> np.ndarray:
+    """Keep the top 8 of the bits in use. Stretch only values that fit no such scale.
+
+    Stretching everything would let one white label change the brightness of a whole film.
+    """
+    finite = np.isfinite(values)
+    values = np.where(finite, values, values[finite].min() if finite.any() else 0)
+    low, high = values.min(), values.max()
+    if are_counts(values):
+        # A label burnt in at 65535 says nothing of the depth of the film beneath it.
+        brightest = values.max(where=values < 2**16 - 1, initial=0)
+        bits = min(bits_stored, next(depth for depth in _USUAL_DEPTHS if brightest < 2**depth))
+        is_narrow = bits > 8 and 0 < high - low < _NARROW_BAND * 2**bits
+        if not is_narrow:
+            return quantised(values / (2**bits - 1))
+    elif low >= 0 and high <= 1:
+        return quantised(values)
+    return quantised((values - low) / ((high - low) or 1))
+
+
+def are_counts(values: np.ndarray) -> bool:
+    """Whether the values are whole numbers that fit 16 unsigned bits."""
+    return bool(values.min() >= 0 and values.max() < 2**16 and (values == np.rint(values)).all())
+
+
+def by_level(pixels: np.ndarray, show: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """`show(pixels)` in float64, worked out once per distinct value where there are few."""
+    if pixels.dtype.kind not in "iu" or pixels.itemsize > 2:
+        return show(pixels.astype(np.float64))
+    lowest = int(pixels.min())
+    offsets = np.subtract(pixels, lowest, dtype=np.int32)
+    present = np.zeros(2**16, dtype=bool)
+    present[offsets] = True
+    table = np.zeros(2**16, dtype=np.uint8)
+    table[present] = show(np.flatnonzero(present).astype(np.float64) + lowest)
+    return table[offsets]
+
+
+def luma(colour: np.ndarray) -> np.ndarray:
+    """The grey of [height, width, RGB...] pixels of any depth."""
+    return np.asarray(Image.fromarray(eight_bits(colour[..., :3])).convert("L"))

@@ -1,0 +1,57 @@
+"""What every format is read into, and the sampling and resizing that they share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+# Cheap block averaging stops while this many times the wanted size remains.
+OVERSAMPLING = 2
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`frames` is uint8 grey, [frames, height, width]; `width` and `height` are the original's."""
+
+    frames: np.ndarray
+    width: int
+    height: int
+    format: str
+    modality: str | None = None
+
+
+def picture_of(
+    greys: Iterable[Image.Image | np.ndarray],
+    size: int | None,
+    format: str,
+    modality: str | None = None,
+) -> Picture:
+    """A picture from upright 8-bit frames at full size, resized as they arrive."""
+    frames: list[np.ndarray] = []
+    for grey in greys:
+        image = Image.fromarray(grey) if isinstance(grey, np.ndarray) else grey
+        if not frames:
+            width, height = image.size
+        frames.append(np.asarray(resized(image, (size or width, size or height))))
+    return Picture(np.stack(frames), width, height, format, modality)
+
+
+def resized(
+    grey: Image.Image, size: tuple[int, int], extent: tuple[float, float] | None = None
+) -> Image.Image:
+    """The whole of `grey` at `size`. `extent` is its true size, if its last pixels are partial."""
+    width, height = extent or grey.size
+    # Powers of two are the steps of reduced JPEG decoding, so a JPEG and its PNG copy agree.
+    factor = 1
+    while min(width / size[0], height / size[1]) >= 2 * factor * OVERSAMPLING:
+        factor *= 2
+    if factor > 1:
+        grey = grey.reduce(factor)
+    return grey.resize(size, Image.Resampling.BICUBIC, (0, 0, width / factor, height / factor))
+
+
+def evenly(count: int, wanted: int) -> list[int]:
+    """At most `wanted` of `range(count)`: the centres of equal bins."""
+    bins = min(count, wanted)
+    return [(2 * index + 1) * count // (2 * bins) for index in range(bins)]

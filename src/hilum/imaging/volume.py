@@ -1,0 +1,41 @@
+"""Turn a volume to the one orientation, and sample its axial slices."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import permutations
+
+import numpy as np
+
+from hilum.imaging.picture import evenly
+
+# In DICOM's patient axes (left, back, head): slices run from head to foot, rows from front to
+# back, and columns from the patient's right to left.
+_UPRIGHT = np.array([[0, 0, -1], [0, 1, 0], [1, 0, 0]])
+
+
+def axial_slices(
+    shape: Sequence[int],
+    directions: np.ndarray,
+    read: Callable[[Sequence[int]], Iterable[np.ndarray]],
+    frames: int,
+) -> np.ndarray:
+    """At most `frames` upright slices of a volume stored as [slice, row, column].
+
+    `directions[axis]` is where that axis points in the patient. `read` gives the stored slices at
+    some rising indices, and is asked for all of them only if they are not axial.
+    """
+    alignment = _UPRIGHT @ (directions / np.linalg.norm(directions, axis=1, keepdims=True)).T
+    order = max(permutations(range(3)), key=lambda axes: np.abs(alignment[range(3), axes]).sum())
+    backwards = [upright for upright, axis in enumerate(order) if alignment[upright, axis] < 0]
+
+    def turned(block: np.ndarray) -> np.ndarray:
+        return np.flip(block.transpose(order), backwards)
+
+    if shape[0] == 1:  # A lone slice stays in its own plane.
+        return np.moveaxis(turned(np.stack(list(read([0])))), order.index(0), 0)
+    long_axis = order[0]
+    picks = evenly(shape[long_axis], frames)
+    if 0 in backwards:
+        picks = [shape[long_axis] - 1 - pick for pick in reversed(picks)]
+    if long_axis == 0:
+        return turned(np.stack(list(read(picks))))
+    return turned(np.stack([each.take(picks, long_axis - 1) for each in read(range(shape[0]))]))
