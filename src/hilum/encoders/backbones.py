@@ -1,0 +1,110 @@
+"""Pretrained networks from timm and transformers, as frozen feature extractors."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from hilum.encoders.torch_runner import StoredModule
+
+DEPTHS = (1 / 3, 1 / 2, 2 / 3, 5 / 6, 1)
+"""Where a transformer is read, as shares of its blocks. Middle blocks keep texture."""
+STAGES = 2
+"""How many last stages of a convolutional network are read."""
+
+Level = tuple[Tensor | None, Tensor]
+"""One depth: its class token [batch, width] if any, and its map [batch, places, width]."""
+
+
+def _blocks_read(blocks: int) -> list[int]:
+    return sorted({max(round(depth * blocks), 1) - 1 for depth in DEPTHS})
+
+
+def _places(feature_map: Tensor) -> Tensor:
+    return feature_map.flatten(2).transpose(1, 2)
+
+
+class ImageBackbone(StoredModule):
+    """Class tokens and mean features from several depths, side by side."""
+
+    def levels(self, pixels: Tensor) -> list[Level]:
+        raise NotImplementedError
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.pooled(self.levels(pixels))
+
+    @staticmethod
+    def pooled(levels: list[Level]) -> Tensor:
+        pairs = [(token, places.float().mean(dim=1)) for token, places in levels]
+        return torch.cat([part.float() for pair in pairs for part in pair if part is not None], 1)
+
+    def example(self) -> dict[str, Tensor]:
+        return {"pixels": torch.zeros(2, 3, self.config["size"], self.config["size"])}
+
+
+class TimmBackbone(ImageBackbone):
+    def __init__(
+        self, size: int, name: str, arguments: dict[str, Any], body: nn.Module | None = None
+    ) -> None:
+        import timm
+
+        super().__init__(size=size, name=name, arguments=arguments)
+        self.body: Any = body or timm.create_model(name, num_classes=0, **arguments)
+
+    def levels(self, pixels: Tensor) -> list[Level]:
+        if not getattr(self.body, "num_prefix_tokens", 0):
+            maps = self.body.forward_intermediates(pixels, indices=STAGES, intermediates_only=True)
+            return [(None, _places(feature_map)) for feature_map in maps]
+        outputs = self.body.forward_intermediates(
+            pixels,
+            indices=_blocks_read(len(self.body.blocks)),
+            norm=True,
+            return_prefix_tokens=True,
+            output_fmt="NLC",
+            intermediates_only=True,
+        )
+        return [(prefix[:, 0], places) for places, prefix in outputs]
+
+
+def _transformers_body(settings: dict[str, Any]) -> nn.Module:
+    from transformers import AutoConfig, AutoModel
+
+    return AutoModel.from_config(AutoConfig.for_model(**settings), dtype=torch.float32)
+
+
+class TransformersBackbone(ImageBackbone):
+    def __init__(self, size: int, settings: dict[str, Any], body: nn.Module | None = None) -> None:
+        super().__init__(size=size, settings=settings)
+        self.body: Any = body or _transformers_body(settings)
+
+    def levels(self, pixels: Tensor) -> list[Level]:
+        patch = getattr(self.body.config, "patch_size", None)
+        resized = {"interpolate_pos_encoding": True} if patch else {}
+        states = self.body(pixel_values=pixels, output_hidden_states=True, **resized).hidden_states
+        if states[-1].ndim == 4:
+            return [(None, _places(state)) for state in states[-STAGES:]]
+        levels: list[Level] = []
+        for block in _blocks_read(len(states) - 1):
+            tokens = nn.functional.layer_norm(states[block + 1], states[block + 1].shape[-1:])
+            prefix = max(tokens.shape[1] - (self.config["size"] // (patch or 1)) ** 2, 0)
+            levels.append((tokens[:, 0] if prefix else None, tokens[:, prefix:]))
+        return levels
+
+
+class TextBackbone(StoredModule):
+    """The sum of the last layer over a window's tokens."""
+
+    def __init__(self, settings: dict[str, Any], body: nn.Module | None = None) -> None:
+        super().__init__(settings=settings)
+        self.body: Any = body or _transformers_body(settings)
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        states = self.body(input_ids=ids, attention_mask=mask).last_hidden_state
+        return (states.float() * mask[:, :, None]).sum(dim=1)
+
+    def example(self) -> dict[str, Tensor]:
+        mask = torch.tensor([[1, 1, 1, 1, 1], [1, 1, 1, 0, 0]])
+        return {"ids": mask * 3, "mask": mask}
+
+    def free_axes(self) -> dict[str, tuple[int, ...]]:
+        return {"ids": (1,), "mask": (1,)}

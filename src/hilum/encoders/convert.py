@@ -1,0 +1,109 @@
+"""A hub model or a folder of one, turned into an encoder that needs neither again."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import hf_hub_download
+
+from hilum.encoders.backbones import ImageBackbone, TextBackbone, TimmBackbone, TransformersBackbone
+from hilum.encoders.image import ImageEncoder
+from hilum.encoders.text import TextEncoder
+from hilum.encoders.torch_runner import StoredModule
+
+LONGEST_WINDOW = 512
+UNSTATED = "see the publisher's page"
+
+
+def convert_image_encoder(name: str, size: int) -> ImageEncoder:
+    is_timm = "architecture" in _settings_file(name, "config.json")
+    module, mean, deviation, licence = (_from_timm if is_timm else _from_transformers)(name, size)
+    with torch.inference_mode():
+        width = module.eval()(module.example()["pixels"][:1]).shape[1]
+    return ImageEncoder(
+        **_stored(name, module),
+        licence=licence,
+        size=size,
+        mean=_three(mean),
+        deviation=_three(deviation),
+        width=width,
+    )
+
+
+def convert_text_encoder(name: str) -> TextEncoder:
+    from transformers import AutoTokenizer
+
+    body, settings = _transformers_model(name)
+    tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    # RoBERTa's positions start at 2.
+    positions = settings.get("max_position_embeddings", LONGEST_WINDOW + 2) - 2
+    return TextEncoder(
+        **_stored(name, TextBackbone(settings, body)),
+        licence=UNSTATED,
+        tokenizer=tokenizer.backend_tokenizer.to_str(),
+        max_tokens=min(tokenizer.model_max_length, positions, LONGEST_WINDOW),
+        width=body.config.hidden_size,
+    )
+
+
+def _settings_file(name: str, file: str) -> dict[str, Any]:
+    path = Path(name, file) if Path(name).is_dir() else Path(hf_hub_download(name, file))
+    return json.loads(path.read_bytes())
+
+
+def _from_timm(name: str, size: int) -> tuple[ImageBackbone, Any, Any, str]:
+    import timm
+
+    config = _settings_file(name, "config.json")
+    settings = config.get("pretrained_cfg", config)
+    resized = {"img_size": size} if settings.get("fixed_input_size") else {}
+    source = f"local-dir:{name}" if Path(name).is_dir() else f"hf-hub:{name}"
+    body = timm.create_model(source, pretrained=True, num_classes=0, **resized)
+    module = TimmBackbone(
+        size, config["architecture"], config.get("model_args", {}) | resized, body
+    )
+    # timm's own list follows a change of licence; the file beside the weights may not.
+    listed = (
+        timm.get_pretrained_cfg(name.removeprefix("timm/")) if name.startswith("timm/") else None
+    )
+    licence = listed.license if listed else settings.get("license")
+    return module, settings["mean"], settings["std"], licence or UNSTATED
+
+
+def _from_transformers(name: str, size: int) -> tuple[ImageBackbone, Any, Any, str]:
+    body, settings = _transformers_model(name, part="vision_model")
+    preprocessing = _settings_file(name, "preprocessor_config.json")
+    mean, deviation = 0, 1
+    if preprocessing.get("do_normalize", True):
+        mean, deviation = preprocessing["image_mean"], preprocessing["image_std"]
+    return TransformersBackbone(size, settings, body), mean, deviation, UNSTATED
+
+
+def _transformers_model(name: str, part: str = "") -> tuple[Any, dict[str, Any]]:
+    from transformers import AutoModel
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    whole = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+    body = getattr(whole, part, whole)
+    settings = json.loads(body.config.to_json_string(use_diff=False))
+    settings.pop("_name_or_path", None)
+    return body, settings
+
+
+def _stored(name: str, module: StoredModule) -> dict[str, Any]:
+    network = module.stored(reduced_precision=True)
+    revision = hashlib.sha256(json.dumps(network.config, sort_keys=True).encode())
+    assert isinstance(network.weights, bytes)
+    revision.update(network.weights)
+    # A folder's path says who and where; its last part is name enough.
+    shown = Path(name).resolve().name if Path(name).is_dir() else name
+    return {"name": shown, "revision": revision.hexdigest(), "network": network}
+
+
+def _three(channels: Any) -> tuple[float, float, float]:
+    red, green, blue = torch.tensor(channels, dtype=torch.float64).expand(3).tolist()
+    return red, green, blue

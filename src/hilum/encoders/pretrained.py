@@ -1,0 +1,71 @@
+"""Encoders by hub name or folder. Each is converted once, and then opens without PyTorch."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock
+
+from hilum.console import say
+from hilum.encoders.cache import cache_folder, cache_key
+from hilum.encoders.image import ImageEncoder
+from hilum.encoders.text import TextEncoder
+from hilum.errors import HilumError
+from hilum.files import replacing
+from hilum.storage import read_part, write_part
+
+CONVERSION = 1
+"""Raise it when `backbones` or `convert` change what an encoder gives."""
+
+Encoder = TypeVar("Encoder", ImageEncoder, TextEncoder)
+
+
+def image_encoder(name: str, size: int = 224) -> ImageEncoder:
+    """`name` is a timm or transformers model: a hub name, or a folder."""
+    return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), size)
+
+
+def text_encoder(name: str) -> TextEncoder:
+    """`name` is a transformers model: a hub name, or a folder."""
+    return _encoder(TextEncoder, cache_folder(), name, _folder_state(name))
+
+
+def _folder_state(name: str) -> tuple[object, ...]:
+    """Changes when a folder's files do. A hub name stays at the revision first fetched."""
+    files = sorted(Path(name).resolve().iterdir()) if Path(name).is_dir() else []
+    return tuple((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files)
+
+
+@cache
+def _encoder(
+    kind: type[Encoder], root: Path, name: str, state: tuple[object, ...], *size: int
+) -> Encoder:
+    key = cache_key(kind.__name__, name, state, size, CONVERSION).hex()[:32]
+    folder = root / "encoders" / key
+    with FileLock(root / "encoders" / f"{key}.lock"):
+        with suppress(HilumError):
+            return read_part(kind, folder)
+        encoder = _converted(kind, name, *size)
+        with replacing(folder) as draft:
+            write_part(encoder, draft)
+        return read_part(kind, folder)
+
+
+def _converted(kind: type[Encoder], name: str, *size: int) -> Encoder:
+    say(f"Loading the encoder {name}")
+    from hilum.encoders import convert
+
+    work: Callable = (
+        convert.convert_image_encoder if kind is ImageEncoder else convert.convert_text_encoder
+    )
+    try:
+        return work(name, *size)
+    except Exception as error:  # The hub, timm and transformers share no base of errors.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise HilumError(
+            f"The encoder {name!r} could not be downloaded or loaded: {cause} Check the name "
+            "(publisher/model) and the network, or download it elsewhere and give its folder to "
+            "--image-encoder or --text-encoder."
+        ) from error
