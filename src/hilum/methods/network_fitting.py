@@ -1,0 +1,49 @@
+"""How every network method fits: set patients aside, train, and score those patients."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+
+from hilum.methods.inputs import Inputs
+from hilum.methods.protocol import Run
+from hilum.training.cases import TrainingCases
+from hilum.training.learner import Learner
+from hilum.training.loop import Loop
+from hilum.training.settings import TrainingSettings
+
+AnyLearner = TypeVar("AnyLearner", bound=Learner)
+
+
+@dataclass(frozen=True)
+class Trained(Generic[AnyLearner]):
+    learner: AnyLearner
+    """On the CPU, in evaluation mode, with the kept epoch's weights."""
+    log_prior: np.ndarray
+    """[classes]. The network learns without the prior, so the predictor adds this to its logits."""
+    held_out: np.ndarray
+    """For `Fitted`: the set-aside cases' logits with the prior added, and NaN for the rest."""
+    epochs: int
+    """The epoch whose weights were kept."""
+
+
+def train_network(
+    build: Callable[[np.ndarray], AnyLearner],
+    inputs: Inputs,
+    labels: np.ndarray,
+    settings: TrainingSettings,
+    run: Run,
+) -> Trained[AnyLearner]:
+    """`build` runs under the seed, and is given the indices of the cases that are learned from."""
+    seed = run.seed % 2**32
+    cases = TrainingCases.divide(labels, inputs.cohort.groups, inputs.class_count, settings, seed)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        learner = build(cases.learning)
+        loop = Loop(learner, cases, settings, seed)
+        logits = loop.run(run.checkpoints)
+    held_out = np.full((len(labels), inputs.class_count), np.nan)
+    held_out[cases.aside] = logits + cases.log_prior
+    return Trained(learner, cases.log_prior, held_out, loop.best_epoch)

@@ -1,0 +1,17 @@
+"""The base of every network method's settings."""
+
+from typing import Any
+
+from hilum.methods.protocol import Settings
+from hilum.training.settings import TrainingSettings
+
+
+class NetworkSettings(Settings, TrainingSettings):
+    """A method may declare a field again with another default; the description carries over."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        super().__pydantic_init_subclass__(**keywords)
+        for name, shared in TrainingSettings.model_fields.items():
+            field = cls.model_fields[name]
+            field.description = field.description or shared.description

@@ -1,0 +1,67 @@
+"""What a method gives the training loop, and what the loop gives it at each step."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+@dataclass(frozen=True)
+class Step:
+    cases: np.ndarray
+    """This process's share of the batch, as indices into the labels that the loop was given."""
+    labels: Tensor
+    weights: Tensor
+    """Each case's class weight; their mean over the training cases is 1."""
+    shift: Tensor
+    """[classes]: the log of each class's share of the weight."""
+    progress: float
+    """From 0 at the first step towards 1 at the last."""
+    random: np.random.Generator
+    """For augmentation and for drawing unlabelled cases. It differs between processes."""
+
+    def losses(self, logits: Tensor) -> Tensor:
+        """[cases]: weighted cross-entropy. The shift keeps the prior out of what is learned."""
+        shifted = logits.float() + self.shift
+        return self.weights * functional.cross_entropy(shifted, self.labels, reduction="none")
+
+    def cross_entropy(self, logits: Tensor) -> Tensor:
+        return self.losses(logits).mean()
+
+
+class Learner(nn.Module):
+    """Holds the modules that learn as attributes, and makes their batches from case indices.
+
+    Parameters that need no gradient, and buffers that are not persistent, are never copied or
+    saved, so frozen stages and data cost the loop nothing.
+    """
+
+    def logits(self, cases: np.ndarray) -> Tensor:
+        """[cases, classes], as if all classes were equally common."""
+        raise NotImplementedError
+
+    def loss(self, step: Step) -> Tensor:
+        return step.cross_entropy(self.logits(step.cases))
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """PyTorch's groups: "params", and "lr" or "weight_decay" to override the settings."""
+        return [{"params": list(self.parameters())}]
+
+    def tensor(self, array: np.ndarray | Tensor) -> Tensor:
+        """`array` on the device that this learns on."""
+        return torch.as_tensor(array, device=next(self.parameters()).device)
+
+    def forward(self, step: Step) -> Tensor:
+        # Gradients are shared between processes only for what is computed inside `forward`.
+        return self.loss(step)
+
+    def changing_state(self) -> dict[str, Tensor]:
+        """The tensors that training changes, themselves and not copies."""
+        return {
+            name: value.detach()
+            for name, value in self.state_dict(keep_vars=True).items()
+            if value.requires_grad or not isinstance(value, nn.Parameter)
+        }

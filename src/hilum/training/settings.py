@@ -1,0 +1,42 @@
+"""The settings of the training loop."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Strength = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Optimiser = Literal["adam", "adamw", "adagrad", "sgd"]
+Schedule = Literal["constant", "cosine", "inverse"]
+
+
+class TrainingSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    epochs: PositiveInt = 30
+    """The most passes over the training cases."""
+    min_epoch_steps: PositiveInt = 10
+    """An epoch goes round a small cohort again until it has taken this many steps."""
+    batch_size: PositiveInt = 32
+    """Cases per step, over all processes together."""
+    optimiser: Optimiser = "adamw"
+    """adam, adamw, adagrad, or sgd with Nesterov momentum 0.9."""
+    learning_rate: Rate = 1e-3
+    """The size of a step."""
+    weight_decay: Strength = 0.0
+    """The pull of every weight towards zero."""
+    schedule: Schedule = "constant"
+    """The rate over the run: constant; cosine, after a warm-up; or inverse, (1 + 10 p)^-0.75."""
+    gradient_limit: Strength = 0.0
+    """The norm that gradients are clipped to; 0 leaves them."""
+    averaging: Share = 0.0
+    """The decay per step of a running average of the weights, which is what is kept; 0 for none."""
+    class_weights: Annotated[float, Field(ge=0, le=1)] = 1.0
+    """A case weighs (1 / its class's share) to this power: 1 balances classes, 0 leaves them."""
+    set_aside: Annotated[float, Field(ge=0, le=0.5)] = 0.15
+    """The share of training patients set aside for early stopping and calibration."""
+    patience: NonNegativeInt = 8
+    """Epochs without a lower loss on those patients before it stops; 0 keeps the last epoch."""
+    mixed_precision: bool = True
+    """Whether to compute in 16 bits where the device is faster so."""
