@@ -1,0 +1,69 @@
+"""The bootstrap over patients. A resample is a column of case weights, so nothing is re-sorted."""
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import TypedDict, TypeVar
+
+import numpy as np
+
+TAIL = 0.025
+MOST_RESAMPLES, FEWEST_RESAMPLES = 1000, 200
+_WEIGHTS_IN_ALL = 5_000_000
+_WEIGHTS_AT_ONCE = 1_000_000
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Interval(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+def undefined() -> Interval:
+    return {"value": None, "low": None, "high": None}
+
+
+def resample_count(cases: int) -> int:
+    """Large tables have narrow intervals, whose ends fewer resamples place well enough."""
+    return min(MOST_RESAMPLES, max(FEWEST_RESAMPLES, _WEIGHTS_IN_ALL // max(cases, 1)))
+
+
+def bootstrap(
+    statistic: Callable[[np.ndarray], dict[Key, np.ndarray]],
+    groups: np.ndarray,
+    seed: int,
+    weights: np.ndarray | None = None,
+) -> dict[Key, Interval]:
+    """Percentile intervals for a `statistic` that maps (cases, resamples) weights to figures."""
+    base = (np.ones(len(groups)) if weights is None else weights)[:, None]
+    drawn = [statistic(base * counts) for counts in _times_drawn(groups, seed)]
+    return {
+        key: _interval(value[0], np.concatenate([value[:0], *(batch[key] for batch in drawn)]))
+        for key, value in statistic(base).items()
+    }
+
+
+def _times_drawn(groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+    """Batches of (cases, resamples): how often each case's patient was drawn."""
+    names, patient = np.unique(groups, return_inverse=True)
+    patients = len(names)
+    if patients < 2:
+        return
+    random = np.random.default_rng(seed)
+    total, batch = resample_count(len(groups)), max(1, _WEIGHTS_AT_ONCE // len(groups))
+    for start in range(0, total, batch):
+        width = min(batch, total - start)
+        cells = random.integers(patients, size=(patients, width)) * width + np.arange(width)
+        yield np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape)[patient]
+
+
+def _interval(value: float, resampled: np.ndarray) -> Interval:
+    if np.isnan(value):
+        return undefined()
+    defined = np.sort(resampled[~np.isnan(resampled)])
+    if not len(defined):
+        return {"value": float(value), "low": None, "high": None}
+    cut = int(TAIL * len(defined))
+    # Resampling inflates some figures, such as calibration error, until they miss their own value.
+    low, high = min(defined[cut], value), max(defined[-1 - cut], value)
+    return {"value": float(value), "low": float(low), "high": float(high)}

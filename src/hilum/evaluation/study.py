@@ -1,0 +1,54 @@
+"""Everything that the figures and the report are made from."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from hilum.cohort.cases import Cohort, Step
+
+
+@dataclass(frozen=True)
+class Study:
+    """Every array has one row per case of `cohort`; probabilities have one column per class.
+
+    All but `cohort`, the arrays, and the findings' `message` and `evidence` may be published.
+    """
+
+    cohort: Cohort
+    """Labelled cases only."""
+    probabilities: np.ndarray
+    predictions: np.ndarray
+    """Class indices. An operating point may have set them."""
+    scheme: Literal["patient", "row", "external"] = "external"
+    """How `probabilities` were kept from the cases that they score."""
+    folds: int = 0
+    seed: int = 0
+    other_schemes: dict[str, np.ndarray] = field(default_factory=dict)
+    """Probabilities by "row", "patient", "site" or "time"; NaN rows where not scored."""
+    skipped_schemes: dict[str, str] = field(default_factory=dict)
+    """Why a scheme is absent."""
+    commonest: np.ndarray | None = None
+    """The class shares of each case's training fold. One row stands for all cases."""
+    alone: dict[str, np.ndarray] = field(default_factory=dict)
+    """Probabilities from each input alone; NaN rows where it is absent."""
+    present: dict[str, np.ndarray] = field(default_factory=dict)
+    """For each input, which cases have it."""
+    inputs: list[str] = field(default_factory=list)
+    """The columns used."""
+    flow: list[Step] = field(default_factory=list)
+    findings: list[dict[str, Any]] = field(default_factory=list)
+    actions: list[str] = field(default_factory=list)
+    """What was dropped, removed or blanked."""
+    unsafe: list[str] = field(default_factory=list)
+    """A sentence for each option that makes the figures too good."""
+    method: str = ""
+    method_summary: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    encoders: list[dict[str, Any]] = field(default_factory=list)
+    """Each with a name and a licence."""
+    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """What the method learned: a list of rows under each title."""
+    decision: dict[str, Any] = field(default_factory=dict)
+    """Plain facts such as coverage, operating point and prevalence."""
+    version: str = ""
