@@ -1,6 +1,7 @@
 """What a user may say about a table."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,6 +14,8 @@ class FileOptions(BaseModel):
     sheet: str | None = None
     encoding: str | None = None
     images: Path | None = None
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for a table in which nothing shows what "1,234" means."""
 
 
 class TableOptions(FileOptions):

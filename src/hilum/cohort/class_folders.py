@@ -1,0 +1,59 @@
+"""A folder with one subfolder per class, as a table."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hilum.cohort.cells import from_texts
+from hilum.cohort.grid import Grid
+from hilum.cohort.headers import is_mask
+from hilum.cohort.paths import image_suffixes, visible_entries
+from hilum.errors import HilumError
+
+IMAGE, LABEL = "image", "label"
+_SPLITS = {"train", "training", "val", "valid", "validation", "test", "testing"}
+
+
+def read_class_folders(root: Path) -> Grid:
+    folders = _subfolders(root)
+    notices = []
+    if folders and all(folder.name.casefold() in _SPLITS for folder in folders):
+        notices.append(f"The parts of {root} are pooled: {', '.join(f.name for f in folders)}.")
+        folders = [inner for folder in folders for inner in _subfolders(folder)]
+    cases = [(image, folder) for folder in folders for image in _images(folder)]
+    loose = [path for path in visible_entries(root) if _is_image(path)]
+    cases += [(image, root) for image in loose]
+    if not cases:
+        raise HilumError(
+            f"The folder {root} holds no images. Give a table, or a folder with one subfolder "
+            "of images per class."
+        )
+    columns = {
+        IMAGE: [image.relative_to(root).as_posix() for image, _ in cases],
+        LABEL: ["" if folder == root else folder.name for _, folder in cases],
+    }
+    # Pictures that share a folder below their class are most often one patient's.
+    owners = [image.parent if image.parent.is_relative_to(f) else f for image, f in cases]
+    names = [owner.name if owner != f else "" for owner, (_, f) in zip(owners, cases, strict=True)]
+    if len(set(names)) > 2 * len(folders):
+        columns = {"patient": names, **columns}
+    return Grid(list(columns), [from_texts(cells) for cells in columns.values()], notices=notices)
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return [path for path in visible_entries(folder) if path.is_dir() and not is_mask(path.name)]
+
+
+def _is_image(path: Path) -> bool:
+    return path.name.lower().endswith(image_suffixes()) and path.is_file()
+
+
+def _images(folder: Path, depth: int = 0) -> Iterator[Path]:
+    files = [path for path in visible_entries(folder) if path.is_file()]
+    slices = [path for path in files if path.suffix.lower() in (".dcm", "")]
+    if depth and len(slices) > 10:  # a CT series is one case
+        yield folder
+        return
+    yield from (path for path in files if _is_image(path))
+    if depth < 4:
+        for inner in _subfolders(folder):
+            yield from _images(inner, depth + 1)

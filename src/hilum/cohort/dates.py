@@ -1,0 +1,91 @@
+"""Dates and times. The order of day and month comes from the whole column, never from a guess."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from dateutil import parser
+
+from hilum.cohort.cells import as_text, distinct
+from hilum.cohort.numbers import read_numbers
+from hilum.cohort.table import Table
+from hilum.errors import HilumError
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_CLOCK = r"\d\d?:\d\d[\d:.,]* ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
+_DATE = re.compile(
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?:{_YEAR_LAST.pattern}|(?:19|20)\d\d[-/.年]\d\d?(?:[-/.月]\d\d?日?|月)|(?:19|20)\d\d[-/]\d\d"
+    rf"|(?:{_DAY}[- ]?)?{_MONTH}[- ,]*(?:{_DAY}[- ,]+)?\d{{2,4}}"
+    rf"|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])(?:\d{{6}})?)"
+    rf"(?:[ t,]+{_CLOCK})?",
+    re.IGNORECASE,
+)
+_YEAR = re.compile(r"(19|20)\d\d")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def looks_like_date(cell: str) -> bool:
+    return len(cell) < 50 and _DATE.fullmatch(cell.strip()) is not None
+
+
+def read_dates(table: Table, header: str, day_first: bool | None = None) -> np.ndarray:
+    """A `datetime` per row, zoned where its cell is, or None. Any other cell is an error."""
+    values, codes = distinct(table.columns[header])
+    values = [as_text(value) for value in values]
+
+    def refuse(code: int, why: str) -> HilumError:
+        place = table.where(header, int(np.argmax(codes == code)))
+        return HilumError(f"{place}: {values[code]!r} {why}. Write dates as 2020-03-25.")
+
+    pairs = {
+        code: (int(match[1]), int(match[2]))
+        for code, value in enumerate(values)
+        if (match := _YEAR_LAST.match(value))
+    }
+    if day_first is None:
+        days = [code for code, (first, _) in pairs.items() if first > 12]
+        months = [code for code, (_, second) in pairs.items() if second > 12]
+        either = [code for code, (first, second) in pairs.items() if first != second]
+        if days and months:
+            raise refuse(months[0], f"has the month first, but {values[days[0]]!r} has the day")
+        if either and not days and not months:
+            raise refuse(either[0], "could be day first or month first, and no other cell tells")
+        day_first = bool(days)
+
+    dates = np.full(len(values), None, dtype=object)
+    for code, value in enumerate(values):
+        if value:
+            dates[code] = _parse(value, day_first and code in pairs)
+            if dates[code] is None:
+                raise refuse(code, "is not a date")
+    return dates[codes]
+
+
+def _parse(text: str, day_first: bool) -> datetime | None:
+    if not (looks_like_date(text) or _YEAR.fullmatch(text)):
+        return None
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        text = re.sub("[年月]", "-", text).replace("日", "").rstrip("-")
+    try:
+        return parser.parse(text, dayfirst=day_first, default=datetime(2000, 1, 1))
+    except (ValueError, OverflowError):
+        return None
+
+
+def read_times(table: Table, header: str) -> np.ndarray:
+    """Numbers that sort by time: days since 1970 for dates, or the column's own numbers."""
+    numbers = read_numbers(table, header)
+    if not len(numbers.unread) and not len(numbers.doubtful) and len(numbers.units) < 2:
+        return numbers.values
+    return np.array([_days(date) for date in read_dates(table, header)])
+
+
+def _days(date: datetime | None) -> float:
+    if date is None:
+        return np.nan
+    return (date.replace(tzinfo=date.tzinfo or UTC) - _EPOCH) / timedelta(days=1)

@@ -1,0 +1,32 @@
+"""A schema as a few lines to print before long work."""
+
+from hilum.cohort.schema import Role, Schema
+
+_SHOWN = 12
+
+
+def describe_roles(schema: Schema) -> str:
+    task = schema.task
+    lines = {
+        "label": task.label,
+        "classes": (" < " if task.ordered else ", ").join(task.classes),
+        "positive": task.positive or "",
+    }
+    for role in (Role.PATIENT, Role.SITE, Role.IMAGE, Role.TEXT, Role.NUMBER, Role.CATEGORY):
+        names = [
+            f"{column.name} [{column.unit}]" if column.unit else column.name
+            for column in schema.columns
+            if column.role == role
+        ]
+        lines[role.value] = _listed(names) if role == Role.NUMBER else ", ".join(names)
+    reasons: dict[str, list[str]] = {}
+    for column in schema.columns:
+        if column.role == Role.IGNORED:
+            reasons.setdefault(column.reason, []).append(column.name)
+    lines["ignored"] = "; ".join(f"{_listed(names)} ({why})" for why, names in reasons.items())
+    return "\n".join(f"{title:<9} {text}" for title, text in lines.items() if text)
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
+    return ", ".join(names[:_SHOWN]) + more

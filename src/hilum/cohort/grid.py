@@ -1,0 +1,44 @@
+"""The cells of a file before they are a table, and where its header is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from hilum.cohort.cells import Cells, from_texts
+
+HEAD_ROWS = 60
+"""The header is looked for in this many rows."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    headers: list[str]
+    columns: list[Cells]
+    first_line: int = 2
+    """The spreadsheet row of the first cell under the header."""
+    separator: str = ""
+    typed: frozenset[int] = frozenset()
+    """Columns that held real numbers, in which a point is always a decimal point."""
+    notices: list[str] = field(default_factory=list)
+
+
+def header_row(rows: Sequence[Sequence[str]]) -> int:
+    """The index of the first row that is neither empty nor a title."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    widest = max(filled, default=0)
+    for index, count in enumerate(filled):
+        if not count:
+            continue
+        row, below = rows[index], filled[index + 1 : index + 2]
+        remark = row[0].startswith(("# ", "sep=")) and count < widest
+        sparse = count * 2 <= widest and (count > 1 or widest > 2 or bool(row[0].strip()))
+        set_apart = count < widest - 1 and below == [0]
+        if not (remark or sparse or set_apart):
+            return index
+    return 0
+
+
+def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[Cells]:
+    """Rows of any length as at least `width` columns."""
+    columns = [from_texts(column) for column in zip_longest(*rows, fillvalue="")]
+    return columns + [from_texts([""] * len(rows))] * (width - len(columns))

@@ -1,0 +1,157 @@
+"""Reading each input column by its role, the same way for training and for new cases."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from hilum.cohort.cells import as_category, as_note, as_text, counted, distinct, mapped, quoted
+from hilum.cohort.decoding import decode
+from hilum.cohort.limits import MAX_NOTE_BYTES, check_limit
+from hilum.cohort.numbers import Numbers, doubt_message, read_numbers
+from hilum.cohort.options import FileOptions
+from hilum.cohort.paths import NOTE_SUFFIXES, Finder, image_suffixes
+from hilum.cohort.schema import Column, Role
+from hilum.cohort.table import Table
+from hilum.errors import HilumError
+
+FIELDS = {
+    Role.IMAGE: "images",
+    Role.TEXT: "texts",
+    Role.NUMBER: "numbers",
+    Role.CATEGORY: "categories",
+}
+"""The field of `Cohort` that holds each kind of input."""
+
+
+def all_missing(role: Role, rows: int) -> np.ndarray:
+    if role == Role.NUMBER:
+        return np.full(rows, np.nan)
+    return np.full(rows, None if role == Role.IMAGE else "", dtype=object)
+
+
+def is_note_file(cell: str) -> bool:
+    return len(cell) < 260 and cell.lower().endswith(NOTE_SUFFIXES) and "\n" not in cell
+
+
+def unit_message(found: str, trained: str) -> str:
+    return f"it is in {found}, and the model learned from {trained}. Convert it."
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Rows of one column that cannot be used."""
+
+    header: str
+    causes: dict[int, str]
+
+
+@dataclass
+class InputReader:
+    table: Table
+    options: FileOptions
+    notices: list[str]
+    faults: list[Fault] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        base = self.table.folder
+        if self.options.images and not self.table.from_folders:
+            base = self._images_folder(self.options.images.expanduser())
+        self.images = Finder(base, image_suffixes())
+        self._notes = [Finder(folder, NOTE_SUFFIXES) for folder in (self.table.folder, base)]
+
+    def _images_folder(self, given: Path) -> Path:
+        for folder in (given.absolute(), self.table.folder / given):
+            if folder.is_dir():
+                return folder
+        raise HilumError(f"--images names {given}, which is not a folder. Check the path.")
+
+    def read(self, column: Column, header: str, numbers: Numbers | None = None) -> np.ndarray:
+        if column.role == Role.IMAGE:
+            return self._read_images(header)
+        if column.role == Role.TEXT:
+            return self._read_texts(header)
+        if column.role == Role.NUMBER:
+            return self._read_numbers(column, header, numbers or read_numbers(self.table, header))
+        return mapped(self.table.columns[header], as_category)
+
+    def _fail(self, header: str, codes: np.ndarray, causes: dict[int, str]) -> None:
+        """Record a cause for every row whose code has one."""
+        if causes:
+            rows = np.flatnonzero(np.isin(codes, list(causes))).tolist()
+            self.faults.append(Fault(header, {row: causes[codes[row]] for row in rows}))
+
+    def _folder(self, finder: Finder, header: str, names: list[str]) -> Path | None:
+        folder = finder.folder_of(names) if names else None
+        if folder not in (None, finder.base):
+            self.notices.append(f"The files of {header!r} were found in {folder}.")
+        return folder
+
+    def _read_images(self, header: str) -> np.ndarray:
+        values, codes = distinct(self.table.columns[header])
+        names = {code: name for code, name in enumerate(map(as_text, values)) if name}
+        folder = self._folder(self.images, header, list(names.values())) or self.images.base
+        paths = all_missing(Role.IMAGE, len(values))
+        causes = {}
+        for code, name in names.items():
+            paths[code] = self.images.find(name, folder)
+            if paths[code] is None:
+                causes[code] = (
+                    f"the image {name!r} was not found. Correct or empty the cell, or name the "
+                    "folder of images with --images."
+                )
+        self._fail(header, codes, causes)
+        return paths[codes]
+
+    def _read_texts(self, header: str) -> np.ndarray:
+        values, codes = distinct(self.table.columns[header])
+        texts = [as_note(value) for value in values]
+        names = {code: text for code, text in enumerate(texts) if is_note_file(text)}
+        for finder in self._notes:
+            if folder := self._folder(finder, header, list(names.values())):
+                break
+        causes = {}
+        for code, name in names.items():
+            path = finder.find(name, folder or finder.base)
+            if path is None and " " in name and len(names) * 2 < len(texts):
+                continue  # a note that happens to end with a file's name
+            try:
+                texts[code] = self._read_note(path, name)
+            except HilumError as error:
+                texts[code], causes[code] = "", str(error)
+        self._fail(header, codes, causes)
+        return np.array(texts, dtype=object)[codes]
+
+    def _read_note(self, path: Path | None, name: str) -> str:
+        if path is None or not path.is_file():
+            raise HilumError(f"the note {name!r} was not found. Correct or empty the cell.")
+        try:
+            check_limit(name, path.stat().st_size, MAX_NOTE_BYTES, "bytes")
+            return as_note(decode(path.read_bytes(), name, self.options.encoding))
+        except OSError as error:
+            raise HilumError(f"the note {name!r} cannot be read: {error.strerror}.") from error
+
+    def _read_numbers(self, column: Column, header: str, numbers: Numbers) -> np.ndarray:
+        cells = self.table.columns[header]
+        if len(numbers.unread):
+            self.notices.append(
+                f"{header!r} has no number in {counted(len(numbers.unread), 'cell')}, taken as "
+                f"missing: {quoted(cells.take(numbers.unread[:200]).to_pylist())} "
+                f"(first in row {self.table.lines[numbers.unread[0]]})."
+            )
+        causes = {row: doubt_message(cells[row].as_py()) for row in numbers.doubtful.tolist()}
+        for unit, rows in numbers.units.items():
+            if column.unit not in (None, unit):
+                causes |= dict.fromkeys(rows.tolist(), unit_message(unit, column.unit or ""))
+            elif column.unit is None and len(numbers.units) > 1:
+                mixed = f"the column mixes {' and '.join(numbers.units)}. Convert it to one unit."
+                causes |= dict.fromkeys(rows.tolist(), mixed)
+            elif column.unit is None:
+                self.notices.append(
+                    f"{header!r} is in {unit} here, and stated no unit in training. "
+                    "Check that they are the same."
+                )
+        if causes:
+            self.faults.append(Fault(header, causes))
+            numbers.values[list(causes)] = np.nan
+        return numbers.values

@@ -1,0 +1,197 @@
+"""A table to a cohort: to learn from, or as new cases for a trained model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hilum.cohort.cases import UNLABELLED, Cohort, Step
+from hilum.cohort.cells import counted, fold, quoted
+from hilum.cohort.class_folders import IMAGE, LABEL
+from hilum.cohort.dates import read_times
+from hilum.cohort.describe import describe_roles
+from hilum.cohort.headers import match_headers
+from hilum.cohort.inputs import FIELDS, InputReader, all_missing
+from hilum.cohort.labels import make_task, read_labels, refuse_joined_labels, spelled_finding
+from hilum.cohort.options import FileOptions, TableOptions
+from hilum.cohort.patients import find_patient_column, read_patients, read_sites
+from hilum.cohort.records import read_records
+from hilum.cohort.roles import infer_columns, named_columns
+from hilum.cohort.schema import INPUT_ROLES, Role, Schema, Task
+from hilum.cohort.table import Table, TableSource, read_table
+from hilum.errors import HilumError
+from hilum.privacy import MIN_PATIENTS
+
+__all__ = ["Reading", "describe_roles", "read_new", "read_records", "read_training"]
+
+_NO_PATIENT_COLUMN = "No column names the patient, so each row is taken as one patient."
+
+
+@dataclass(frozen=True)
+class Reading:
+    cohort: Cohort
+    table: Table
+    """The whole table; `cohort.rows` are positions in it."""
+    notices: list[str]
+    """Things to tell the user."""
+    flow: list[Step]
+    """The rows in the table, then what is left after each exclusion."""
+
+
+def read_training(source: TableSource, options: TableOptions, *, strict: bool = True) -> Reading:
+    """The labelled cases, with inferred roles. Without `strict`, small classes are kept."""
+    table = read_table(source, options)
+    notices = list(table.notices)
+    named = named_columns(table, options)
+    label, patient = named.header("label") or "", named.header("patient")
+    finding = spelled_finding(table, label, options.finding) if options.finding else None
+    if not finding:
+        refuse_joined_labels(table, label)
+    names = read_labels(table, label, finding, options.unlabelled, notices)
+    patients, groups = read_patients(table, patient, notices, names)
+    if patient is None:
+        notices.append(f"{_NO_PATIENT_COLUMN} If one does, give --patient.")
+
+    flow = [_step("Rows in the table", groups)]
+    keep = names != ""
+    if not keep.all():
+        flow.append(_step("With a label", groups[keep]))
+    sizes = pd.Series(groups[keep]).groupby(names[keep]).nunique().to_dict()
+    small = {name: size for name, size in sizes.items() if strict and size < MIN_PATIENTS}
+    usable = {name: size for name, size in sizes.items() if name not in small}
+    if len(usable) < (2 if strict else 1):
+        raise HilumError(
+            f"{table.name}: {label!r} needs two classes of at least {MIN_PATIENTS} patients each, "
+            f"and has {_sizes(sizes, 8) or 'no labels'}. Check --label, or add patients."
+        )
+    if small:
+        notices.append(f"Left out, with fewer than {MIN_PATIENTS} patients: {_sizes(small, 30)}.")
+        keep &= pd.Series(names).isin(usable).to_numpy()
+        flow.append(_step(f"In a class of at least {MIN_PATIENTS} patients", groups[keep]))
+    task = make_task(label, finding, usable, list(small), options)
+
+    kept = table.filter(keep)
+    reader = InputReader(kept, options, notices)
+    columns, numbers = infer_columns(kept, named, reader.images, notices)
+    schema = Schema(columns=tuple(columns), task=task)
+    if not schema.names(*INPUT_ROLES) and strict:
+        raise HilumError(
+            f"{table.name} has no column to learn from. Name one with --image, --text or --keep. "
+            f"The roles found:\n{describe_roles(schema)}"
+        )
+    inputs: dict[str, Any] = {name: {} for name in FIELDS.values()}
+    for column in columns:
+        if column.role in FIELDS:
+            values = reader.read(column, column.name, numbers.get(column.name))
+            inputs[FIELDS[column.role]][column.name] = values
+            _raise_faults(reader)
+    time = table.require(options.time) if options.time else None
+    cohort = Cohort(
+        schema=schema,
+        rows=np.flatnonzero(keep),
+        lines=kept.lines,
+        patients=patients[keep],
+        groups=pd.factorize(groups[keep])[0],
+        sites=read_sites(kept, named.header("site")),
+        times=read_times(kept, time) if time else np.full(len(kept), np.nan),
+        labels=_class_indices(names[keep], task),
+        errors=np.full(len(kept), "", dtype=object),
+        **inputs,
+    )
+    return Reading(cohort, table, notices, flow)
+
+
+def read_new(
+    source: TableSource, schema: Schema, options: FileOptions, *, labelled: bool = False
+) -> Reading:
+    """One case per row, each column read as it was in training."""
+    table = read_table(source, options)
+    notices = list(table.notices)
+    found = match_headers({column.name for column in schema.columns}, table.columns)
+    if table.from_folders:
+        found |= dict.fromkeys(schema.names(Role.IMAGE)[:1], IMAGE) | {schema.task.label: LABEL}
+    wanted = schema.names(*INPUT_ROLES)
+    absent = [name for name in wanted if name not in found]
+    if absent == wanted:
+        raise HilumError(
+            f"{table.name} has none of the model's inputs: {quoted(wanted, 8)}. Its columns are "
+            f"{quoted(table.columns, 8)}. Give them the headers of the training table."
+        )
+    if absent:
+        notices.append(f"Not in {table.name}, and so taken as missing: {quoted(absent, 20)}.")
+
+    reader = InputReader(table, options, notices)
+    inputs: dict[str, Any] = {name: {} for name in FIELDS.values()}
+    for column in schema.columns:
+        if column.role in FIELDS:
+            header = found.get(column.name)
+            values = reader.read(column, header) if header else all_missing(column.role, len(table))
+            inputs[FIELDS[column.role]][column.name] = values
+    errors = np.full(len(table), "", dtype=object)
+    for fault in reversed(reader.faults):
+        for row, cause in fault.causes.items():
+            errors[row] = f"Column {fault.header!r}: {cause}"
+
+    def header_of(role: Role) -> str | None:
+        return next((found[name] for name in schema.names(role) if name in found), None)
+
+    labels = np.full(len(table), UNLABELLED)
+    if labelled:
+        label = found.get(schema.task.label) or table.require(schema.task.label)
+        labels = _known_labels(table, label, schema.task, notices)
+    in_use = {found.get(name, "") for name in (*wanted, schema.task.label)}
+    patient = header_of(Role.PATIENT) or find_patient_column(table, in_use)
+    if labelled and patient is None:
+        notices.append(_NO_PATIENT_COLUMN)
+    patients, groups = read_patients(table, patient, notices)
+    cohort = Cohort(
+        schema=schema,
+        rows=np.arange(len(table)),
+        lines=table.lines,
+        patients=patients,
+        groups=groups,
+        sites=read_sites(table, header_of(Role.SITE)),
+        times=np.full(len(table), np.nan),
+        labels=labels,
+        errors=errors,
+        **inputs,
+    )
+    return Reading(cohort, table, notices, [_step("Rows in the table", groups)])
+
+
+def _known_labels(table: Table, header: str, task: Task, notices: list[str]) -> np.ndarray:
+    if not task.finding:
+        refuse_joined_labels(table, header)
+    names = read_labels(table, header, task.finding, task.unlabelled, notices)
+    labels = _class_indices(names, task)
+    unknown = names[(labels == UNLABELLED) & (names != "")]
+    if len(unknown):
+        notices.append(
+            f"The model does not know the class of {counted(len(unknown), 'row')}, taken as "
+            f"unlabelled: {quoted(unknown, 10)}."
+        )
+    return labels
+
+
+def _class_indices(names: np.ndarray, task: Task) -> np.ndarray:
+    index = {fold(name): position for position, name in enumerate(task.classes)}
+    codes, different = pd.factorize(names)
+    return np.array([index.get(fold(name), UNLABELLED) for name in different])[codes]
+
+
+def _raise_faults(reader: InputReader) -> None:
+    for fault in reader.faults:
+        row = min(fault.causes)
+        count = f"This holds for {counted(len(fault.causes), 'row')} of {len(reader.table):,}."
+        raise HilumError(f"{reader.table.where(fault.header, row)}: {fault.causes[row]} {count}")
+
+
+def _step(description: str, groups: np.ndarray) -> Step:
+    return Step(description, len(groups), len(np.unique(groups)))
+
+
+def _sizes(patients: dict[str, int], limit: int) -> str:
+    largest = sorted(patients, key=lambda name: -patients[name])
+    shown = ", ".join(f"{quoted([name])} ({patients[name]})" for name in largest[:limit])
+    return shown + (f" and {len(largest) - limit} more" if len(largest) > limit else "")

@@ -1,0 +1,47 @@
+"""Whether a point or a comma is the decimal mark. "1,234" and "1.234" do not say by themselves."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hilum.cohort.cells import Cells
+
+EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+OTHER_MARK = {".": ",", ",": "."}
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Marks:
+    decimal: str | None = None
+    """The mark that the table's clear cells use."""
+    stated: bool = False
+    """Whether the user named it."""
+    point_is_usual: bool = True
+    """Whether, with no evidence, "1.234" is a decimal. It is not so among semicolons."""
+
+
+def table_marks(columns: Iterable[Cells], separator: str, stated: str | None) -> Marks:
+    if stated:
+        return Marks(stated, stated=True)
+    chunks = [chunk for cells in columns for chunk in _sample(cells).chunks]
+    sample = pa.chunked_array(chunks, pa.string())
+    points, commas = (_clear_decimals(sample, mark) for mark in (r"\.", ","))
+    if points > 4 * commas:
+        return Marks(".")
+    if commas > 4 * points:
+        return Marks(",")
+    return Marks(point_is_usual=separator != ";" and not commas)
+
+
+def _sample(cells: Cells) -> Cells:
+    return cells[: 10 * _SAMPLE].drop_null()[:_SAMPLE]
+
+
+def _clear_decimals(cells: Cells, mark: str) -> int:
+    digits = rf"\d+{mark}(\d\d?|\d{{4,}})|(0|\d{{4,}}|\d+[.,' ]\d{{3}}){mark}\d\d?|0{mark}\d+"
+    pattern = rf"^[\s<>=≤≥+-]*({digits})($|[^\d.,/:-])"
+    return pc.sum(pc.match_substring_regex(cells, pattern)).as_py() or 0

@@ -1,0 +1,163 @@
+"""Numbers as people and laboratories type them."""
+
+import html
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hilum.cohort.cells import Cells, is_missing, tidy
+from hilum.cohort.marks import EITHER_WAY, OTHER_MARK, Marks
+from hilum.cohort.table import Table
+from hilum.cohort.units import LETTER_UNITS, read_unit
+
+_TYPED = re.compile(
+    r"[<>=≤≥≦≧~≈↑↓ ]*(?P<sign>[+-]?) ?"
+    r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d+(?:[.,]\d+)*\.?)"
+    r"(?P<exponent>[eE][+-]?\d+)?(?P<suffix>.*)",
+    re.ASCII,
+)
+_GROUPED = {
+    ".": re.compile(r"(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?"),
+    ",": re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
+}
+_BARE = r"^-?(\d+|\d+\.\d\d?|0\.\d+|\d+\.\d{4,})$"
+_NO_VALUE = frozenset({"none", "missing", "unknown"})
+
+
+class Number(NamedTuple):
+    value: float
+    unit: str = ""
+    mark: str = ""
+    """The decimal mark that the cell shows, if it shows one."""
+    doubt: str = ""
+    """The mark of a cell such as "1,234". `value` takes it for a decimal mark."""
+    letter: str = ""
+
+
+@lru_cache(maxsize=1 << 16)
+def parse_number(cell: str) -> Number | None:
+    """None where the cell is no number; a NaN value where it is missing."""
+    if is_missing(cell) or cell.strip().casefold() in _NO_VALUE:
+        return Number(math.nan)
+    if len(cell) > 60:
+        return None
+    text = html.unescape(cell).replace("º", "°").replace("−", "-").replace("–", "-")
+    typed = _TYPED.fullmatch(tidy(unicodedata.normalize("NFKC", text)))
+    if not typed or (unit := read_unit(typed["suffix"])) is None:
+        return None
+    digits = re.sub("[ '’]", "", typed["digits"])
+    marks = [mark for mark, pattern in _GROUPED.items() if pattern.fullmatch(digits)]
+    if not marks:
+        return None
+    doubt = digits[-4] if EITHER_WAY.fullmatch(digits) and not typed["exponent"] else ""
+    mark = next((mark for mark in marks if mark in digits), marks[0])
+    plain = digits.replace(OTHER_MARK[mark], "").replace(",", ".")
+    value = float(typed["sign"] + plain + (typed["exponent"] or ""))
+    shown = "" if doubt or digits.isdigit() else mark
+    letter = typed["suffix"].strip().lower()
+    return Number(value if math.isfinite(value) else math.nan, unit, shown, doubt, letter)
+
+
+def settle(number: Number, marks: Marks, shown: set[str]) -> float | None:
+    """The value, given the decimal marks shown in its column; None if it could be either."""
+    if not number.doubt:
+        return number.value
+    decimal = marks.decimal
+    if shown and not marks.stated:
+        decimal = next(iter(shown)) if len(shown) == 1 else None
+    elif decimal is None and number.doubt == "." and marks.point_is_usual:
+        decimal = "."
+    if decimal is None:
+        return None
+    return number.value if decimal == number.doubt else float(round(number.value * 1000))
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column read as numbers. Rows are given as positions."""
+
+    values: np.ndarray
+    """NaN where missing, unread or doubtful."""
+    unread: np.ndarray
+    doubtful: np.ndarray
+    """Rows such as "1,234" that nothing in the table settles."""
+    units: dict[str, np.ndarray]
+    """The rows that state each unit."""
+
+
+def read_numbers(table: Table, header: str) -> Numbers:
+    cells = table.columns[header]
+    typed = header in table.typed
+    values = _cast(cells, "." if typed else table.marks.decimal)
+    if values is not None:
+        nowhere = np.empty(0, int)
+        return Numbers(np.where(np.isfinite(values), values, np.nan), nowhere, nowhere, {})
+
+    encoded = cells.fill_null("").combine_chunks().dictionary_encode()
+    different, codes = encoded.dictionary, encoded.indices.to_numpy()
+    bare = pc.match_substring_regex(different, _BARE)
+    values = pc.if_else(bare, different, None).cast(pa.float64()).to_numpy(False, writable=True)
+    values[np.isinf(values)] = np.nan
+    rest = np.flatnonzero(~bare.to_numpy(False))
+    parsed = dict(zip(rest, map(parse_number, different.take(rest).to_pylist()), strict=True))
+    numbers = {code: number for code, number in parsed.items() if number is not None}
+    shown = {number.mark for number in numbers.values() if number.mark}
+    if pc.any(pc.match_substring(different.filter(bare), ".")).as_py():
+        shown.add(".")
+
+    doubtful = []
+    for code, number in numbers.items():
+        exact = typed and number.doubt == "."
+        value = number.value if exact else settle(number, table.marks, shown)
+        if value is None:
+            doubtful.append(code)
+        else:
+            values[code] = value
+
+    def rows(chosen: list[int]) -> np.ndarray:
+        return np.flatnonzero(np.isin(codes, chosen)) if chosen else np.empty(0, int)
+
+    unread = [code for code, number in parsed.items() if number is None]
+    units = {unit: rows(chosen) for unit, chosen in _units(numbers).items()}
+    return Numbers(values[codes], rows(unread), rows(doubtful), units)
+
+
+def _cast(cells: Cells, decimal: str | None) -> np.ndarray | None:
+    """The fast path, for a column of nothing but plain numbers."""
+    if decimal != ".":
+        if decimal is None and pc.any(pc.match_substring(cells, ",")).as_py():
+            return None
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".") if decimal else cells
+    try:
+        cells[:500].cast(pa.float64())  # a cast that fails is slow, so fail early
+        return cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+
+
+def _units(numbers: dict[int, Number]) -> dict[str, list[int]]:
+    units: dict[str, list[int]] = {}
+    for code, number in numbers.items():
+        if number.unit:
+            units.setdefault(number.unit, []).append(code)
+    for letter, (unit, relatives) in LETTER_UNITS.items():
+        if relatives & units.keys():
+            for code in (code for code, number in numbers.items() if number.letter == letter):
+                units.setdefault(unit, []).append(code)
+    return units
+
+
+def doubt_message(cell: str) -> str:
+    return (
+        f"{cell!r} could hold a decimal mark or a thousands separator. Write it so that it is "
+        "clear (1234 or 1.2340), or give --decimal with '.' or ','."
+    )

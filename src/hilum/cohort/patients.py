@@ -1,0 +1,89 @@
+"""Which rows are one patient, and which site they are from."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from hilum.cohort import headers
+from hilum.cohort.cells import Cells, as_category, as_text, counted, distinct, fold, mapped, tidy
+from hilum.cohort.table import Table
+
+_NO_ID = frozenset({"unknown", "none", "missing", "anonymous"})
+
+
+def find_patient_column(table: Table, taken: set[str]) -> str | None:
+    ranked = []
+    for header, cells in table.columns.items():
+        rank = headers.patient_rank(header)
+        if rank is None or header in taken:
+            continue
+        ids = {_as_id(value) for value in distinct(cells)[0]} - {""}
+        # A column headed "Case" or "Patient" may hold yes and no.
+        if len(ids) > 3 or (ids and (rank == 0 or len(table) < 10)):
+            ranked.append((rank, len(ids), header))
+    return min(ranked)[2] if ranked else None
+
+
+def find_site_column(table: Table, taken: set[str]) -> str | None:
+    named = [header for header in table.columns if headers.is_site(header) and header not in taken]
+    varied = [header for header in named if len(distinct(table.columns[header])[0]) > 1]
+    vague = ("location", "source", "dataset")
+    return min(varied or named, key=lambda header: fold(header).endswith(vague), default=None)
+
+
+def _as_id(cell: str) -> str:
+    return "" if fold(cell) in _NO_ID else tidy(as_text(cell))
+
+
+def read_patients(
+    table: Table, header: str | None, notices: list[str], labels: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's id and group. A row without an id is a group of its own."""
+    if header is None:
+        return np.full(len(table), "", dtype=object), np.arange(len(table))
+    ids = mapped(table.columns[header], _as_id)
+    empty = ids == ""
+    if empty.any():
+        above = np.maximum.accumulate(np.where(empty, 0, np.arange(len(ids))))
+        rows = counted(int(empty.sum()), "row")
+        if _only_on_first_rows(ids, above, labels):
+            ids = ids[above]
+            notices.append(
+                f"{header!r} stands only on a patient's first row, so it is filled down into {rows}."
+            )
+        else:
+            notices.append(
+                f"{header!r} is empty in {rows}, and each is taken as a patient of its own. "
+                "If they belong to the patient above, fill the id in."
+            )
+    keys = [id_.casefold() or row for row, id_ in enumerate(ids)]
+    return ids, pd.factorize(np.array(keys, dtype=object))[0]
+
+
+def _only_on_first_rows(ids: np.ndarray, above: np.ndarray, labels: np.ndarray | None) -> bool:
+    """Whether no id runs on over two rows, and the gaps are many or keep the label above."""
+    empty = ids == ""
+    if empty[0] or (~empty[1:] & (ids[1:] == ids[:-1])).any():
+        return False
+    if labels is None:
+        return empty.mean() >= 0.25
+    agree = ((labels == labels[above]) | (labels == ""))[empty].mean()
+    return empty.mean() >= 0.5 or (empty.sum() >= 5 and agree >= 0.9)
+
+
+def read_sites(table: Table, header: str | None) -> np.ndarray:
+    if header is None:
+        return np.full(len(table), "", dtype=object)
+    cells = table.columns[header]
+    spellings = commonest_spellings(cells)
+    return mapped(cells, lambda cell: spellings[fold(cell)] if as_category(cell) else "")
+
+
+def commonest_spellings(cells: Cells) -> dict[str, str]:
+    """For each folded value, the way it is most often typed."""
+    values, codes = distinct(cells)
+    counts: Counter[str] = Counter()
+    for value, count in zip(values, np.bincount(codes), strict=True):
+        counts[tidy(value)] += count
+    return {fold(spelling): spelling for spelling, _ in reversed(counts.most_common())}

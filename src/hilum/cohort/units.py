@@ -1,0 +1,51 @@
+"""What may follow a number: a laboratory's flag, a unit, or both."""
+
+import re
+from functools import lru_cache
+
+_SPELLINGS = {
+    "°C": "°c c oc degc celsius 度",
+    "°F": "°f f degf fahrenheit",
+    "%": "% percent pct",
+    "years": "y yr yrs year years yo y/o y.o. yearsold a. jahre ans años 岁",
+    "months": "mo mos month months 月 个月",
+    "weeks": "w wk wks week weeks 周",
+    "days": "day days 天",
+    "hours": "hr hrs hour hours 小时",
+    "min": "min mins minute minutes",
+    "s": "s sec secs second seconds 秒",
+    "/min": "/min bpm beats/min breaths/min 次/分",
+    "kg": "kg kgs",
+    "lb": "lb lbs",
+    "in": "in inch inches",
+    "mmHg": "mmhg",
+    "kPa": "kpa",
+    "mL": "ml cc",
+    "L": "litre litres liter liters",
+}
+_UNITS = {spelling: unit for unit, all_ in _SPELLINGS.items() for spelling in all_.split()}
+_PLAIN = frozenset(
+    {"g", "mg", "ug", "ng", "pg", "fl", "dl", "ul", "m", "cm", "mm", "ft", "ms", "u", "iu", "d"}
+    | {"mmol", "umol", "meq", "mosm", "cmh2o", "hu", "gy", "mgy", "kv", "kvp", "mas", "kcal"}
+    | {"m2", "cm2", "mm2", "cm3", "mm3", "°", "‰", "ppm", "packyears", "pack-years"}
+)
+_RATIO = re.compile(r"([x*]?10[\^*e]?\d+|[a-z]{1,7}\d?|)(/(\d+\.?\d*)?[a-z]{1,5}\^?\d?){1,2}[a-z]*")
+_ARROWS = re.compile(r"[↑↓▲▼⬆⬇!]+|[*+]+$")
+_FLAG = re.compile(r"(^|\s)(hh?|ll?|high|low)(?=\s|$)|[(\[](hh?|ll?|high|low|[-+*]|)[)\]]")
+
+LETTER_UNITS = {"l": ("L", {"mL", "dl"}), "h": ("hours", {"min", "days", "d"})}
+"""Flags that are units beside certain others: "3 L" is low, but not beside "500 mL"."""
+
+
+@lru_cache(maxsize=4096)
+def read_unit(suffix: str) -> str | None:
+    """The unit in one spelling, "" where there is none, or None where this is no unit."""
+    text = suffix.casefold().replace("μ", "u").replace("×", "x").replace("˚", "°")
+    text = _FLAG.sub("", _ARROWS.sub("", text)).replace(" ", "").replace("mcg", "ug").strip("()[]")
+    if text in _UNITS:
+        return _UNITS[text]
+    if not text or text in _PLAIN:
+        return text
+    if _RATIO.fullmatch(text):
+        return re.sub(r"^[x*]?10[\^*e]?", "10^", text).replace("iu/", "u/")
+    return None
