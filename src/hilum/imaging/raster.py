@@ -2,13 +2,13 @@
 
 import io
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from hilum.imaging.levels import eight_bits, luma
-from hilum.imaging.limits import check_frames, check_size
+from hilum.imaging.limits import MAX_FRAMES, check_frames, check_size
 from hilum.imaging.picture import OVERSAMPLING, Picture, evenly, picture_of, resized
 from hilum.imaging.png import as_grey_png
 
@@ -36,6 +36,8 @@ def read_raster(file: BinaryIO, size: int | None, frames: int) -> Picture:
         return _read_jpeg(image, size)
     if format == "GIF":
         check_frames(_contents(file).count(_GIF_FRAME_MARK))
+    if format == "TIFF":
+        check_frames(_tiff_pages(file))
     count = getattr(image, "n_frames", 1)
     check_size(*image.size, count, image.width * image.height * count)
     if count > 1:
@@ -74,6 +76,27 @@ def _full_size_pages(image: Image.Image, count: int) -> list[int]:
         sizes.append(image.size)
     largest = max(sizes)
     return [page for page, size in enumerate(sizes) if size == largest]
+
+
+def _tiff_pages(file: BinaryIO) -> int:
+    """Counted no further than the limit. Pillow's own count parses every page, however many."""
+    position = file.tell()
+    file.seek(0)
+    order: Literal["little", "big"] = "little" if file.read(2) == b"II" else "big"
+
+    def number(length: int) -> int:
+        return int.from_bytes(file.read(length), order)
+
+    is_big_tiff = number(2) == 43
+    offset_length, count_length, entry_length = (8, 8, 20) if is_big_tiff else (4, 2, 12)
+    file.seek(offset_length)
+    pages: set[int] = set()
+    while len(pages) <= MAX_FRAMES and (page := number(offset_length)) and page not in pages:
+        pages.add(page)
+        file.seek(page)
+        file.seek(number(count_length) * entry_length, io.SEEK_CUR)
+    file.seek(position)
+    return len(pages)
 
 
 def _upright_grey(image: Image.Image) -> Image.Image:

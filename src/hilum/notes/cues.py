@@ -36,18 +36,25 @@ AFTER = _phrases(
 EITHER_SIDE = _phrases(
     "absent, negative, ruled out, resolved, none, nil, 已排除, 可排除, 已除外, 未检出"
 )
+OPENERS = _phrases("a, an, with, and, had, has")
+
+# Looking back from a cue, these close the finding before: "influenza positive PCR negative".
+AFFIRMATIONS = _phrases("yes, positive, present, +, 阳")
+PLURAL_VERBS = _phrases("are, were, have")
 
 # An answer on a form: "Fever: no".
 ANSWER_MARKS = frozenset(":=?-–")
 ANSWERS = _phrases("no, none, nil, never, denies, denied, 无, 無, 否, 没有, 沒有, 未见, 否认")
 
-PSEUDO = _phrases(
+_PSEUDO = _phrases(
     """no change, no changes, no interval change, no significant change, no increase, no decrease,
     no significant interval change, no improvement, no significant improvement, no relief, no doubt,
     no better, no worse, no response, no idea, without change, without improvement, without relief,
     without significant change, without interval change, without difficulty, without contrast,
-    not only, not just, not sure, not certain, not clear, not necessarily, not know, don't know,
-    dont know, not improve, not improved, not improving, not changed, not resolved, not resolving,
+    not only, not just, not sure, not certain, not clear, not necessarily, not know, not better,
+    not get better, not getting better, not able, not been able, not respond, not responding,
+    not responsive, not relieved, not resolve, not stop, not go away, not going away,
+    not improve, not improved, not improving, not changed, not resolved, not resolving,
     not yet resolved, not completely resolved, not fully resolved, partially resolved, not absent,
     partly resolved, nearly resolved, almost resolved, partial resolution of, not negative,
     incomplete resolution of, not ruled out, not been ruled out, be ruled out, not be ruled out,
@@ -58,8 +65,14 @@ PSEUDO = _phrases(
     无明显缓解, 无改善, 无明显改善, 无诱因, 无明显诱因, 无明显原因, 有无, 有没有, 没办法, 没有办法,
     没法, 没关系, 没力, 没劲, 没有力, 没有好转, 没有变化, 没好, 未来, 未知, 未必, 未排除, 未能排除,
     未除外, 未愈, 未退, 未好转, 未缓解, 未见好转, 未见明显好转, 未见变化, 未见明显变化, 未消失,
-    没有消失, 革兰阴性, 革兰氏阴性, 假阴性, 是否"""
+    没有消失, 革兰阴性, 革兰氏阴性, 假阴性, 是否, 无意, 没想到, 没精神, 没有精神"""
 )
+PSEUDO = _PSEUDO | {
+    contraction + phrase.removeprefix("not")
+    for phrase in _PSEUDO
+    if phrase.startswith("not ")
+    for contraction in _CONTRACTIONS
+}
 
 ENDS = _phrases(
     """but, however, although, though, yet, except, apart, aside, besides, whereas, while, despite,
@@ -78,7 +91,7 @@ NEW_CLAUSE = _phrases(
 # Words that carry no finding. They are never marked, and do not count towards a denial's reach.
 FILLERS = _phrases(
     """a, an, the, any, of, in, on, at, to, for, from, or, and, be, been, is, are, was, were, has,
-    have, had, with, my, his, her, 有, 及, 和, 或, 与, 的, 了, 过"""
+    have, had, with, my, his, her, 有, 及, 和, 或, 与"""
 )
 
 # Words between a cue and its finding: "no contact with", "has not presented with".

@@ -59,10 +59,7 @@ def denied_positions(note: Sequence[str]) -> set[int]:
         # No scope crosses another cue, so the work is linear in the length of the note.
         floor = found[number - 1][1] if number else 0
         ceiling = found[number + 1][0] if number + 1 < len(found) else len(note)
-        closes_clause = end == len(note) or not is_word(note[end])
-        if _is_answer(note, start, end) and closes_clause:
-            denied.update(_scope(note, range(start - 2, floor - 1, -1)))
-        elif cue is _Cue.AFTER or (cue is _Cue.EITHER_SIDE and _follows_a_finding(note, start)):
+        if _looks_back(note, start, end, cue):
             denied.update(_scope_before(note, floor, start))
         elif cue is _Cue.BEFORE_A_VERB:
             if end < ceiling and note[end] in cues.DENIABLE_VERBS:
@@ -89,24 +86,28 @@ def _find_cues(note: Sequence[str]) -> Iterator[tuple[int, int, _Cue]]:
             yield start, taken, cue
 
 
-def _is_answer(note: Sequence[str], start: int, end: int) -> bool:
-    follows_mark = start > 0 and note[start - 1] in cues.ANSWER_MARKS
-    return follows_mark and "".join(note[start:end]) in cues.ANSWERS
-
-
-def _follows_a_finding(note: Sequence[str], start: int) -> bool:
-    if start == 0:
-        return False
-    previous = note[start - 1]
-    if previous in cues.ANSWER_MARKS:
-        return True
-    return is_word(previous) and previous not in {"a", "an", "with", "and", "had", "has"}
+def _looks_back(note: Sequence[str], start: int, end: int, cue: _Cue) -> bool:
+    previous = note[start - 1] if start else "."
+    if previous in cues.ANSWER_MARKS and "".join(note[start:end]) in cues.ANSWERS:
+        following, after_that = [*note[end : end + 2], ".", "."][:2]
+        if after_that == ":" or not (is_word(following) or following == "-"):
+            return True
+    if cue is _Cue.EITHER_SIDE:
+        return previous in cues.ANSWER_MARKS or (is_word(previous) and previous not in cues.OPENERS)
+    return cue is _Cue.AFTER
 
 
 def _scope_before(note: Sequence[str], floor: int, start: int) -> Iterator[int]:
+    # "Cough and fever were absent" denies both; "cough and PCR negative" denies one.
+    is_plural = not cues.PLURAL_VERBS.isdisjoint(note[max(0, start - 1) : start + 1])
     if start > floor and note[start - 1] in cues.ANSWER_MARKS:
         start -= 1
-    return _scope(note, range(start - 1, floor - 1, -1))
+    first = start
+    while first > floor and note[first - 1] not in cues.AFFIRMATIONS:
+        if note[first - 1] == "and" and not is_plural:
+            break
+        first -= 1
+    return _scope(note, range(start - 1, first - 1, -1))
 
 
 def _scope_after(note: Sequence[str], end: int, ceiling: int, takes_list: bool) -> Iterator[int]:

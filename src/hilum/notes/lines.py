@@ -2,11 +2,11 @@
 
 import re
 
-_LONE_RETURN = re.compile(r"\r(?!\n)")
+_OTHER_BREAK = re.compile(r"\r(?!\n)|[\v\f\x1c-\x1f\x85\u2028\u2029]")
 # A full line that runs on in lower case was broken by the editor, not by the writer.
-_WRAP = re.compile(r"\n(?<=[^\n]{40}\n)(?=[ \t]{0,8}[a-z])")
+_WRAP = re.compile(r"\n(?<=[^\n]{40}\n)(?= {0,8}[a-z])")
 
 
 def unwrapped(text: str) -> str:
     """`text` at the same length, with a line feed at every real line break and nowhere else."""
-    return _WRAP.sub(" ", _LONE_RETURN.sub("\n", text))
+    return _WRAP.sub(" ", _OTHER_BREAK.sub("\n", text.replace("\t", " ")))

@@ -13,7 +13,7 @@ _TOKEN = re.compile(
     rf"(?:{_LETTERS}|\d{{1,2}}(?!\d))+(?:'t\b)?"  # a word, which may hold short numbers: spo2, h1n1
     r"|\d+|\.(?=\d)\d*"
     r"|[\S\n]"
-    rf"|(?<=[{_HAN}]) (?= {{0,8}}[{_HAN}])"  # Chinese writers use a space as a comma
+    rf"|(?<=[{_HAN}]) (?= *[{_HAN}])"  # Chinese writers use a space as a comma
 )
 # Folding a character at a time, with its accents, keeps track of where each one came from.
 _FOLDABLE = re.compile(rf"[^\x00-\x7f{_HAN}][{_MARKS}]{{0,4}}|[A-Za-z][{_MARKS}]{{1,4}}")

@@ -38,9 +38,9 @@ def decode(data: bytes, header: Dataset) -> np.ndarray:
             pixels = imagecodecs.jpegls_decode(data)
         elif header.SamplesPerPixel == 1:
             pixels = imagecodecs.jpeg8_decode(data)
-        elif kind in _LOSSY_FRAMES and (is_ybr or _JFIF in segments or _ADOBE in segments):
-            return imagecodecs.jpeg8_decode(data, outcolorspace="RGB")
-        else:  # With no marker to go by, libjpeg would take RGB for YCbCr.
+        elif kind in _LOSSY_FRAMES and _holds_ycbcr(segments, kind, is_ybr):
+            return imagecodecs.jpeg8_decode(data, colorspace="YCbCr", outcolorspace="RGB")
+        else:
             pixels = imagecodecs.jpeg8_decode(data, colorspace="RGB", outcolorspace="RGB")
     if pixels.ndim == 3 and pixels.shape[:2] != (header.Rows, header.Columns):
         pixels = np.moveaxis(pixels, 0, -1)
@@ -69,6 +69,14 @@ def _jpeg_segments(data: bytes) -> dict[int, bytes]:
         segments.setdefault(marker, data[position + 4 : end])
         position = end
     return segments
+
+
+def _holds_ycbcr(segments: dict[int, bytes], kind: int, header_says_so: bool) -> bool:
+    """Headers are often wrong about this, so what the JPEG says of itself comes first."""
+    if _ADOBE in segments:
+        return segments[_ADOBE].endswith(b"\x01")
+    component_names = segments[kind][6::3]
+    return component_names != b"RGB" and (header_says_so or _JFIF in segments)
 
 
 def _check_shape(shape: tuple[int, ...], header: Dataset) -> None:
