@@ -28,18 +28,18 @@ def as_grey_png(data: bytes) -> bytes | None:
     chunks = list(_chunks(data))
     packed = b"".join(body for kind, body in chunks if kind == b"IDAT")
     rows = np.empty((height, 1 + width * channels), dtype=np.uint8)
-    if len(imagecodecs.deflate_decode(packed, out=rows.ravel())) != rows.size:
+    if len(imagecodecs.deflate_decode(packed, out=rows.ravel().data)) != rows.size:
         raise EOFError("the pixels end early")
     grey_rows = _first_channel(rows, channels)
     if grey_rows is None:
         return None
-    parts = [
+    parts: list[tuple[bytes, bytes | bytearray]] = [
         (b"IHDR", struct.pack(">IIB4x", width, height, depth)),
-        *((kind, body) for kind, body in chunks if kind in _MAY_HOLD_ORIENTATION),
-        (b"IDAT", imagecodecs.deflate_encode(grey_rows.ravel(), level=0)),
+        *((kind, bytes(body)) for kind, body in chunks if kind in _MAY_HOLD_ORIENTATION),
+        (b"IDAT", imagecodecs.deflate_encode(grey_rows.tobytes(), level=0)),
         (b"IEND", b""),
     ]
-    pieces = [data[:_SIGNATURE_LENGTH]]
+    pieces: list[bytes | bytearray] = [data[:_SIGNATURE_LENGTH]]
     for kind, body in parts:
         checksum = imagecodecs.deflate_crc32(body, zlib.crc32(kind))
         pieces += [struct.pack(">I", len(body)), kind, body, struct.pack(">I", checksum)]

@@ -28,7 +28,7 @@ def axial_slices(
     backwards = [upright for upright, axis in enumerate(order) if alignment[upright, axis] < 0]
 
     def turned(block: np.ndarray) -> np.ndarray:
-        return np.flip(block.transpose(order), backwards)
+        return np.flip(block.transpose(order), tuple(backwards))
 
     if shape[0] == 1:  # A lone slice stays in its own plane.
         return np.moveaxis(turned(np.stack(list(read([0])))), order.index(0), 0)
