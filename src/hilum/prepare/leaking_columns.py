@@ -1,0 +1,155 @@
+"""Fitted rules for columns: which give the label away by their values, their gaps or their name."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+
+import numpy as np
+
+from hilum.cohort.cases import Cohort
+from hilum.prepare.lexicon import Lexicon, name_tokens
+from hilum.prepare.separation import (
+    NEARLY_SEPARATES,
+    Splits,
+    best_splits,
+    class_weights,
+    level_table,
+)
+from hilum.prepare.word_lists import TESTS, listed
+from hilum.privacy import MIN_PATIENTS
+
+TEST_SEPARATES = 0.75
+"""The lower bar for a column that is named as a diagnostic test."""
+
+_RANK_GAP = 0.4
+"""Classes that a number wholly separates lie at least 0.5 apart in mean rank."""
+
+_OUTCOMES = listed(
+    """death dead died deceased expired mortality fatal survival survived survivor alive vital-status
+    discharge discharged outcome length-of-stay 死亡 存活 生存 出院 转归 结局 预后"""
+)
+_NOT_OUTCOMES = listed(
+    """dead-space expired-volume expired-co2 nasal-discharge ear-discharge eye-discharge
+    nipple-discharge purulent-discharge vaginal-discharge wound-discharge"""
+)
+
+
+class Cause(StrEnum):
+    VALUES = "values"
+    EMPTINESS = "emptiness"
+    NAME = "name"
+
+
+@dataclass(frozen=True)
+class ColumnLeak:
+    column: str
+    cause: Cause
+    classes: tuple[str, ...] = ()
+    """The classes that it tells from the rest."""
+    accuracy: float | None = None
+
+    @property
+    def reason(self) -> str:
+        if self.cause is Cause.NAME:
+            return "it is named as an outcome, which is not known when the prediction is made"
+        what = "its values nearly separate"
+        if self.cause is Cause.EMPTINESS:
+            what = "whether it is empty nearly separates"
+        return f"{what} {', '.join(self.classes)} from the rest"
+
+
+def leaking_columns(cohort: Cohort) -> dict[str, ColumnLeak]:
+    """The strongest leak of each column that has one, in the table's order."""
+    filled = cohort.filled()
+    weights = class_weights(cohort)
+    measured = [
+        leak
+        for name, cause, splits, ways in _facts(cohort, filled, weights)
+        if (leak := _leak(cohort, name, cause, splits, ways * len(filled)))
+    ]
+    fields = *cohort.numbers, *cohort.categories
+    leaks = {name: ColumnLeak(name, Cause.NAME) for name in fields if _names_an_outcome(name)}
+    leaks |= {leak.column: leak for leak in sorted(measured, key=lambda leak: leak.accuracy or 0)}
+    return {name: leaks[name] for name in filled if name in leaks}
+
+
+def _facts(
+    cohort: Cohort, filled: dict[str, np.ndarray], weights: np.ndarray
+) -> Iterator[tuple[str, Cause, Splits, float]]:
+    """Yes-or-no facts about each column that may leak, and how many ways there were to ask."""
+    if not filled:
+        return
+    totals = weights.sum(axis=0)
+    hits = np.stack(list(filled.values())) @ weights
+    for name, row, gap in zip(filled, hits, best_splits(hits, totals).accuracy, strict=True):
+        if gap >= TEST_SEPARATES:
+            yield name, Cause.EMPTINESS, best_splits(row[None], totals), 1
+    for name, cells in cohort.categories.items():
+        _, table = level_table(cells[filled[name]], weights[filled[name]])
+        common = table[table.sum(axis=1) >= MIN_PATIENTS]
+        if len(common) > 1:
+            yield name, Cause.VALUES, level_splits(common), 2.0 ** min(len(common) - 2, 500)
+    for name in _spread_numbers(cohort.numbers, weights):
+        cells = cohort.numbers[name][filled[name]]
+        order = np.argsort(cells)
+        running = weights[filled[name]][order].cumsum(axis=0)
+        below = running[:-1][np.diff(cells[order]) > 0]
+        # Near the ends of a ranking, few thresholds are truly different questions.
+        yield name, Cause.VALUES, best_splits(below, running[-1]), min(len(below), 4)
+
+
+def level_splits(table: np.ndarray) -> Splits:
+    """From [values, classes] patients. The facts are each value, and the values of each class."""
+    totals = table.sum(axis=0)
+    others = table.sum(axis=1, keepdims=True) - table
+    typical = table * (totals.sum() - totals) > others * totals
+    return best_splits(np.concatenate([table, typical.T @ table]), totals)
+
+
+def _spread_numbers(numbers: dict[str, np.ndarray], weights: np.ndarray) -> list[str]:
+    """The few columns whose classes lie far enough apart to try every threshold."""
+    spread = []
+    for name, cells in numbers.items():
+        known = ~np.isnan(cells)
+        values, weight = cells[known], weights[known]
+        order = np.argsort(values)
+        ranked, weight = values[order], weight[order]
+        running = np.concatenate([[0], weight.sum(axis=1).cumsum()])
+        rank = running[ranked.searchsorted(ranked)] + running[ranked.searchsorted(ranked, "right")]
+        totals = weight.sum(axis=0)
+        means = (rank @ weight)[totals > 0] / totals[totals > 0]
+        if len(means) > 1 and np.ptp(means) >= 2 * _RANK_GAP * running[-1]:
+            spread.append(name)
+    return spread
+
+
+def _leak(cohort: Cohort, name: str, cause: Cause, splits: Splits, tried: float) -> ColumnLeak | None:
+    # "PCR" is also C-reactive protein in several languages, so a number's values get the high bar.
+    is_lab_value = cause is Cause.VALUES and name in cohort.numbers
+    bar = TEST_SEPARATES if _names_a_test(name) and not is_lab_value else NEARLY_SEPARATES
+    accuracy = splits.cautious_accuracy
+    found = splits.significant(accuracy >= max(bar, accuracy.max(initial=0) - 0.01), tried)
+    if not found:
+        return None
+    inside, classes = splits.inside[found[0]], np.array(cohort.schema.task.classes)
+    fewer = inside if inside.sum() <= len(classes) / 2 else ~inside
+    return ColumnLeak(name, cause, tuple(classes[fewer].tolist()), float(splits.accuracy[found[0]]))
+
+
+@lru_cache(maxsize=4096)
+def _names_an_outcome(header: str) -> bool:
+    return _mentions(header, _OUTCOMES) and not _mentions(header, _NOT_OUTCOMES)
+
+
+def _names_a_test(header: str) -> bool:
+    return _mentions(header, TESTS)
+
+
+def _mentions(header: str, phrases: frozenset[str]) -> bool:
+    return bool(_lexicon(phrases).find(name_tokens(header)))
+
+
+@lru_cache(maxsize=3)
+def _lexicon(phrases: frozenset[str]) -> Lexicon:
+    return Lexicon(phrases)

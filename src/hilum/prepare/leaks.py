@@ -1,0 +1,58 @@
+"""Every fitted rule, run in order. `Preparation` stores the outcome and the audit explains it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hilum.cohort.cases import Cohort
+from hilum.prepare.disease_names import disease_names
+from hilum.prepare.leaking_columns import ColumnLeak, leaking_columns
+from hilum.prepare.leaking_words import WordLeak, leaking_words, statements_leak
+from hilum.prepare.masking import Masker, Reading, name_masker, word_masker
+from hilum.prepare.separation import class_weights
+
+
+@dataclass(frozen=True)
+class Leaks:
+    names: tuple[str, ...]
+    results: bool
+    """Whether statements of a test result go with the label."""
+    words: dict[str, list[WordLeak]]
+    """By text column, once names and results are gone."""
+    columns: dict[str, ColumnLeak]
+
+    @property
+    def removed_words(self) -> list[str]:
+        leaks = (leak for column in self.words.values() for leak in column)
+        return sorted({leak.word for leak in leaks if leak.removable})
+
+
+def find_leaks(cohort: Cohort, mask_words: tuple[str, ...], *, mask: bool = True) -> Leaks:
+    if not mask or not cohort.texts:
+        return Leaks((), False, {}, leaking_columns(cohort))
+    names = disease_names(cohort.schema.task, mask_words)
+    weights = class_weights(cohort)
+    written = {name: weights * (cells != "")[:, None] for name, cells in cohort.texts.items()}
+    readings = _studied(cohort.texts, name_masker(names, True))
+    results = any(statements_leak(readings[name], written[name]) for name in readings)
+    readings = _studied(cohort.texts, name_masker(names, results))
+    words = {
+        name: leaking_words([note.words for note in notes], written[name])
+        for name, notes in readings.items()
+    }
+    leaks = Leaks(names, results, words, {})
+    if removed := tuple(leaks.removed_words):
+        readings = _studied(_masked(readings), word_masker(removed))
+    # A note that held nothing but the answer is now empty, and that may leak in its turn.
+    return replace(leaks, columns=leaking_columns(replace(cohort, texts=_masked(readings))))
+
+
+def _studied(texts: dict[str, np.ndarray], masker: Masker) -> dict[str, list[Reading]]:
+    return {name: list(map(masker.study, cells)) for name, cells in texts.items()}
+
+
+def _masked(readings: dict[str, list[Reading]]) -> dict[str, np.ndarray]:
+    return {
+        name: np.array([note.masked for note in notes], dtype=object)
+        for name, notes in readings.items()
+    }

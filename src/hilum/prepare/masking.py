@@ -1,0 +1,92 @@
+"""Take disease names, statements of test results and chosen words out of notes."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby, pairwise
+
+from hilum.notes.tokens import is_chinese, token_spans, tokens
+from hilum.prepare.cutting import cut
+from hilum.prepare.lexicon import Lexicon, covered
+from hilum.prepare.statements import clauses, result_statements
+from hilum.prepare.word_lists import GLUE
+
+_CLAUSE_ENDS = frozenset(".,;:!?\n。、 ")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one pass of masking found in a note, and what it left."""
+
+    masked: str
+    removed: tuple[str, ...]
+    """The stretches that matched, as the note spells them."""
+    results: frozenset[bool]
+    """For each test result that the note states, whether it is positive."""
+    words: frozenset[str]
+    """The words of `masked`; for Chinese, characters and pairs of them."""
+
+
+class Masker:
+    """One pass over notes. Only `study` keeps a note in memory, and only training calls it."""
+
+    def __init__(self, phrases: tuple[str, ...], *, variants: bool, statements: bool) -> None:
+        self._lexicon = Lexicon(phrases, variants=variants)
+        self._statements = statements
+        self._studied: dict[str, Reading] = {}
+
+    def study(self, text: str) -> Reading:
+        if text not in self._studied:
+            self._studied[text] = self._read(text)
+        return self._studied[text]
+
+    def mask(self, text: str) -> str:
+        return (self._studied.get(text) or self._read(text)).masked
+
+    def _read(self, text: str) -> Reading:
+        note = tokens(text)
+        found = covered(self._lexicon.find(note))
+        statements = result_statements(note, found) if self._statements else []
+        found |= covered(statement.span for statement in statements)
+        results = frozenset(statement.positive for statement in statements)
+        if not found:
+            return Reading(text, (), results, _words(note))
+        places = token_spans(text)
+        masked = cut(text, _stretches(found | _stranded(note, found), places))
+        removed = tuple(text[start:end] for start, end in _stretches(found, places))
+        return Reading(masked, removed, results, _words(tokens(masked)))
+
+
+@lru_cache(maxsize=4)
+def name_masker(names: tuple[str, ...], statements: bool) -> Masker:
+    return Masker(names, variants=True, statements=statements)
+
+
+@lru_cache(maxsize=8)
+def word_masker(words: tuple[str, ...]) -> Masker:
+    return Masker(words, variants=False, statements=False)
+
+
+def _words(note: list[str]) -> frozenset[str]:
+    words = frozenset(filter(str.isalnum, note))
+    chinese = set() if "".join(words).isascii() else set(filter(is_chinese, words))
+    if not chinese:
+        return words
+    return words | {one + two for one, two in pairwise(note) if one in chinese and two in chinese}
+
+
+def _stranded(note: list[str], found: set[int]) -> set[int]:
+    """What is left of a clause such as "the patient has ...", which would mark the cut."""
+    stranded: set[int] = set()
+    for clause in clauses(note, _CLAUSE_ENDS):
+        if not found.isdisjoint(clause):
+            left = [at for at in clause if at not in found and note[at].isalnum()]
+            if all(note[at] in GLUE for at in left):
+                stranded.update(left)
+    return stranded
+
+
+def _stretches(positions: set[int], places: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Where each run of neighbouring tokens starts and ends in the text."""
+    runs = groupby(enumerate(sorted(positions)), lambda ranked: ranked[1] - ranked[0])
+    members = ([position for _, position in run] for _, run in runs)
+    return [(places[run[0]][0], places[run[-1]][1]) for run in members]

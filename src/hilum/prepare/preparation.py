@@ -1,0 +1,83 @@
+"""What is taken out of cases before any method sees them. Fitted inside each fold."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from hilum.cohort.cases import Cohort
+from hilum.parts import Part
+from hilum.prepare.masking import name_masker, word_masker
+
+
+class Rules(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    mask_words: tuple[str, ...] = ()
+    mask: bool = True
+    """False leaves notes untouched."""
+    keep: tuple[str, ...] = ()
+    """Columns that are never dropped."""
+
+
+class Preparation(Part):
+    """With no arguments it changes nothing."""
+
+    names: tuple[str, ...] = ()
+    """Disease names with their synonyms. They come from the task and the rules, not from notes."""
+    removes_results: bool = False
+    """Whether statements of a test result are taken out."""
+    removed_words: list[str] = []
+    """Words that gave the label away. Each rests on five patients or more."""
+    dropped: dict[str, str] = {}
+    """Columns that gave the label away, with the reason."""
+
+    @classmethod
+    def fit(cls, cohort: Cohort, rules: Rules) -> Self:
+        from hilum.prepare.leaks import find_leaks  # Predicting does without the fitting code.
+
+        leaks = find_leaks(cohort, rules.mask_words, mask=rules.mask)
+        return cls(
+            names=leaks.names,
+            removes_results=leaks.results,
+            removed_words=leaks.removed_words,
+            dropped={
+                name: leak.reason for name, leak in leaks.columns.items() if name not in rules.keep
+            },
+        )
+
+    def mask_text(self, text: str) -> str:
+        return self._masking()(text)
+
+    def apply(self, cohort: Cohort) -> Cohort:
+        mask = self._masking()
+        texts = {
+            name: np.array([mask(text) for text in cells], dtype=object)
+            for name, cells in self._kept(cohort.texts).items()
+        }
+        return replace(
+            cohort,
+            texts=texts,
+            images=self._kept(cohort.images),
+            numbers=self._kept(cohort.numbers),
+            categories=self._kept(cohort.categories),
+        )
+
+    def _masking(self) -> Callable[[str], str]:
+        passes = []
+        if self.names or self.removes_results:
+            passes.append(name_masker(self.names, self.removes_results))
+        if self.removed_words:
+            passes.append(word_masker(tuple(self.removed_words)))
+
+        def mask(text: str) -> str:
+            for masker in passes:
+                text = masker.mask(text)
+            return text
+
+        return mask
+
+    def _kept(self, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        return {name: cells for name, cells in columns.items() if name not in self.dropped}

@@ -1,0 +1,103 @@
+"""How well a yes-or-no fact about cases tells some classes from the others, counting patients."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hilum.cohort.cases import Cohort, patient_weights
+
+ALPHA = 0.002
+"""The chance of a false alarm that one check may run, over everything that it tries."""
+
+NEARLY_SEPARATES = 0.945
+"""A balanced accuracy, with half a patient added to each cell so that few patients prove less."""
+
+
+def class_weights(cohort: Cohort) -> np.ndarray:
+    """[cases, classes]: each patient's cases add up to one. Unlabelled cases weigh nothing."""
+    is_class = cohort.labels[:, None] == np.arange(len(cohort.schema.task.classes))
+    return is_class * patient_weights(cohort.groups)[:, None]
+
+
+@dataclass(frozen=True)
+class Splits:
+    """For each fact, the classes in which it is commonest, set against the rest."""
+
+    inside: np.ndarray
+    """[facts, classes]"""
+    hits: np.ndarray
+    """[2, facts]: patients with the fact, inside and outside."""
+    totals: np.ndarray
+    """[2, facts]: all patients, inside and outside."""
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.hits / np.maximum(self.totals, 1e-9)
+
+    @property
+    def accuracy(self) -> np.ndarray:
+        return (1 + self.shares[0] - self.shares[1]) / 2
+
+    @property
+    def cautious_accuracy(self) -> np.ndarray:
+        return _cautious_accuracy(self.hits, self.totals)
+
+    def significant(self, candidates: np.ndarray, tried: float) -> list[int]:
+        """The `candidates` (a mask) that chance would not give in `tried` facts, best first."""
+        ways = tried * max(2, 2.0 ** self.inside.shape[1] - 2)
+        ranked = np.flatnonzero(candidates)
+        ranked = ranked[np.argsort(-self.cautious_accuracy[ranked], kind="stable")]
+        return [
+            int(fact)
+            for fact in ranked
+            if ways * fisher_tail(self.hits[:, fact], self.totals[:, fact]) < ALPHA
+        ]
+
+
+def best_splits(hits: np.ndarray, totals: np.ndarray) -> Splits:
+    """`hits` is [facts, classes]; `totals` is that, or [classes]."""
+    totals = np.broadcast_to(totals, hits.shape)
+    shares = np.where(totals > 0, hits / np.maximum(totals, 1e-9), -1)
+    order = np.argsort(-shares, axis=1, kind="stable")
+
+    def both_sides(counts: np.ndarray) -> np.ndarray:
+        running = np.take_along_axis(counts, order, axis=1).cumsum(axis=1)
+        return np.stack([running, running[:, -1:] - running])
+
+    side_hits, side_totals = both_sides(hits), both_sides(totals)
+    accuracy = np.where(side_totals[1] > 1e-6, _cautious_accuracy(side_hits, side_totals), 0)
+    cut, facts = accuracy.argmax(axis=1), np.arange(len(hits))
+    inside = order.argsort(axis=1) <= cut[:, None]
+    return Splits(inside, side_hits[:, facts, cut], side_totals[:, facts, cut])
+
+
+def fisher_tail(hits: np.ndarray, totals: np.ndarray) -> float:
+    """The chance of so many of the hits falling on the first of two sides (Fisher's exact test)."""
+    seen, elsewhere = (round(float(count)) for count in hits)
+    inside, outside = (round(float(count)) for count in totals)
+    drawn = seen + elsewhere
+    first = math.exp(
+        _log_choose(inside, seen)
+        + _log_choose(outside, elsewhere)
+        - _log_choose(inside + outside, drawn)
+    )
+    more = np.arange(seen, min(inside, drawn), dtype=float)
+    ratios = (inside - more) * (drawn - more) / ((more + 1) * (outside - drawn + more + 1))
+    return min(1.0, first * (1 + float(ratios.cumprod().sum())))
+
+
+def level_table(cells: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, and [values, classes] patients."""
+    levels, level = np.unique(cells.astype(str), return_inverse=True)
+    counts = [np.bincount(level, column, len(levels)) for column in weights.T]
+    return levels, np.stack(counts, axis=1)
+
+
+def _cautious_accuracy(hits: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    shares = (hits + 0.5) / (totals + 1)
+    return (1 + shares[0] - shares[1]) / 2
+
+
+def _log_choose(among: int, chosen: int) -> float:
+    return math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)
