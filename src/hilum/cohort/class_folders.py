@@ -6,8 +6,9 @@ from pathlib import Path
 from hilum.cohort.cells import from_texts
 from hilum.cohort.grid import Grid
 from hilum.cohort.headers import is_mask
-from hilum.cohort.paths import image_suffixes, visible_entries
+from hilum.cohort.paths import is_visible
 from hilum.errors import HilumError
+from hilum.imaging.formats import IMAGE_SUFFIXES
 
 IMAGE, LABEL = "image", "label"
 _SPLITS = {"train", "training", "val", "valid", "validation", "test", "testing"}
@@ -20,7 +21,7 @@ def read_class_folders(root: Path) -> Grid:
         notices.append(f"The parts of {root} are pooled: {', '.join(f.name for f in folders)}.")
         folders = [inner for folder in folders for inner in _subfolders(folder)]
     cases = [(image, folder) for folder in folders for image in _images(folder)]
-    loose = [path for path in visible_entries(root) if _is_image(path)]
+    loose = [path for path in _entries(root) if _is_image(path)]
     cases += [(image, root) for image in loose]
     if not cases:
         raise HilumError(
@@ -32,23 +33,31 @@ def read_class_folders(root: Path) -> Grid:
         LABEL: ["" if folder == root else folder.name for _, folder in cases],
     }
     # Pictures that share a folder below their class are most often one patient's.
-    owners = [image.parent if image.parent.is_relative_to(f) else f for image, f in cases]
-    names = [owner.name if owner != f else "" for owner, (_, f) in zip(owners, cases, strict=True)]
+    names = [_owner(image, folder) for image, folder in cases]
     if len(set(names)) > 2 * len(folders):
         columns = {"patient": names, **columns}
     return Grid(list(columns), [from_texts(cells) for cells in columns.values()], notices=notices)
 
 
+def _owner(image: Path, class_folder: Path) -> str:
+    top = image.relative_to(class_folder).parts[0]
+    return top if (class_folder / top).is_dir() else ""
+
+
+def _entries(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.iterdir()) if is_visible(path.name)]
+
+
 def _subfolders(folder: Path) -> list[Path]:
-    return [path for path in visible_entries(folder) if path.is_dir() and not is_mask(path.name)]
+    return [path for path in _entries(folder) if path.is_dir() and not is_mask(path.name)]
 
 
 def _is_image(path: Path) -> bool:
-    return path.name.lower().endswith(image_suffixes()) and path.is_file()
+    return path.name.lower().endswith(IMAGE_SUFFIXES) and path.is_file()
 
 
 def _images(folder: Path, depth: int = 0) -> Iterator[Path]:
-    files = [path for path in visible_entries(folder) if path.is_file()]
+    files = [path for path in _entries(folder) if path.is_file()]
     slices = [path for path in files if path.suffix.lower() in (".dcm", "")]
     if depth and len(slices) > 10:  # a CT series is one case
         yield folder

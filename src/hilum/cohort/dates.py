@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from dateutil import parser
 
-from hilum.cohort.cells import as_text, distinct
+from hilum.cohort.cells import Cells, as_text, distinct
 from hilum.cohort.numbers import read_numbers
 from hilum.cohort.table import Table
 from hilum.errors import HilumError
@@ -31,6 +31,26 @@ def looks_like_date(cell: str) -> bool:
     return len(cell) < 50 and _DATE.fullmatch(cell.strip()) is not None
 
 
+def could_be_either_order(cells: Cells) -> bool:
+    days, months, either = _order_evidence(_leading_pairs(distinct(cells)[0]))
+    return bool(either and not days and not months)
+
+
+def _leading_pairs(values: list[str]) -> dict[int, tuple[int, int]]:
+    """By position, the first two numbers of each date that ends with its year."""
+    matches = enumerate(_YEAR_LAST.match(value.strip()) for value in values)
+    return {code: (int(match[1]), int(match[2])) for code, match in matches if match}
+
+
+def _order_evidence(pairs: dict[int, tuple[int, int]]) -> tuple[list[int], list[int], list[int]]:
+    """The dates that must be day first, that must be month first, and whose order matters."""
+    return (
+        [code for code, (first, _) in pairs.items() if first > 12],
+        [code for code, (_, second) in pairs.items() if second > 12],
+        [code for code, (first, second) in pairs.items() if first != second],
+    )
+
+
 def read_dates(table: Table, header: str, day_first: bool | None = None) -> np.ndarray:
     """A `datetime` per row, zoned where its cell is, or None. Any other cell is an error."""
     values, codes = distinct(table.columns[header])
@@ -40,17 +60,11 @@ def read_dates(table: Table, header: str, day_first: bool | None = None) -> np.n
         place = table.where(header, int(np.argmax(codes == code)))
         return HilumError(f"{place}: {values[code]!r} {why}. Write dates as 2020-03-25.")
 
-    pairs = {
-        code: (int(match[1]), int(match[2]))
-        for code, value in enumerate(values)
-        if (match := _YEAR_LAST.match(value))
-    }
+    pairs = _leading_pairs(values)
     if day_first is None:
-        days = [code for code, (first, _) in pairs.items() if first > 12]
-        months = [code for code, (_, second) in pairs.items() if second > 12]
-        either = [code for code, (first, second) in pairs.items() if first != second]
+        days, months, either = _order_evidence(pairs)
         if days and months:
-            raise refuse(months[0], f"has the month first, but {values[days[0]]!r} has the day")
+            raise refuse(months[0], f"has the month first, and {values[days[0]]!r} the day")
         if either and not days and not months:
             raise refuse(either[0], "could be day first or month first, and no other cell tells")
         day_first = bool(days)

@@ -27,13 +27,12 @@ def read_delimited(text: str, name: str) -> Grid:
         return Grid([], [])
     start = header_row(head)
     headers = head[start]
-    lines = text.count("\n") + (not text.endswith("\n"))
-    check_shape(name, 0 if '"' in text else lines - start - 1, len(headers))
+    check_shape(name, 0, len(headers))
 
     columns = _read_fast(text, separator, start + 1, len(headers))
     if columns is None:
         columns = _read_ragged(text, separator, start + 1, len(headers), name)
-    elif start + 1 + len(columns[0]) != lines:
+    elif '"' in text and start + len(columns[0]) != text.count("\n") - text.endswith("\n"):
         # Arrow lets an unclosed quote swallow the rows after it; the strict reader does not.
         deque(_records(text, separator, name, strict=True), maxlen=0)
     if "'" in text:
@@ -72,7 +71,8 @@ def _read_fast(text: str, separator: str, skipped: int, width: int) -> list[Cell
     above = csv.reader((line[0] for line in lines), delimiter=separator, skipinitialspace=True)
     deque(islice(above, skipped), maxlen=0)
     first = next(lines, None)
-    if first is None or ('"' in text and f'{separator} "' in first[0]):
+    spaced_quotes = '"' in text and re.search(f'[{separator}] +"[^"]', text)
+    if first is None or spaced_quotes:
         return None
     body = pa.py_buffer(text.encode()).slice(len(text[: first.start()].encode()))
     try:
@@ -96,8 +96,10 @@ def _read_fast(text: str, separator: str, skipped: int, width: int) -> list[Cell
 def _read_ragged(text: str, separator: str, skipped: int, width: int, name: str) -> list[Cells]:
     rows = list(islice(_records(text, separator, name, strict=True), skipped, None))
     check_shape(name, len(rows), width)
+    # A spare empty cell is harmless, unless it may be the last column's, pushed one along.
+    may_be_pushed = any(len(row) == width and any(row) and not row[-1] for row in rows)
     for line, row in enumerate(rows, skipped + 1):
-        if any(cell.strip() for cell in row[width:]):
+        if any(map(str.strip, row[width:])) or (may_be_pushed and row[width:] and any(row)):
             raise HilumError(
                 f"{name}, row {line}: there are {len(row)} cells under {width} headers. Put "
                 f"quotation marks round any cell that holds {separator!r}, or add the header."

@@ -7,7 +7,7 @@ import numpy as np
 
 from hilum.cohort import headers
 from hilum.cohort.cells import Cells, as_category, as_text, distinct, fold
-from hilum.cohort.dates import looks_like_date
+from hilum.cohort.dates import could_be_either_order, looks_like_date
 from hilum.cohort.numbers import Numbers, parse_number, read_numbers
 from hilum.cohort.schema import Column, Role
 from hilum.cohort.table import Table
@@ -34,6 +34,10 @@ def sample_of(cells: Cells) -> list[str]:
     return [text for text in texts if text]
 
 
+def glance_at(sample: list[str]) -> list[str]:
+    return sample[:: 1 + len(sample) // 20]
+
+
 def most(sample: list[str], test: Callable[[str], object]) -> bool:
     """Whether more than half of the sample passes."""
     return sum(bool(test(cell)) for cell in sample) * 2 > len(sample)
@@ -45,20 +49,21 @@ def guess_column(
     """The column's role, and its numbers if it has them, so that they are read only once."""
     cells = table.columns[header]
     sample = sample or [text for text in map(as_text, distinct(cells)[0]) if text]
-    glance = sample[:: 1 + len(sample) // 20]
+    glance = glance_at(sample)
 
     def ignored(reason: str) -> tuple[Column, None]:
         return Column(name=header, role=Role.IGNORED, reason=reason), None
 
     if not sample:
         return ignored("empty")
-    numeric = any(map(parse_number, sample))
-    if most(glance, _FILE.fullmatch) or (headers.is_file(header) and not numeric):
+    if most(glance, _FILE.fullmatch) or headers.is_file(header):
         return ignored(FILE_NAMES)
-    if not keep and (reason := headers.reason_to_ignore(header) or _reason_in_cells(glance)):
+    if not keep and (reason := _reason_in_cells(glance) or headers.reason_to_ignore(header)):
+        if reason == "dates" and could_be_either_order(cells):
+            reason = "dates that could be day first or month first"
         return ignored(reason)
 
-    numbers = read_numbers(table, header) if numeric else None
+    numbers = read_numbers(table, header) if any(map(parse_number, sample)) else None
     if numbers is not None and _are_numbers(numbers, cells):
         if not keep and (reason := _reason_in_numbers(numbers.values, header, glance)):
             return ignored(reason)
@@ -75,7 +80,9 @@ def guess_column(
         unique = filled >= 10 and different >= 0.9 * filled
         codes_only = most(sample, _CODE.fullmatch) and not most(sample, _is_pair)
         if not keep and codes_only and (unique or many):
-            return ignored("an id")
+            return ignored(headers.AN_ID)
+        if not keep and unique and most(sample, _is_name) and not headers.is_note(header):
+            return ignored(headers.PERSONAL)
         role = Role.TEXT if many or unique or headers.is_note(header) else Role.CATEGORY
     if different == 1 and not keep:
         return ignored("constant")
@@ -119,12 +126,16 @@ def _reason_in_numbers(values: np.ndarray, header: str, sample: list[str]) -> st
         return "a row counter"
     padded = any(cell.startswith("00") for cell in sample) and min(map(len, sample)) > 3
     long = known.min() >= 1e6 and len(set(map(len, sample))) == 1 and (known % 10).any()
-    return "an id" if padded or long else ""
+    return headers.AN_ID if padded or long else ""
 
 
 def _is_prose(sample: list[str]) -> bool:
     words = [len(cell.split()) + len(_CHINESE.findall(cell)) / 2 for cell in sample]
     return np.mean(words) >= 5 or (len(set(sample)) > 8 and np.mean(words) >= 3)
+
+
+def _is_name(cell: str) -> bool:
+    return cell.istitle() and re.fullmatch(r"[^\W\d]+,?( [^\W\d]+\.?){1,2}", cell) is not None
 
 
 def _is_pair(cell: str) -> bool:

@@ -7,6 +7,10 @@ from functools import lru_cache
 
 NAMELESS = "Unnamed: "
 """With its position, the name of a column that has none; pandas writes the same."""
+AN_ID = "an id"
+PERSONAL = "names or contact details"
+VAGUE_RANK = 3
+"""From this `patient_rank` on, a header may as well name something else."""
 
 _ID = r"(id|ids|identifier|uid|uuid|no|nr|num|number|nummer|numero|code|key|ref|hash|pseudonym)"
 _PERSON = r"(patient|patienten|patiente|paciente|paziente|subject|subj|participant|person)"
@@ -14,36 +18,40 @@ _QUALIFIER = r"(unique|anon|anonymous|anonymi[sz]ed|deid|deidentified|masked|has
 _PATIENT_HEADERS = [
     re.compile(pattern)
     for pattern in (
-        rf"{_QUALIFIER}({_PERSON}s?|pat|pt){_ID}|{_ID}(de|del|du|of)?{_PERSON}"
+        rf"{_QUALIFIER}({_PERSON}s?|pat|pt){_ID}|{_ID}(de|del|du|do|of)?{_PERSON}"
         r"|(患者|病人|病患|受试者)(id|编号|号|编码|序号|号码)",
         rf"{_QUALIFIER}{_PERSON}s?|患者|病人|(patient)?mrn{_ID}?|medicalrecord{_ID}|pid|usubjid"
         rf"|(nhs|chart|individual|volunteer){_ID}|uhid|empi|eid|病案号|病历号|住院号|门诊号",
-        rf".*{_PERSON}(id|uid|identifier)|(hospital|unit)(number|no)",
+        rf".*{_PERSON}(id|uid|identifier)|.*patient.*(id|identifier)|.*mrn|personalid",
         rf"{_PERSON}s?name|(full)?name|(患者|病人)?姓名",
-        rf"(case|record|study|anon|research){_ID}|id|case|pseudonym|编号|病例(编?号)?",
+        rf"(case|record|study|anon|research){_ID}|id|case|pseudonym|编号|病例(编?号)?"
+        r"|hospital(number|no|id)|fallnummer|fallnr|nhc|ipp",
     )
 ]
 _SITE = re.compile(
     r"((study|clinical|source|data|medical|recruiting|treating|admitting|referring|origin) )?"
-    r"(site|hospital|hosp|centre|center|location|source|institution|institute|clinic|facility"
+    r"(name of )?(site|hospital|hosp|centre|center|location|source|institution|institute|clinic|facility"
     r"|klinik|krankenhaus|zentrum|hopital|centro|ospedale|datasource|dataset|医院|中心|院区|来源|机构)"
     r"( ?(id|name|code|no|number|名称|编号))?"
 )
 _IDENTIFIER = re.compile(
-    r"\b(id|uid|uuid|guid|accession|mrn|barcode|ssn|pmid|pmcid)\b|^(idx|row|no|nr|serial|#)$|^index$"
+    r"\b(id|uid|uuid|guid|identifier|accession|mrn|barcode|ssn|pmid|pmcid)\b"
+    r"|^(idx|index|row|no|nr|serial)$"
     r"|\b(study|visit|case|record|exam|sample|specimen|series|order|admission|encounter|bed|room"
-    r"|serial|row|image|scan|patient|acc|s) ?(id|uid|no|nr|num|number)$|编号|序号|检查号|住院号|床号|身份证"
+    r"|serial|row|image|scan|patient|acc) ?(id|uid|no|nr|num|number)$|^sr? no$"
+    r"|编号|序号|检查号|住院号|床号|身份证"
 )
 _PERSONAL = re.compile(
     rf"^(({_PERSON}s?|pt|first|last|middle|given|family|full|sur|fore|nick|vor|nach) ?)?names?$"
-    r"|^(initials|nom|prenom|nombre)$|姓名|电话|地址|\b(phone|telephone|e ?mail|address|postcode|zip)\b"
+    rf"|^(initials|nom|prenom|nombre|name of)( (d. )?{_PERSON})?$|姓名|电话|地址"
+    r"|\b(phone|telephone|e ?mail|address|postcode|zip)\b"
     r"|^(\w+ing )?(doctor|physician|radiologist|clinician|reader|author|operator)( ?name)?$"
 )
 _DATE = re.compile(
     r"\b(date|datetime|timestamp|dob|birth ?date|birthday|datum|fecha)$|^date\b|日期"
 )
 _SOURCE = re.compile(r"\b(url|doi|licen[cs]e|copyright|citation)\b")
-_FILE = re.compile(r"\b(file|file ?name|file ?path|path|folder|directory|dir)$|文件|路径")
+_FILE = re.compile(r"\b(file|file ?name|file ?path|path|folder|directory)$|文件|路径")
 _IMAGE = re.compile(
     r"\b(images?|img|picture|photo|film|scan|x ?ray|cxr|radiograph|ct|mri|dicom|dcm|nifti|series"
     r"|volume|clip|video|frame|slice|frontal|lateral|ultrasound)\b|图像|影像|图片"
@@ -103,6 +111,11 @@ def is_image(header: str) -> bool:
     return is_file(header) or bool(_IMAGE.search(_words(header)))
 
 
+def is_image_number(header: str) -> bool:
+    pattern = r"(image|img|picture|film|scan|x ?ray|cxr|file|series) ?(id|name|no|number|index)?"
+    return bool(re.fullmatch(pattern, _words(header)))
+
+
 def is_mask(header: str) -> bool:
     return bool(_MASK.search(_words(header)))
 
@@ -121,13 +134,13 @@ def reason_to_ignore(header: str) -> str:
     if header.startswith(NAMELESS):
         return "no header"
     for pattern, reason in (
-        (_PERSONAL, "names or contact details"),
-        (_IDENTIFIER, "an id"),
+        (_PERSONAL, PERSONAL),
+        (_IDENTIFIER, AN_ID),
         (_DATE, "dates"),
         (_SOURCE, "where it was published"),
     ):
         if pattern.search(words):
             return reason
     if patient_rank(header) is not None:
-        return "an id"
+        return AN_ID
     return "a second site column" if is_site(header) else ""

@@ -10,10 +10,11 @@ from hilum.cohort.decoding import decode
 from hilum.cohort.limits import MAX_NOTE_BYTES, check_limit
 from hilum.cohort.numbers import Numbers, doubt_message, read_numbers
 from hilum.cohort.options import FileOptions
-from hilum.cohort.paths import NOTE_SUFFIXES, Finder, image_suffixes
+from hilum.cohort.paths import NOTE_SUFFIXES, Finder, Located
 from hilum.cohort.schema import Column, Role
 from hilum.cohort.table import Table
 from hilum.errors import HilumError
+from hilum.imaging.formats import IMAGE_SUFFIXES
 
 FIELDS = {
     Role.IMAGE: "images",
@@ -57,7 +58,7 @@ class InputReader:
         base = self.table.folder
         if self.options.images and not self.table.from_folders:
             base = self._images_folder(self.options.images.expanduser())
-        self.images = Finder(base, image_suffixes())
+        self.images = Finder(base, IMAGE_SUFFIXES, rebase=self.options.images is not None)
         self._notes = [Finder(folder, NOTE_SUFFIXES) for folder in (self.table.folder, base)]
 
     def _images_folder(self, given: Path) -> Path:
@@ -81,24 +82,24 @@ class InputReader:
             rows = np.flatnonzero(np.isin(codes, list(causes))).tolist()
             self.faults.append(Fault(header, {row: causes[codes[row]] for row in rows}))
 
-    def _folder(self, finder: Finder, header: str, names: list[str]) -> Path | None:
-        folder = finder.folder_of(names) if names else None
-        if folder not in (None, finder.base):
-            self.notices.append(f"The files of {header!r} were found in {folder}.")
-        return folder
+    def _tell_folders(self, header: str, located: Located) -> None:
+        if located.folders:
+            folders = ", ".join(map(str, located.folders))
+            self.notices.append(f"The files of {header!r} were found in {folders}.")
 
     def _read_images(self, header: str) -> np.ndarray:
         values, codes = distinct(self.table.columns[header])
         names = {code: name for code, name in enumerate(map(as_text, values)) if name}
-        folder = self._folder(self.images, header, list(names.values())) or self.images.base
+        located = self.images.locate(list(names.values()))
+        self._tell_folders(header, located)
         paths = all_missing(Role.IMAGE, len(values))
         causes = {}
         for code, name in names.items():
-            paths[code] = self.images.find(name, folder)
+            paths[code] = located.paths.get(name)
             if paths[code] is None:
                 causes[code] = (
-                    f"the image {name!r} was not found. Correct or empty the cell, or name the "
-                    "folder of images with --images."
+                    f"the image {name!r} was not found. Correct or empty the cell, name the "
+                    "folder of images with --images, or leave the column out."
                 )
         self._fail(header, codes, causes)
         return paths[codes]
@@ -108,26 +109,30 @@ class InputReader:
         texts = [as_note(value) for value in values]
         names = {code: text for code, text in enumerate(texts) if is_note_file(text)}
         for finder in self._notes:
-            if folder := self._folder(finder, header, list(names.values())):
+            located = finder.locate(list(names.values()))
+            if located.paths:
                 break
+        self._tell_folders(header, located)
         causes = {}
+        remarks: list[str] = []
         for code, name in names.items():
-            path = finder.find(name, folder or finder.base)
-            if path is None and " " in name and len(names) * 2 < len(texts):
+            path = located.paths.get(name)
+            if path is None and " " in name and len(located.paths) * 2 < len(texts):
                 continue  # a note that happens to end with a file's name
             try:
-                texts[code] = self._read_note(path, name)
+                texts[code] = self._read_note(path, name, remarks)
             except HilumError as error:
                 texts[code], causes[code] = "", str(error)
+        self.notices.extend(remarks[:1])
         self._fail(header, codes, causes)
         return np.array(texts, dtype=object)[codes]
 
-    def _read_note(self, path: Path | None, name: str) -> str:
+    def _read_note(self, path: Path | None, name: str, remarks: list[str]) -> str:
         if path is None or not path.is_file():
             raise HilumError(f"the note {name!r} was not found. Correct or empty the cell.")
         try:
             check_limit(name, path.stat().st_size, MAX_NOTE_BYTES, "bytes")
-            return as_note(decode(path.read_bytes(), name, self.options.encoding))
+            return as_note(decode(path.read_bytes(), name, self.options.encoding, remarks))
         except OSError as error:
             raise HilumError(f"the note {name!r} cannot be read: {error.strerror}.") from error
 

@@ -1,11 +1,15 @@
 """How large a table may be. Each limit is checked before the cells are decoded."""
 
+from typing import BinaryIO
+
+import numpy as np
+
 from hilum.errors import HilumError
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
-MAX_BYTES = 2_000_000_000
+MAX_BYTES = 1_000_000_000
 MAX_WORKBOOK_CELLS = 30_000_000
 MAX_NOTE_BYTES = 10_000_000
 
@@ -22,3 +26,18 @@ def check_shape(name: str, rows: int, columns: int, max_cells: int = MAX_CELLS) 
     check_limit(name, rows, MAX_ROWS, "rows")
     check_limit(name, columns, MAX_COLUMNS, "columns")
     check_limit(name, rows * columns, max_cells, "cells")
+
+
+def check_text_file(name: str, file: BinaryIO) -> None:
+    """Count lines, and the cells of the first, without holding the file in memory."""
+    first = file.readline(1 << 22).partition(b"\r")[0]
+    if not first.lstrip().startswith((b"{", b"[")):
+        width = max(first.count(separator) for separator in (b",", b";", b"\t")) + 1
+        check_limit(name, width, MAX_COLUMNS, "columns")
+    size = file.seek(0, 2)
+    file.seek(0)
+    lines = -1
+    while size > MAX_ROWS and (chunk := file.read(1 << 22)):
+        lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+        check_limit(name, lines, MAX_ROWS, "rows or more")
+    file.seek(0)

@@ -140,7 +140,7 @@ def read_new(
     if labelled:
         label = found.get(schema.task.label) or table.require(schema.task.label)
         labels = _known_labels(table, label, schema.task, notices)
-    in_use = {found.get(name, "") for name in (*wanted, schema.task.label)}
+    in_use = {found.get(name, "") for name in schema.names(Role.LABEL, Role.NUMBER, Role.CATEGORY)}
     patient = header_of(Role.PATIENT) or find_patient_column(table, in_use)
     if labelled and patient is None:
         notices.append(_NO_PATIENT_COLUMN)

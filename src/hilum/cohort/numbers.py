@@ -4,7 +4,7 @@ import html
 import math
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ _GROUPED = {
     ",": re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
 }
 _BARE = r"^-?(\d+|\d+\.\d\d?|0\.\d+|\d+\.\d{4,})$"
+_USUAL_BLANKS = pa.array(["NA", "N/A", "n/a", "NULL", "None", "#N/A", "-", ".", " "])
 _NO_VALUE = frozenset({"none", "missing", "unknown"})
 
 
@@ -69,14 +70,14 @@ def settle(number: Number, marks: Marks, shown: set[str]) -> float | None:
     """The value, given the decimal marks shown in its column; None if it could be either."""
     if not number.doubt:
         return number.value
-    decimal = marks.decimal
-    if shown and not marks.stated:
-        decimal = next(iter(shown)) if len(shown) == 1 else None
-    elif decimal is None and number.doubt == "." and marks.point_is_usual:
-        decimal = "."
-    if decimal is None:
+    evidence = {marks.decimal} if marks.stated or not shown else shown
+    if evidence == {number.doubt}:
+        return number.value
+    if evidence == {None}:
+        return number.value if number.doubt == "." and marks.point_is_usual else None
+    if number.doubt in evidence or marks.decimal == number.doubt:
         return None
-    return number.value if decimal == number.doubt else float(round(number.value * 1000))
+    return float(round(number.value * 1000))
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def read_numbers(table: Table, header: str) -> Numbers:
         return Numbers(np.where(np.isfinite(values), values, np.nan), nowhere, nowhere, {})
 
     encoded = cells.fill_null("").combine_chunks().dictionary_encode()
-    different, codes = encoded.dictionary, encoded.indices.to_numpy()
+    different, codes = pc.utf8_trim_whitespace(encoded.dictionary), encoded.indices.to_numpy()
     bare = pc.match_substring_regex(different, _BARE)
     values = pc.if_else(bare, different, None).cast(pa.float64()).to_numpy(False, writable=True)
     values[np.isinf(values)] = np.nan
@@ -111,11 +112,16 @@ def read_numbers(table: Table, header: str) -> Numbers:
     shown = {number.mark for number in numbers.values() if number.mark}
     if pc.any(pc.match_substring(different.filter(bare), ".")).as_py():
         shown.add(".")
+    if typed:  # real numbers say nothing of how the text between them was typed
+        shown.discard(".")
+    marks = table.marks
+    if (values >= 100).any():  # beside 987, 1.234 is as likely to be thousands
+        marks = replace(marks, point_is_usual=False)
 
     doubtful = []
     for code, number in numbers.items():
         exact = typed and number.doubt == "."
-        value = number.value if exact else settle(number, table.marks, shown)
+        value = number.value if exact else settle(number, marks, shown)
         if value is None:
             doubtful.append(code)
         else:
@@ -131,6 +137,8 @@ def read_numbers(table: Table, header: str) -> Numbers:
 
 def _cast(cells: Cells, decimal: str | None) -> np.ndarray | None:
     """The fast path, for a column of nothing but plain numbers."""
+    if pc.any(pc.is_in(cells[:500], _USUAL_BLANKS)).as_py():
+        cells = pc.if_else(pc.is_in(cells, _USUAL_BLANKS), None, cells)
     if decimal != ".":
         if decimal is None and pc.any(pc.match_substring(cells, ",")).as_py():
             return None

@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from hilum.cohort.cells import quoted
@@ -14,90 +15,113 @@ _MAX_FOLDERS = 300
 _SAMPLE = 200
 
 
-def image_suffixes() -> tuple[str, ...]:
-    from hilum.imaging.formats import IMAGE_SUFFIXES
-
-    return tuple(IMAGE_SUFFIXES)
-
-
-def visible_entries(folder: Path) -> list[Path]:
-    """What a folder holds, in order, without what systems and archivers leave there."""
-    return [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "__"))]
+def is_visible(name: str) -> bool:
+    """False for what systems and archivers leave in a folder."""
+    return not name.startswith((".", "__"))
 
 
 def _key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+@dataclass(frozen=True)
+class Located:
+    paths: dict[str, Path]
+    """By cell; those not found are left out."""
+    folders: list[Path]
+    """Where they were found, if not in the base itself."""
+
+
 class Finder:
     """Finds files under one base folder, listing each folder at most once."""
 
-    def __init__(self, base: Path, suffixes: tuple[str, ...]) -> None:
+    def __init__(self, base: Path, suffixes: tuple[str, ...], *, rebase: bool = False) -> None:
+        """With `rebase`, the end of another machine's absolute path is looked for in the base."""
         self.base = base
         self.suffixes = suffixes
-        self._listings: dict[Path, dict[str, list[Path]]] = {}
+        self._rebase = rebase
+        self._listings: dict[Path, dict[str, list[str]]] = {}
 
-    def find(self, cell: str, folder: Path) -> Path | None:
+    def locate(self, cells: Sequence[str]) -> Located:
+        """Look in the base, and then for the one folder under it that holds these files."""
+        cells = list(dict.fromkeys(cells))
+        direct = self._held(cells, self.base)
+        if len(direct) * 2 >= len(cells):
+            return Located(direct, [])
+        relative = [cell for cell in cells if not PureWindowsPath(cell).anchor]
+        sample = relative[:: 1 + len(relative) // _SAMPLE]
+        hits = {folder: self._held(sample, folder).keys() for folder in self._subfolders()}
+        best = max(hits, key=lambda folder: len(hits[folder]), default=None)
+        if best is None or len(hits[best]) <= len(direct.keys() & set(sample)):
+            return Located(direct, [])
+        rivals = [f for f in hits if len(hits[f] & hits[best]) * 10 > len(hits[best])]
+        if len({folder.resolve() for folder in rivals}) > 1:
+            names = quoted((folder.relative_to(self.base).as_posix() for folder in rivals), 5)
+            raise HilumError(
+                f"Files such as {next(iter(hits[best]))!r} are in several folders of {self.base}: "
+                f"{names}. Name the right one with --images, or put the folder in each cell."
+            )
+
+        # One collection may be dealt out over folders side by side, with no name in two.
+        paths, folders = direct | self._held(relative, best), [best]
+        for folder in hits:
+            if len(paths) < len(cells) and len(folder.parts) == len(best.parts):
+                held = self._held(relative, folder)
+                if held and paths.keys().isdisjoint(held):
+                    paths |= held
+                    folders.append(folder)
+        return Located(paths, folders)
+
+    def _held(self, cells: Sequence[str], folder: Path) -> dict[str, Path]:
+        return {cell: path for cell in cells if (path := self._find(cell, folder))}
+
+    def _find(self, cell: str, folder: Path) -> Path | None:
         """The file or series folder; either slash, any letter case, with or without extension."""
-        name = cell.replace("\\", "/").strip('"')
-        if not name.strip("./") or name.startswith("//") or "\0" in name:
+        name = cell.strip('"').replace("\\", "/")
+        if not name.strip("./"):
             return None
         path = folder / name
         if os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it never raises
             return path
-        path = folder
-        for part in name.split("/"):
-            matches = [path / part] if part in (".", "..") else self._listing(path).get(_key(part))
-            if not matches or len(matches) > 1:
+        parts = [part for part in name.split("/") if part]
+        if not PureWindowsPath(name).anchor:
+            return self._walk(folder, parts)
+        tails = (parts[start:] for start in range(1, len(parts)) if self._rebase)
+        return next(filter(None, (self._walk(folder, tail) for tail in tails)), None)
+
+    def _walk(self, path: Path, parts: list[str]) -> Path | None:
+        for part in parts:
+            matches = [part] if part in (".", "..") else self._listing(path).get(_key(part), [])
+            if len(matches) != 1:
                 return None
-            path = matches[0]
+            path /= matches[0]
         return path
 
-    def folder_of(self, cells: Sequence[str]) -> Path | None:
-        """The base or the one folder under it that holds the most of these files."""
-        sample = cells[:: max(1, len(cells) // _SAMPLE)]
-        hits = {self.base: self._hits(sample, self.base)}
-        if hits[self.base] * 2 < len(sample):
-            bare = [cell for cell in sample if not PureWindowsPath(cell).anchor]
-            hits |= {folder: self._hits(bare, folder) for folder in self._subfolders()}
-        most = max(hits.values())
-        best = [folder for folder, count in hits.items() if count == most]
-        if not most:
-            return None
-        if len({folder.resolve() for folder in best}) > 1 and self.base not in best:
-            names = quoted((folder.relative_to(self.base).as_posix() for folder in best), 5)
-            raise HilumError(
-                f"Files such as {sample[0]!r} are in several folders of {self.base}: {names}. "
-                "Name the right one with --images."
-            )
-        return best[0]
-
-    def _hits(self, cells: Sequence[str], folder: Path) -> int:
-        return sum(self.find(cell, folder) is not None for cell in cells)
-
     def _subfolders(self) -> list[Path]:
-        found = level = self._folders_in(self.base)[:_MAX_FOLDERS]
-        deeper = [inner for folder in level for inner in self._folders_in(folder)]
-        return found + deeper if len(found) + len(deeper) <= _MAX_FOLDERS else found
+        near = _folders_in(self.base)[:_MAX_FOLDERS]
+        deeper = [inner for folder in near for inner in _folders_in(folder)]
+        return near + deeper if len(near) + len(deeper) <= _MAX_FOLDERS else near
 
-    def _folders_in(self, folder: Path) -> list[Path]:
-        try:
-            with os.scandir(folder) as entries:
-                names = sorted(entry.name for entry in entries if entry.is_dir())
-        except OSError:
-            return []
-        return [folder / n for n in names if not n.startswith((".", "__")) and not is_mask(n)]
-
-    def _listing(self, folder: Path) -> dict[str, list[Path]]:
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
         if folder not in self._listings:
             listing = self._listings[folder] = {}
-            try:
-                paths = list(folder.iterdir())
-            except (OSError, ValueError):
-                paths = []
-            for path in paths:
-                name = _key(path.name)
-                stems = {name.removesuffix(suffix) for suffix in self.suffixes}
-                for key in stems | {name}:
-                    listing.setdefault(key, []).append(path)
+            for entry in _entries(folder):
+                key = _key(entry.name)
+                listing.setdefault(key, []).append(entry.name)
+                if key.endswith(self.suffixes):
+                    stem = key.removesuffix(".gz").rpartition(".")[0]
+                    listing.setdefault(stem, []).append(entry.name)
         return self._listings[folder]
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (OSError, ValueError):
+        return []
+
+
+def _folders_in(folder: Path) -> list[Path]:
+    names = sorted(entry.name for entry in _entries(folder) if entry.is_dir())
+    return [folder / name for name in names if is_visible(name) and not is_mask(name)]

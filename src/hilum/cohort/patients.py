@@ -13,16 +13,22 @@ _NO_ID = frozenset({"unknown", "none", "missing", "anonymous"})
 
 
 def find_patient_column(table: Table, taken: set[str]) -> str | None:
+    """Of the likeliest headers, the column that makes the fewest patients, which cannot leak."""
     ranked = []
     for header, cells in table.columns.items():
         rank = headers.patient_rank(header)
         if rank is None or header in taken:
             continue
         ids = {_as_id(value) for value in distinct(cells)[0]} - {""}
-        # A column headed "Case" or "Patient" may hold yes and no.
-        if len(ids) > 3 or (ids and (rank == 0 or len(table) < 10)):
-            ranked.append((rank, len(ids), header))
-    return min(ranked)[2] if ranked else None
+        # "Case" or "Patient" may hold yes and no, and "Hospital no" may number hospitals.
+        if not ids or (len(ids) <= 3 and rank > 0 and len(table) >= 10):
+            continue
+        if headers.is_site(header) and len(ids) * 4 < len(table):
+            continue
+        too_few = len(ids) * 20 < len(table)
+        vague = rank >= headers.VAGUE_RANK
+        ranked.append((vague, too_few, len(ids) + cells.null_count, rank, header))
+    return min(ranked)[-1] if ranked else None
 
 
 def find_site_column(table: Table, taken: set[str]) -> str | None:
@@ -50,7 +56,7 @@ def read_patients(
         if _only_on_first_rows(ids, above, labels):
             ids = ids[above]
             notices.append(
-                f"{header!r} stands only on a patient's first row, so it is filled down into {rows}."
+                f"{header!r} stands only on each patient's first row: filled down into {rows}."
             )
         else:
             notices.append(

@@ -66,7 +66,7 @@ def _read_value(value: str | bytes, column: Column) -> Any:
         if isinstance(value, str) and as_text(value):
             raise HilumError("an image is uploaded as a file, never named.")
         return value if isinstance(value, bytes) else None
-    text = decode(value, "the upload", None) if isinstance(value, bytes) else value
+    text = decode(value, "the upload", None, []) if isinstance(value, bytes) else value
     if column.role == Role.TEXT:
         return as_note(text)
     if column.role == Role.CATEGORY:

@@ -1,6 +1,7 @@
 """The one table reader: any supported source to named columns of text."""
 
 import os
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +18,7 @@ from hilum.cohort.decoding import decode
 from hilum.cohort.delimited import read_delimited
 from hilum.cohort.grid import Grid
 from hilum.cohort.headers import NAMELESS, match_header
-from hilum.cohort.limits import MAX_BYTES, check_limit, check_shape
+from hilum.cohort.limits import MAX_BYTES, check_limit, check_shape, check_text_file
 from hilum.cohort.marks import Marks, table_marks
 from hilum.cohort.options import FileOptions
 from hilum.cohort.typed import read_frame, read_json_lines, read_parquet
@@ -105,15 +106,17 @@ def _read_file(path: Path, name: str, options: FileOptions) -> Grid:
             return read_workbook(path, name, options.sheet)
         if magic == b"PAR1":
             return read_parquet(path, name)
-        text = decode(magic + file.read(), name, options.encoding)
+        file.seek(0)
+        check_text_file(name, file)
+        notices: list[str] = []
+        text = decode(file.read(), name, options.encoding, notices)
     if "\0" in text[:4096]:
         raise HilumError(
             f"{name} is not a table. Give CSV, TSV, Excel, Parquet or JSON Lines; for text in "
             "an unusual encoding, give --encoding."
         )
-    if text[:100].lstrip().startswith(("{", "[{", "[\n")):
-        return read_json_lines(text, name)
-    return read_delimited(text, name)
+    read = read_json_lines if re.match(r"\s*(\[\s*)?\{", text) else read_delimited
+    return replace(read(text, name), notices=notices)
 
 
 def _named(grid: Grid, name: str, folder: Path, options: FileOptions) -> Table:
