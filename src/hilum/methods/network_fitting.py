@@ -9,6 +9,7 @@ import torch
 
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Run
+from hilum.privacy import MIN_PATIENTS
 from hilum.training.cases import TrainingCases
 from hilum.training.learner import Learner
 from hilum.training.loop import Loop
@@ -47,3 +48,13 @@ def train_network(
     held_out = np.full((len(labels), inputs.class_count), np.nan)
     held_out[cases.aside] = logits + cases.log_prior
     return Trained(learner, cases.log_prior, held_out, loop.best_epoch)
+
+
+def image_columns(inputs: Inputs) -> list[str]:
+    """The image columns that enough patients fill for a branch to be learned from them."""
+    cohort = inputs.cohort
+    return [
+        name
+        for name, cells in cohort.images.items()
+        if len(np.unique(cohort.groups[cells.astype(bool)])) >= MIN_PATIENTS
+    ]

@@ -7,6 +7,8 @@ from hilum.methods.protocol import Method
 
 METHODS = {
     "auto": "auto:METHOD",
+    "pcn2": "pcn2:METHOD",
+    "hofn": "hofn:METHOD",
 }
 """Where each `Method` stands, as "folder:NAME" under `hilum.methods`."""
 

@@ -1,0 +1,116 @@
+"""Fitting HoFN with SCResNet."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import torch
+
+from hilum.console import progress
+from hilum.errors import HilumError
+from hilum.methods.hofn.explanations import field_weights, frequent_interactions
+from hilum.methods.hofn.learner import HofnLearner
+from hilum.methods.hofn.predictor import IMAGE_BATCH, HofnPredictor, ImageBranch, RecordBranch
+from hilum.methods.hofn.record import RecordNetwork
+from hilum.methods.hofn.scresnet import SCResNet
+from hilum.methods.hofn.settings import HofnSettings
+from hilum.methods.inputs import Inputs
+from hilum.methods.network_fitting import image_columns, train_network
+from hilum.methods.network_layers import per_case
+from hilum.methods.protocol import Fitted, Run
+from hilum.methods.resnet import split_resnet
+from hilum.methods.resnet_front import ResNetFront
+from hilum.prepare.fields import FieldScales
+from hilum.privacy import MIN_PATIENTS
+
+HEADERS_READ = 32
+_NAMES_CT = re.compile(r"(?<![a-z])(hr)?ct(?![a-z])", re.IGNORECASE)
+
+
+def fit(
+    inputs: Inputs,
+    labels: np.ndarray,
+    settings: HofnSettings,
+    run: Run,
+    target: Inputs | None = None,
+) -> Fitted:
+    scales = FieldScales.fit(inputs.cohort)
+    fields = scales.apply(inputs.cohort)
+    has_record = settings.use_record and bool(scales.columns)
+    columns = image_columns(inputs) if settings.use_images else []
+    if not (has_record or columns):
+        wanted = {"number or category columns": settings.use_record, "images": settings.use_images}
+        needs = " or ".join(name for name, used in wanted.items() if used)
+        raise HilumError(
+            f"hofn needs {needs or 'use_record or use_images'}, and has none to learn from. "
+            "It does not read notes; the methods auto and pcn2 do."
+        )
+
+    def build(learning: np.ndarray) -> HofnLearner:
+        record = _record_network(scales, inputs.class_count, settings) if has_record else None
+        fronts, images = {}, []
+        for column in columns:
+            fronts[column], network = _image_branch(inputs.take(learning), column, settings)
+            images.append(network)
+        return HofnLearner(inputs, settings, fields, record, fronts, images)
+
+    trained = train_network(build, inputs, labels, settings, run)
+    learner, record, tables = trained.learner, None, {}
+    if learner.record:
+        record = RecordBranch(scales=scales, network=learner.record.stored())
+        explained = learner.record, fields, scales.columns, inputs.cohort.groups
+        tables["Weight of each field"] = field_weights(*explained)
+        if rows := frequent_interactions(*explained, labels, inputs.cohort.schema.task.classes):
+            tables["Most frequent interactions"] = rows
+    images = [
+        ImageBranch(column=column, front=front, network=network.stored())
+        for (column, front), network in zip(learner.fronts.items(), learner.images, strict=True)
+    ]
+    predictor = HofnPredictor(record=record, images=images, log_prior=trained.log_prior)
+    return Fitted(predictor, trained.held_out, tables)
+
+
+def _record_network(scales: FieldScales, classes: int, settings: HofnSettings) -> RecordNetwork:
+    shared = {"highest_order", "embedding_size", "bins", "deep_width", "dropout"}
+    levels = [len(names) for names in scales.levels.values()]
+    return RecordNetwork(
+        len(scales.numbers), levels, classes, **settings.model_dump(include=shared)
+    )
+
+
+def _image_branch(
+    inputs: Inputs, column: str, settings: HofnSettings
+) -> tuple[ResNetFront, SCResNet]:
+    front, back = split_resnet(settings.resnet, settings.image_size, settings.frozen_blocks)
+    crop = settings.lung_crop == "always" or (
+        settings.lung_crop == "auto" and _is_ct(inputs, column, settings.image_size)
+    )
+    front = front.model_copy(update={"lung_crop": crop})
+    network = SCResNet(back.config, settings.attention, settings.dropout, inputs.class_count)
+    network.trunk.resnet.load_state_dict(back.state_dict())
+    if front.frozen_blocks:
+        _standardise(network, front, inputs, column)
+    return front, network
+
+
+def _is_ct(inputs: Inputs, column: str, size: int) -> bool:
+    """Decided once per column, so that a slice is cropped alike as DICOM and as PNG."""
+    sources = [source for source in inputs.cohort.images[column] if source]
+    sampled = sources[:: len(sources) // HEADERS_READ + 1]
+    pictures = inputs.gallery.pictures(sampled, size)
+    stated = Counter(picture.modality for picture in pictures if picture and picture.modality)
+    return stated.most_common(1)[0][0] == "ct" if stated else bool(_NAMES_CT.search(column))
+
+
+@torch.no_grad()
+def _standardise(network: SCResNet, front: ResNetFront, inputs: Inputs, column: str) -> None:
+    """This pass also fills the cache with the front's maps."""
+    pooled = []
+    with progress("Reading images", len(inputs)) as advance:
+        for start in range(0, len(inputs), IMAGE_BATCH):
+            maps = front.maps(inputs.take(np.arange(len(inputs))[start:][:IMAGE_BATCH]), column)
+            frames, mask = torch.from_numpy(maps.values), torch.from_numpy(maps.mask)
+            pooled.append(per_case(network.trunk.eval(), frames, mask)[maps.present])
+            advance(len(mask))
+    if len(present := torch.cat(pooled)) >= MIN_PATIENTS:
+        network.standardise(present)

@@ -1,0 +1,105 @@
+"""HoFN in the training loop: its branches, their batches, and the loss."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hilum.methods.hofn.ims import ims_loss
+from hilum.methods.hofn.record import RecordNetwork
+from hilum.methods.hofn.scresnet import FEATURES, SCResNet
+from hilum.methods.hofn.settings import HofnSettings
+from hilum.methods.inputs import Inputs
+from hilum.methods.resnet_front import ResNetFront
+from hilum.prepare.fields import Fields
+from hilum.training.augmentation import augmented
+from hilum.training.learner import Learner, Step
+
+
+@dataclass(frozen=True)
+class Output:
+    """What one branch makes of a batch."""
+
+    logits: Tensor
+    features: Tensor
+    present: np.ndarray
+
+
+class HofnLearner(Learner):
+    def __init__(
+        self,
+        inputs: Inputs,
+        settings: HofnSettings,
+        fields: Fields,
+        record: RecordNetwork | None,
+        fronts: dict[str, ResNetFront],
+        images: list[SCResNet],
+    ) -> None:
+        super().__init__()
+        self.inputs, self.settings, self.fields, self.fronts = inputs, settings, fields, fronts
+        self.record, self.images = record, nn.ModuleList(images)
+        # The record's features are carried to the image's width for the IMS loss alone.
+        paired = record and images and settings.ims_weight
+        self.projection = nn.Linear(record.width + inputs.class_count, FEATURES) if paired else None
+
+    def logits(self, cases: np.ndarray) -> Tensor:
+        outputs = self._outputs(cases, None)
+        return self._added(outputs, np.stack([output.present for output in outputs]))
+
+    def loss(self, step: Step) -> Tensor:
+        outputs = self._outputs(step.cases, step.random)
+        present = np.stack([output.present for output in outputs])
+        chosen = (step.random.random(present.shape) * present).argmax(axis=0)
+        together = step.random.random(len(step.cases)) >= self.settings.branch_dropout
+        counted = present & (together | (np.arange(len(outputs))[:, None] == chosen))
+        loss = step.cross_entropy(self._added(outputs, counted))
+        if self.projection is None:
+            return loss
+        *images, record = outputs
+        # At unit length, the centres' term stays of a size with the cross-entropy.
+        projected = functional.normalize(self.projection(record.features).float())
+        for image in images:
+            both = self.tensor(record.present & image.present)
+            features = functional.normalize(image.features)
+            similarity = ims_loss(projected[both], features[both], step.labels[both])
+            loss = loss + self.settings.ims_weight * similarity / len(images)
+        return loss
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        settings = self.settings
+        groups: dict[float, list[nn.Parameter]] = {}
+        for name, parameter in self.named_parameters():
+            share = settings.resnet_rate if ".resnet." in name else settings.image_rate
+            groups.setdefault(share if name.startswith("images.") else 1, []).append(parameter)
+        rate = settings.learning_rate
+        return [{"params": group, "lr": rate * share} for share, group in groups.items()]
+
+    def _added(self, outputs: list[Output], counted: np.ndarray) -> Tensor:
+        logits = torch.stack([output.logits for output in outputs])
+        return (logits * self.tensor(counted)[:, :, None]).sum(dim=0)
+
+    def _outputs(self, cases: np.ndarray, random: np.random.Generator | None) -> list[Output]:
+        """Each image column's, then the record's. `random` is given while learning."""
+        outputs = []
+        for (column, front), network in zip(self.fronts.items(), self.images, strict=True):
+            maps = front.maps(self.inputs.take(cases), column)
+            frames = self.tensor(maps.values)
+            if random and not front.frozen_blocks:
+                flat = augmented(frames.flatten(0, 1), random, self.settings.augmentation)
+                frames = flat.view(frames.shape)
+            scored = network.logits_and_features(frames, self.tensor(maps.mask))
+            outputs.append(Output(*scored, maps.present))
+        if self.record:
+            fields = Fields(**{name: array[cases] for name, array in vars(self.fields).items()})
+            gates = None
+            if random and (share := self.settings.field_dropout):
+                count = fields.numbers.shape[1] + fields.codes.shape[1]
+                kept = random.random((len(cases), count)) >= share
+                gates = self.tensor(kept).float() / (1 - share)
+            arrays = {name: self.tensor(array) for name, array in vars(fields).items()}
+            scored = self.record.logits_and_features(**arrays, gates=gates)
+            outputs.append(Output(*scored, fields.present))
+        return outputs

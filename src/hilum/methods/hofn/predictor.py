@@ -1,0 +1,50 @@
+"""A fitted HoFN: the logits of the record branch and of each image branch, added."""
+
+import numpy as np
+
+from hilum.encoders.network import Network
+from hilum.methods.batching import in_batches
+from hilum.methods.inputs import Inputs
+from hilum.methods.protocol import Predictor
+from hilum.methods.resnet_front import ResNetFront
+from hilum.parts import Array, Part
+from hilum.prepare.fields import FieldScales
+
+RECORD_BATCH, IMAGE_BATCH = 512, 16
+
+
+class RecordBranch(Part):
+    scales: FieldScales
+    network: Network
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return self.network(**vars(self.scales.apply(inputs.cohort)))
+
+
+class ImageBranch(Part):
+    column: str
+    front: ResNetFront
+    network: Network
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        if not inputs.cohort.images[self.column].astype(bool).any():
+            return np.zeros((len(inputs), inputs.class_count), np.float32)
+        maps = self.front.maps(inputs, self.column)
+        return self.network(frames=maps.values, mask=maps.mask)
+
+
+class HofnPredictor(Predictor):
+    record: RecordBranch | None
+    images: list[ImageBranch]
+    log_prior: Array
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        """A branch gives zeros for a case that lacks its input."""
+        branches = [in_batches(branch.logits, inputs, IMAGE_BATCH) for branch in self.images]
+        if self.record:
+            branches.append(in_batches(self.record.logits, inputs, RECORD_BATCH))
+        return np.sum(branches, axis=0) + self.log_prior
+
+    def columns(self) -> list[str]:
+        fields = self.record.scales.columns if self.record else []
+        return [*(branch.column for branch in self.images), *fields]

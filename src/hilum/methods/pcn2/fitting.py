@@ -1,0 +1,132 @@
+"""Fitting PCN2."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hilum.errors import HilumError
+from hilum.methods.inputs import Inputs
+from hilum.methods.network_fitting import image_columns, train_network
+from hilum.methods.pcn2.alphabet import PADDING, Alphabet
+from hilum.methods.pcn2.network import BLOCKS, Pcn2
+from hilum.methods.pcn2.predictor import Pcn2Predictor, stacked_pixels
+from hilum.methods.pcn2.settings import Pcn2Settings
+from hilum.methods.protocol import Fitted, Run
+from hilum.training.augmentation import augmented
+from hilum.training.learner import Learner, Step
+
+
+class Pcn2Learner(Learner):
+    def __init__(
+        self, inputs: Inputs, images: list[str], alphabet: Alphabet | None, settings: Pcn2Settings
+    ) -> None:
+        super().__init__()
+        self.settings = settings
+        self.network = _network(len(images), alphabet, inputs.class_count, settings)
+        self.frames = stacked_pixels(inputs, images, settings.image_size) if images else None
+        self.strings = None
+        """[3, cases, length]: each case's string whole, without its fields and without its notes."""
+        if alphabet:
+            hidden = [], alphabet.scales.columns, alphabet.notes
+            self.strings = np.stack([alphabet.encode(inputs.without(c).cohort) for c in hidden])
+
+    def logits(self, cases: np.ndarray) -> Tensor:
+        arguments = {}
+        if self.frames:
+            arguments["pixels"] = self.tensor(self.frames.values[cases]).float()
+            arguments["mask"] = self.tensor(self.frames.mask[cases])
+        if self.strings is not None:
+            arguments["characters"] = self.tensor(self.strings[0, cases])
+        return self.network(**arguments)
+
+    def loss(self, step: Step) -> Tensor:
+        cases, arguments = step.cases, {}
+        no_images, no_fields, no_notes = (
+            step.random.random((3, len(cases))) < self.settings.input_dropout
+        )
+        if self.strings is not None:
+            strings = self.strings[np.select([no_fields, no_notes], [1, 2]), cases]
+            strings[no_fields & no_notes] = PADDING
+            arguments["characters"] = self.tensor(strings)
+        if self.frames:
+            pixels = self.tensor(self.frames.values[cases])
+            moved = augmented(pixels.flatten(0, 2), step.random, self.settings.augmentation)
+            arguments["pixels"] = moved.view(pixels.shape)
+            arguments["mask"] = self.tensor(self.frames.mask[cases] & ~no_images[:, None, None])
+        return step.cross_entropy(self.network(**arguments))
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        settings = self.settings
+        groups: dict[float, list[torch.nn.Parameter]] = {}
+        for name, parameter in self.network.named_parameters():
+            share = 1.0
+            if name.startswith("text."):
+                share = settings.table_rate if ".first." in name else settings.deep_rate
+            groups.setdefault(share, []).append(parameter)
+        rate = settings.learning_rate
+        return [{"params": group, "lr": rate * share} for share, group in groups.items()]
+
+
+def fit(
+    inputs: Inputs,
+    labels: np.ndarray,
+    settings: Pcn2Settings,
+    run: Run,
+    target: Inputs | None = None,
+) -> Fitted:
+    images, alphabet = image_columns(inputs), _alphabet(inputs, settings)
+    if not images and not (alphabet and settings.metadata_at_test):
+        image_only = not (settings.use_metadata and settings.metadata_at_test)
+        needs = "an image column with these settings" if image_only else "images, notes or fields"
+        raise HilumError(f"pcn2 needs {needs}, and has none to learn from. Check --image.")
+    trained = train_network(
+        lambda _: Pcn2Learner(inputs, images, alphabet, settings), inputs, labels, settings, run
+    )
+    predictor = Pcn2Predictor(
+        images=images,
+        image_size=settings.image_size,
+        alphabet=alphabet,
+        reads_metadata=settings.metadata_at_test,
+        network=trained.learner.network.stored(),
+        log_prior=trained.log_prior,
+    )
+    held_out = trained.held_out
+    if not settings.metadata_at_test:
+        aside = ~np.isnan(held_out[:, 0])
+        held_out[aside] = predictor.logits(inputs.take(aside))
+    return Fitted(predictor, held_out)
+
+
+def _alphabet(inputs: Inputs, settings: Pcn2Settings) -> Alphabet | None:
+    if not settings.use_metadata:
+        return None
+    alphabet = Alphabet.fit(
+        inputs.cohort,
+        spell_fields=settings.spell_fields,
+        fold_case=settings.fold_case,
+        length=settings.characters,
+    )
+    return alphabet if alphabet.columns else None
+
+
+def _network(images: int, alphabet: Alphabet | None, classes: int, settings: Pcn2Settings) -> Pcn2:
+    text = None
+    if alphabet:
+        text = {
+            "alphabet": alphabet.size,
+            "length": alphabet.length,
+            "kernels": settings.text_kernels,
+            "width": settings.text_width,
+            "pool": settings.text_pool,
+        }
+    dropouts = np.linspace(settings.first_dropout, settings.last_dropout, BLOCKS).tolist()
+    size, kernels = settings.image_size, settings.kernels
+    network = Pcn2(images, size, kernels, text, dropouts, settings.hidden_width, classes)
+    if network.text and settings.identity_start:
+        network.text.start_as_identity()
+        with torch.no_grad():
+            network.text.first.table.mul_(0.1)
+            network.output.weight.mul_(0.1)
+    return network

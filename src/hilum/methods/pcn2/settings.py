@@ -1,0 +1,85 @@
+"""PCN2's settings, presets and ablations."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from hilum.methods.network_settings import NetworkSettings
+from hilum.training.settings import Rate, Schedule, Share, Strength
+
+
+class Pcn2Settings(NetworkSettings):
+    epochs: PositiveInt = 15
+    learning_rate: Rate = 1e-3
+    schedule: Schedule = "cosine"
+    averaging: Share = 0.9
+    patience: NonNegativeInt = 6
+
+    image_size: Annotated[int, Field(ge=32, le=1024)] = 32
+    """The side that images are resized to."""
+    kernels: PositiveInt = 32
+    """Kernels in the first image block. Each block has twice as many as the one before."""
+    augmentation: Annotated[float, Field(ge=0, le=4)] = 1.0
+    """How far images are turned, zoomed, shifted and relit."""
+
+    use_metadata: bool = True
+    """Whether it has the text branch, which reads fields and notes."""
+    metadata_at_test: bool = True
+    """False trains with fields and notes, and predicts without them."""
+    characters: Annotated[int, Field(ge=32, le=100_000)] = 4000
+    """The length of a case's string. Longer notes lose their ends."""
+    spell_fields: bool = False
+    """True writes fields out in letters and digits; false gives each value a symbol of its own."""
+    fold_case: bool = True
+    """Whether capitals are read as small letters."""
+    text_kernels: PositiveInt = 64
+    """Kernels in every text block."""
+    text_width: PositiveInt = 4
+    """The kernels' width in the first text block. Each block's are twice as wide."""
+    text_pool: Annotated[int, Field(ge=2, le=16)] = 4
+    """How many places each text block pools into one."""
+    identity_start: bool = True
+    """Whether text blocks after the first start by passing their input on, rather than by He."""
+    deep_rate: Strength = 0.1
+    """The learning rate of the blocks after each first, as a share of learning_rate."""
+    table_rate: Strength = 10
+    """The learning rate of the first text block, as a multiple of learning_rate."""
+
+    first_dropout: Share = 0.1
+    """Dropout in the first block of each branch."""
+    last_dropout: Share = 0.5
+    """Dropout in the fifth block; it rises evenly from the first."""
+    hidden_width: PositiveInt = 128
+    """The width of the first dense layer."""
+    input_dropout: Share = 0.2
+    """The chance that a training step hides a case's images, its fields, or its notes."""
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "optimiser": "adam",
+        "learning_rate": 1e-3,
+        "schedule": "constant",
+        "epochs": 50,
+        "min_epoch_steps": 1,
+        "patience": 0,
+        "averaging": 0,
+        "class_weights": 0,
+        "weight_decay": 0,
+        "image_size": 224,
+        "augmentation": 0,
+        "spell_fields": True,
+        "fold_case": False,
+        "text_pool": 2,
+        "identity_start": False,
+        "deep_rate": 1,
+        "table_rate": 1,
+        "input_dropout": 0,
+    }
+}
+
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "scn2": {"use_metadata": False},
+    "pcn2v1": {"first_dropout": 0.5, "last_dropout": 0.5},
+    "pcn2v2": {"metadata_at_test": False},
+}
