@@ -1,0 +1,149 @@
+"""The summary that may leave the hospital: no small count, no small group and no evidence."""
+
+from typing import Any
+
+from hilum.evaluation.resampling import undefined
+from hilum.evaluation.scorecard import METRICS
+from hilum.evaluation.verdict import verdict
+from hilum.privacy import MIN_PATIENTS
+
+FEW = f"<{MIN_PATIENTS}"
+
+# Keys are let through by name, so that one added to the summary stays private until it is listed.
+_SENT_AS_THEY_ARE = (
+    *("label", "classes", "positive", "ordered", "inputs", "roles"),
+    *("scheme", "folds", "seed", "resamples", "answers_likeliest", "skipped_splits"),
+    *("actions", "unsafe", "method", "method_summary", "settings", "encoders", "tables"),
+    *("decision", "version"),
+)
+_FIGURES = (*METRICS, "weighted_kappa")
+
+Row = dict[str, Any]
+
+
+def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
+    """The same shape as `summary`, in which a count may be text: "<5", "≤120" or "about 40"."""
+    per_class = _per_class(summary)
+    sizes = [each["patients"] for each in summary["per_class"].values()]
+    large = {name for name, each in per_class.items() if each["patients"] != FEW}
+    sent = {
+        **_row(summary | {"class_patients": sizes}, summary),
+        **{key: summary[key] for key in _SENT_AS_THEY_ARE},
+        "private": False,
+        "per_class": per_class,
+        "confusion": [
+            _confusion_row(*pair)
+            for pair in zip(summary["confusion"], summary["confusion_patients"], strict=True)
+        ],
+        "baseline": summary["baseline"] and _row(summary["baseline"], summary),
+        "alone": {
+            name: _row(row, summary) | {"fused": _row(row["fused"], summary)}
+            for name, row in summary["alone"].items()
+        },
+        "splits": {name: row and _row(row, summary) for name, row in summary["splits"].items()},
+        "each_patient_once": _row(summary["each_patient_once"], summary),
+        "subgroups": {
+            title: [{"name": row["name"], **_row(row, summary)} for row in rows]
+            for title, rows in summary["pooled_subgroups"].items()
+            if len(rows) > 1
+        },
+        "curves": {
+            name: each
+            for name, each in summary["curves"].items()
+            if name in large and len(large) > 1
+        },
+        "flow": _flow(summary["flow"], summary),
+        "findings": [_finding(finding) for finding in summary["findings"]],
+    }
+    if summary["ordered"]:
+        sent["this_or_worse"] = {
+            name: figure if min(sum(sizes[:k]), sum(sizes[k:])) >= MIN_PATIENTS else undefined()
+            for k, (name, figure) in enumerate(summary["this_or_worse"].items(), start=1)
+        }
+    return sent | {"verdict": verdict(sent)}
+
+
+def _row(row: Row, whole: Row) -> Row:
+    """A row's figures, less those that describe a handful of patients, and its counts."""
+    enough = [patients >= MIN_PATIENTS for patients in row["class_patients"]]
+    withheld: set[str] = set()
+    if sum(enough) < 2:
+        withheld = set(_FIGURES) - {"accuracy"}
+    if whole["positive"] is not None:
+        positive = whole["classes"].index(whole["positive"])
+        sides = {"sensitivity": enough[positive], "specificity": enough[1 - positive]}
+        withheld -= {name for name, shown in sides.items() if shown}
+    if row["patients"] < MIN_PATIENTS:
+        withheld = set(_FIGURES)
+    return _figures(row, withheld) | _counts(row, blur=_nearly(row, whole))
+
+
+def _figures(row: Row, withheld: set[str]) -> Row:
+    return {
+        name: undefined() if name in withheld else row[name] for name in _FIGURES if name in row
+    }
+
+
+def _per_class(summary: dict[str, Any]) -> dict[str, Row]:
+    rows = summary["per_class"]
+    any_small = any(0 < row["patients"] < MIN_PATIENTS for row in rows.values())
+    large = sum(row["patients"] >= MIN_PATIENTS for row in rows.values())
+    sent = {}
+    for k, (name, row) in enumerate(rows.items()):
+        withheld: set[str] = set()
+        if sum(cells[k] for cells in summary["confusion_patients"]) < MIN_PATIENTS:
+            withheld = {"precision"}
+        if large < 2:
+            withheld = set(_FIGURES) - {"sensitivity"}
+        if row["patients"] < MIN_PATIENTS:
+            withheld = set(_FIGURES)
+        sent[name] = _figures(row, withheld) | _counts(row, blur=any_small)
+    return sent
+
+
+def _counts(row: Row, blur: bool) -> dict[str, int | str]:
+    """With `blur`, to the nearest ten, so that no small count is left by a subtraction."""
+    if row["patients"] < MIN_PATIENTS:
+        return {"cases": FEW, "patients": FEW}
+    return {
+        key: f"about {(row[key] + 5) // 10 * 10:,}" if blur else row[key]
+        for key in ("cases", "patients")
+    }
+
+
+def _nearly(one: Row, other: Row) -> bool:
+    """Whether two nested sets of cases may differ by only a few patients."""
+    return (
+        one["cases"] != other["cases"] and abs(one["patients"] - other["patients"]) < MIN_PATIENTS
+    )
+
+
+def _confusion_row(cases: list[int], patients: list[int]) -> list[int | str]:
+    """A small cell hides with its smallest neighbour, or the class's total would give it away."""
+    small = [k for k, number in enumerate(patients) if number < MIN_PATIENTS]
+    row: list[int | str] = [FEW if k in small else number for k, number in enumerate(cases)]
+    others = [k for k in range(len(cases)) if k not in small]
+    if small and others:
+        neighbour = min(others, key=lambda k: cases[k])
+        row[neighbour] = f"≤{sum(cases[k] for k in (*small, neighbour)):,}"
+    return row
+
+
+def _flow(steps: list[Row], whole: Row) -> list[Row]:
+    """If any loss is small, only the cases analysed are counted exactly."""
+    small_loss = any(
+        0 < step["patients"] < MIN_PATIENTS or any(_nearly(step, each) for each in (*steps, whole))
+        for step in steps
+    )
+    return [
+        {
+            "description": step["description"],
+            **_counts(step, blur=small_loss and step["cases"] != whole["cases"]),
+        }
+        for step in steps
+    ]
+
+
+def _finding(finding: dict[str, Any]) -> dict[str, Any]:
+    kept = {key: finding.get(key) for key in ("kind", "severity", "columns", "remedy")}
+    return kept | dict.fromkeys(("message", "public_message"), finding["public_message"])

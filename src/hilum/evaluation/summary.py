@@ -1,0 +1,168 @@
+"""A study as plain data, with exact counts. `public.for_sending` makes the form to be sent."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from hilum.evaluation import subgroups
+from hilum.evaluation.curves import curves
+from hilum.evaluation.metrics import figures, headline, positive_index
+from hilum.evaluation.resampling import resample_count
+from hilum.evaluation.study import Study
+from hilum.evaluation.verdict import CHANCE, verdict
+from hilum.privacy import MIN_PATIENTS
+
+SPLITS = ("patient", "site", "time", "row")
+_SEVERITIES = ("error", "warning", "note")
+
+
+def summarise(study: Study) -> dict[str, Any]:
+    cohort, task = study.cohort, study.cohort.schema.task
+    rows, positive = _Rows(study), positive_index(task)
+    main = figures(
+        cohort.labels,
+        study.probabilities,
+        cohort.groups,
+        task,
+        predictions=study.predictions,
+        seed=study.seed,
+    )
+    roles = {column.name: column.role.value for column in cohort.schema.columns}
+    summary = _plain({
+        **main,
+        "private": True,
+        "label": task.label,
+        "classes": task.classes,
+        "positive": None if positive is None else task.classes[positive],
+        "ordered": task.ordered,
+        "inputs": study.inputs,
+        "roles": {name: roles[name] for name in study.inputs if name in roles},
+        "scheme": study.scheme,
+        "folds": study.folds,
+        "seed": study.seed,
+        "resamples": resample_count(len(cohort)),
+        "answers_likeliest": np.array_equal(study.predictions, study.probabilities.argmax(axis=1)),
+        "baseline": rows.baseline(),
+        "alone": {name: rows.alone(each) for name, each in study.alone.items()},
+        "splits": {name: rows.split(name) for name in SPLITS},
+        "skipped_splits": study.skipped_schemes,
+        "each_patient_once": rows.each_patient_once(),
+        "subgroups": rows.subgroups(fewest=1),
+        # Pooling needs the cases, which `for_sending` does not have.
+        "pooled_subgroups": rows.subgroups(fewest=MIN_PATIENTS),
+        "curves": _curves(study),
+        "flow": [asdict(step) for step in study.flow],
+        "findings": sorted(study.findings, key=lambda each: _SEVERITIES.index(each["severity"])),
+        "actions": study.actions,
+        "unsafe": study.unsafe,
+        "method": study.method,
+        "method_summary": study.method_summary,
+        "settings": study.settings,
+        "encoders": study.encoders,
+        "tables": study.tables,
+        "decision": study.decision,
+        "version": study.version,
+    })  # fmt: skip
+    return summary | {"verdict": verdict(summary)}
+
+
+class _Rows:
+    """Headline figures for parts of a study, each part scored once."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._everyone = np.ones(len(study.cohort), dtype=bool)
+        self._known: dict[bytes, dict[str, Any]] = {}
+        self._divisions = dict(subgroups.divisions(study.cohort, study.present))
+
+    def baseline(self) -> dict[str, Any] | None:
+        if self._study.commonest is None:
+            return None
+        shares = np.broadcast_to(self._study.commonest, self._study.probabilities.shape)
+        # The shares differ a little between folds, and would be ranked as if that were a score.
+        row = self._score(self._everyone, np.ones(shares.shape), shares.argmax(axis=1))
+        if row["auroc"]["value"] is not None:
+            row["auroc"] = dict.fromkeys(row["auroc"], CHANCE)
+        return row
+
+    def alone(self, probabilities: np.ndarray) -> dict[str, Any]:
+        scored = _scored(probabilities)
+        fused = self._score(scored, self._study.probabilities)
+        return self._score(scored, probabilities) | {"fused": fused}
+
+    def split(self, scheme: str) -> dict[str, Any] | None:
+        if scheme == self._study.scheme:
+            return self._main(self._everyone)
+        probabilities = self._study.other_schemes.get(scheme)
+        if probabilities is None or not _scored(probabilities).any():
+            return None
+        return self._score(_scored(probabilities), probabilities)
+
+    def each_patient_once(self) -> dict[str, Any]:
+        study = self._study
+        return self._score(self._everyone, study.probabilities, study.predictions, per_patient=True)
+
+    def subgroups(self, fewest: int) -> dict[str, list[dict[str, Any]]]:
+        groups = self._study.cohort.groups
+        return {
+            title: [
+                {"name": name, **self._main(members)}
+                for name, members in subgroups.levels(division, groups, fewest)
+            ]
+            for title, division in self._divisions.items()
+        }
+
+    def _main(self, members: np.ndarray) -> dict[str, Any]:
+        key = members.tobytes()
+        if key not in self._known:
+            study = self._study
+            self._known[key] = self._score(members, study.probabilities, study.predictions)
+        return self._known[key]
+
+    def _score(
+        self,
+        members: np.ndarray,
+        probabilities: np.ndarray,
+        predictions: np.ndarray | None = None,
+        per_patient: bool = False,
+    ) -> dict[str, Any]:
+        cohort = self._study.cohort
+        return headline(
+            cohort.labels[members],
+            probabilities[members],
+            cohort.groups[members],
+            cohort.schema.task,
+            predictions=None if predictions is None else predictions[members],
+            per_patient=per_patient,
+            seed=self._study.seed,
+        )
+
+
+def _scored(probabilities: np.ndarray) -> np.ndarray:
+    return ~np.isnan(probabilities).any(axis=1)
+
+
+def _curves(study: Study) -> dict[str, Any]:
+    cohort, task = study.cohort, study.cohort.schema.task
+    drawn = {
+        name: curves(cohort.labels == k, study.probabilities[:, k].astype(float), cohort.groups)
+        for k, name in enumerate(task.classes)
+        if positive_index(task) in (None, k)
+    }
+    return {name: each for name, each in drawn.items() if each}
+
+
+def _plain(value: Any) -> Any:
+    """`value` in the types of strict JSON."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int) else str(value)

@@ -1,0 +1,62 @@
+"""The Jinja environment behind every page. Users' text is always escaped."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hilum.evaluation import wording
+
+
+def render(template: str, /, **context: Any) -> str:
+    """A file of `templates/`, filled in. Pages extend `base.html` and import `macros.html`."""
+    return _environment().get_template(template).render(context)
+
+
+def readable(value: Any) -> str:
+    """Any plain value as the text of a table cell."""
+    match value:
+        case None:
+            return "none"
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.3g}"
+        case {"value": _, "low": _, "high": _}:
+            return wording.with_interval(value)
+        case dict():
+            return "; ".join(f"{key}: {readable(each)}" for key, each in value.items()) or "none"
+        case list() | tuple():
+            between = "; " if any(isinstance(each, list | tuple | dict) for each in value) else ", "
+            return between.join(map(readable, value)) or "none"
+    return str(value)
+
+
+def heading(key: str) -> str:
+    """A key such as "operating_point" as words."""
+    words = key.replace("_", " ").replace("-", " ")
+    return words[:1].upper() + words[1:]
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("hilum.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        decimal=wording.decimal,
+        span=wording.span,
+        with_interval=wording.with_interval,
+        counted=wording.count,
+        population=wording.population,
+        listed=wording.listed,
+        readable=readable,
+        heading=heading,
+    )
+    environment.globals.update(METRIC_NAMES=wording.METRIC_NAMES)
+    return environment

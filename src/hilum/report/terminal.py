@@ -1,0 +1,64 @@
+"""The main figures as plain text."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from rich.cells import cell_len
+
+from hilum.console import printable
+from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, population, with_interval
+
+_COMPARED = ("auroc", "accuracy")
+
+
+def describe_figures(summary: dict[str, Any]) -> str:
+    """For either form of the summary."""
+    held_out = "" if summary["scheme"] == "external" else ", out of fold"
+    lines = [f"UNSAFE: {mark}" for mark in summary["unsafe"]]
+    lines += [f"{population(summary)}{held_out}; 95% intervals in brackets", ""]
+    lines += aligned(_comparison(summary))
+    lines.append("")
+    if summary["positive"] is not None:
+        lines.append(f"Positive class: {summary['positive']}")
+    lines += aligned(_other_figures(summary))
+    for name, reason in summary["skipped_splits"].items():
+        lines += textwrap.wrap(f"No score by {name}: {reason}", width=100)
+    return printable("\n".join(lines))
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows of equal length as lines in columns, allowing for wide characters."""
+    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
+        for row in cells
+    ]
+
+
+def _comparison(summary: dict[str, Any]) -> list[list[str]]:
+    main = summary["scheme"]
+    rows = [(SCHEME_NAMES[main], summary)]
+    rows += [(SCHEME_NAMES[name], row) for name, row in summary["splits"].items() if name != main]
+    if summary["cases"] != summary["patients"]:
+        rows.append(("Each patient once", summary["each_patient_once"]))
+    rows.append(("Always the commonest class", summary["baseline"]))
+    rows += [(f"{name} alone", row) for name, row in summary["alone"].items()]
+    return [["", *(METRIC_NAMES[metric] for metric in _COMPARED), "Cases"]] + [
+        [name, *(with_interval(row[metric], 3) for metric in _COMPARED), count(row["cases"])]
+        for name, row in rows
+        if row
+    ]
+
+
+def _other_figures(summary: dict[str, Any]) -> list[list[str]]:
+    rows = [
+        [name, with_interval(summary[metric], 3)]
+        for metric, name in METRIC_NAMES.items()
+        if metric in summary and metric not in _COMPARED
+    ]
+    worse = summary.get("this_or_worse", {})
+    return rows + [[f"AUROC, {name} or worse", with_interval(worse[name], 3)] for name in worse]

@@ -1,0 +1,88 @@
+"""The report on a trained or evaluated model."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from hilum.evaluation.verdict import CHANCE
+from hilum.evaluation.wording import BASELINE_NAME, SCHEME_NAMES
+from hilum.report.pages import render
+from hilum.report.plots import Axis, Series, interval_plot, line_plot
+
+_DIAGONAL = ((0, 1), (0, 1))
+
+
+def render_report(summary: dict[str, Any]) -> str:
+    """One self-contained page, from a summary or from its form for sending."""
+    curves = summary["curves"]
+    return render(
+        "training/report.html",
+        **summary,
+        summary=summary,
+        external=summary["scheme"] == "external",
+        SCHEME_NAMES=SCHEME_NAMES,
+        BASELINE_NAME=BASELINE_NAME,
+        overview=_overview(summary),
+        plots=[_roc(curves), _precision_recall(curves), _calibration(curves)] if curves else [],
+        decision_plots=[_decision(name, each) for name, each in curves.items()],
+    )
+
+
+def _overview(summary: dict[str, Any]) -> Markup:
+    rows = [(SCHEME_NAMES[name], row["auroc"]) for name, row in summary["splits"].items() if row]
+    if len(rows) < 2:
+        return Markup()
+    return interval_plot("AUROC by how cases were held out", rows, Axis("AUROC"), CHANCE)
+
+
+def _series(curves: dict[str, Any], kind: str, marked: bool = False) -> list[Series]:
+    return [
+        Series(name, each[kind]["x"], each[kind]["y"], "marked" if marked else "line")
+        for name, each in curves.items()
+    ]
+
+
+def _roc(curves: dict[str, Any]) -> Markup:
+    return line_plot(
+        "ROC curve",
+        [*_series(curves, "roc"), Series("Chance", *_DIAGONAL, "guide")],
+        Axis("1 − specificity"),
+        Axis("Sensitivity"),
+        "Cases found against false alarms, as the threshold moves. Top left is best.",
+    )
+
+
+def _precision_recall(curves: dict[str, Any]) -> Markup:
+    series = _series(curves, "precision_recall")
+    if len(curves) == 1:
+        series += [
+            Series("Chance", (0, 1), [each["share"]] * 2, "guide") for each in curves.values()
+        ]
+    return line_plot(
+        "Precision and recall",
+        series,
+        Axis("Sensitivity (recall)"),
+        Axis("Precision"),
+        "How many positive answers are right, as more cases are found. Top right is best.",
+    )
+
+
+def _calibration(curves: dict[str, Any]) -> Markup:
+    return line_plot(
+        "Calibration",
+        [*_series(curves, "calibration", marked=True), Series("Perfect", *_DIAGONAL, "guide")],
+        Axis("Predicted probability"),
+        Axis("Observed share"),
+        "On the diagonal, a probability of 0.8 comes true eight times in ten.",
+    )
+
+
+def _decision(name: str, curves: dict[str, Any]) -> Markup:
+    curve, most = curves["decision"], max(curves["share"], 0.01)
+    series = [
+        Series("Act on the model", curve["x"], curve["y"]),
+        Series("Act on everyone", curve["x"], curve["everyone"], "guide"),
+        Series("Act on no one", (0, 1), (0, 0), "dotted-guide"),
+    ]
+    benefit = Axis("Net benefit", -0.2 * most, 1.1 * most)
+    return line_plot(f"Acting on “{name}”", series, Axis("Threshold probability"), benefit)
