@@ -3,7 +3,21 @@
 from enum import StrEnum
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
+
+from hilum.cohort.cases import Cohort
+from hilum.privacy import MIN_PATIENTS
+
+PATIENTS = "patients"
+ACCURACY = "balanced accuracy"
+AUROC = "AUROC on patients left out"
+
+VOIDS_A_SCORE = 0.95
+"""A leak of this balanced accuracy or AUROC is an error."""
+
+MOST_ROWS = 200
+MOST_EXAMPLES = 4
 
 
 class Severity(StrEnum):
@@ -31,3 +45,24 @@ class Finding(BaseModel):
     """What `effect` measures."""
     evidence: dict[str, Any] = {}
     """Private. `quotes`, `words`, `rows` (spreadsheet numbers), `pictures` ({caption, png})."""
+
+    @property
+    def public_effect(self) -> float | None:
+        """None where `effect` is a count under five."""
+        return None if self.measure == PATIENTS and self.effect < MIN_PATIENTS else self.effect
+
+
+def leak_severity(effect: float) -> Severity:
+    return Severity.ERROR if effect >= VOIDS_A_SCORE else Severity.WARNING
+
+
+def patients_in(cohort: Cohort, cases: np.ndarray) -> int:
+    return len(np.unique(cohort.groups[cases]))
+
+
+def public_patients(count: int) -> str:
+    return f"{count:,} patients" if count >= MIN_PATIENTS else f"<{MIN_PATIENTS} patients"
+
+
+def row_numbers(cohort: Cohort, cases: np.ndarray) -> list[int]:
+    return cohort.lines[cases][:MOST_ROWS].tolist()

@@ -85,21 +85,33 @@ def _facts(
     for name, row, gap in zip(filled, hits, best_splits(hits, totals).accuracy, strict=True):
         if gap >= TEST_SEPARATES:
             yield name, Cause.EMPTINESS, best_splits(row[None], totals), 1
-    for name, cells in cohort.categories.items():
-        _, table = level_table(cells[filled[name]], weights[filled[name]])
+    for name in (*cohort.categories, *_spread_numbers(cohort.numbers, weights)):
+        yield name, Cause.VALUES, *_value_splits(cohort, name, filled[name], weights)
+
+
+def strongest_split(cohort: Cohort, name: str) -> float:
+    """The best balanced accuracy of a field, by its values or by being empty."""
+    filled, weights = cohort.filled()[name], class_weights(cohort)
+    by_gaps = best_splits(filled[None] @ weights, weights.sum(axis=0))
+    by_values, _ = _value_splits(cohort, name, filled, weights)
+    return float(np.concatenate([by_gaps.accuracy, by_values.accuracy]).max())
+
+
+def _value_splits(
+    cohort: Cohort, name: str, filled: np.ndarray, weights: np.ndarray
+) -> tuple[Splits, float]:
+    if name in cohort.categories:
+        _, table = level_table(cohort.categories[name][filled], weights[filled])
         common = table[table.sum(axis=1) >= MIN_PATIENTS]
-        if len(common) > 1:
-            yield name, Cause.VALUES, level_splits(common), 2.0 ** min(len(common) - 2, 500)
-    for name in _spread_numbers(cohort.numbers, weights):
-        cells = cohort.numbers[name][filled[name]]
-        order = np.argsort(cells)
-        running = weights[filled[name]][order].cumsum(axis=0)
-        below = running[:-1][np.diff(cells[order]) > 0]
-        # Near the ends of a ranking, few thresholds are truly different questions.
-        yield name, Cause.VALUES, best_splits(below, running[-1]), min(len(below), 4)
+        return _level_splits(common), 2.0 ** min(max(len(common) - 2, 0), 500)
+    cells = cohort.numbers[name][filled]
+    order = np.argsort(cells)
+    below = weights[filled][order].cumsum(axis=0)[:-1][np.diff(cells[order]) > 0]
+    # Of all thresholds, only the few around a class's edge could nearly separate it.
+    return best_splits(below, weights[filled].sum(axis=0)), min(len(below), 4)
 
 
-def level_splits(table: np.ndarray) -> Splits:
+def _level_splits(table: np.ndarray) -> Splits:
     """From [values, classes] patients. The facts are each value, and the values of each class."""
     totals = table.sum(axis=0)
     others = table.sum(axis=1, keepdims=True) - table
@@ -124,7 +136,9 @@ def _spread_numbers(numbers: dict[str, np.ndarray], weights: np.ndarray) -> list
     return spread
 
 
-def _leak(cohort: Cohort, name: str, cause: Cause, splits: Splits, tried: float) -> ColumnLeak | None:
+def _leak(
+    cohort: Cohort, name: str, cause: Cause, splits: Splits, tried: float
+) -> ColumnLeak | None:
     # "PCR" is also C-reactive protein in several languages, so a number's values get the high bar.
     is_lab_value = cause is Cause.VALUES and name in cohort.numbers
     bar = TEST_SEPARATES if _names_a_test(name) and not is_lab_value else NEARLY_SEPARATES

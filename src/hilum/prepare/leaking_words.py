@@ -34,7 +34,9 @@ class WordLeak:
 
 def statement_splits(readings: Sequence[Reading], weights: np.ndarray) -> Splits:
     """The facts are: a positive result is stated, a negative one is, either is."""
-    stated = [(True in note.results, False in note.results, bool(note.results)) for note in readings]
+    stated = [
+        (True in note.results, False in note.results, bool(note.results)) for note in readings
+    ]
     return best_splits(np.reshape(stated, (-1, 3)).T @ weights, weights.sum(axis=0))
 
 
@@ -53,7 +55,7 @@ def leaking_words(notes: Sequence[Collection[str]], weights: np.ndarray) -> list
     words = sorted(word for word, count in counts.items() if count >= fewest)
     if not words:
         return []
-    splits = best_splits(_hits(notes, words, weights), totals)
+    splits = best_splits(word_hits(notes, words, weights), totals)
     inside, outside = splits.shares
     is_own = (inside >= OWN_SHARE) & (outside <= STRAY_RATIO * inside)
     for word in np.flatnonzero(is_own):
@@ -63,7 +65,10 @@ def leaking_words(notes: Sequence[Collection[str]], weights: np.ndarray) -> list
     return [WordLeak(words[word], float(splits.accuracy[word])) for word in found]
 
 
-def _hits(notes: Sequence[Collection[str]], words: list[str], weights: np.ndarray) -> np.ndarray:
+def word_hits(
+    notes: Sequence[Collection[str]], words: list[str], weights: np.ndarray
+) -> np.ndarray:
+    """[words, classes]: the patients whose notes hold each word."""
     position = {word: index for index, word in enumerate(words)}
     wanted = frozenset(words)
     held = [wanted.intersection(note) for note in notes]

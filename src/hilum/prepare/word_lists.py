@@ -27,7 +27,7 @@ GENERIC = listed(
     standard morbidity severity grade stage level score condition disease diseases infection
     illness syndrome positive negative pos neg confirmed suspected unknown control controls test
     lung lungs chest pulmonary respiratory acute chronic heart left right day days clinical needed
-    need required binary flag code name id
+    need required binary flag code name id rest
     诊断 标签 类别 分类 结果 结局 类型 分组 阳性 阴性"""
 )
 """Words of a header or a class that name no disease when they stand alone."""
