@@ -18,7 +18,8 @@ FINDING = {
     "message": "The note of Zebulon Quartermain states the result.",
     "public_message": "Some notes state the result.",
     "remedy": "Check that notes were written before the diagnosis.",
-    "effect": "3 of 240 notes",
+    "effect": 0.0125,
+    "measure": "share of notes",
     "evidence": {
         "quotes": ["Zebulon tested positive"],
         "words": ["quartermain"],

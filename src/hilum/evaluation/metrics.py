@@ -107,7 +107,9 @@ def paired_difference(
     second = 1 if probabilities_a.shape[1] == 2 else None
     positive = positive_index(task) if task else second
     a, b = (Scorecard(labels, each, None, positive) for each in (probabilities_a, probabilities_b))
-    score = Scorecard.complete if metric in METRICS else Scorecard.ordered
+    score = Scorecard.ordered
+    if metric in METRICS:
+        score = Scorecard.headline if metric in HEADLINE else Scorecard.complete
 
     def statistic(weights: np.ndarray) -> dict[str, np.ndarray]:
         return {metric: score(a, weights)[metric, None] - score(b, weights)[metric, None]}

@@ -19,7 +19,8 @@ _FAULTS = {
 
 def verdict(summary: dict[str, Any]) -> list[str]:
     """Made from the summary alone, so that the one to be sent says no more than its tables do."""
-    sentences = [part(summary) for part in (_ranking, _accuracy, _certainty, _sites, _audit)]
+    parts = _ranking, _by_patient, _certainty, _accuracy, _sites, _audit
+    sentences = [part(summary) for part in parts]
     return [sentence for sentence in sentences if sentence]
 
 
@@ -44,6 +45,15 @@ def _ranking(summary: dict[str, Any]) -> str:
     )
 
 
+def _by_patient(summary: dict[str, Any]) -> str:
+    if summary["scheme"] != "row":
+        return ""
+    said = "That is unsafe: a model can score well by recognising the patient."
+    if patient := summary["splits"]["patient"]:
+        return f"{said} On patients left out, the AUROC was {with_interval(patient['auroc'])}."
+    return said
+
+
 def _accuracy(summary: dict[str, Any]) -> str:
     accuracy, baseline = summary["accuracy"]["value"], summary["baseline"]
     if accuracy is None:
@@ -57,7 +67,7 @@ def _accuracy(summary: dict[str, Any]) -> str:
 
 def _certainty(summary: dict[str, Any]) -> str:
     low, high = summary["auroc"]["low"], summary["auroc"]["high"]
-    if low is None:
+    if low is None or summary["scheme"] == "row":
         return ""
     if high < CHANCE:
         return "That is worse than chance: do not rely on this model."
