@@ -24,6 +24,7 @@ FINDING = {
         "quotes": ["Zebulon tested positive"],
         "words": ["quartermain"],
         "rows": [17, 23],
+        "values": {"seen by Dr Okafor": {"covid": 2.0, "other": 0.5}},
         "pictures": [{"caption": "Zebulon's film", "png": PIXEL}],
     },
 }

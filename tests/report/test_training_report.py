@@ -61,7 +61,7 @@ def test_the_page_stands_alone(summary):
 def test_evidence_is_only_in_the_full_report(summary):
     full, sent = Page(summary), Page(for_sending(summary))
     assert "img" in full.tags - sent.tags
-    for secret in ("Zebulon tested positive", "quartermain", "Tiny Clinic"):
+    for secret in ("Zebulon tested positive", "quartermain", "Dr Okafor 2 0.5", "Tiny Clinic"):
         assert secret in full.text
         assert secret not in sent.text
     assert FINDING["public_message"] in sent.text
