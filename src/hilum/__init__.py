@@ -1,1 +1,39 @@
-"""Honest diagnosis and severity models from chest images, notes and records."""
+"""Honest diagnosis and severity models from chest images, notes and records.
+
+Each verb of the command is a function here. They are imported on first use, so that `import hilum`
+and `hilum --help` are quick.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from hilum.errors import HilumError
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "audit": "workflows.audit",
+    "demo": "workflows.demo",
+    "evaluate": "workflows.evaluate",
+    "load": "model.folder",
+    "predict": "workflows.predict",
+    "train": "workflows.train",
+}
+_ALSO_FOLDERS = ("audit",)
+
+__all__ = ["HilumError", *_HOMES]
+
+# Importing a folder binds its name here, once. That is done now and undone, so the verb keeps it.
+for _name in _ALSO_FOLDERS:
+    import_module(f"hilum.{_name}")
+    del globals()[_name]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hilum' has no attribute {name!r}")
+    return getattr(import_module(f"hilum.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

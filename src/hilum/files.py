@@ -1,5 +1,7 @@
 """Writing that is whole or not at all."""
 
+import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -7,6 +9,32 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hilum.errors import HilumError
+
+
+def check_writable(target: Path) -> None:
+    """Fails before long work, rather than after it, where `target` could not be made."""
+    parent = next(folder for folder in target.absolute().parents if folder.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise HilumError(f"{target} cannot be written: {parent} is not a folder open to you.")
+
+
+def check_output(target: Path, *sources: object) -> None:
+    """Fails early where a file could not be written, or would replace one of the inputs."""
+    if target.is_dir():
+        raise HilumError(f"{target} is a folder. Give --out the name of a file.")
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and Path(source).resolve() == target.resolve():
+            raise HilumError(f"--out would replace the input {source}. Choose another name.")
+    check_writable(target)
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False)
+
+
+def write_text(text: str, target: Path) -> None:
+    with replacing(target) as draft:
+        draft.write_text(text, "utf-8")
 
 
 @contextmanager

@@ -4,6 +4,7 @@ A part declares its fields. `Array` and `Blob` fields go to a `Shelf`, passed as
 context, and leave a key in the JSON. So no part has saving code, and loading runs none.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -61,3 +62,13 @@ Array = Annotated[np.ndarray, PlainValidator(_fetch_array), PlainSerializer(_she
 
 Blob = Annotated[Path | bytes, PlainValidator(_fetch_blob), PlainSerializer(_shelve_blob)]
 """A network's file, on disk or still in memory."""
+
+
+def parts_within(value: object) -> Iterator[Part]:
+    """Every part in `value`, at any depth."""
+    if isinstance(value, Part):
+        yield value
+        value = [getattr(value, name) for name in type(value).model_fields]
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from parts_within(item)

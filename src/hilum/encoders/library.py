@@ -1,5 +1,6 @@
-"""Embeddings of texts, each encoded once."""
+"""Words and embeddings of texts, each worked out once."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from hilum.encoders.cache import Cache, cache_key
 from hilum.encoders.text import TextEncoder
+from hilum.notes.words import terms
 
 
 class Library:
@@ -15,10 +17,16 @@ class Library:
     def __init__(self, *, on_disk: bool = False) -> None:
         self._on_disk = on_disk
         self._embeddings: dict[object, dict[str, np.ndarray]] = {}
+        self._terms: dict[str, Counter[str]] = {}
 
     @cached_property
     def _cache(self) -> Cache:
         return Cache()
+
+    def term_counts(self, text: str) -> Counter[str]:
+        if text not in self._terms:
+            self._terms[text] = Counter(terms(text))
+        return self._terms[text]
 
     def embeddings(self, texts: Sequence[str], encoder: TextEncoder) -> np.ndarray:
         """[texts, width]; zeros for an empty text."""

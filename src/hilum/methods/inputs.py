@@ -1,5 +1,6 @@
 """What a method may ask of its cases. Nothing is decoded or encoded until it is asked for."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -74,6 +75,10 @@ class Inputs:
             inputs[FIELDS if FIELDS not in inputs else f"other {FIELDS}"] = fields
         return inputs
 
+    def only(self, name: str) -> Self:
+        """The same cases with every input of `by_name` but this one missing."""
+        return self.without(self.cohort.filled().keys() - set(self.by_name().get(name, ())))
+
     def without(self, columns: Collection[str]) -> Self:
         """The same cases with these columns missing."""
 
@@ -111,6 +116,10 @@ class Inputs:
             for case in cases
         ]
         return Frames.padded(pooled, (encoder.width,), np.float32)
+
+    def term_counts(self, column: str) -> list[Counter[str]]:
+        """The words of each note; a denied finding is a word of its own."""
+        return [self.library.term_counts(text) for text in self.cohort.texts[column]]
 
     def sentences(self, column: str) -> list[list[str]]:
         return [sentences(text) for text in self.cohort.texts[column]]

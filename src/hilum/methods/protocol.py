@@ -22,6 +22,17 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
+    def for_sending(self) -> dict[str, Any]:
+        """As plain data, with a folder cut to its own name: the rest says who and where."""
+        return {
+            key: Path(value).resolve().name if _is_folder(key, value) else value
+            for key, value in self.model_dump(mode="json").items()
+        }
+
+
+def _is_folder(key: str, value: object) -> bool:
+    return key.endswith(("encoder", "backbone")) and bool(value) and Path(str(value)).is_dir()
+
 
 class Predictor(Part):
     """A fitted method. It imports no fitting code, and holds nothing about any one patient."""

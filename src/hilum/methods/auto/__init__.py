@@ -1,1 +1,31 @@
-"""The default method: one model per input, fused out of fold."""
+"""The default method: one model per input, fused by weights learned out of fold."""
+
+from pydantic import Field
+
+from hilum.encoders.image import DEFAULT_IMAGE_ENCODER
+from hilum.methods.auto.predictor import AutoPredictor
+from hilum.methods.protocol import Method, Settings
+
+
+class AutoSettings(Settings):
+    image_encoder: str = DEFAULT_IMAGE_ENCODER
+    """A timm or transformers model: a hub name or a folder."""
+    image_size: int = Field(224, ge=32, le=1024)
+    """The side that the whole image is resized to."""
+    text_encoder: str | None = None
+    """A transformers model whose embeddings are used beside the words."""
+    trees: int = Field(200, ge=0)
+    """Extra trees over the fields, beside the linear model."""
+
+
+METHOD = Method(
+    name="auto",
+    summary=(
+        "Ridge regression on frozen image features, on the words of the notes and on the fields, "
+        "with extra trees on the fields, fused by weights learned out of fold."
+    ),
+    settings=AutoSettings,
+    predictor=AutoPredictor,
+    fitting="hilum.methods.auto.fit",
+    quick=True,
+)

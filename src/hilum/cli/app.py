@@ -1,0 +1,44 @@
+"""The `hilum` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from hilum import __version__
+from hilum.cli import core
+from hilum.console import say
+from hilum.errors import HilumError
+
+MISTAKE = 2
+
+COMMANDS = [
+    core.demo,
+    core.audit,
+    core.train,
+    core.predict,
+    core.evaluate,
+]
+
+# A traceback's local variables would show patients' data.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in COMMANDS:
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _hilum(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Honest diagnosis and severity models from chest images, notes and records."""
+    if version:
+        typer.echo(f"hilum {__version__}")
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="hilum")
+    except HilumError as error:
+        say(f"Error: {error}")
+        sys.exit(MISTAKE)

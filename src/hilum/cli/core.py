@@ -1,0 +1,72 @@
+"""The commands that audit, train, predict and evaluate."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import hilum
+from hilum.cli.options import Json, ModelFolder, Table, show, with_options
+from hilum.console import say
+from hilum.files import to_json
+from hilum.model.options import PredictOptions
+from hilum.workflows.options import AuditOptions, EvaluateOptions, TrainOptions
+
+
+def demo(
+    out: Annotated[Path | None, typer.Option(help="A new folder; hilum-demo by default.")] = None,
+) -> None:
+    """Simulate a small cohort, train on it and predict."""
+    show(hilum.demo(out))
+
+
+@with_options(AuditOptions)
+def audit(table: Table, as_json: Json = False, **options: Any) -> None:
+    """Find what would make a score misleading. Exits 1 on a finding of severity error."""
+    findings = hilum.audit(table, **options)
+    show(to_json(findings.to_dict()) if as_json else findings)
+    raise typer.Exit(int(findings.has_error))
+
+
+@with_options(TrainOptions)
+def train(
+    table: Table,
+    out: Annotated[Path, typer.Option(help="The folder for the model.")] = Path("model"),
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Audit a table, train a model on it, and say how good the model is."""
+    training = hilum.train(table, out=out, **options)
+    show(to_json(training.metrics) if as_json else training)
+    say(f"The model is in {out}, and its report is {out / 'report.html'}.")
+    say(f"The full report, which is not for sending, is in {out.resolve().name}.private beside it.")
+
+
+@with_options(PredictOptions)
+def predict(
+    model: ModelFolder,
+    table: Table,
+    out: Annotated[
+        Path | None, typer.Option(help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write.")
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Score new cases: one row out per row in. Without --out, print CSV."""
+    from hilum.cohort.write import _write_delimited
+
+    answers = hilum.predict(model, table, out, **options)
+    if as_json:
+        show(answers.to_json(orient="records", double_precision=15))
+    elif out is None:
+        _write_delimited(answers, sys.stdout)
+    if out:
+        say(f"Wrote {len(answers):,} rows to {out}.")
+
+
+@with_options(EvaluateOptions)
+def evaluate(model: ModelFolder, table: Table, as_json: Json = False, **options: Any) -> None:
+    """Say how good a model is on a labelled table of new patients."""
+    evaluation = hilum.evaluate(model, table, **options)
+    show(to_json(evaluation.metrics) if as_json else evaluation)

@@ -1,0 +1,83 @@
+"""Command-line options made from the options classes, so that each is declared once."""
+
+import csv
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any, get_origin
+
+import typer
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from hilum.cohort.options import TableOptions
+from hilum.console import printable
+from hilum.options import pairs
+
+Command = Callable[..., None]
+
+Table = Annotated[
+    Path, typer.Argument(help="A table of cases, or a folder with one subfolder per class.")
+]
+ModelFolder = Annotated[Path, typer.Argument(help="A folder that train wrote.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+
+_CONFIG = Annotated[Path | None, typer.Option(help="A TOML file with any of these options.")]
+_FLAGS = {"settings": "--set"}
+
+
+def with_options(kind: type[BaseModel]) -> Callable[[Command], Command]:
+    """Gives a command an option per field of `kind`. It receives those given, as `**options`."""
+
+    def decorate(command: Command) -> Command:
+        own = [p for p in signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+        fields = kind.model_fields
+
+        @wraps(command)
+        def run(**given: Any) -> None:
+            arguments = {parameter.name: given.pop(parameter.name) for parameter in own}
+            options = {
+                name: _value(fields.get(name), value) for name, value in given.items() if value
+            }
+            command(**arguments, **options)
+
+        annotations = {name: _annotation(name, field) for name, field in fields.items()}
+        added = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            for name, annotation in (annotations | {"config": _CONFIG}).items()
+        ]
+        run.__signature__ = signature(command).replace(parameters=own + added)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+        return run
+
+    return decorate
+
+
+def show(result: object) -> None:
+    """A result goes to standard output, and everything else to standard error."""
+    typer.echo(printable(str(result)))
+
+
+def _annotation(name: str, field: FieldInfo) -> Any:
+    """Values stay text here; the options class converts and checks them."""
+    several = get_origin(field.annotation) in (tuple, dict)
+    option = typer.Option(
+        _FLAGS.get(name, f"--{name.replace('_', '-')}"),
+        help=field.description,
+        metavar="VALUE,..." if get_origin(field.annotation) is tuple else "VALUE",
+        rich_help_panel="Table" if name in TableOptions.model_fields else None,
+        show_default=False,
+    )
+    if field.annotation is bool:
+        option.metavar = None
+        return Annotated[bool | None, option]
+    return Annotated[list[str] | None, option] if several else Annotated[str | None, option]
+
+
+def _value(field: FieldInfo | None, value: Any) -> Any:
+    origin = field and get_origin(field.annotation)
+    if origin is tuple:
+        rows = csv.reader(value, skipinitialspace=True)
+        return tuple(item for row in rows for item in row if item)
+    return pairs(value) if origin is dict else value

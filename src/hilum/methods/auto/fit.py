@@ -1,0 +1,115 @@
+"""Fitting `auto`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hilum.cohort.cases import patient_weights
+from hilum.cohort.splits import grouped_folds
+from hilum.encoders.pretrained import image_encoder, text_encoder
+from hilum.methods.auto import AutoSettings
+from hilum.methods.auto.fusion import fit_fusions
+from hilum.methods.auto.predictor import AutoPredictor, Expert, Member
+from hilum.methods.auto.ridge import fit_ridge
+from hilum.methods.auto.sources import FieldSource, ImageSource, MeaningSource, Source, WordSource
+from hilum.methods.auto.trees import fit_trees
+from hilum.methods.heads import Forest, Linear
+from hilum.methods.inputs import Inputs
+from hilum.methods.protocol import Fitted, Run
+from hilum.prepare.fields import FieldScales
+from hilum.prepare.vocabulary import Vocabulary
+from hilum.privacy import MIN_PATIENTS
+from hilum.probability import class_shares
+
+TREE_FOLDS = 5
+RIDGE_FOLDS = 10
+ROWS_PER_RIDGE_FOLD = 128
+POWER = 0.5
+
+
+def fit(
+    inputs: Inputs, labels: np.ndarray, settings: AutoSettings, run: Run, target: Inputs | None
+) -> Fitted:
+    groups = inputs.cohort.groups
+    members, present, evidence, member_of_expert = [], [], [], []
+    for source in _sources(inputs, settings):
+        features, has = source.features(inputs)
+        if not features.shape[1] or len(set(groups[has])) < MIN_PATIENTS:
+            continue
+        experts = []
+        shares = class_shares(
+            labels[has], inputs.class_count, patient_weights(groups[has]) ** POWER
+        )
+        cases = features[has], np.eye(inputs.class_count)[labels[has]], groups[has]
+        for head, estimate in _heads(source, *cases, settings, run.seed):
+            spread = Expert(head=head, shares=shares).evidence(estimate).std()
+            experts.append(Expert(head=head, shares=shares, spread=max(spread, 0.05)))
+            evidence.append(np.zeros((len(labels), inputs.class_count)))
+            evidence[-1][has] = experts[-1].evidence(estimate)
+            member_of_expert.append(len(members))
+        members.append(Member(source=source, experts=experts))
+        present.append(has)
+
+    held_out = np.reshape(evidence, (len(evidence), len(labels), inputs.class_count))
+    presence = np.array(present, bool).reshape(len(members), len(labels)).T
+    fusions = fit_fusions(
+        held_out,
+        np.array(member_of_expert, int),
+        presence,
+        labels,
+        patient_weights(groups) ** POWER,
+    )
+    predictor = AutoPredictor(members=members, fusions=fusions)
+    return Fitted(predictor, predictor.fused(held_out, presence), _weights_table(predictor))
+
+
+def _sources(inputs: Inputs, settings: AutoSettings) -> Iterator[Source]:
+    cohort = inputs.cohort
+    for column in cohort.images:
+        encoder = image_encoder(settings.image_encoder, settings.image_size)
+        yield ImageSource(column=column, encoder=encoder)
+    for column in cohort.texts:
+        vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.groups)
+        yield WordSource(column=column, vocabulary=vocabulary)
+        if settings.text_encoder:
+            yield MeaningSource(column=column, encoder=text_encoder(settings.text_encoder))
+    yield FieldSource(scales=FieldScales.fit(cohort))
+
+
+def _heads(
+    source: Source,
+    features: np.ndarray,
+    targets: np.ndarray,
+    groups: np.ndarray,
+    settings: AutoSettings,
+    seed: int,
+) -> Iterator[tuple[Linear | Forest, np.ndarray]]:
+    """Each head, with its out-of-fold estimates."""
+    labels = targets.argmax(axis=1)
+    folds = grouped_folds(
+        labels, groups, max(RIDGE_FOLDS, len(labels) // ROWS_PER_RIDGE_FOLD), seed
+    )
+    embedded = isinstance(source, ImageSource | MeaningSource)
+    yield fit_ridge(
+        features, targets, patient_weights(groups) ** POWER, folds, standardise=embedded
+    )
+    if isinstance(source, FieldSource) and settings.trees and len(set(groups)) >= 2 * MIN_PATIENTS:
+        folds = grouped_folds(labels, groups, TREE_FOLDS, seed)
+        yield fit_trees(features, targets, groups, folds, settings.trees, seed)
+
+
+def _weights_table(predictor: AutoPredictor) -> dict[str, list[dict]]:
+    experts = [(member.source, expert) for member in predictor.members for expert in member.experts]
+    rows = [
+        {
+            "input": "fields"
+            if isinstance(source, FieldSource)
+            else f"{source.column} ({source.kind})",
+            "model": "extra trees" if isinstance(expert.head, Forest) else "ridge regression",
+            "weight": round(float(weight), 2),
+        }
+        for (source, expert), weight in zip(
+            experts, predictor.fusions[0].blend.weights, strict=True
+        )
+    ]
+    return {"Fusion weights for a case with every input": rows}

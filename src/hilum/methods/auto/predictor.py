@@ -1,0 +1,75 @@
+"""A fitted `auto`: members that each score one input, and their fusion."""
+
+import numpy as np
+
+from hilum.encoders.image import ImageEncoder
+from hilum.methods.auto.sources import ImageSource, Source
+from hilum.methods.blend import Blend
+from hilum.methods.heads import Forest, Linear
+from hilum.methods.inputs import Inputs
+from hilum.methods.protocol import Predictor
+from hilum.parts import Array, Part
+
+SMOOTHING = 0.05
+
+
+class Expert(Part):
+    """A head that estimates class shares, and what turns its estimate into evidence."""
+
+    head: Linear | Forest
+    shares: Array
+    """Of the classes, among the cases that it learned from."""
+    spread: float = 1
+
+    def evidence(self, estimate: np.ndarray) -> np.ndarray:
+        """Like a log-likelihood ratio per class: zero says nothing, as a missing input does."""
+        ratio = estimate / self.shares
+        evidence = np.log(ratio + SMOOTHING) if isinstance(self.head, Forest) else ratio
+        return (evidence - evidence @ self.shares[:, None]) / self.spread
+
+
+class Member(Part):
+    source: Source
+    experts: list[Expert]
+
+
+class Fusion(Part):
+    """Weights for the cases that have just these members."""
+
+    members: list[bool]
+    blend: Blend
+
+
+class AutoPredictor(Predictor):
+    members: list[Member]
+    fusions: list[Fusion]
+    """The first is for all members, and for any set of them without a fusion of its own."""
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        evidence = []
+        present = np.zeros((len(inputs), len(self.members)), bool)
+        for position, member in enumerate(self.members):
+            features, has = member.source.features(inputs)
+            present[:, position] = has
+            evidence += [
+                expert.evidence(expert.head(features)) * has[:, None] for expert in member.experts
+            ]
+        shape = len(evidence), len(inputs), inputs.class_count
+        return self.fused(np.reshape(evidence, shape), present)
+
+    def fused(self, evidence: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """From [experts, cases, classes] and [cases, members]."""
+        logits = self.fusions[0].blend(evidence)
+        for fusion in self.fusions[1:]:
+            if (cases := (present == fusion.members).all(axis=1)).any():
+                logits[cases] = fusion.blend(evidence[:, cases])
+        return logits
+
+    def columns(self) -> list[str]:
+        return list(
+            dict.fromkeys(name for member in self.members for name in member.source.columns)
+        )
+
+    def frozen_image_encoder(self) -> ImageEncoder | None:
+        sources = (member.source for member in self.members)
+        return next((source.encoder for source in sources if isinstance(source, ImageSource)), None)

@@ -1,0 +1,12 @@
+"""What a user may say when predicting."""
+
+from pydantic import Field
+
+from hilum.cohort.options import FileOptions
+from hilum.options import PrevalenceOption
+
+
+class PredictOptions(FileOptions):
+    coverage: float | None = Field(None, ge=0.5, le=0.99)
+    """How often the prediction set holds the true class; by default as in training."""
+    prevalence: PrevalenceOption = None

@@ -1,0 +1,76 @@
+"""What `model.private/` knows of the training patients, so that `evaluate` can leave them out."""
+
+import hashlib
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hilum.audit.duplicates import matches
+from hilum.audit.survey import Survey
+from hilum.cohort.cases import Cohort
+from hilum.encoders.gallery import Gallery
+from hilum.parts import Array, Part
+
+SPARE_BITS = 6
+"""How much rarer than chance, among all pairs of patients, a record must be to name one."""
+
+
+class TrainingPatients(Part):
+    ids: list[str]
+    records: Array
+    """Hashes of the records that could belong to no other patient."""
+    fingerprints: dict[str, Array]
+
+    @classmethod
+    def of(cls, cohort: Cohort, gallery: Gallery, surveys: dict[str, Survey]) -> Self:
+        plain, with_id = _record_hashes(cohort, gallery)
+        holders = pd.Series(cohort.groups).groupby(plain).transform("nunique").to_numpy()
+        # Many patients are men of 50, so a short record identifies one only together with his id.
+        needed = 2 * np.log2(len(set(cohort.groups))) + SPARE_BITS
+        telling = (holders == 1) & (_surprisal(cohort) >= needed)
+        return cls(
+            ids=sorted(set(cohort.patients) - {""}),
+            records=np.union1d(plain[telling], with_id[cohort.patients != ""]),
+            fingerprints={name: one.fingerprints[one.present] for name, one in surveys.items()},
+        )
+
+    def share_a_picture(self, cases: int, surveys: dict[str, Survey]) -> np.ndarray:
+        shared = np.zeros(cases, bool)
+        for survey in surveys.values():
+            present = np.flatnonzero(survey.present)
+            for trained in self.fingerprints.values():
+                pairs = np.reshape(matches(survey.fingerprints[present], trained), (-1, 2))
+                shared[present[pairs[:, 0]]] = True
+        return shared
+
+    def share_a_record(self, cohort: Cohort, gallery: Gallery) -> np.ndarray:
+        return np.isin(_record_hashes(cohort, gallery), self.records).any(axis=0)
+
+    def share_an_id(self, cohort: Cohort) -> np.ndarray:
+        return pd.Series(cohort.patients).isin(self.ids).to_numpy()
+
+
+def _record(cohort: Cohort) -> dict[str, np.ndarray]:
+    return dict(sorted({**cohort.texts, **cohort.numbers, **cohort.categories}.items()))
+
+
+def _record_hashes(cohort: Cohort, gallery: Gallery) -> np.ndarray:
+    """[2, cases]: of the notes and fields; and of those with the id and the image files."""
+    frame = pd.DataFrame(_record(cohort), index=range(len(cohort)))
+    plain = [repr(row) for row in frame.to_numpy(object).tolist()]
+    files = [[gallery.digest(source) for source in cells] for cells in cohort.images.values()]
+    with_id = [repr(parts) for parts in zip(plain, cohort.patients, *files, strict=True)]
+    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in plain + with_id)
+    return np.frombuffer(b"".join(digests), np.int64).reshape(2, -1)
+
+
+def _surprisal(cohort: Cohort) -> np.ndarray:
+    """Bits that each record tells about who it is. A note counts as twice its rarity."""
+    bits = np.zeros(len(cohort))
+    filled = cohort.filled()
+    for name, cells in _record(cohort).items():
+        codes = pd.factorize(cells, use_na_sentinel=False)[0]
+        rarity = np.log2(len(cohort) / np.bincount(codes)[codes])
+        bits += filled[name] * rarity * (2 if name in cohort.texts else 1)
+    return bits

@@ -1,0 +1,48 @@
+"""Notes as TF-IDF vectors over words that at least five patients share."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from hilum.parts import Array, Part
+from hilum.privacy import MIN_PATIENTS
+
+MAX_TERMS = 5000
+MAX_CELLS = 100_000_000
+"""Cases times terms: a very long table keeps fewer words, so that its matrix fits in memory."""
+
+
+class Vocabulary(Part):
+    terms: list[str]
+    rarity: Array
+    """Inverse document frequency, with each patient as one document."""
+
+    @classmethod
+    def fit(cls, notes: Sequence[Counter[str]], groups: np.ndarray) -> Self:
+        of_patient: defaultdict[int, set[str]] = defaultdict(set)
+        for note, group in zip(notes, groups.tolist(), strict=True):
+            of_patient[group].update(note)
+        holders = Counter(term for terms in of_patient.values() for term in terms)
+        shared = sorted((-count, term) for term, count in holders.items() if count >= MIN_PATIENTS)
+        terms = sorted(term for _, term in shared[: min(MAX_TERMS, MAX_CELLS // len(notes))])
+        counts = np.array([holders[term] for term in terms])
+        return cls(terms=terms, rarity=1 + np.log((1 + len(of_patient)) / (1 + counts)))
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {term: position for position, term in enumerate(self.terms)}
+
+    def vectors(self, notes: Sequence[Counter[str]]) -> np.ndarray:
+        """[notes, terms], each of length one; zeros for a note with no known word."""
+        counts = np.zeros((len(notes), len(self.terms)), np.float32)
+        for row, note in zip(counts, notes, strict=True):
+            known = note.keys() & self.index.keys()
+            row[[self.index[term] for term in known]] = [note[term] for term in known]
+        used = counts > 0
+        counts[used] = 1 + np.log(counts[used])
+        counts *= self.rarity.astype(np.float32)
+        counts /= np.linalg.norm(counts, axis=1, keepdims=True).clip(min=1e-9)
+        return counts

@@ -1,0 +1,32 @@
+"""`demo`: the whole job on a simulated cohort."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from hilum.console import say
+from hilum.errors import HilumError
+from hilum.files import check_writable
+from hilum.model.folder import REPORT
+from hilum.workflows.predict import predict
+from hilum.workflows.results import Training
+from hilum.workflows.simulate import LABEL, simulate
+from hilum.workflows.train import train
+
+FOLDER = "hilum-demo"
+
+
+def demo(out: str | os.PathLike[str] | None = None) -> Training:
+    """Simulates a cohort in the new folder `out`, trains on it, and predicts for new cases."""
+    names = (Path(FOLDER if number == 1 else f"{FOLDER}-{number}") for number in count(1))
+    folder = Path(out) if out else next(name for name in names if not name.exists())
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+        raise HilumError(f"{folder} is not an empty folder. Choose another --out.")
+    check_writable(folder)
+    say(f"Making a simulated cohort in {folder}. Its figures are no evidence of accuracy.")
+    cases, new = simulate(folder), simulate(folder, patients=20, seed=1, name="new")
+    training = train(cases, LABEL, folder / "model")
+    predict(training.model, new, folder / "predictions.csv")
+    say(f"Simulated tables: {cases} and {new}\nPredictions: {folder / 'predictions.csv'}")
+    say(f"Report: {folder / 'model' / REPORT}")
+    return training

@@ -1,0 +1,85 @@
+"""One fit, from unprepared cases to a calibrated scorer."""
+
+import hashlib
+import shutil
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from hilum.encoders.cache import cache_folder, cache_key
+from hilum.methods.inputs import Inputs
+from hilum.methods.protocol import Method, Run, Settings
+from hilum.methods.registry import method_named
+from hilum.model.scorer import Scorer
+from hilum.prepare.preparation import Preparation
+from hilum.workflows.options import StudyOptions
+from hilum.workflows.setup import Setup
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: Method
+    settings: Settings
+    seed: int
+
+    @classmethod
+    def of(cls, name: str, options: StudyOptions) -> Self:
+        method = method_named(name)
+        return cls(
+            method, method.configure(options.preset, options.changed_settings()), options.seed
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    scorer: Scorer
+    held_out: np.ndarray
+    """Calibrated probabilities of those training cases that the method held out."""
+    held_out_labels: np.ndarray
+    tables: dict[str, list[dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Fitter:
+    setup: Setup
+    recipe: Recipe
+
+    def fit(self, cases: np.ndarray, target: Inputs | None = None) -> Fit:
+        """Learns from `cases`, a mask. `target` is another hospital's unprepared cases."""
+        setup, recipe = self.setup, self.recipe
+        cohort = setup.cohort.take(cases)
+        preparation = Preparation.fit(cohort, setup.rules)
+        inputs = replace(setup.inputs, cohort=preparation.apply(cohort))
+        if target:
+            target = replace(inputs, cohort=preparation.apply(target.cohort))
+        which = cache_key(cases.tobytes(), target and _content(target)).hex()[:16]
+        run = Run(recipe.seed, self._checkpoints / which)
+        fitted = recipe.method.fit(inputs, cohort.labels, recipe.settings, run, target)
+        scorer = Scorer.calibrated(recipe.method.name, preparation, inputs, cohort.labels, fitted)
+        known = ~np.isnan(fitted.held_out).any(axis=1)
+        held_out = scorer.from_logits(fitted.held_out[known])
+        return Fit(scorer, held_out, cohort.labels[known], fitted.tables)
+
+    def discard_checkpoints(self) -> None:
+        shutil.rmtree(self._checkpoints, ignore_errors=True)
+
+    @cached_property
+    def _checkpoints(self) -> Path:
+        """Named by all that a fit depends on, so that only the same run goes on from them."""
+        setup, recipe = self.setup, self.recipe
+        data = _content(setup.inputs), setup.cohort.labels.tobytes(), setup.inputs.blanking
+        key = cache_key(data, setup.rules, recipe.method.name, recipe.settings, recipe.seed)
+        return cache_folder() / "checkpoints" / key.hex()[:32]
+
+
+def _content(inputs: Inputs) -> str:
+    cohort = inputs.cohort
+    images = {
+        name: list(map(inputs.gallery.digest, cells)) for name, cells in cohort.images.items()
+    }
+    frame = pd.DataFrame(images | cohort.texts | cohort.numbers | cohort.categories, cohort.groups)
+    return hashlib.sha256(pd.util.hash_pandas_object(frame).to_numpy().tobytes()).hexdigest()

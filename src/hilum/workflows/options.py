@@ -1,0 +1,73 @@
+"""What a user may say to the verbs that learn. Each docstring is the option's help."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from hilum.cohort.options import FileOptions, TableOptions
+from hilum.options import PrevalenceOption
+
+
+class AuditOptions(TableOptions):
+    mask: tuple[str, ...] = ()
+    """More words to remove from the notes, with their usual synonyms."""
+    seed: int = Field(0, ge=0, lt=2**31)
+    """The same seed gives the same figures."""
+
+
+class StudyOptions(AuditOptions):
+    """For whatever validates a method."""
+
+    preset: str = "default"
+    """A named group of the method's settings, such as paper."""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """Change a setting of the method: key=value."""
+    image_encoder: str | None = None
+    """A timm or transformers model, by hub name or folder."""
+    text_encoder: str | None = None
+    """A transformers model, by hub name or folder."""
+    folds: int = Field(5, ge=2)
+    """The number of folds; 5 by default."""
+    split: Literal["patient", "row"] = "patient"
+    """Folds by patient, or by row. By row is unsafe: it is there to reproduce papers."""
+    no_mask: bool = False
+    """Leave disease names in the notes. Unsafe: it is there to reproduce papers."""
+    no_blank: bool = False
+    """Keep the margins of the images even where they tell the label."""
+
+    def changed_settings(self) -> dict[str, Any]:
+        encoders = self.model_dump(include={"image_encoder", "text_encoder"}, exclude_none=True)
+        return encoders | self.settings
+
+
+class TrainOptions(StudyOptions):
+    method: str = "auto"
+    """The method; auto by default."""
+    coverage: float = Field(0.9, ge=0.5, le=0.99)
+    """How often a prediction set holds the true class; 0.9 by default."""
+    sensitivity: float | None = Field(None, gt=0, le=1)
+    """Save the operating point that reaches this sensitivity out of fold."""
+    specificity: float | None = Field(None, gt=0, le=1)
+    """Save the operating point that reaches this specificity out of fold."""
+    prevalence: PrevalenceOption = None
+    overwrite: bool = False
+    """Replace the model that is at --out."""
+
+    @model_validator(mode="after")
+    def _one_operating_point(self) -> Self:
+        if self.sensitivity and self.specificity:
+            raise ValueError("give --sensitivity or --specificity, not both")
+        return self
+
+
+class EvaluateOptions(FileOptions):
+    label: str | None = None
+    """The column with the true classes, if its header is not the one of training."""
+    same_ids: bool = False
+    """The table uses the training table's patient ids, so leave out patients whose id is there."""
+    prevalence: PrevalenceOption = None
+    seed: int = Field(0, ge=0, lt=2**31)
+    """The same seed gives the same intervals."""
+    out: Path | None = None
+    """Write the report to this HTML file. It holds exact counts."""

@@ -1,0 +1,62 @@
+"""What the verbs give back to Python, and how a trained model is written."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hilum.cohort.table import TableSource
+from hilum.cohort.write import write_table
+from hilum.evaluation.public import for_sending
+from hilum.files import replacing, to_json
+from hilum.model.folder import METRICS, REPORT, private_folder
+from hilum.model.model import Model
+from hilum.model.private import TrainingPatients
+from hilum.report.terminal import describe_figures
+from hilum.report.training import render_report
+from hilum.storage import write_part
+
+OUT_OF_FOLD = "out-of-fold.csv"
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    metrics: dict[str, Any]
+    """The figures, with exact counts."""
+
+    def __getitem__(self, key: str) -> Any:
+        return self.metrics[key]
+
+    def __repr__(self) -> str:
+        return describe_figures(self.metrics)
+
+    def report(self) -> str:
+        """The full report, as HTML."""
+        return render_report(self.metrics)
+
+
+@dataclass(frozen=True, repr=False)
+class Training(Evaluation):
+    model: Model
+    out_of_fold: pd.DataFrame
+    """Each training case's label and out-of-fold probabilities."""
+    patients: TrainingPatients
+
+    def predict(self, table: TableSource, **options: Any) -> pd.DataFrame:
+        return self.model.predict(table, **options)
+
+    def write(self, folder: Path) -> None:
+        """Both folders are drafted in full before either takes its place."""
+        with replacing(private_folder(folder)) as private, replacing(folder.resolve()) as public:
+            write_part(self.model, public)
+            _write_figures(for_sending(self.metrics), public)
+            write_part(self.patients, private)
+            private.chmod(0o700)
+            _write_figures(self.metrics, private)
+            write_table(self.out_of_fold, private / OUT_OF_FOLD)
+
+
+def _write_figures(summary: dict[str, Any], folder: Path) -> None:
+    (folder / METRICS).write_text(to_json(summary), "utf-8")
+    (folder / REPORT).write_text(render_report(summary), "utf-8")

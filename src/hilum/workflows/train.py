@@ -1,0 +1,133 @@
+"""`train`: audit, fit, validate, report."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hilum import __version__
+from hilum.cohort.load import read_training
+from hilum.cohort.schema import Task
+from hilum.cohort.table import TableSource
+from hilum.console import say
+from hilum.evaluation.summary import summarise
+from hilum.model.conformal import Conformal
+from hilum.model.decision import OperatingPoint, expected_shares, positive_index
+from hilum.model.familiarity import Familiarity
+from hilum.model.folder import check_destination
+from hilum.model.model import Model
+from hilum.model.private import TrainingPatients
+from hilum.options import parse_options
+from hilum.probability import class_shares
+from hilum.training.processes import is_main_process
+from hilum.workflows.fitting import Fit, Fitter, Recipe
+from hilum.workflows.options import TrainOptions
+from hilum.workflows.results import Training
+from hilum.workflows.setup import Setup, announced
+from hilum.workflows.study import actions, training_study
+from hilum.workflows.validation import OutOfFold, cross_validate, main_folds
+
+
+def train(
+    table: TableSource,
+    label: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Training:
+    """Trains and validates a model, and writes it to the folder `out` if one is given.
+
+    The options are those of `hilum train`, with underscores; `settings` is a dictionary.
+    """
+    chosen = parse_options(TrainOptions, {"label": label, **options})
+    recipe = Recipe.of(chosen.method, chosen)
+    if out is not None:
+        check_destination(Path(out), overwrite=chosen.overwrite)
+    reading = announced(read_training(table, chosen))
+    _check_decisions(chosen, reading.cohort.schema.task)
+    fitter = Fitter(Setup.after(reading, chosen), recipe)
+    training = train_with(fitter, chosen)
+    if is_main_process():
+        if out is not None:
+            check_destination(Path(out), overwrite=chosen.overwrite)
+            training.write(Path(out))
+            saved = training.model.model_copy(update={"folder": Path(out).resolve()})
+            training = replace(training, model=saved)
+        fitter.discard_checkpoints()
+    return training
+
+
+def train_with(fitter: Fitter, options: TrainOptions) -> Training:
+    setup, cohort = fitter.setup, fitter.setup.cohort
+    folds = main_folds(cohort, options)
+    say(f"Fitting {fitter.recipe.method.name} to {len(cohort):,} cases.")
+    fit = fitter.fit(np.ones(len(cohort), bool))
+    for action in actions(setup, fit):
+        say(action)
+    point = _operating_point(options, cohort.schema.task)
+    validated = cross_validate(fitter, folds, options.split, point=point, each_alone=True)
+    model = _model(fitter, options, fit, validated)
+    return Training(
+        metrics=summarise(training_study(fitter, options, fit, validated, model)),
+        model=model,
+        out_of_fold=_out_of_fold_table(setup, folds, validated),
+        patients=TrainingPatients.of(cohort, setup.inputs.gallery, setup.audit.survey),
+    )
+
+
+def _check_decisions(options: TrainOptions, task: Task) -> None:
+    """Options that do not fit the classes fail before the long work."""
+    _operating_point(options, task)
+    if options.prevalence is not None:
+        expected_shares(options.prevalence, task, np.ones(len(task.classes)))
+
+
+def _operating_point(options: TrainOptions, task: Task) -> OperatingPoint | None:
+    for measure in ("sensitivity", "specificity"):
+        if wanted := getattr(options, measure):
+            positive = positive_index(task, f"--{measure}")
+            return OperatingPoint(measure=measure, wanted=wanted, positive=positive)
+    return None
+
+
+def _model(fitter: Fitter, options: TrainOptions, fit: Fit, validated: OutOfFold) -> Model:
+    cohort, scorer = fitter.setup.cohort, fit.scorer
+    task = cohort.schema.task
+    point = _operating_point(options, task)
+    shares = class_shares(cohort.labels, len(task.classes))
+    return Model(
+        version=__version__,
+        settings=fitter.recipe.settings.for_sending(),
+        table_schema=cohort.schema,
+        scorer=scorer,
+        familiarity=Familiarity.fit(
+            scorer.prepared(fitter.setup.inputs), scorer.predictor.frozen_image_encoder()
+        ),
+        conformal=Conformal.fit(validated.probabilities, cohort.labels, cohort.groups),
+        coverage=options.coverage,
+        operating_point=point and point.fitted(validated.probabilities, cohort.labels),
+        trained_shares=shares,
+        expected_shares=(
+            None
+            if options.prevalence is None
+            else expected_shares(options.prevalence, task, shares)
+        ),
+    )
+
+
+def _out_of_fold_table(setup: Setup, folds: np.ndarray, validated: OutOfFold) -> pd.DataFrame:
+    cohort = setup.cohort
+    classes = np.array(cohort.schema.task.classes, dtype=object)
+    columns = zip(classes, validated.probabilities.T, strict=True)
+    return pd.DataFrame(
+        {
+            "row": cohort.lines,
+            "patient": cohort.patients,
+            "fold": folds + 1,
+            "label": classes[cohort.labels],
+            "prediction": classes[validated.predictions],
+            **{f"p_{name}": probabilities for name, probabilities in columns},
+        }
+    )
