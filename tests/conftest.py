@@ -18,3 +18,17 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("HILUM_TEST_DATA does not name the real data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a small random vision transformer, for `image_encoder=`."""
+    import timm
+    import torch
+
+    torch.manual_seed(0)
+    arguments = {"embed_dim": 32, "depth": 2, "num_heads": 2, "patch_size": 32}
+    model = timm.create_model("vit_tiny_patch16_224", num_classes=0, **arguments)
+    folder = tmp_path_factory.mktemp("encoder") / "tiny-vit"
+    timm.models.save_for_hf(model, folder, model_args=arguments, safe_serialization=True)
+    return str(folder)
