@@ -49,7 +49,7 @@ class TimmBackbone(ImageBackbone):
         import timm
 
         super().__init__(size=size, name=name, arguments=arguments)
-        self.body: Any = body or timm.create_model(name, num_classes=0, **arguments)
+        self.body: Any = body or timm.create_model(name, **arguments | {"num_classes": 0})
 
     def levels(self, pixels: Tensor) -> list[Level]:
         if not getattr(self.body, "num_prefix_tokens", 0):

@@ -8,6 +8,7 @@ from hilum.cohort.cases import patient_weights
 from hilum.cohort.splits import grouped_folds
 from hilum.encoders.pretrained import image_encoder, text_encoder
 from hilum.methods.auto import AutoSettings
+from hilum.methods.auto.expansion import Expansion
 from hilum.methods.auto.fusion import fit_fusions
 from hilum.methods.auto.predictor import AutoPredictor, Expert, Member
 from hilum.methods.auto.ridge import fit_ridge
@@ -67,7 +68,10 @@ def _sources(inputs: Inputs, settings: AutoSettings) -> Iterator[Source]:
     cohort = inputs.cohort
     for column in cohort.images:
         encoder = image_encoder(settings.image_encoder, settings.image_size)
-        yield ImageSource(column=column, encoder=encoder)
+        embeddings = inputs.image_embeddings(column, encoder)
+        if embeddings.present.any():
+            expansion = Expansion.fit(embeddings.values[embeddings.present, 0])
+            yield ImageSource(column=column, encoder=encoder, expansion=expansion)
     for column in cohort.texts:
         vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.groups)
         yield WordSource(column=column, vocabulary=vocabulary)

@@ -65,6 +65,23 @@ class AutoPredictor(Predictor):
                 logits[cases] = fusion.blend(evidence[:, cases])
         return logits
 
+    def embedding_slopes(self, inputs: Inputs, column: str) -> np.ndarray:
+        """[cases, width, classes]: the derivative of the logits by an image column's embedding."""
+        present = np.stack([member.source.features(inputs)[1] for member in self.members], axis=1)
+        weights = np.tile(self.fusions[0].blend.weights, (len(inputs), 1))
+        for fusion in self.fusions[1:]:
+            weights[(present == fusion.members).all(axis=1)] = fusion.blend.weights
+        experts = ((member.source, expert) for member in self.members for expert in member.experts)
+        for position, (source, expert) in enumerate(experts):
+            if isinstance(source, ImageSource) and source.column == column:
+                assert isinstance(expert.head, Linear)
+                embeddings = inputs.image_embeddings(column, source.encoder)
+                # A linear head's evidence is linear in its estimate, so weights pass through it.
+                through = expert.evidence(expert.head.weights)
+                slopes = source.expansion.slopes(embeddings.values[:, 0], through)
+                return slopes * (weights[:, position] * embeddings.present)[:, None, None]
+        raise KeyError(column)
+
     def columns(self) -> list[str]:
         return list(
             dict.fromkeys(name for member in self.members for name in member.source.columns)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
+from hilum.methods.auto.expansion import Expansion
 from hilum.methods.inputs import Inputs
 from hilum.parts import Part
 from hilum.prepare.fields import FieldScales
@@ -27,10 +28,11 @@ class ColumnSource(Part):
 class ImageSource(ColumnSource):
     kind: Literal["image"] = "image"
     encoder: ImageEncoder
+    expansion: Expansion
 
     def features(self, inputs: Inputs) -> Features:
         embeddings = inputs.image_embeddings(self.column, self.encoder)
-        return embeddings.values[:, 0], embeddings.present
+        return self.expansion(embeddings.values[:, 0]), embeddings.present
 
 
 class WordSource(ColumnSource):
