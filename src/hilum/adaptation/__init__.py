@@ -1,0 +1,1 @@
+"""Moving a trained model to another hospital, from its unlabelled cases."""
