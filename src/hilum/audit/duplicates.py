@@ -19,8 +19,8 @@ from hilum.cohort.cells import counted
 from hilum.encoders.gallery import Gallery
 
 NO_PICTURE = -1
-COPY_DISTANCE = 0.35
-"""Between unit fingerprints: a correlation of 0.94."""
+COPY_DISTANCE = 0.62
+"""Between unit fingerprints: a correlation of 0.8. Different real films lie beyond 0.8."""
 STANDS_OUT = 0.55
 """A copy is this much nearer than the crowd of look-alikes, such as drawings of one template."""
 

@@ -31,15 +31,15 @@ def check_images(
         findings.append(
             _finding(column, "border and corner marks", margins.auroc, remedy, "", evidence)
         )
-    for what, signal, values in _side_facts(survey, probe):
+    for what, signal, unit, values in _side_facts(survey, probe):
         if signal.tells:
-            detail = _typical(cohort, survey, signal, values)
+            detail = _typical(cohort, survey, signal, unit, values)
             findings.append(_finding(column, what, signal.auroc, _EXPORT, detail, {}))
     return findings, margins.blanking if margins else None
 
 
-def _side_facts(survey: Survey, probe: Probe) -> list[tuple[str, Signal, np.ndarray]]:
-    """Each fact's name, how well it tells the label, and a value per case to show."""
+def _side_facts(survey: Survey, probe: Probe) -> list[tuple[str, Signal, str, np.ndarray]]:
+    """Each fact's name, how well it tells the label, and a named value per case to show."""
     cases = probe.cases
     width, height = survey.widths[cases], survey.heights[cases]
     size = probe.curved(np.log(np.stack([width, height, width / height], axis=1)))
@@ -50,13 +50,13 @@ def _side_facts(survey: Survey, probe: Probe) -> list[tuple[str, Signal, np.ndar
     zones = probe.curved(with_spread[:, 0]), probe.curved(with_spread[:, 1])
     contrast = min(zones, key=lambda zone: (zone.tells, zone.auroc))
     return [
-        ("size", size, np.stack([survey.widths, survey.heights], axis=1)),
-        ("file format", probe.levels(formats[cases]), formats),
-        ("contrast", contrast, greys[:, 0, [0, -1]]),
+        ("size", size, "width and height", np.stack([survey.widths, survey.heights], axis=1)),
+        ("file format", probe.levels(formats[cases]), "format", formats),
+        ("contrast", contrast, "darkest and lightest grey", greys[:, 0, [0, -1]]),
     ]
 
 
-def _typical(cohort: Cohort, survey: Survey, signal: Signal, values: np.ndarray) -> str:
+def _typical(cohort: Cohort, survey: Survey, signal: Signal, unit: str, values: np.ndarray) -> str:
     def typical(cases: np.ndarray) -> str:
         own = values[cases & survey.present]
         if own.dtype == object:
@@ -66,7 +66,7 @@ def _typical(cohort: Cohort, survey: Survey, signal: Signal, values: np.ndarray)
 
     inside = cohort.labels == signal.label
     name = cohort.schema.task.classes[signal.label]
-    return f" Typical of {name}: {typical(inside)}; of the rest: {typical(~inside)}."
+    return f" Typical {unit} of {name}: {typical(inside)}; of the rest: {typical(~inside)}."
 
 
 def _class_averages(cohort: Cohort, survey: Survey) -> list[dict[str, str]]:

@@ -51,7 +51,7 @@ def _corners(survey: Survey, cases: np.ndarray) -> np.ndarray:
 
 
 def _cell_aurocs(corners: np.ndarray, probe: Probe, where: np.ndarray) -> np.ndarray:
-    aurocs, _ = probe.each(corners[:, :, where])
+    aurocs = probe.each(corners[:, :, where])
     cells = np.full(where.shape, 0.5)
     cells[where] = aurocs.reshape(corners.shape[1], -1).max(axis=0)
     return cells

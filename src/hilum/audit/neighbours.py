@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hilum.audit.fingerprint import OUTLINE
+
 TREES = 10
 LEAF = 64
 CROWD = 8
-_COARSE = 96
-"""The trees split on this many leading coordinates, which a copy keeps best."""
 _LEAVES_AT_ONCE = 16
 
 
@@ -33,7 +33,7 @@ def close_pairs(vectors: np.ndarray, within: float) -> Neighbours:
     crowding = np.full(len(vectors), np.inf, np.float32)
     pairs, distances = [], []
     for _ in range(TREES if len(vectors) > LEAF else 1):
-        for leaves in _leaves(vectors[:, :_COARSE], random):
+        for leaves in _leaves(vectors[:, :OUTLINE], random):
             squared = _squared_distances(vectors[leaves], lengths[leaves])
             limit = np.full(leaves.shape, within**2, np.float32)
             if leaves.shape[1] > CROWD:
@@ -68,7 +68,7 @@ def _squared_distances(members: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def _leaves(coarse: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
-    """Batches of [leaves, members]. Halving at the median keeps them even, however vectors bunch."""
+    """Batches of [leaves, members]. Halving at the median keeps them even in size."""
     depth = max(0, int(np.ceil(np.log2(len(coarse) / LEAF))))
     heights = random.standard_normal((depth, coarse.shape[1]), np.float32) @ coarse.T
     nodes = [np.arange(len(coarse))[None]]

@@ -16,10 +16,10 @@ from hilum.audit.finding import (
 )
 from hilum.cohort.cases import Cohort
 from hilum.cohort.cells import counted, quoted
-from hilum.prepare.leaking_words import WordLeak, statement_splits, word_hits
+from hilum.prepare.leaking_words import WordLeak, results_leak, word_hits
 from hilum.prepare.leaks import Leaks
 from hilum.prepare.masking import Reading, name_masker, word_masker
-from hilum.prepare.separation import best_splits, class_weights
+from hilum.prepare.separation import association, best_splits, class_weights
 from hilum.privacy import MIN_PATIENTS
 
 _CONTEXT = 50
@@ -58,20 +58,18 @@ class _Notes:
         if not counts:
             return []
         names = [name for name, count in counts.items() if count >= MIN_PATIENTS or not name]
-        splits = best_splits(word_hits(spelled, names, self._weights), self._weights.sum(axis=0))
-        telling = splits.significant(splits.accuracy > 0.5, tried=len(names))
-        accuracy = float(splits.accuracy[telling].max() if telling else splits.accuracy.max())
-        finding = self._finding("name a class or a disease", found, accuracy)
-        if telling:
-            return [finding]
-        return [finding.model_copy(update={"kind": "disease-in-text", "severity": "note"})]
+        hits, totals = word_hits(spelled, names, self._weights), self._weights.sum(axis=0)
+        what = "name a class or a disease"
+        if accuracy := association(hits, totals):
+            return [self._finding(what, found, accuracy)]
+        by_chance = self._finding(what, found, float(best_splits(hits, totals).accuracy.max()))
+        return [by_chance.model_copy(update={"kind": "disease-in-text", "severity": "note"})]
 
     def results(self, readings: list[Reading]) -> list[Finding]:
-        splits = statement_splits(readings, self._weights)
-        if not splits.significant(splits.accuracy > 0.5, tried=1):
+        if not (accuracy := results_leak(readings, self._weights)):
             return []
-        found = [reading.removed if reading.results else () for reading in readings]
-        return [self._finding("state a test result", found, float(splits.accuracy.max()))]
+        found = [reading.statements for reading in readings]
+        return [self._finding("state a test result", found, accuracy)]
 
     def words(self, leaks: list[WordLeak]) -> list[Finding]:
         if not leaks:

@@ -82,12 +82,12 @@ class Probe:
         shares = self.means(level[:, None] == np.arange(level.max() + 1))
         return self._signal(shares @ shares.T)
 
-    def each(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Per feature alone: the best AUROC of a class in either direction, and if it is real."""
+    def each(self, features: np.ndarray) -> np.ndarray:
+        """Per feature alone: the best AUROC of a class, or 0.5 if chance could give it."""
         aurocs = self._aurocs(_ranks(self.means(features)))
         aurocs = np.maximum(aurocs, 1 - aurocs)
         real = self._surprise(aurocs) > math.log(2 * aurocs.size / ALPHA)
-        return np.where(real, aurocs, 0.5).max(axis=1), real.any(axis=1)
+        return np.where(real, aurocs, 0.5).max(axis=1)
 
     def _signal(self, kernel: np.ndarray) -> Signal:
         fold = grouped_folds(self.labels, self._groups, FOLDS, self._seed)

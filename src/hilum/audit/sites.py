@@ -23,7 +23,8 @@ def check_sites(cohort: Cohort, seed: int) -> list[Finding]:
     confined = _confined_classes(table)
     if not signal.tells and not confined:
         return []
-    told = [f"The site alone predicts the label with AUROC {signal.auroc:.2f}."]
+    what = f"tells {classes[signal.label]} from the rest" if len(classes) > 2 else "gives the label"
+    told = [f"The site alone {what} with AUROC {signal.auroc:.2f}."]
     homes = table.argmax(axis=0)
     private = [f"{classes[label]} comes from {sites[homes[label]]!s}." for label in confined]
     public = [f"{classes[label]} comes from one site." for label in confined]

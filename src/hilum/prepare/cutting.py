@@ -56,7 +56,8 @@ def _joined(before: str, after: str, capitals: bool) -> list[str]:
     else:
         gap = _stronger(left, right)
     opens_sentence = not before or any(stop in gap for stop in _STOPS)
-    if capitals and opens_sentence and not right.strip() and after.split(" ")[0].islower():
+    was_inside = _strength(right) < len(_STRENGTHS) and "\n" not in right
+    if capitals and opens_sentence and was_inside and after.partition(" ")[0].islower():
         after = after[0].upper() + after[1:]
     return [before, gap + after] if after else [before + gap]
 

@@ -26,8 +26,8 @@ _RANK_GAP = 0.4
 """Classes that a number wholly separates lie at least 0.5 apart in mean rank."""
 
 _OUTCOMES = listed(
-    """death dead died deceased expired mortality fatal survival survived survivor alive vital-status
-    discharge discharged outcome length-of-stay 死亡 存活 生存 出院 转归 结局 预后"""
+    """death dead died deceased expired mortality fatal survival survived survivor alive discharge
+    discharged outcome vital-status length-of-stay 死亡 存活 生存 出院 转归 结局 预后"""
 )
 _NOT_OUTCOMES = listed(
     """dead-space expired-volume expired-co2 nasal-discharge ear-discharge eye-discharge

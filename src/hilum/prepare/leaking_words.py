@@ -11,7 +11,7 @@ import numpy as np
 from hilum.notes.tokens import is_chinese
 from hilum.prepare.lexicon import Lexicon
 from hilum.prepare.masking import Reading
-from hilum.prepare.separation import NEARLY_SEPARATES, Splits, best_splits
+from hilum.prepare.separation import NEARLY_SEPARATES, association, best_splits
 from hilum.prepare.word_lists import EVERYDAY, GLUE, OBSERVATIONS
 from hilum.privacy import MIN_PATIENTS
 
@@ -32,17 +32,11 @@ class WordLeak:
         return self.word not in EVERYDAY
 
 
-def statement_splits(readings: Sequence[Reading], weights: np.ndarray) -> Splits:
-    """The facts are: a positive result is stated, a negative one is, either is."""
-    stated = [
-        (True in note.results, False in note.results, bool(note.results)) for note in readings
-    ]
-    return best_splits(np.reshape(stated, (-1, 3)).T @ weights, weights.sum(axis=0))
-
-
-def statements_leak(readings: Sequence[Reading], weights: np.ndarray) -> bool:
-    splits = statement_splits(readings, weights)
-    return bool(splits.significant(splits.accuracy > 0.5, tried=1))
+def results_leak(readings: Sequence[Reading], weights: np.ndarray) -> float | None:
+    """The balanced accuracy of a positive, a negative or any stated result, if it is real."""
+    stated = [(True in note.results, False in note.results, note.results) for note in readings]
+    facts = np.array([list(map(bool, note)) for note in stated]).reshape(-1, 3)
+    return association(facts.T @ weights, weights.sum(axis=0))
 
 
 def leaking_words(notes: Sequence[Collection[str]], weights: np.ndarray) -> list[WordLeak]:

@@ -7,7 +7,7 @@ import numpy as np
 from hilum.cohort.cases import Cohort
 from hilum.prepare.disease_names import disease_names
 from hilum.prepare.leaking_columns import ColumnLeak, leaking_columns
-from hilum.prepare.leaking_words import WordLeak, leaking_words, statements_leak
+from hilum.prepare.leaking_words import WordLeak, leaking_words, results_leak
 from hilum.prepare.masking import Masker, Reading, name_masker, word_masker
 from hilum.prepare.separation import class_weights
 
@@ -34,7 +34,7 @@ def find_leaks(cohort: Cohort, mask_words: tuple[str, ...], *, mask: bool = True
     weights = class_weights(cohort)
     written = {name: weights * (cells != "")[:, None] for name, cells in cohort.texts.items()}
     readings = _studied(cohort.texts, name_masker(names, True))
-    results = any(statements_leak(readings[name], written[name]) for name in readings)
+    results = any(results_leak(readings[name], written[name]) for name in readings)
     readings = _studied(cohort.texts, name_masker(names, results))
     words = {
         name: leaking_words([note.words for note in notes], written[name])

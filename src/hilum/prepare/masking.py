@@ -11,6 +11,7 @@ from hilum.prepare.statements import clauses, result_statements
 from hilum.prepare.word_lists import GLUE
 
 _CLAUSE_ENDS = frozenset(".,;:!?\n。、 ")
+_SPEAKERS = "patient", "者"
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Reading:
     masked: str
     removed: tuple[str, ...]
     """The stretches that matched, as the note spells them."""
+    statements: tuple[str, ...]
+    """Those of them that state a test result."""
     results: frozenset[bool]
     """For each test result that the note states, whether it is positive."""
     words: frozenset[str]
@@ -48,12 +51,14 @@ class Masker:
         statements = result_statements(note, found) if self._statements else []
         found |= covered(statement.span for statement in statements)
         results = frozenset(statement.positive for statement in statements)
-        if not found:
-            return Reading(text, (), results, _words(note))
+        if not (gone := found | _stranded(note, found)):
+            return Reading(text, (), (), results, _words(note))
         places = token_spans(text)
-        masked = cut(text, _stretches(found | _stranded(note, found), places))
+        masked = cut(text, _stretches(gone, places))
         removed = tuple(text[start:end] for start, end in _stretches(found, places))
-        return Reading(masked, removed, results, _words(tokens(masked)))
+        spans = (statement.span for statement in statements)
+        stated = tuple(text[places[first][0] : places[end - 1][1]] for first, end in spans)
+        return Reading(masked, removed, stated, results, _words(tokens(masked)))
 
 
 @lru_cache(maxsize=4)
@@ -75,13 +80,18 @@ def _words(note: list[str]) -> frozenset[str]:
 
 
 def _stranded(note: list[str], found: set[int]) -> set[int]:
-    """What is left of a clause such as "the patient has ...", which would mark the cut."""
+    """What is left of a clause such as "the patient has ...", which would mark the cut.
+
+    A clause that was written unfinished goes too, or its staying would be the mark.
+    """
     stranded: set[int] = set()
     for clause in clauses(note, _CLAUSE_ENDS):
-        if not found.isdisjoint(clause):
-            left = [at for at in clause if at not in found and note[at].isalnum()]
-            if all(note[at] in GLUE for at in left):
-                stranded.update(left)
+        if not all(note[at] in GLUE or at in found or not note[at].isalnum() for at in clause):
+            continue
+        left = [at for at in clause if at not in found and note[at] in GLUE]
+        unfinished = len(left) > 1 and note[left[-1]] not in _SPEAKERS
+        if unfinished or not found.isdisjoint(clause):
+            stranded.update(left)
     return stranded
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from hilum.cohort.cases import Cohort
 from hilum.parts import Part
@@ -29,9 +29,9 @@ class Preparation(Part):
     """Disease names with their synonyms. They come from the task and the rules, not from notes."""
     removes_results: bool = False
     """Whether statements of a test result are taken out."""
-    removed_words: list[str] = []
+    removed_words: list[str] = Field(default_factory=list)
     """Words that gave the label away. Each rests on five patients or more."""
-    dropped: dict[str, str] = {}
+    dropped: dict[str, str] = Field(default_factory=dict)
     """Columns that gave the label away, with the reason."""
 
     @classmethod

@@ -45,13 +45,14 @@ class Splits:
 
     def significant(self, candidates: np.ndarray, tried: float) -> list[int]:
         """The `candidates` (a mask) that chance would not give in `tried` facts, best first."""
-        ways = tried * max(2, 2.0 ** self.inside.shape[1] - 2)
-        ranked = np.flatnonzero(candidates)
+        classes, sizes = self.inside.shape[1], self.inside.sum(axis=1)
+        ranked = np.flatnonzero(candidates & (sizes < classes))
         ranked = ranked[np.argsort(-self.cautious_accuracy[ranked], kind="stable")]
         return [
             int(fact)
             for fact in ranked
-            if ways * fisher_tail(self.hits[:, fact], self.totals[:, fact]) < ALPHA
+            if fisher_tail(self.hits[:, fact], self.totals[:, fact])
+            < ALPHA / (tried * (classes - 1) * math.comb(classes, int(sizes[fact])))
         ]
 
 
@@ -72,11 +73,31 @@ def best_splits(hits: np.ndarray, totals: np.ndarray) -> Splits:
     return Splits(inside, side_hits[:, facts, cut], side_totals[:, facts, cut])
 
 
+def each_class(hits: np.ndarray, totals: np.ndarray) -> Splits:
+    """As `best_splits`, but every fact is tried for every class alone against the rest."""
+    totals = np.broadcast_to(totals, hits.shape)
+
+    def both_sides(counts: np.ndarray) -> np.ndarray:
+        return np.stack([counts, counts.sum(axis=1, keepdims=True) - counts]).reshape(2, -1)
+
+    inside = np.tile([True, False], (hits.size, 1))
+    return Splits(inside, both_sides(hits), both_sides(totals))
+
+
+def association(hits: np.ndarray, totals: np.ndarray) -> float | None:
+    """The best balanced accuracy among the facts that truly go with a class, if any does."""
+    splits = each_class(hits, totals)
+    real = splits.significant(splits.accuracy > 0.5, tried=hits.size / 2)
+    return float(splits.accuracy[real].max()) if real else None
+
+
 def fisher_tail(hits: np.ndarray, totals: np.ndarray) -> float:
-    """The chance of so many of the hits falling on the first of two sides (Fisher's exact test)."""
+    """Fisher's exact test that the first side has the larger share of hits; 1 if it has not."""
     seen, elsewhere = (round(float(count)) for count in hits)
     inside, outside = (round(float(count)) for count in totals)
     drawn = seen + elsewhere
+    if seen * outside <= elsewhere * inside:
+        return 1.0
     first = math.exp(
         _log_choose(inside, seen)
         + _log_choose(outside, elsewhere)

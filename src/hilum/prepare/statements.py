@@ -1,4 +1,4 @@
-"""Find statements of a test result: "throat swab was positive", "confirmed COVID-19", "核酸阳性"."""
+"""Find statements of a test result: "swab was positive", "confirmed COVID-19", "核酸阳性"."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from hilum.prepare.lexicon import HYPHENS, Lexicon, Span, covered
 _CLAUSE_ENDS = frozenset(".,;!?\n。、 ")
 _INSIDE = HYPHENS | frozenset("():/=+")
 _DENIALS = frozenset(("not", "no", "non", "未", "无"))
+_LONGEST = 40
 _REACH = 6
 """How many other words may stand between a test and its result."""
 
@@ -37,14 +38,14 @@ def result_statements(note: list[str], named: set[int]) -> list[Statement]:
         return []
     subjects = covered(tests.find(note)) | named
     belonging = subjects | results | covered(companions.find(note))
-    statements = []
+    statements: list[Statement] = []
     for clause in clauses(note):
         for result in sorted(results.intersection(clause)):
+            if statements and result < statements[-1].span[1]:
+                continue
             if span := _statement(note, clause, result, subjects, belonging):
-                said = range(*span)
-                denied = negative.intersection(said) or _DENIALS.intersection(note[slice(*span)])
-                minus = note[result] == "-"
-                statements.append(Statement(span, positive=not (denied or minus)))
+                denied = any(at in negative or note[at] in _DENIALS for at in range(*span))
+                statements.append(Statement(span, positive=not denied and note[result] != "-"))
     return statements
 
 
@@ -69,9 +70,16 @@ def _statement(
     def is_filler(position: int) -> bool:
         return note[position] in word_lists.GLUE or note[position] in _INSIDE
 
-    def distance(subject: int) -> int:
-        between = range(min(subject, result), max(subject, result))
-        return sum(at not in belonging and not is_filler(at) for at in between)
+    def reached(step: int) -> tuple[int, int] | None:
+        """The first subject in one direction, after the number of other words before it."""
+        others = 0
+        for position in range(result + step, result + step * _LONGEST, step):
+            if position not in clause or others > _REACH:
+                break
+            if position in subjects:
+                return others, position
+            others += position not in belonging and not is_filler(position)
+        return None
 
     def widened(edge: int, step: int) -> int:
         """Filler goes too if it leads to more of the statement."""
@@ -81,9 +89,9 @@ def _statement(
             position += step
         return edge
 
-    nearest = min(subjects.intersection(clause), key=distance, default=None)
-    if nearest is None or distance(nearest) > _REACH:
+    if not (found := list(filter(None, map(reached, (-1, 1))))):
         return None
+    _, nearest = min(found)
     return widened(min(nearest, result), -1), widened(max(nearest, result), 1) + 1
 
 
