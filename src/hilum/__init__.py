@@ -13,8 +13,10 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "audit": "workflows.audit",
+    "compare": "workflows.compare",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
+    "list_methods": "workflows.methods",
     "load": "model.folder",
     "predict": "workflows.predict",
     "train": "workflows.train",

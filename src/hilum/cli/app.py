@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hilum import __version__
-from hilum.cli import core
+from hilum.cli import compare, core
 from hilum.console import say
 from hilum.errors import HilumError
 
@@ -18,6 +18,8 @@ COMMANDS = [
     core.train,
     core.predict,
     core.evaluate,
+    compare.compare,
+    compare.methods,
 ]
 
 # A traceback's local variables would show patients' data.

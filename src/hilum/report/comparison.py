@@ -1,0 +1,79 @@
+"""A comparison of methods, for the terminal and as a page."""
+
+import textwrap
+from typing import Any
+
+from hilum.console import printable
+from hilum.evaluation.scorecard import HEADLINE
+from hilum.evaluation.wording import METRIC_NAMES, population, with_interval
+from hilum.report.pages import readable, render
+from hilum.report.plots import Axis, interval_plot
+from hilum.report.terminal import aligned
+
+TIME_COLUMNS = ["Training", "Encoding", "Prediction"]
+TIMES = (
+    "Training is the time of one fit, without Encoding: the time spent on frozen image features, "
+    "which are cached, so that only the first run to need them pays. Prediction is per new case, "
+    "with its encoding."
+)
+
+
+def describe_comparison(comparison: dict[str, Any]) -> str:
+    compared = comparison["compared"]
+    names = [METRIC_NAMES[metric] for metric in compared]
+    rows = [["", *names, f"{names[0]} less the best", *TIME_COLUMNS]]
+    for run in comparison["runs"]:
+        gap = with_interval(run["difference"][compared[0]], 3)
+        figures = [with_interval(run[metric], 3) for metric in compared]
+        best = run["name"] == comparison["best"]
+        rows.append([run["name"], *figures, "best" if best else gap, *_times(run)])
+    lines = [*_cautions(comparison), f"{_scope(comparison)}; 95% intervals in brackets", ""]
+    return printable("\n".join([*lines, *aligned(rows), "", *textwrap.wrap(TIMES, width=100)]))
+
+
+def render_comparison(comparison: dict[str, Any]) -> str:
+    runs, plots = comparison["runs"], []
+    for metric in comparison["compared"]:
+        name = METRIC_NAMES[metric]
+        plots.append(_plot(name, {run["name"]: run[metric] for run in runs}))
+        gaps = {run["name"]: run["difference"][metric] for run in runs}
+        plots.append(_plot(f"{name} less that of {comparison['best']}, paired", gaps, reference=0))
+    return render(
+        "comparison.html",
+        comparison=comparison,
+        scope=_scope(comparison),
+        cautions=_cautions(comparison),
+        plots=plots,
+        metrics=HEADLINE,
+        time_columns=TIME_COLUMNS,
+        times={run["name"]: _times(run) for run in runs},
+        about_times=TIMES,
+    )
+
+
+def _plot(title: str, figures: dict[str, Any], reference: float | None = None) -> str:
+    ends = [end for figure in figures.values() for end in figure.values() if end is not None]
+    return interval_plot(title, figures.items(), Axis.around("", ends), reference)
+
+
+def _scope(comparison: dict[str, Any]) -> str:
+    return f"{population(comparison)}, out of {comparison['folds']} folds by {comparison['scheme']}"
+
+
+def _cautions(comparison: dict[str, Any]) -> list[str]:
+    cautions = [f"UNSAFE: {mark}" for mark in comparison["unsafe"]]
+    scored, folds = comparison["folds_scored"], comparison["folds"]
+    if scored < folds:
+        cautions.append(f"PARTIAL: only the first {scored} of {folds} folds were scored.")
+    cautions += [f"FAILED: {name}: {cause}" for name, cause in comparison["failed"].items()]
+    if comparison["unfinished"]:
+        cautions.append(f"UNFINISHED: {', '.join(comparison['unfinished'])}.")
+    return cautions
+
+
+def _times(run: dict[str, Any]) -> list[str]:
+    return [
+        f"{readable(run['training_seconds'])} s",
+        f"{run['encoding_seconds']:.1f} s",
+        f"{readable(1000 * run['prediction_seconds_per_case'])} ms",
+    ]

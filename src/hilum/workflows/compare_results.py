@@ -1,0 +1,92 @@
+"""The figures of a comparison, as its runs finish."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hilum.cohort.cases import Cohort
+from hilum.evaluation.metrics import headcount, headline, paired_difference
+from hilum.files import to_json, write_text
+from hilum.report.comparison import describe_comparison, render_comparison
+from hilum.workflows.compare_folds import Outcome
+from hilum.workflows.fitting import Recipe
+
+PAGE, FIGURES = "comparison.html", "comparison.json"
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    metrics: dict[str, Any]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.metrics[key]
+
+    def __repr__(self) -> str:
+        return describe_comparison(self.metrics)
+
+    def report(self) -> str:
+        """The table and the plots, as HTML."""
+        return render_comparison(self.metrics)
+
+    def write(self, folder: Path) -> None:
+        write_text(to_json(self.metrics), folder / FIGURES)
+        write_text(self.report(), folder / PAGE)
+
+
+class Standings:
+    """`scored` holds the cases that every run answers, in the order of the answers."""
+
+    def __init__(
+        self, scored: Cohort, compared: tuple[str, ...], seed: int, facts: dict[str, Any]
+    ) -> None:
+        self._scored, self._compared, self._seed, self._facts = scored, compared, seed, facts
+        self._rows: dict[str, dict[str, Any]] = {}
+        self._answers: dict[str, np.ndarray] = {}
+        self._differences: dict[tuple[str, str], dict[str, Any]] = {}
+        self.failed: dict[str, str] = {}
+
+    def add(self, name: str, recipe: Recipe, outcomes: list[Outcome]) -> None:
+        scored = self._scored
+        answers = np.concatenate([outcome.probabilities for outcome in outcomes])
+        self._rows[name] = {
+            "name": name,
+            "method": recipe.method.name,
+            **headline(scored.labels, answers, scored.groups, scored.schema.task, seed=self._seed),
+            "training_seconds": float(np.mean([each.training_seconds for each in outcomes])),
+            "encoding_seconds": sum(each.encoding_seconds for each in outcomes),
+            "prediction_seconds_per_case": outcomes[0].seconds_per_case,
+            "settings": recipe.settings.for_sending(),
+        }
+        self._answers[name] = answers
+
+    def comparison(self, waiting: list[str]) -> Comparison:
+        rows, ranked_by = self._rows, self._compared[0]
+        best = max(rows, key=lambda name: rows[name][ranked_by]["value"] or 0, default="")
+        task = self._scored.schema.task
+        return Comparison(
+            {
+                "label": task.label,
+                "classes": list(task.classes),
+                "positive": task.positive,
+                **headcount(self._scored.groups),
+                **self._facts,
+                "seed": self._seed,
+                "compared": list(self._compared),
+                "best": best or None,
+                "runs": [rows[name] | {"difference": self._less(name, best)} for name in rows],
+                "failed": dict(self.failed),
+                "unfinished": waiting,
+            }
+        )
+
+    def _less(self, name: str, best: str) -> dict[str, Any]:
+        scored = self._scored
+        if (name, best) not in self._differences:
+            pair = scored.labels, self._answers[name], self._answers[best], scored.groups
+            self._differences[name, best] = {
+                metric: paired_difference(*pair, metric, self._seed, task=scored.schema.task)
+                for metric in self._compared
+            }
+        return self._differences[name, best]
