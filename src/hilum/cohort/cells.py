@@ -22,7 +22,7 @@ _DECIMAL = re.compile(r"(-?\d+)[.,](\d+)")
 
 def tidy(cell: str) -> str:
     """The cell without invisible marks, and with single spaces between its words."""
-    return " ".join(cell.translate(_INVISIBLE).split())
+    return " ".join((cell if cell.isascii() else cell.translate(_INVISIBLE)).split())
 
 
 def fold(cell: str) -> str:
@@ -42,7 +42,7 @@ def as_text(cell: str) -> str:
 
 
 def as_note(cell: str) -> str:
-    return as_text(cell).replace("\r\n", "\n").replace("\r", "\n")
+    return as_text(cell).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
 def as_category(cell: str) -> str:

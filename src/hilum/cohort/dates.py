@@ -11,7 +11,10 @@ from hilum.cohort.numbers import read_numbers
 from hilum.cohort.table import Table
 from hilum.errors import HilumError
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
 _CLOCK = r"\d\d?:\d\d[\d:.,]* ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
@@ -24,6 +27,9 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(19|20)\d\d")
+_SERIAL = re.compile(r"[3-5]\d{4}(\.\d+)?")
+_SERIAL_ZERO = datetime(1899, 12, 30)
+"""A spreadsheet's date that has lost its format is a count of days from here."""
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -79,6 +85,8 @@ def read_dates(table: Table, header: str, day_first: bool | None = None) -> np.n
 
 
 def _parse(text: str, day_first: bool) -> datetime | None:
+    if _SERIAL.fullmatch(text):
+        return _SERIAL_ZERO + timedelta(seconds=round(float(text) * 86_400))
     if not (looks_like_date(text) or _YEAR.fullmatch(text)):
         return None
     try:
@@ -94,7 +102,12 @@ def _parse(text: str, day_first: bool) -> datetime | None:
 def read_times(table: Table, header: str) -> np.ndarray:
     """Numbers that sort by time: days since 1970 for dates, or the column's own numbers."""
     numbers = read_numbers(table, header)
-    if not len(numbers.unread) and not len(numbers.doubtful) and len(numbers.units) < 2:
+    if not len(numbers.unread):
+        if len(numbers.doubtful) or len(numbers.units) > 1:
+            raise HilumError(
+                f"{table.name}, column {header!r}: the times mix units or decimal marks. "
+                "Write them as dates, or as plain numbers in one unit."
+            )
         return numbers.values
     return np.array([_days(date) for date in read_dates(table, header)])
 

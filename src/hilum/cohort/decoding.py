@@ -8,6 +8,8 @@ _WESTERN = "cp1252"
 
 
 def decode(data: bytes, name: str, encoding: str | None, notices: list[str]) -> str:
+    if not data:
+        return ""
     if encoding:
         try:
             return data.decode(encoding).removeprefix("\ufeff")

@@ -16,6 +16,7 @@ from hilum.cohort.limits import MAX_NOTE_BYTES, check_shape
 from hilum.errors import HilumError
 
 _SEPARATORS = "\t;,|"
+_BLOCK_BYTES = 1 << 23
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -71,14 +72,14 @@ def _read_fast(text: str, separator: str, skipped: int, width: int) -> list[Cell
     above = csv.reader((line[0] for line in lines), delimiter=separator, skipinitialspace=True)
     deque(islice(above, skipped), maxlen=0)
     first = next(lines, None)
-    spaced_quotes = '"' in text and re.search(f'[{separator}] +"[^"]', text)
+    spaced_quotes = '"' in text and re.search(f'"(?<=[{separator}] ")[^"]', text)
     if first is None or spaced_quotes:
         return None
     body = pa.py_buffer(text.encode()).slice(len(text[: first.start()].encode()))
     try:
         return arrow_csv.read_csv(
             body,
-            arrow_csv.ReadOptions(column_names=names, block_size=2 * MAX_NOTE_BYTES),
+            arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
             arrow_csv.ParseOptions(
                 delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False
             ),

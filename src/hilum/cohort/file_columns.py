@@ -53,7 +53,8 @@ def names_files(header: str, sample: list[str], finder: Finder) -> bool:
         files = _files(glance, finder)
     except HilumError:  # several folders hold them, so this was a coincidence or needs --image
         return False
-    return len(files) >= 0.9 * len(set(glance)) and all(path.is_file() for path in files)
+    images = [path for path in files if path.name.lower().endswith(finder.suffixes)]
+    return len(images) >= 0.9 * len(set(glance))
 
 
 def _names_images(header: str, sample: list[str], finder: Finder) -> bool:

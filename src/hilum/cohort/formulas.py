@@ -7,12 +7,12 @@ import pyarrow.compute as pc
 from hilum.cohort.cells import Cells
 
 # A cell that already looks escaped gains one more apostrophe, so that undoing is exact.
-_RISKY = r"'*\s*[=+\-@]"
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
+_RISKY = r"'*[ \t\r\n]*[=+\-@]"
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 def escape(cell: str) -> str:
-    risky = re.match(_RISKY, cell, re.ASCII) and not _NUMBER.fullmatch(cell)
+    risky = re.match(_RISKY, cell) and not _NUMBER.fullmatch(cell)
     return "'" + cell if risky else cell
 
 

@@ -32,7 +32,7 @@ def header_row(rows: Sequence[Sequence[str]]) -> int:
         row, below = rows[index], filled[index + 1 : index + 2]
         remark = row[0].startswith(("# ", "sep=")) and count < widest
         sparse = count * 2 <= widest and (count > 1 or widest > 2 or bool(row[0].strip()))
-        set_apart = count < widest - 1 and below == [0]
+        set_apart = below == [0] and (count < widest - 1 or len(row) < widest)
         if not (remark or sparse or set_apart):
             return index
     return 0

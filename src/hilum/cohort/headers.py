@@ -30,8 +30,9 @@ _PATIENT_HEADERS = [
 ]
 _SITE = re.compile(
     r"((study|clinical|source|data|medical|recruiting|treating|admitting|referring|origin) )?"
-    r"(name of )?(site|hospital|hosp|centre|center|location|source|institution|institute|clinic|facility"
-    r"|klinik|krankenhaus|zentrum|hopital|centro|ospedale|datasource|dataset|医院|中心|院区|来源|机构)"
+    r"(name of )?(site|hospital|hosp|centre|center|location|source|institution|institute"
+    r"|clinic|facility|klinik|krankenhaus|zentrum|hopital|centro|ospedale|datasource|dataset"
+    r"|医院|中心|院区|来源|机构)"
     r"( ?(id|name|code|no|number|名称|编号))?"
 )
 _IDENTIFIER = re.compile(

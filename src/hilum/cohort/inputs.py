@@ -145,18 +145,32 @@ class InputReader:
                 f"(first in row {self.table.lines[numbers.unread[0]]})."
             )
         causes = {row: doubt_message(cells[row].as_py()) for row in numbers.doubtful.tolist()}
-        for unit, rows in numbers.units.items():
-            if column.unit not in (None, unit):
-                causes |= dict.fromkeys(rows.tolist(), unit_message(unit, column.unit or ""))
-            elif column.unit is None and len(numbers.units) > 1:
-                mixed = f"the column mixes {' and '.join(numbers.units)}. Convert it to one unit."
-                causes |= dict.fromkeys(rows.tolist(), mixed)
-            elif column.unit is None:
-                self.notices.append(
-                    f"{header!r} is in {unit} here, and stated no unit in training. "
-                    "Check that they are the same."
-                )
+        causes |= self._unit_faults(column, header, numbers)
         if causes:
             self.faults.append(Fault(header, causes))
             numbers.values[list(causes)] = np.nan
         return numbers.values
+
+    def _unit_faults(self, column: Column, header: str, numbers: Numbers) -> dict[int, str]:
+        stated, values = numbers.units, numbers.values[~np.isnan(numbers.values)]
+        if column.unit is None and len(stated) > 1:
+            mixed = f"the column mixes {' and '.join(stated)}. Convert it to one unit."
+            return {row: mixed for rows in stated.values() for row in rows.tolist()}
+        if column.unit is None:
+            self.notices.extend(
+                f"{header!r} is in {unit} here, and stated no unit in training. "
+                "Check that they are the same."
+                for unit in stated
+            )
+            return {}
+        if column.unit == "%" and not stated and len(values) and values.max() <= 1:
+            self.notices.append(
+                f"{header!r} was in % in training, and is at most 1 here. If these are shares, "
+                "multiply them by 100."
+            )
+        return {
+            row: unit_message(unit, column.unit)
+            for unit, rows in stated.items()
+            if unit != column.unit
+            for row in rows.tolist()
+        }

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hilum.cohort import headers
-from hilum.cohort.cells import Cells, as_category, as_text, counted, distinct, fold, mapped, tidy
+from hilum.cohort.cells import Cells, as_category, counted, distinct, fold, is_missing, mapped, tidy
 from hilum.cohort.table import Table
 
 _NO_ID = frozenset({"unknown", "none", "missing", "anonymous"})
@@ -39,7 +39,7 @@ def find_site_column(table: Table, taken: set[str]) -> str | None:
 
 
 def _as_id(cell: str) -> str:
-    return "" if fold(cell) in _NO_ID else tidy(as_text(cell))
+    return "" if is_missing(cell) or cell.strip().casefold() in _NO_ID else tidy(cell)
 
 
 def read_patients(

@@ -25,6 +25,7 @@ from hilum.cohort.typed import read_frame, read_json_lines, read_parquet
 from hilum.errors import HilumError, nearest_names
 
 TableSource = str | os.PathLike | pd.DataFrame
+_JSON_SUFFIXES = (".jsonl", ".ndjson")
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ class Table:
     def require(self, name: str) -> str:
         header = self.find(name)
         if header is None:
-            nearest = nearest_names(name, self.columns)
-            raise HilumError(f"{self.name} has no column {name!r}. {nearest}")
+            hints = " ".join([nearest_names(name, self.columns), *self.notices])
+            raise HilumError(f"{self.name} has no column {name!r}. {hints}")
         return header
 
     def where(self, header: str, row: int) -> str:
@@ -91,7 +92,7 @@ def read_table(source: TableSource, options: FileOptions) -> Table:
     except OSError as error:
         raise HilumError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
     table = _named(grid, name, path.parent, options)
-    typed_by_hand = grid.separator or path.suffix.lower() not in (".parquet", ".jsonl", ".ndjson")
+    typed_by_hand = grid.separator or path.suffix.lower() not in (".parquet", *_JSON_SUFFIXES)
     return _with_rows(table.filter(_data_rows(table))) if typed_by_hand else table
 
 
@@ -110,13 +111,15 @@ def _read_file(path: Path, name: str, options: FileOptions) -> Grid:
         check_text_file(name, file)
         notices: list[str] = []
         text = decode(file.read(), name, options.encoding, notices)
-    if "\0" in text[:4096]:
+    if text.count("\0", 0, 4096) * 20 > min(len(text), 4096):
         raise HilumError(
             f"{name} is not a table. Give CSV, TSV, Excel, Parquet or JSON Lines; for text in "
             "an unusual encoding, give --encoding."
         )
-    read = read_json_lines if re.match(r"\s*(\[\s*)?\{", text) else read_delimited
-    return replace(read(text, name), notices=notices)
+    is_json = path.suffix.lower() in _JSON_SUFFIXES or re.match(r"\s*(\[\s*)?\{", text)
+    read = read_json_lines if is_json else read_delimited
+    # Fixed-width exports pad their cells with NUL.
+    return replace(read(text.replace("\0", ""), name), notices=notices)
 
 
 def _named(grid: Grid, name: str, folder: Path, options: FileOptions) -> Table:

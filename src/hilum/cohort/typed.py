@@ -1,5 +1,6 @@
 """Sources whose cells have types (DataFrames, Parquet, JSON Lines), as the text of their CSV."""
 
+import io
 import json
 from collections.abc import Sequence
 from datetime import datetime, time
@@ -86,7 +87,7 @@ def read_parquet(path: Path, name: str) -> Grid:
 
 def read_json_lines(text: str, name: str) -> Grid:
     records = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not line.strip():
             continue
         try:

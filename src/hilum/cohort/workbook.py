@@ -3,8 +3,9 @@
 import re
 import zipfile
 import zlib
+from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -19,37 +20,75 @@ _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 def read_workbook(path: Path, name: str, sheet: str | None) -> Grid:
     try:
-        if zipfile.is_zipfile(path):
+        is_archive = zipfile.is_zipfile(path)
+        if is_archive:
             _check_size(path, name)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            wanted = [_named_sheet(sheet, book.sheet_names, name)] if sheet else shown
-            for title in wanted:
-                values = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-                if len(values) > 1:
-                    break
-            else:
-                return Grid([], [])
+        title, others, values = _read_sheet(path, name, sheet)
+        rows = [[cell_text(value) for value in row] for row in values]
+        if rows and is_archive and _has_telling_formats(path):
+            _apply_formats(path, title, rows)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise HilumError(
             f"{name} cannot be opened as a workbook ({error}). If it is an archive, unpack it; "
             "if it has a password, save it without one."
         ) from error
+    if not rows:
+        return Grid([], [])
 
-    rows = [[cell_text(value) for value in row] for row in values]
     start = header_row(rows[:HEAD_ROWS])
-    notices = []
-    if len(wanted) > 1:
-        others = quoted([other for other in wanted if other != title], 10)
-        notices.append(f"Read sheet {title!r} of {name}. --sheet picks another: {others}.")
+    notice = f"Read sheet {title!r} of {name}. --sheet picks another: {quoted(others, 10)}."
     by_column = enumerate(zip(*values, strict=True))
     return Grid(
         headers=rows[start],
         columns=columns_of(rows[start + 1 :], len(rows[start])),
         first_line=start + 2,
         typed=frozenset(index for index, column in by_column if holds_fractions(column)),
-        notices=notices,
+        notices=[notice] if others else [],
     )
+
+
+def _read_sheet(path: Path, name: str, sheet: str | None) -> tuple[str, list[str], list[list[Any]]]:
+    """The sheet's title, those of the sheets passed over, and its cells."""
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        titles = [_named_sheet(sheet, book.sheet_names, name)] if sheet else shown
+        best: tuple[str, list[list[Any]]] = ("", [])
+        for title in titles:
+            cells = book.get_sheet_by_name(title, load_merged_cells=False)
+            is_table = cells.height > 1 and cells.width > 1  # a cover page is not
+            if is_table or (cells.height and not best[1]):
+                best = title, cells.to_python(skip_empty_area=False)
+            if is_table:
+                break
+    return best[0], [title for title in titles if title != best[0]], best[1]
+
+
+def _has_telling_formats(path: Path) -> bool:
+    """Whether some cell may show 95% for 0.95, or 007 for 7. Reading formats is slow."""
+    with zipfile.ZipFile(path) as archive:
+        if "xl/styles.xml" not in archive.namelist():
+            return False
+        styles = archive.read("xl/styles.xml")
+    used = b"".join(re.findall(rb"<cellXfs.*?</cellXfs>", styles, re.DOTALL))
+    custom = re.search(rb'formatCode="(00+|[0#.,]+%)"', styles)
+    return bool(custom or re.search(rb'numFmtId="(9|10)"', used))
+
+
+def _apply_formats(path: Path, title: str, rows: list[list[str]]) -> None:
+    """Write such cells as the spreadsheet shows them, which is how its CSV has them."""
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        sheet = load_workbook(file, read_only=True, data_only=True)[title]
+        sheet.reset_dimensions()
+        for cell in chain.from_iterable(sheet.iter_rows(max_row=len(rows))):
+            if type(cell.value) not in (int, float):
+                continue
+            row, column = rows[cell.row - 1], cell.column - 1
+            if re.fullmatch(r"[0#.,]+%", cell.number_format):
+                row[column] = f"{cell.value * 100:.12g}%"
+            elif re.fullmatch("00+", cell.number_format):
+                row[column] = row[column].zfill(len(cell.number_format))
 
 
 def _named_sheet(sheet: str, titles: list[str], name: str) -> str:

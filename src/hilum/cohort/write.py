@@ -4,6 +4,8 @@ import json
 import math
 import os
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -42,7 +44,7 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike) -> None:
             draft.unlink(missing_ok=True)
 
 
-def _map_texts(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
+def _map_texts(frame: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
     changed = frame.copy(deep=False)
     for position, (_, column) in enumerate(frame.items()):
         if column.dtype.kind == "O":
@@ -52,7 +54,11 @@ def _map_texts(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
 
 
 def _write_delimited(frame: pd.DataFrame, path: Path, separator: str) -> None:
-    _map_texts(frame, escape).to_csv(path, sep=separator, index=False, lineterminator="\n")
+    write = partial(_map_texts(frame, escape).to_csv, sep=separator, index=False)
+    text = write(lineterminator="\n")
+    if "\r" in text:  # a cell may be quoted only for the characters of the line end
+        text = write(lineterminator="\r\n")
+    path.write_text(text, encoding="utf-8", newline="")
 
 
 def _plain_rows(frame: pd.DataFrame) -> list[list[Any]]:
