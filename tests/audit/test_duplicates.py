@@ -25,7 +25,6 @@ def test_patients_who_share_a_picture_share_a_group(seed):
     assert (finding.kind, finding.severity) == ("duplicate-images", "warning")
     assert finding.evidence["rows"] == [2, 12, 22]
     assert "<5" in finding.public_message
-    assert finding.public_effect is None
     assert len(set(planted.groups[[0, 10, 20]])) == 1
     assert len(set(planted.groups)) == 68
 

@@ -117,4 +117,4 @@ def test_a_features_auroc_counts_pairs_and_ties():
     values = np.random.default_rng(0).integers(0, 4, 120) + 2 * LABELS
     probe = Probe(LABELS, np.arange(120), np.ones(120, bool), seed=0)
     expected = (np.sign(values[LABELS == 1, None] - values[LABELS == 0]).mean() + 1) / 2
-    assert probe.each(values[probe.cases]) == pytest.approx([expected])
+    assert probe.each(values[probe.cases], alpha=0.01) == pytest.approx([expected])

@@ -5,7 +5,11 @@ from hilum.cohort.schema import Task
 from hilum.prepare.disease_names import disease_names
 from hilum.prepare.preparation import Preparation
 
-NAMES = ["COVID-19", "covid19", "Covid 19", "COVID‑19", "ＣＯＶＩＤ－１９", "coronaviruses", "corona virus", "SARS-CoV-2", "SARS CoV2", "2019-nCoV", "nCoV", "novel coronavirus", "Coronavirus disease 2019 (COVID-19)", "coronavrius", "新冠", "新型冠状病毒"]
+NAMES = (
+    *("COVID-19", "covid19", "Covid 19", "COVID‑19", "ＣＯＶＩＤ－１９", "coronavrius"),
+    *("coronaviruses", "corona virus", "SARS-CoV-2", "SARS CoV2", "2019-nCoV", "nCoV"),
+    *("novel coronavirus", "Coronavirus disease 2019 (COVID-19)", "新冠", "新型冠状病毒"),
+)
 
 
 def masker(*classes, label="diagnosis", mask=(), results=False):

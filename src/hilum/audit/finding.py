@@ -41,15 +41,11 @@ class Finding(BaseModel):
     remedy: str
     """As safe to send as `public_message`."""
     effect: float
+    """Private where it counts patients."""
     measure: str
     """What `effect` measures."""
     evidence: dict[str, Any] = {}
     """Private. `quotes`, `words`, `rows` (spreadsheet numbers), `pictures` ({caption, png})."""
-
-    @property
-    def public_effect(self) -> float | None:
-        """None where `effect` is a count under five."""
-        return None if self.measure == PATIENTS and self.effect < MIN_PATIENTS else self.effect
 
 
 def leak_severity(effect: float) -> Severity:

@@ -7,13 +7,18 @@ import numpy as np
 from hilum.audit.probe import Probe
 from hilum.audit.survey import CELLS, Survey
 from hilum.prepare.blanking import Blanking
+from hilum.prepare.separation import ALPHA
 
 # Depths in thumbnail cells, of which a side has 32.
 FRAME, CORNER = 4, 6
+MARK_CORNER = 8
 WIDEST_FRAME, WIDEST_CORNER = 8, 11
 MARK_TELLS = 0.72
 """The least AUROC of one cell that counts as a mark."""
 
+_EXTENT_ALPHA = 0.002
+"""Per cell. Once a mark is proved, less evidence will do to say how far it reaches."""
+_SHARES_OF_PEAK = 0.25, 0.5, 0.75, 0.95
 _HALF = CELLS // 2
 
 
@@ -26,15 +31,15 @@ class MarginShortcut:
 def margin_shortcut(survey: Survey, probe: Probe) -> MarginShortcut | None:
     corners = _corners(survey, probe.cases)
     margin = _blanked(FRAME, CORNER)
-    whole = probe.linear(corners[:, :, margin])
-    cells = _cell_aurocs(corners, probe, margin)
-    peak = float(cells.max())
+    in_margin = corners[:, :, margin]
+    whole = probe.linear(in_margin)
+    peak = float(probe.each(in_margin, ALPHA / in_margin[0].size).max())
     if not whole.tells and peak < MARK_TELLS:
         return None
     depths = FRAME, CORNER
     if peak >= MARK_TELLS:
-        cells = np.maximum(cells, _cell_aurocs(corners, probe, ~margin))
-        depths = _covering(cells, peak)
+        aurocs = probe.each(corners, _EXTENT_ALPHA).reshape(corners.shape[1:])
+        depths = _covering(aurocs.max(axis=0), peak)
     auroc = max(peak, whole.auroc) if whole.tells else peak
     return MarginShortcut(auroc, _blanking(*depths))
 
@@ -50,13 +55,6 @@ def _corners(survey: Survey, cases: np.ndarray) -> np.ndarray:
     return np.concatenate([*quarters, np.maximum.reduce(quarters)], axis=1)
 
 
-def _cell_aurocs(corners: np.ndarray, probe: Probe, where: np.ndarray) -> np.ndarray:
-    aurocs = probe.each(corners[:, :, where])
-    cells = np.full(where.shape, 0.5)
-    cells[where] = aurocs.reshape(corners.shape[1], -1).max(axis=0)
-    return cells
-
-
 def _covering(cells: np.ndarray, peak: float) -> tuple[int, int]:
     """The frame and corner of least area that hide the mark, with a cell to spare.
 
@@ -69,14 +67,16 @@ def _covering(cells: np.ndarray, peak: float) -> tuple[int, int]:
         for corner in range(max(frame, CORNER), WIDEST_CORNER + 1)
     ]
     choices.sort(key=lambda depths: int(_blanked(*depths).sum()))
-    for share_of_peak in 0.25, 0.5, 0.75, 0.95:
+    for share_of_peak in _SHARES_OF_PEAK:
         telling = cells - 0.5 >= share_of_peak * (peak - 0.5)
         mark = telling & _blanked(FRAME, CORNER)
         for _ in range(_HALF):
             mark = telling & _grown(_grown(mark))
         for depths in choices:
             if _blanked(*depths)[_grown(mark)].all():
-                return depths
+                # A patch that stands alone is a true mark, whose faint edge must not be left.
+                alone = share_of_peak == _SHARES_OF_PEAK[0]
+                return depths[0], max(depths[1], MARK_CORNER if alone else CORNER)
     return FRAME, CORNER
 
 

@@ -19,7 +19,7 @@ from hilum.cohort.cells import counted, quoted
 from hilum.prepare.leaking_words import WordLeak, results_leak, word_hits
 from hilum.prepare.leaks import Leaks
 from hilum.prepare.masking import Reading, name_masker, word_masker
-from hilum.prepare.separation import association, best_splits, class_weights
+from hilum.prepare.separation import ALPHA, association, best_splits, class_weights
 from hilum.privacy import MIN_PATIENTS
 
 _CONTEXT = 50
@@ -66,7 +66,7 @@ class _Notes:
         return [by_chance.model_copy(update={"kind": "disease-in-text", "severity": "note"})]
 
     def results(self, readings: list[Reading]) -> list[Finding]:
-        if not (accuracy := results_leak(readings, self._weights)):
+        if not (accuracy := results_leak(readings, self._weights, ALPHA)):
             return []
         found = [reading.statements for reading in readings]
         return [self._finding("state a test result", found, accuracy)]

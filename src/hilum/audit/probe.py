@@ -82,11 +82,11 @@ class Probe:
         shares = self.means(level[:, None] == np.arange(level.max() + 1))
         return self._signal(shares @ shares.T)
 
-    def each(self, features: np.ndarray) -> np.ndarray:
-        """Per feature alone: the best AUROC of a class, or 0.5 if chance could give it."""
+    def each(self, features: np.ndarray, alpha: float) -> np.ndarray:
+        """Per feature alone: the best AUROC of a class, or 0.5 if its chance is over `alpha`."""
         aurocs = self._aurocs(_ranks(self.means(features)))
         aurocs = np.maximum(aurocs, 1 - aurocs)
-        real = self._surprise(aurocs) > math.log(2 * aurocs.size / ALPHA)
+        real = self._surprise(aurocs) > math.log(2 * len(self.classes) / alpha)
         return np.where(real, aurocs, 0.5).max(axis=1)
 
     def _signal(self, kernel: np.ndarray) -> Signal:

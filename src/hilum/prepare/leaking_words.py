@@ -32,11 +32,11 @@ class WordLeak:
         return self.word not in EVERYDAY
 
 
-def results_leak(readings: Sequence[Reading], weights: np.ndarray) -> float | None:
+def results_leak(readings: Sequence[Reading], weights: np.ndarray, alpha: float) -> float | None:
     """The balanced accuracy of a positive, a negative or any stated result, if it is real."""
     stated = [(True in note.results, False in note.results, note.results) for note in readings]
     facts = np.array([list(map(bool, note)) for note in stated]).reshape(-1, 3)
-    return association(facts.T @ weights, weights.sum(axis=0))
+    return association(facts.T @ weights, weights.sum(axis=0), alpha)
 
 
 def leaking_words(notes: Sequence[Collection[str]], weights: np.ndarray) -> list[WordLeak]:

@@ -11,6 +11,9 @@ from hilum.prepare.leaking_words import WordLeak, leaking_words, results_leak
 from hilum.prepare.masking import Masker, Reading, name_masker, word_masker
 from hilum.prepare.separation import class_weights
 
+RESULTS_ALPHA = 0.02
+"""Looser than for an alarm: little is lost by taking out a result that did not leak."""
+
 
 @dataclass(frozen=True)
 class Leaks:
@@ -34,7 +37,7 @@ def find_leaks(cohort: Cohort, mask_words: tuple[str, ...], *, mask: bool = True
     weights = class_weights(cohort)
     written = {name: weights * (cells != "")[:, None] for name, cells in cohort.texts.items()}
     readings = _studied(cohort.texts, name_masker(names, True))
-    results = any(results_leak(readings[name], written[name]) for name in readings)
+    results = any(results_leak(readings[name], written[name], RESULTS_ALPHA) for name in readings)
     readings = _studied(cohort.texts, name_masker(names, results))
     words = {
         name: leaking_words([note.words for note in notes], written[name])

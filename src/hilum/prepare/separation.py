@@ -43,7 +43,7 @@ class Splits:
     def cautious_accuracy(self) -> np.ndarray:
         return _cautious_accuracy(self.hits, self.totals)
 
-    def significant(self, candidates: np.ndarray, tried: float) -> list[int]:
+    def significant(self, candidates: np.ndarray, tried: float, alpha: float = ALPHA) -> list[int]:
         """The `candidates` (a mask) that chance would not give in `tried` facts, best first."""
         classes, sizes = self.inside.shape[1], self.inside.sum(axis=1)
         ranked = np.flatnonzero(candidates & (sizes < classes))
@@ -52,7 +52,7 @@ class Splits:
             int(fact)
             for fact in ranked
             if fisher_tail(self.hits[:, fact], self.totals[:, fact])
-            < ALPHA / (tried * (classes - 1) * math.comb(classes, int(sizes[fact])))
+            < alpha / (tried * (classes - 1) * math.comb(classes, int(sizes[fact])))
         ]
 
 
@@ -84,10 +84,10 @@ def each_class(hits: np.ndarray, totals: np.ndarray) -> Splits:
     return Splits(inside, both_sides(hits), both_sides(totals))
 
 
-def association(hits: np.ndarray, totals: np.ndarray) -> float | None:
+def association(hits: np.ndarray, totals: np.ndarray, alpha: float = ALPHA) -> float | None:
     """The best balanced accuracy among the facts that truly go with a class, if any does."""
     splits = each_class(hits, totals)
-    real = splits.significant(splits.accuracy > 0.5, tried=hits.size / 2)
+    real = splits.significant(splits.accuracy > 0.5, hits.size / 2, alpha)
     return float(splits.accuracy[real].max()) if real else None
 
 

@@ -12,7 +12,7 @@ _CLAUSE_ENDS = frozenset(".,;!?\n。、 ")
 _INSIDE = HYPHENS | frozenset("():/=+")
 _DENIALS = frozenset(("not", "no", "non", "未", "无"))
 _LONGEST = 40
-_REACH = 6
+_REACH = 4
 """How many other words may stand between a test and its result."""
 
 

@@ -43,7 +43,7 @@ TESTING = listed("test tested testing result sample specimen biopsy antibody igm
 
 POSITIVE_RESULTS = listed(
     """positive positivity pos confirmed confirm confirming confirmation detected proven proved
-    diagnosed grew isolated reactive 阳性 陽性 确诊 確診 检出"""
+    diagnosed grew 阳性 陽性 确诊 確診 检出"""
 )
 NEGATIVE_RESULTS = listed("negative negativity neg undetected undetectable excluded 阴性 陰性 排除")
 
