@@ -9,6 +9,7 @@ METHODS = {
     "auto": "auto:METHOD",
     "pcn2": "pcn2:METHOD",
     "hofn": "hofn:METHOD",
+    "marpda": "marpda:METHOD",
 }
 """Where each `Method` stands, as "folder:NAME" under `hilum.methods`."""
 

@@ -1,0 +1,90 @@
+"""Fitting MARPDA."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from hilum.errors import HilumError
+from hilum.methods.inputs import Inputs
+from hilum.methods.marpda.domains import Domains
+from hilum.methods.marpda.learner import MarpdaLearner
+from hilum.methods.marpda.network import MarNetwork
+from hilum.methods.marpda.predictor import BATCH, MarpdaPredictor
+from hilum.methods.marpda.settings import MarpdaSettings
+from hilum.methods.network_fitting import image_columns, train_network
+from hilum.methods.protocol import Fitted, Run
+from hilum.methods.resnet import split_resnet
+from hilum.privacy import MIN_PATIENTS
+
+WEIGHTS_TABLE = "Weight of each source class"
+NOISE = "(added noise)"
+
+
+def fit(
+    inputs: Inputs,
+    labels: np.ndarray,
+    settings: MarpdaSettings,
+    run: Run,
+    target: Inputs | None = None,
+) -> Fitted:
+    """The noise class is there to be told from a target's classes, so it needs a target."""
+    if not (columns := image_columns(inputs)):
+        raise HilumError(
+            "marpda needs images, and has none to learn from. The method auto also reads notes "
+            "and fields."
+        )
+    front, back = split_resnet(settings.image_encoder, settings.image_size, settings.frozen_blocks)
+    domains = Domains(front, columns)
+    pictured = domains.with_image(inputs)
+    source = inputs.take(pictured)
+    noise_share = settings.noise_share if target else 0
+    aligned = _pictured(target, domains) if target and settings.reads_target else None
+
+    def build(learning: np.ndarray) -> MarpdaLearner:
+        random = np.random.default_rng(run.seed)
+        copied = random.permutation(learning)[: round(noise_share * len(learning))]
+        noisy = domains.noisy_maps(source, copied, settings.noise_strength, random)
+        shape = settings.model_dump(include={"substructures", "attention", "dropout"})
+        network = MarNetwork(back.config, inputs.class_count, bool(noisy), **shape)
+        network.extractor.resnet.load_state_dict(back.state_dict())
+        return MarpdaLearner(network, settings, domains, source, noisy, aligned)
+
+    trained = train_network(build, source, labels[pictured], settings, run)
+    held_out = np.full((len(labels), inputs.class_count), np.nan)
+    held_out[pictured] = trained.held_out
+    predictor = MarpdaPredictor(
+        image_columns=columns,
+        front=front,
+        network=trained.learner.network.stored(),
+        log_prior=trained.log_prior,
+    )
+    weighted = aligned and settings.weighting != "none"
+    tables = {WEIGHTS_TABLE: _class_weights(trained.learner, labels[pictured])} if weighted else {}
+    return Fitted(predictor, held_out, tables)
+
+
+def _pictured(target: Inputs, domains: Domains) -> Inputs:
+    cases = domains.with_image(target)
+    if (patients := len(np.unique(target.cohort.groups[cases]))) < MIN_PATIENTS:
+        raise HilumError(
+            f"marpda needs images of at least {MIN_PATIENTS} patients of the target, and it has "
+            f"{patients}. Check the target's image column, or use the method auto."
+        )
+    return target.take(cases)
+
+
+def _class_weights(learner: MarpdaLearner, labels: np.ndarray) -> list[dict[str, Any]]:
+    """The mean weight of each class's cases, where that of all cases is 1."""
+    source, noisy = learner.source, learner.noisy
+    batches = np.array_split(np.arange(len(source)), len(source) // BATCH + 1)
+    features = [learner.features(learner.domains.maps(source, cases)) for cases in batches]
+    features += [learner.features(noisy[at : at + BATCH]) for at in range(0, len(noisy), BATCH)]
+    every = np.append(labels, np.full(len(noisy), source.class_count))
+    weights = learner.weights(torch.cat(features), torch.from_numpy(every)).numpy()
+    patients = np.append(source.cohort.groups, np.arange(len(noisy)))
+    return [
+        {"class": name, "weight": round(float(weights[every == label].mean()), 3)}
+        for label, name in enumerate([*source.cohort.schema.task.classes, NOISE])
+        if len(np.unique(patients[every == label])) >= MIN_PATIENTS
+    ]
