@@ -12,6 +12,7 @@ from hilum.errors import HilumError
 __version__ = "0.1.0"
 
 _HOMES = {
+    "assemble": "workflows.assemble",
     "audit": "workflows.audit",
     "compare": "workflows.compare",
     "demo": "workflows.demo",

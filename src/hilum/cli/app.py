@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hilum import __version__
-from hilum.cli import compare, core
+from hilum.cli import assemble, compare, core
 from hilum.console import say
 from hilum.errors import HilumError
 
@@ -14,6 +14,7 @@ MISTAKE = 2
 
 COMMANDS = [
     core.demo,
+    assemble.assemble,
     core.audit,
     core.train,
     core.predict,

@@ -1,0 +1,125 @@
+"""Which of a study's images stands for it, in each modality."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+from pydicom import uid
+
+from hilum.assembly.dicom_headers import Header
+
+RULE = (
+    "  X-ray: a frontal film (PA, then AP, then no stated view), for presentation, original "
+    "before derived, then the first by series and image number.\n"
+    "  CT and MRI: the axial series, original before derived, with the most slices; never a scout.\n"
+    "  Others: the file with the most frames. No screenshots, and no other parts of the body."
+)
+
+_COLUMNS = {"CT": "ct", "MR": "mri", "US": "ultrasound", "OT": "image", "SC": "image", "": "image"}
+_COLUMNS |= dict.fromkeys(("CR", "DX", "RG", "DR", "RF", "XA"), "xray")
+_NOT_PICTURES = ("SEG", "RTDOSE", "DOC", "SR", "PR", "KO")
+_STACKS = ("ct", "mri", "pt_image")
+_SIDEWAYS = re.compile(r"\b(LL|RL|[LR]LD|[LR][LAP]O|LAT|LATERAL|OBL|OBLIQUE)\b|侧位|斜位")
+_FRONTAL = re.compile(r"\b(PA|AP)\b|正位|正侧位")
+_ELSEWHERE = re.compile(
+    r"HEAD|SKULL|BRAIN|NECK|[CL]SPINE|ABDOMEN|ABDOMENPELVIS|PELVIS|HIP|KNEE|LEG|ANKLE|FOOT|FEMUR"
+    r"|SHOULDER|ARM|ELBOW|WRIST|HAND|FINGER|EXTREMITY|BREAST"
+)
+_AXIAL = 0.8
+"""The least cosine between a slice's normal and the long axis of the body."""
+
+
+def image_column(header: Header) -> str:
+    modality = header.get("Modality", "").upper()
+    return _COLUMNS.get(modality, f"{modality.lower()}_image")
+
+
+def choose(headers: dict[int, Header]) -> dict[str, list[int]]:
+    """By column, the files of one study that make its image."""
+    columns = defaultdict(list)
+    for file, header in headers.items():
+        if _is_usable(header):
+            columns[image_column(header)].append(file)
+    if len(columns) > 1:
+        columns.pop("image", None)
+    chosen = {}
+    for column, files in columns.items():
+        if column in _STACKS:
+            best = _axial_series(files, headers)
+        else:
+            films = [f for f in files if column != "xray" or view(headers[f]) is not None]
+            best = sorted(films, key=lambda file: _film_order(headers[file]))[:1]
+        if best:
+            chosen[column] = best
+    return chosen
+
+
+def view(header: Header) -> str | None:
+    """PA, AP, "" if none is stated, or None for a film that is not frontal."""
+    for keyword in ("ViewPosition", "SeriesDescription"):
+        text = header.get(keyword, "").upper().replace("_", " ")
+        frontal, sideways = _FRONTAL.search(text), _SIDEWAYS.search(text)
+        if frontal and not sideways:
+            return frontal[1] or ""
+        if sideways and not frontal:
+            return None
+    # The rows of a lateral film run to the front or the back.
+    return None if header.get("PatientOrientation", "").startswith(("A", "P")) else ""
+
+
+def _is_usable(header: Header) -> bool:
+    kind = header.get("ImageType", "")
+    captured = header.get("SOPClassUID") == uid.SecondaryCaptureImageStorage
+    return not (
+        "LOCALIZER" in kind
+        or "SCREEN SAVE" in kind
+        or header.get("Modality") in _NOT_PICTURES
+        or (captured and "dose" in header.get("SeriesDescription", "").lower())
+        or _ELSEWHERE.fullmatch(header.get("BodyPartExamined", "").upper())
+    )
+
+
+def _number(header: Header, keyword: str, default: int = 0) -> int:
+    text = header.get(keyword, "")
+    return int(text) if text.isdecimal() else default
+
+
+def _is_derived(header: Header) -> bool:
+    captured = header.get("SOPClassUID") == uid.SecondaryCaptureImageStorage
+    return captured or header.get("ImageType", "").startswith("DERIVED")
+
+
+def _film_order(header: Header) -> tuple[int | str, ...]:
+    return (
+        {"PA": 0, "AP": 1}.get(view(header) or "", 2),
+        header.get("PresentationIntentType") == "FOR PROCESSING",
+        _is_derived(header),
+        -_number(header, "NumberOfFrames", 1),
+        _number(header, "SeriesNumber"),
+        _number(header, "InstanceNumber"),
+        header.get("SOPInstanceUID", ""),
+    )
+
+
+def _axial_series(files: list[int], headers: dict[int, Header]) -> list[int]:
+    series = defaultdict(list)
+    for file in files:
+        series[headers[file].get("SeriesInstanceUID", "")].append(file)
+    ranked = []
+    for name, members in series.items():
+        middle = headers[members[len(members) // 2]]
+        axial = _is_axial(middle.get("ImageOrientationPatient", ""))
+        if axial is not False:
+            slices = sum(_number(headers[file], "NumberOfFrames", 1) for file in members)
+            lone = slices == 1
+            number = _number(middle, "SeriesNumber")
+            ranked.append((lone, axial is None, _is_derived(middle), -slices, number, name))
+    return series[min(ranked)[-1]] if ranked else []
+
+
+def _is_axial(orientation: str) -> bool | None:
+    try:
+        row, column = np.array(orientation.split("\\"), float).reshape(2, 3)
+    except ValueError:
+        return None
+    return bool(abs(row[0] * column[1] - row[1] * column[0]) >= _AXIAL)

@@ -1,0 +1,175 @@
+"""Reading every export, in the order in which each can help to find the patients of the next."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from hilum.assembly import choosing, words
+from hilum.assembly.fhir import read_fhir
+from hilum.assembly.folders import Listing, list_files
+from hilum.assembly.layout import Survey, infer_layout, likely_label
+from hilum.assembly.named_files import Names, read_notes, read_pictures
+from hilum.assembly.options import AssembleOptions
+from hilum.assembly.recipe import KnownTable, Recipe
+from hilum.assembly.records import Kind, Source
+from hilum.assembly.studies import StudyReader
+from hilum.assembly.tables import TableReader
+from hilum.cohort.headers import header_key
+from hilum.cohort.table import TableSource, read_table
+from hilum.console import say
+from hilum.errors import HilumError, nearest_names
+
+_LAYOUT_OPTIONS = ("patient", "time", "test", "value", "unit")
+
+
+@dataclass(frozen=True)
+class Given:
+    """The exports, as the user named them."""
+
+    dicom: list[Path]
+    images: list[Path]
+    tables: list[TableSource]
+    notes: list[Path]
+    fhir: list[Path]
+
+
+@dataclass
+class Exports:
+    options: AssembleOptions
+    """With the label, if one was inferred."""
+    recipe: Recipe | None
+    series_folder: Path
+    outputs: list[Path]
+    """Never read as sources, should they lie among them."""
+    sources: list[Source] = field(default_factory=list)
+    tables: list[KnownTable] = field(default_factory=list)
+    dates: list[str] = field(default_factory=list)
+    repeated: list[str] = field(default_factory=list)
+    links: dict[str, list[str]] = field(default_factory=dict)
+
+    def read(self, given: Given) -> None:
+        dicom, images, notes, fhir = (
+            [list_files(path, f"--{option}", self.outputs) for path in getattr(given, option)]
+            for option in ("dicom", "images", "notes", "fhir")
+        )
+        self._read_dicom(dicom)
+        with_studies = self._ids()
+        self._read_tables(given.tables)
+        remarks: list[str] = []
+        if fhir:
+            self.sources += read_fhir(fhir, self._ids(), self.options, remarks)
+        numbered = 0
+        for listing in images:
+            names = Names(self._ids())
+            self.sources.append(read_pictures(listing, names, self.options, with_studies, numbered))
+            numbered += len(listing.places)
+        self.sources += [read_notes(n, Names(self._ids()), self.options, remarks) for n in notes]
+        for remark in remarks:
+            say(remark)
+        self._find_among_tests("at", Kind.INDEX)
+        self._find_among_tests("label", Kind.OUTCOME)
+        self._check_names()
+
+    def _ids(self) -> set[str]:
+        return {id_ for source in self.sources for id_ in source.patients.names} - {""}
+
+    def _read_dicom(self, listings: list[Listing]) -> None:
+        reader = StudyReader(self.series_folder, not self.options.at, self.links)
+        for listing in listings:
+            say(f"{listing.name}: reading the headers of {len(listing.places):,} files.")
+            self.sources.append(reader.read(listing))
+            if not any(self.sources[-1].patients.names):
+                raise HilumError(
+                    f"{listing.name} holds no DICOM image with a patient id. If it holds "
+                    "pictures named by patient, give it as --images."
+                )
+        if listings:
+            say(choosing.RULE)
+
+    def _read_tables(self, tables: list[TableSource]) -> None:
+        for table in tables:
+            if isinstance(table, Path) and table.is_dir():
+                raise HilumError(f"{table} is a folder. Give --table once for each file in it.")
+        surveys = [Survey(read_table(table, self.options.for_files())) for table in tables]
+        shapes = self.options.shape or ("auto",)
+        if len(shapes) not in (1, len(surveys)):
+            raise HilumError("Give --shape once for all tables, or once for each, in their order.")
+        if not self.options.label and (label := likely_label(surveys, self.options)):
+            say(f"{label!r} is taken as the outcome. If another column is, give --label.")
+            self.options = self.options.model_copy(update={"label": label})
+        for place, survey in enumerate(surveys):
+            options = self._options_for(survey, surveys)
+            layout = (
+                self.recipe.layout_for(survey) if self._follows_recipe() and self.recipe else None
+            )
+            layout = layout or infer_layout(
+                survey, options, shapes[place % len(shapes)], self._ids()
+            )
+            reader = TableReader(survey, layout, options)
+            say("\n".join(reader.remarks))
+            self.sources.append(reader.source)
+            self.tables.append(KnownTable(headers=tuple(survey.table.columns), layout=layout))
+            self.dates += survey.dates
+            self.repeated += reader.repeated
+
+    def _follows_recipe(self) -> bool:
+        chosen = {"shape", *_LAYOUT_OPTIONS}
+        saved = self.recipe and self.recipe.options.model_dump(include=chosen)
+        return saved == self.options.model_dump(include=chosen)
+
+    def _options_for(self, survey: Survey, surveys: list[Survey]) -> AssembleOptions:
+        """A header such as "date" may be the index time in one table and a result's in another."""
+        options, unset = self.options, {}
+        if not survey.first(options.label):
+            unset["label_at"] = None
+        holders = [other for other in surveys if other.first(options.at)]
+        if holders and not words.says(options.at or "", rf"{words.EPISODE}|index|baseline"):
+            owner = min(
+                holders, key=lambda other: (not other.first(options.label), len(other.table))
+            )
+            if survey is not owner:
+                unset["at"] = None
+        return options.model_copy(update=unset)
+
+    def _find_among_tests(self, option: str, kind: Kind) -> None:
+        """The index time or the outcome may be a test of a long table, or a FHIR resource."""
+        name = getattr(self.options, option)
+        if name is None or self._holds(kind):
+            return
+        for source in self.sources:
+            for values in [v for v in source.values if v.kind in (Kind.VALUE, Kind.CONDITION)]:
+                keys = np.array([header_key(test) for test in values.tests.names])
+                named = (keys == header_key(name))[values.tests.codes]
+                if named.any() and (values.stamps or kind == Kind.OUTCOME):
+                    found = values.take(np.flatnonzero(named))
+                    visits = found.stamps.wall if found.stamps and kind == Kind.INDEX else None
+                    source.values = [other for other in source.values if other is not values]
+                    source.values.append(values.take(np.flatnonzero(~named)))
+                    source.values.append(replace(found, kind=kind, visits=visits))
+        # New patients have no outcome yet.
+        if not self._holds(kind) and not (self.recipe and kind == Kind.OUTCOME):
+            raise self._unknown(option, name)
+
+    def _holds(self, kind: Kind) -> bool:
+        return any(values.kind == kind for source in self.sources for values in source.values)
+
+    def _check_names(self) -> None:
+        options = self.options
+        if (options.label_at or options.horizon) and not options.label:
+            raise HilumError("--label-at and --horizon are about an outcome. Name it with --label.")
+        known = set(map(header_key, self._names()))
+        for option in (*_LAYOUT_OPTIONS, "text", "ignore", "keep"):
+            saved = getattr(self.recipe.options, option) if self.recipe else ()
+            for name in getattr(options, option):
+                if header_key(name) not in known and name not in saved:
+                    raise self._unknown(option, name)
+
+    def _names(self) -> Iterable[str]:
+        tests = (name for s in self.sources for values in s.values for name in values.tests.names)
+        return dict.fromkeys([*(h for table in self.tables for h in table.headers), *tests])
+
+    def _unknown(self, option: str, name: str) -> HilumError:
+        nearest = nearest_names(name, self._names())
+        return HilumError(f"--{option} names {name!r}, which is in no source. {nearest}")

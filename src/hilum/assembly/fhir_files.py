@@ -1,0 +1,76 @@
+"""The resources in NDJSON files and bundles."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hilum.assembly.folders import Listing
+from hilum.cohort.limits import MAX_BYTES, check_limit
+
+Json = dict[str, Any]
+
+
+class Found(NamedTuple):
+    place: str
+    resource: Json | None
+    """None where the text is no resource."""
+    url: str = ""
+    """What others in its bundle call it."""
+
+
+def read_resources(listing: Listing) -> Iterator[Found]:
+    for place in listing.places:
+        path = listing.root / place
+        try:
+            with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+                data = file.read(MAX_BYTES + 1)
+            check_limit(place, len(data), MAX_BYTES, "bytes or more")
+            text = data.decode(json.detect_encoding(data))
+        except (OSError, EOFError, zlib.error, UnicodeError):
+            yield Found(place, None)
+            continue
+        if (whole := _parse(text)) is not None:
+            yield from _unpacked(place, whole)
+        elif ".ndjson" in place.lower() or _parse(text.lstrip().partition("\n")[0]) is not None:
+            for number, line in enumerate(text.split("\n"), 1):
+                if line.strip():
+                    yield from _unpacked(f"{place}:{number}", _parse(line))
+        else:
+            yield Found(place, None)
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _unpacked(place: str, value: Any, url: str = "") -> Iterator[Found]:
+    if isinstance(value, list):
+        for number, item in enumerate(value, 1):
+            yield from _unpacked(f"{place}#{number}", item)
+    elif not (isinstance(value, dict) and isinstance(value.get("resourceType"), str)):
+        yield Found(place, None)
+    elif value["resourceType"] == "Bundle":
+        for number, entry in enumerate(_objects(value.get("entry")), 1):
+            inner = entry.get("resource")
+            yield from _unpacked(f"{place}#{number}", inner, str(entry.get("fullUrl", "")))
+    else:
+        yield Found(place, value, url)
+        for inner in _objects(value.get("contained")):
+            if inner.get("resourceType") == "Observation":
+                # Its id means nothing outside its container, whose patient and times it shares.
+                shared = ("subject", "effectiveDateTime", "issued")
+                inherited = {key: value[key] for key in shared if key in value}
+                yield Found(f"{place}#{inner.get('id')}", inherited | inner | {"id": None})
+
+
+def _objects(items: Any) -> list[Json]:
+    return (
+        [item if isinstance(item, dict) else {} for item in items]
+        if isinstance(items, list)
+        else []
+    )

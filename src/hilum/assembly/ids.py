@@ -1,0 +1,73 @@
+"""Patient ids: read exactly, compared loosely only to report near misses, and hashed on request."""
+
+import hmac
+import os
+import re
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_config_path
+
+from hilum.assembly.records import Coded
+from hilum.cohort.cells import Cells, as_text, distinct, tidy
+from hilum.errors import HilumError
+
+_SHORTEST_KEY = 16
+
+
+def as_id(cell: str) -> str:
+    """The id as it was typed, but for the ".0" that a column with gaps gains in pandas."""
+    text = tidy(as_text(cell))
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
+
+
+def loosely(id_: str) -> str:
+    return re.sub(r"(?<!\d)0+(?=\d)", "", id_.casefold())
+
+
+def read_ids(cells: Cells, timed: bool) -> tuple[Coded, int]:
+    """Each row's id, and into how many rows one was filled down."""
+    typed, codes = distinct(cells)
+    ids = Coded.of(map(as_id, typed)).take(codes)
+    if "" not in ids.names:
+        return ids, 0
+    empty = ids.codes == ids.names.index("")
+    stated = np.flatnonzero(~empty)
+    if empty[0] or not _only_on_first_rows(ids.codes[stated], stated, empty.mean(), timed):
+        return ids, 0
+    return ids.take(stated[np.cumsum(~empty) - 1]), int(empty.sum())
+
+
+def _only_on_first_rows(codes: np.ndarray, rows: np.ndarray, empty: float, timed: bool) -> bool:
+    """An id that is merely lost is soon followed by the same id again."""
+    gaps = np.diff(rows) > 1
+    resumed = (gaps & (codes[1:] == codes[:-1])).sum() > 0.1 * gaps.sum()
+    each_once = len(np.unique(codes)) == len(codes)
+    return not resumed and (empty >= 0.25 or (timed and each_once and empty >= 0.1))
+
+
+def key_path(given: Path | None) -> Path:
+    return given.expanduser() if given else user_config_path("hilum") / "pseudonym.key"
+
+
+def pseudonyms(path: Path) -> Callable[[str], str]:
+    """Hashes with the key in `path`, which is made if there is none."""
+    try:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+                file.write(secrets.token_hex(32) + "\n")
+        key = path.read_bytes().strip()
+    except OSError as error:
+        raise HilumError(
+            f"The key {path} cannot be made or read ({error.strerror}). Name another with --key."
+        ) from error
+    if len(key) < _SHORTEST_KEY:
+        raise HilumError(
+            f"The key in {path} is under {_SHORTEST_KEY} characters, and so could be guessed. "
+            "Give --key a path with no file, and one is made."
+        )
+    # The letter keeps a spreadsheet from reading a hash as a number.
+    return lambda id_: id_ and "h" + hmac.digest(key, id_.encode(), "sha256").hex()[:20]

@@ -1,0 +1,150 @@
+"""Exports that have been read, joined into a table of cases."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hilum.assembly.cases import Cases, make_cases
+from hilum.assembly.columns import Column, fill_columns, plan_columns
+from hilum.assembly.exports import Exports
+from hilum.assembly.ledger import account
+from hilum.assembly.outcomes import find_outcomes
+from hilum.assembly.recipe import Recipe
+from hilum.assembly.records import Kind
+from hilum.assembly.stamps import NONE
+from hilum.assembly.visible import OF_VISIT, UNDATED, Seen, visible_values
+from hilum.cohort.cells import quoted
+from hilum.cohort.headers import header_key
+from hilum.cohort.limits import check_shape
+from hilum.errors import HilumError
+
+PATIENT, STUDY, INDEX_TIME = "patient_id", "study_id", "index_time"
+
+
+@dataclass(frozen=True)
+class Joined:
+    cases: pd.DataFrame
+    """With the real ids, and absolute paths."""
+    recipe: Recipe
+    summary: dict[str, Any]
+    links: dict[str, list[str]]
+    """The folders of links that the table names, and the files of each."""
+
+
+def join(exports: Exports) -> Joined:
+    options, sources = exports.options, exports.sources
+    cases = make_cases(sources, options)
+    _check_index(cases, exports)
+    outcomes = find_outcomes(sources, cases, options)
+    cases = cases.without(outcomes.came_first)
+    if not cases.kept.any():
+        raise HilumError(
+            "Every outcome came before its case's index time, so no case is left. "
+            "Check --label-at, --at and --after."
+        )
+    tests = visible_values(sources, cases, options)
+    label = _label_name(exports)
+    reserved = filter(None, (PATIENT, STUDY, INDEX_TIME, label))
+    columns = (
+        list(exports.recipe.columns)
+        if exports.recipe
+        else plan_columns(tests, options.also, reserved)
+    )
+    check_shape("The case table", len(cases), len(columns))
+    cells = fill_columns(columns, tests, len(cases), planned=exports.recipe is None)
+
+    frame = _identities(cases) | {name: _plain(values) for name, values in cells.items()}
+    if label:
+        frame[label] = outcomes.labels
+    table = pd.DataFrame(frame)[cases.kept].reset_index(drop=True)
+    summary = {
+        "cases": len(table),
+        "patients": table[PATIENT].nunique(),
+        "columns": len(table.columns),
+        "label": label,
+        "unlabelled": int((table[label] == "").sum()) if label else None,
+        "untimed labels": outcomes.untimed,
+        "outcome before index": int(outcomes.came_first.sum()),
+        "no index time": int((cases.times == NONE).sum()),
+        "unchecked": _unchecked(columns, tests, exports),
+        "empty": [c.name for c in columns if header_key(c.test) not in tests],
+        "new": [
+            seen.name()
+            for key, seen in tests.items()
+            if exports.recipe and key not in _keys(columns)
+        ],
+        "several units": _several_units(columns),
+        "sources": [account(source, cases) for source in sources],
+    }
+    recipe = Recipe(options=options, tables=tuple(exports.tables), columns=tuple(columns))
+    images = {path for c in columns if c.holds == "image" for path in table[c.name]}
+    links = {
+        n: files for n, files in exports.links.items() if str(exports.series_folder / n) in images
+    }
+    return Joined(table, recipe, summary, links)
+
+
+def _keys(columns: list[Column]) -> set[str]:
+    return {header_key(column.test) for column in columns}
+
+
+def _check_index(cases: Cases, exports: Exports) -> None:
+    if not len(cases):
+        raise HilumError(
+            "No record has both a patient id and an index time. Check --patient and --at."
+        )
+    timeless = (Kind.INDEX, Kind.BIRTH, Kind.OUTCOME)
+    dated = [
+        source.name
+        for source in exports.sources
+        if any(values.stamps and values.kind not in timeless for values in source.values)
+    ]
+    if dated and (cases.times == NONE).all():
+        choices = f" The columns of dates are {quoted(exports.dates, 10)}." if exports.dates else ""
+        raise HilumError(
+            f"{dated[0]} has dated records, and no case has an index time to check them by. "
+            f"Name a column with --at, or give dated images.{choices}"
+        )
+
+
+def _label_name(exports: Exports) -> str | None:
+    """As its source spells it."""
+    name = exports.options.label
+    headers = (header for table in exports.tables for header in table.headers)
+    return name and next((h for h in headers if header_key(h) == header_key(name)), name)
+
+
+def _identities(cases: Cases) -> dict[str, Any]:
+    columns: dict[str, Any] = {PATIENT: np.array(cases.ids, object)[cases.patients]}
+    if cases.studies.any():
+        columns[STUDY] = cases.studies
+    if (cases.times != NONE).any():
+        columns[INDEX_TIME] = cases.clock.written(cases.times, cases.offsets)
+    return columns
+
+
+def _plain(values: np.ndarray) -> Any:
+    """Whole numbers are written without ".0"."""
+    if values.dtype == object:
+        return values
+    known = values[~np.isnan(values)]
+    whole = len(known) and not (known % 1).any() and np.abs(known).max() < 2**53
+    return pd.array(values, "Int64") if whole else values
+
+
+def _unchecked(columns: list[Column], tests: dict[str, Seen], exports: Exports) -> list[str]:
+    # Without --at, what belongs to a visit comes from the headers of its own image.
+    undated = [UNDATED, OF_VISIT] if exports.options.at else [UNDATED]
+    keys = {key for key, seen in tests.items() if np.isin(seen.times, undated).any()}
+    keys |= set(map(header_key, exports.repeated))
+    return [column.name for column in columns if header_key(column.test) in keys]
+
+
+def _several_units(columns: list[Column]) -> dict[str, dict[str, str]]:
+    units: dict[str, dict[str, str]] = {}
+    for column in columns:
+        if column.statistic == "latest":
+            units.setdefault(column.test, {})[column.name] = column.unit or "no unit"
+    return {test: own for test, own in units.items() if len(own) > 1}

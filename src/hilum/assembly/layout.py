@@ -1,0 +1,231 @@
+"""The shape of a table, and which of its columns say who, when and what."""
+
+import re
+from collections.abc import Collection, Iterable
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from hilum.assembly import words
+from hilum.assembly.ids import as_id, loosely, read_ids
+from hilum.assembly.options import AssembleOptions, Shape
+from hilum.assembly.stamps import NONE, read_stamps
+from hilum.cohort import headers
+from hilum.cohort.cells import distinct, from_texts, quoted
+from hilum.cohort.dates import looks_like_date
+from hilum.cohort.guess import glance_at, most, sample_of
+from hilum.cohort.numbers import parse_number
+from hilum.cohort.patients import find_patient_column
+from hilum.cohort.table import Table
+from hilum.errors import HilumError
+
+_SHAPES = {"long": "long", "wide": "wide, with a time", "patient": "one row per patient"}
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
+_ELAPSED = r"^(day|days|hour|hours|visit|time ?point|week)$|\b(offset|since|after)\b|第.天"
+
+
+class Layout(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    shape: Shape
+    patient: str
+    time: str | None = None
+    reported: str | None = None
+    test: str | None = None
+    value: str | None = None
+    unit: str | None = None
+
+    def columns(self) -> dict[str, str]:
+        return self.model_dump(exclude={"shape"}, exclude_none=True)
+
+    def __str__(self) -> str:
+        roles = ", ".join(f"{role} {header!r}" for role, header in self.columns().items())
+        return f"{_SHAPES[self.shape]}; {roles}"
+
+
+class Survey:
+    """A glance at each column of a table."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.samples = {header: sample_of(cells) for header, cells in table.columns.items()}
+        self.dates = [header for header in table.columns if self._holds_dates(header)]
+        self.clocks = [h for h, sample in self.samples.items() if most(sample, _CLOCK.fullmatch)]
+
+    def named(self, names: Iterable[str | None]) -> list[str]:
+        return [header for name in names if name and (header := self.table.find(name))]
+
+    def first(self, *names: str | None) -> str | None:
+        return next(iter(self.named(names)), None)
+
+    def holds_numbers(self, header: str) -> bool:
+        return most(glance_at(self.samples[header]), parse_number)
+
+    def companion(self, header: str, among: Collection[str], pattern: str) -> str | None:
+        """The column of `among` that is named after this one, as "CRP date" is after "CRP"."""
+        own = words.stem(header, pattern)
+        found = (other for other in among if other != header and words.stem(other, pattern) == own)
+        return next(found, None)
+
+    def _holds_dates(self, header: str) -> bool:
+        glance = glance_at(self.samples[header])
+        if headers.patient_rank(header) is not None or not glance:
+            return False
+        if most(glance, looks_like_date):
+            return True
+        if self.holds_numbers(header) and not (
+            words.says(header, words.TIME_WORDS) and most(glance, lambda cell: len(cell) > 4)
+        ):
+            return False
+        return (read_stamps(from_texts(glance), header, True).wall != NONE).mean() > 0.5 or (
+            read_stamps(from_texts(glance), header, False).wall != NONE
+        ).mean() > 0.5
+
+
+def infer_layout(survey: Survey, options: AssembleOptions, shape: str, known: set[str]) -> Layout:
+    """`known` holds the ids of the sources that were read before."""
+    table = survey.table
+    patient = survey.first(*options.patient) or _patient_column(survey, known)
+    if words.is_identifying(patient) and not options.pseudonymise:
+        raise HilumError(
+            f"{table.name} tells patients apart by {patient!r}, and names are never written. "
+            "Name a column of ids with --patient, or give --pseudonymise."
+        )
+    ids, _ = read_ids(table.columns[patient], timed=bool(survey.dates))
+    stated = np.array([bool(name) for name in ids.names])[ids.codes]
+    repeats = np.bincount(ids.codes[stated], minlength=1).max() > 1
+    taken = {patient, *survey.dates, *survey.named([options.label, *options.ignore])}
+    free = [header for header in table.columns if header not in taken]
+    long = _long_columns(survey, options, free, ids.codes) if shape in ("auto", "long") else {}
+    if shape == "long" and not long:
+        raise HilumError(f"{table.name}: name the columns of a long table with --test and --value.")
+    if shape == "patient":
+        return Layout(shape="patient", patient=patient)
+
+    time, reported = _time_columns(survey, options, long=bool(long), repeats=bool(repeats))
+    if time is None and (shape == "wide" or (repeats and _has_other_time(survey, options))):
+        raise HilumError(
+            f"{table.name} has several rows for a patient, and no column of dates to check them "
+            "by. Name one with --time, and write it as 2020-03-25 14:30. To take the values "
+            "as undated, give --shape patient."
+        )
+    found: Shape = "long" if long else "wide" if time else "patient"
+    return Layout(shape=found, patient=patient, time=time, reported=reported, **long)
+
+
+def _patient_column(survey: Survey, known: set[str]) -> str:
+    """The column that shares ids with the other sources, or else the likeliest header."""
+    table, near = survey.table, set(map(loosely, known))
+    names = {header for header in table.columns if words.is_identifying(header)}
+    ranks = {h: rank for h in table.columns if (rank := headers.patient_rank(h)) is not None}
+    likely = sorted(ranks.keys() - names, key=lambda header: (ranks[header], header))
+
+    def shared(header: str) -> float:
+        ids = [as_id(cell) for cell in survey.samples[header]]
+        return float(np.mean([loosely(id_) in near for id_ in ids] or 0))
+
+    sure = [header for header in likely if ranks[header] < headers.VAGUE_RANK]
+    if matching := [header for header in sure or likely if shared(header)]:
+        return max(matching, key=shared)
+    if found := find_patient_column(table, names) or next(iter(likely), None):
+        return found
+    for place, header in enumerate(table.columns):
+        id_like = place == 0 or headers.reason_to_ignore(header) == headers.AN_ID
+        if (id_like or not survey.holds_numbers(header)) and shared(header) > 0.5:
+            return header
+    if ranks:
+        return next(iter(ranks))
+    raise HilumError(
+        f"{table.name}: no column names the patient. Name it with --patient; "
+        f"the columns are {quoted(table.columns, 20)}."
+    )
+
+
+def _long_columns(
+    survey: Survey, options: AssembleOptions, free: list[str], patients: np.ndarray
+) -> dict[str, str | None]:
+    test = survey.first(*options.test) or words.best(free, words.TESTS)
+    value = survey.first(*options.value) or words.best(
+        (header for header in free if header != test), words.VALUES
+    )
+    unit = survey.first(*options.unit) or words.best(free, words.UNITS)
+    rest = [h for h in free if h not in (test, value, unit) and not words.is_about_patient(h)]
+    numeric = [h for h in rest if survey.holds_numbers(h) and not headers.reason_to_ignore(h)]
+    if value is None and len(numeric) == 1 and (test or unit):
+        value = numeric[0]
+    if test is None and value:
+        worded = [h for h in rest if not survey.holds_numbers(h) and h not in survey.clocks]
+        vague = words.best(rest, words.VAGUE_TESTS)
+        candidates = [vague] if vague else worded[:1] if unit or len(rest) == 1 else []
+        # A "name" that never changes within a patient is the patient's.
+        test = next((h for h in candidates if varies(survey.table, h, patients)), None)
+    return {"test": test, "value": value, "unit": unit} if test and value else {}
+
+
+def varies(table: Table, header: str, patients: np.ndarray) -> bool:
+    """Whether some patient has two different cells in the column."""
+    cells = table.columns[header]
+    filled = cells.is_valid().to_numpy()
+    codes, owners = distinct(cells)[1][filled], patients[filled]
+    last = np.zeros(patients.max() + 1, codes.dtype)
+    last[owners] = codes
+    return bool((last[owners] != codes).any())
+
+
+def _time_columns(
+    survey: Survey, options: AssembleOptions, long: bool, repeats: bool
+) -> tuple[str | None, str | None]:
+    """The columns that say when a row is from, and when it was reported."""
+    at, label_at = survey.first(options.at), survey.first(options.label_at)
+    others = [h for h in survey.table.columns if h not in survey.dates + survey.clocks]
+    dates = [
+        header
+        for header in survey.dates
+        if header not in survey.named(options.ignore)
+        and not words.says(header, f"{words.BIRTH}|{words.CLERICAL}")
+    ]
+    usual = [
+        header
+        for header in dates
+        if not words.says(header, f"{words.EPISODE}|{words.AFTER_THE_FACT}")
+        and (long or (header != at and (repeats or header != label_at)))
+        and (long or repeats or not survey.companion(header, others, words.TIME_WORDS))
+    ]
+
+    def lateness(header: str) -> list[bool]:
+        kinds = (words.ORDERED, words.REPORTED)
+        named = header in (at, label_at)
+        return [named, *(words.says(header, k) for k in kinds), not words.says(header, words.TAKEN)]
+
+    time = survey.first(*options.time) or min(usual, key=lateness, default=None)
+    if time is None and at is None and (repeats or long):
+        fallback = [header for header in dates if long or header != label_at]
+        time = min(fallback, key=lambda h: words.says(h, words.AFTER_THE_FACT), default=None)
+    later = (h for h in usual if h not in (time, at, label_at) and words.says(h, words.REPORTED))
+    return time, None if survey.first(*options.time) else next(later, None)
+
+
+def _has_other_time(survey: Survey, options: AssembleOptions) -> bool:
+    """Such as days since admission, or dates in a form that cannot be read."""
+    skipped = {*survey.dates, *survey.named([options.at, options.label_at, *options.ignore])}
+    return any(
+        words.says(header, _ELAPSED)
+        or not words.stem(header, words.TIME_WORDS)
+        or (words.says(header, r"(date|time)$|日期|时间") and not survey.holds_numbers(header))
+        for header, sample in survey.samples.items()
+        if sample and header not in skipped
+    )
+
+
+def likely_label(surveys: list[Survey], options: AssembleOptions) -> str | None:
+    """Without --label, the column that is plainly an outcome."""
+    candidates = [
+        header
+        for survey in surveys
+        if not words.best(survey.samples, words.TESTS + words.UNITS)
+        for header, sample in survey.samples.items()
+        if header not in survey.dates + survey.named([*options.keep, *options.ignore])
+        and 0 < len(set(sample)) <= 20
+        and not words.says(header, r"\b(days|los|stay|time|date|cause)\b|原因|天数|时间")
+    ]
+    return words.best(candidates, words.OUTCOMES)

@@ -1,0 +1,125 @@
+"""What a user may say about a join. Each docstring is the option's help."""
+
+import re
+from datetime import UTC, timedelta, timezone, tzinfo
+from pathlib import Path
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+
+from hilum.cohort.options import FileOptions
+
+Statistic = Literal["first", "lowest", "highest", "count"]
+Shape = Literal["long", "wide", "patient"]
+
+_SECONDS = {
+    spelling: seconds
+    for spellings, seconds in {
+        "s sec second seconds": 1,
+        "min mins minute minutes": 60,
+        "h hr hrs hour hours 小时": 3600,
+        "d day days 天": 86_400,
+        "w wk week weeks 周": 7 * 86_400,
+        "y yr year years 年": 31_557_600,
+    }.items()
+    for spelling in spellings.split()
+}
+_LONGEST = 200 * _SECONDS["y"]
+
+
+def microseconds(duration: str) -> int:
+    """A duration such as "24h", "7 days" or "1d 12h"."""
+    part = r"(\d+(?:\.\d+)?)\s*([^\W\d]+)\s*"
+    text = duration.strip().casefold()
+    parts = re.findall(part, text) if re.fullmatch(f"({part})+", text) else []
+    if text != "0" and (not parts or any(unit not in _SECONDS for _, unit in parts)):
+        raise ValueError(f"{duration!r} is no length of time. Write it as 90min, 24h, 7d, 2w or 1y")
+    seconds = sum(float(number) * _SECONDS[unit] for number, unit in parts)
+    return round(min(seconds, _LONGEST) * 1e6)
+
+
+def time_zone(name: str) -> tzinfo:
+    if name.upper() in ("UTC", "Z", "GMT"):
+        return UTC
+    if fixed := re.fullmatch(r"(?:UTC|GMT)?([+-])(1[0-4]|0?\d):?([0-5]\d)?", name.upper()):
+        offset = timedelta(hours=int(fixed[2]), minutes=int(fixed[3] or 0))
+        return timezone(offset if fixed[1] == "+" else -offset)
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise ValueError(f"{name!r} is no time zone. Write Asia/Shanghai, UTC or +08:00") from error
+
+
+def _duration(value: object) -> str:
+    text = f"{value.total_seconds():f}s" if isinstance(value, timedelta) else str(value)
+    microseconds(text)
+    return text
+
+
+def _zone(name: str) -> str:
+    time_zone(name)
+    return name
+
+
+Duration = Annotated[str, BeforeValidator(_duration)]
+
+
+class AssembleOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    at: str | None = None
+    """The column that gives each case's index time. By default, its image gives it."""
+    after: Duration | None = None
+    """Move the index time this much later, as in 24h."""
+    window: Duration = "7d"
+    """How long before the index time a value or note may be from; 7d by default."""
+    history: Duration | None = None
+    """A longer window for FHIR Conditions, as in 10y."""
+    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    """The zone of the times that state none, as in Asia/Shanghai."""
+    dates: Literal["day-first", "month-first"] | None = None
+    """day-first or month-first, where nothing shows what 01/02/2020 means."""
+    label: str | None = None
+    """The column, test or Condition that holds the outcome."""
+    label_at: str | None = None
+    """The column with the outcome's time. A case whose outcome came earlier is left out."""
+    horizon: Duration | None = None
+    """How long after the index time an outcome may come, as in 28d."""
+    also: tuple[Statistic, ...] = ()
+    """More columns for each test, beside its latest value: first, lowest, highest, count."""
+    shape: tuple[Shape | Literal["auto"], ...] = ()
+    """long, wide, patient or auto: one for all tables, or one for each in order."""
+    patient: tuple[str, ...] = ()
+    """The column of patient ids. Each table uses the one of these that it has."""
+    time: tuple[str, ...] = ()
+    """The column with the time of each row."""
+    test: tuple[str, ...] = ()
+    """In a long table, the column that names the test."""
+    value: tuple[str, ...] = ()
+    """In a long table, the column of results."""
+    unit: tuple[str, ...] = ()
+    """In a long table, the column of units."""
+    text: tuple[str, ...] = ()
+    """Columns of notes, which are joined in order of time."""
+    ignore: tuple[str, ...] = ()
+    """Columns or tests to leave out."""
+    keep: tuple[str, ...] = ()
+    """Columns to use though they look like ids or like news from after the fact."""
+    sheet: str | None = None
+    """The sheet of each workbook, by name or number."""
+    encoding: str | None = None
+    """The encoding of tables and notes, such as gb18030."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for a table in which nothing shows what 1,234 means."""
+    pseudonymise: bool = False
+    """Replace patient and study ids by keyed hashes."""
+    key: Path | None = None
+    """The file with the key for --pseudonymise. By default it is among your settings."""
+
+    @property
+    def day_first(self) -> bool | None:
+        return None if self.dates is None else self.dates == "day-first"
+
+    def for_files(self) -> FileOptions:
+        return FileOptions(sheet=self.sheet, encoding=self.encoding, decimal=self.decimal)

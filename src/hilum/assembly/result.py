@@ -1,0 +1,121 @@
+"""A finished join: what it says of itself, and the files that it is written as."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+
+from hilum.assembly import ledger
+from hilum.assembly.recipe import Recipe
+from hilum.assembly.records import Source
+from hilum.cohort.cells import counted, quoted
+from hilum.cohort.write import write_table
+from hilum.files import replacing
+
+
+class Outputs(NamedTuple):
+    table: Path
+    records: Path
+    recipe: Path
+    series: Path
+
+    @classmethod
+    def beside(cls, table: Path) -> "Outputs":
+        table = table.expanduser().absolute()
+        folder = table.parent.resolve()
+        ends = (table.suffix, ".records.csv", ".recipe.json", ".series")
+        return cls(*(folder / f"{table.stem}{end}" for end in ends))
+
+
+@dataclass(frozen=True)
+class Assembly:
+    cases: pd.DataFrame = field(repr=False)
+    """The case table. Its image paths are absolute, so that it trains from any folder."""
+    summary: dict[str, Any]
+    recipe: Recipe = field(repr=False)
+    sources: list[Source] = field(repr=False)
+
+    @property
+    def records(self) -> pd.DataFrame:
+        """What became of each record."""
+        batches = ledger.listed(self.sources, not self.recipe.options.pseudonymise)
+        return pa.Table.from_batches(batches).to_pandas()
+
+    def __str__(self) -> str:
+        accounts = (line for counts in self.summary["sources"] for line in ledger.describe(counts))
+        return "\n".join([*accounts, *self._findings()])
+
+    def _findings(self) -> Iterator[str]:
+        summary = self.summary
+        for test, columns in summary["several units"].items():
+            apart = ", ".join(f"{name!r} in {unit}" for name, unit in columns.items())
+            yield f"{test!r} has several units, kept apart: {apart}."
+        for key, words in (
+            (
+                "unchecked",
+                "Undated, and so unchecked. Make sure that they were known by the index time",
+            ),
+            ("empty", "In the recipe, but with no value here"),
+            ("new", "Not in the recipe, and so left out"),
+        ):
+            if summary[key]:
+                yield f"{words}: {quoted(summary[key], len(summary[key]))}."
+        for key, noun, words in (
+            (
+                "outcome before index",
+                "case",
+                "left out, because the outcome came before the index time",
+            ),
+            ("no index time", "case", "with no index time, and so with no dated values"),
+            (
+                "untimed labels",
+                "outcome",
+                "with no time (--label-at), and so unchecked against the index time",
+            ),
+            ("unlabelled", "case", "unlabelled"),
+        ):
+            if summary[key]:
+                yield f"{counted(summary[key], noun)} {words}."
+        yield (
+            f"{counted(summary['cases'], 'case')} of {counted(summary['patients'], 'patient')}, "
+            f"in {counted(summary['columns'], 'column')}."
+        )
+
+    def write(self, outputs: Outputs, links: dict[str, list[str]], with_recipe: bool) -> None:
+        """Nothing takes its place until everything has been written."""
+        table, folder = self.cases.copy(), outputs.table.parent
+        for name in (column.name for column in self.recipe.columns if column.holds == "image"):
+            table[name] = [path and _relative(path, folder) for path in table[name]]
+        with ExitStack() as drafts:
+            write_table(table, drafts.enter_context(replacing(outputs.table)))
+            records = drafts.enter_context(replacing(outputs.records))
+            ledger.write_ledger(self.sources, not self.recipe.options.pseudonymise, records)
+            if with_recipe:
+                text = self.recipe.model_dump_json(indent=1, exclude_none=True)
+                drafts.enter_context(replacing(outputs.recipe)).write_text(text, "utf-8")
+            if links:
+                _link_series(links, drafts.enter_context(replacing(outputs.series)), outputs.series)
+
+
+def _relative(path: str, folder: Path) -> str:
+    try:
+        return os.path.relpath(path, folder).replace(os.sep, "/")
+    except ValueError:  # on another drive
+        return path
+
+
+def _link_series(links: dict[str, list[str]], draft: Path, final: Path) -> None:
+    for name, paths in links.items():
+        (draft / name).mkdir(parents=True)
+        for number, path in enumerate(paths):
+            link = draft / name / f"{number:05}.dcm"
+            try:
+                link.symlink_to(_relative(path, final / name))
+            except OSError:  # Windows, and some network drives
+                shutil.copyfile(path, link)

@@ -1,0 +1,237 @@
+"""A table of any shape to records and values."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hilum.assembly import words
+from hilum.assembly.ids import read_ids
+from hilum.assembly.layout import Layout, Survey, varies
+from hilum.assembly.options import AssembleOptions
+from hilum.assembly.records import Coded, Fate, Kind, Source, Values
+from hilum.assembly.stamps import DAY, NONE, Stamps, UnclearOrderError, read_stamps, shown_order
+from hilum.cohort import headers
+from hilum.cohort.cells import as_text, counted, distinct, is_missing, quoted, tidy
+from hilum.cohort.guess import guess_column
+from hilum.cohort.numbers import read_numbers
+from hilum.cohort.schema import Role
+from hilum.errors import HilumError
+
+AFTER_THE_FACT = "unchecked, and likely known only after the fact"
+_IDENTIFYING = "names, birth dates or contact details"
+
+
+class TableReader:
+    """Reads one table into `source`, and notes in `remarks` and `repeated` what it found."""
+
+    def __init__(self, survey: Survey, layout: Layout, options: AssembleOptions) -> None:
+        self.survey, self.layout, self.options = survey, layout, options
+        self.table = table = survey.table
+        self.remarks = [f"{table.name}: {layout}.", *table.notices]
+        self.repeated: list[str] = []
+        """Columns of a timed table that never change for a patient, so the times may not be theirs."""
+        self._stamps: dict[str, Stamps] = {}
+        ids, filled = read_ids(table.columns[layout.patient], timed=layout.time is not None)
+        if filled:
+            self.remarks.append(
+                f"  {layout.patient!r} stands only on each patient's first row: filled down into "
+                f"{counted(filled, 'row')}."
+            )
+        self.source = Source(table.name, "row", pa.array(table.lines), ids)
+        self.at, self.label = survey.first(options.at), survey.first(options.label)
+        self.visits = self._visits() if self.at else None
+        self.source.values = [*self._anchors(), *self._long_values(), *self._column_values()]
+
+    def _anchors(self) -> list[Values]:
+        """The index times and the outcomes."""
+        anchors, incidental = [], self.layout.time is not None
+        if self.at:
+            values = self._values(self.at, Kind.INDEX, self.at)
+            anchors.append(replace(values, incidental=incidental))
+        if self.label:
+            time = self.survey.first(self.options.label_at)
+            if self.options.label_at and not time:
+                raise HilumError(
+                    f"{self.table.name} has the outcome {self.label!r}, but not its time "
+                    f"{self.options.label_at!r}. Put them in one table."
+                )
+            values = self._values(self.label, Kind.OUTCOME, time)
+            anchors.append(replace(values, incidental=incidental and time != self.layout.time))
+        return anchors
+
+    def _long_values(self) -> list[Values]:
+        layout = self.layout
+        if not (layout.test and layout.value):
+            return []
+        values = self._values(layout.value, Kind.VALUE, layout.time, layout.unit)
+        names, codes = distinct(self.table.columns[layout.test])
+        # "Na" is sodium here, not a missing cell.
+        tests = Coded([tidy(name) for name in names], codes[values.records])
+        private = np.array([words.is_identifying(name) for name in tests.names])[tests.codes]
+        self.source.mark(values.records[private], Fate.NOT_WANTED)
+        named = np.array([bool(name) for name in tests.names])[tests.codes]
+        return [replace(values, tests=tests).take(np.flatnonzero(named & ~private))]
+
+    def _column_values(self) -> list[Values]:
+        survey, layout = self.survey, self.layout
+        unit_columns = [h for h in self.table.columns if words.says(h, words.UNIT_WORDS)]
+        units = {h: survey.companion(h, unit_columns, words.UNIT_WORDS) for h in self.table.columns}
+        taken = {*layout.columns().values(), self.at, self.label, *units.values()}
+        values, left_out = [], dict[str, list[str]]()
+        for header in (header for header in self.table.columns if header not in taken):
+            reason = self._reason_to_leave_out(header)
+            if reason:
+                left_out.setdefault(reason, []).append(header)
+            else:
+                values.append(self._input(header, units[header]))
+            if (
+                reason == _IDENTIFYING
+                and header in survey.dates
+                and words.says(header, words.BIRTH)
+            ):
+                births = self._values(header, Kind.BIRTH, header)
+                ages = Coded.constant("age", len(births.records))
+                values.append(replace(births, tests=ages, incidental=True))
+        self.remarks += [f"  Left out ({why}): {quoted(h, 30)}." for why, h in left_out.items()]
+        return values
+
+    def _reason_to_leave_out(self, header: str) -> str:
+        survey, options = self.survey, self.options
+        if header in survey.named(options.ignore):
+            return "--ignore"
+        if words.is_identifying(header):
+            return _IDENTIFYING
+        if header in survey.dates + survey.clocks + survey.named([options.label_at]):
+            return "times"
+        if header in survey.named(options.keep + options.text):
+            return ""
+        if words.says(header, words.AFTER_THE_FACT):
+            return AFTER_THE_FACT
+        if words.is_about_patient(header):
+            return ""
+        if self.layout.shape == "long":
+            return "beside the tests"
+        if survey.holds_numbers(header) or headers.is_note(header):
+            return headers.reason_to_ignore(header)
+        column, _ = guess_column(self.table, header, survey.samples[header], keep=False)
+        return column.reason if column.role == Role.IGNORED and column.reason != "constant" else ""
+
+    def _input(self, header: str, unit: str | None) -> Values:
+        survey, time = self.survey, self.layout.time
+        kind = Kind.FACT if headers.is_site(header) else Kind.VALUE
+        noted = headers.is_note(header) and not survey.holds_numbers(header)
+        if noted or header in survey.named(self.options.text):
+            kind = Kind.NOTE
+        patients = self.source.patients.codes
+        if time and words.is_about_patient(header) and (self.at or self.label):
+            # They come with the case, as its index time and outcome do: take its first row's.
+            return replace(self._first_rows(self._values(header, kind, None)), incidental=True)
+        own_time = survey.companion(header, survey.dates, words.TIME_WORDS)
+        if kind == Kind.NOTE and not (own_time or time):
+            own_time = next((h for h in survey.dates if words.says(h, words.AFTER_THE_FACT)), None)
+        values = self._values(header, kind, own_time or time, unit)
+        counts = np.bincount(patients[values.records], minlength=1)
+        if (
+            time
+            and counts.sum() > 2 * (counts > 0).sum()
+            and not varies(self.table, header, patients)
+        ):
+            self.repeated.append(header)
+        return replace(values, incidental=self.layout.shape == "long")
+
+    def _first_rows(self, values: Values) -> Values:
+        times = self._read_stamps(self.layout.time or "").wall[values.records]
+        rows = pd.DataFrame(
+            {
+                "patient": self.source.patients.codes[values.records],
+                "visit": NONE if values.visits is None else values.visits,
+                "time": np.where(times == NONE, np.iinfo(np.int64).max, times),
+            }
+        )
+        return values.take(np.sort(rows.groupby(["patient", "visit"])["time"].idxmin()))
+
+    def _values(self, header: str, kind: Kind, time: str | None, unit: str | None = None) -> Values:
+        cells, count = self.table.columns[header], len(self.table)
+        numbers, units = np.full(count, np.nan), Coded.constant("", count)
+        if kind == Kind.VALUE:
+            numbers, units = self._numbers(header, unit)
+        filled = ~np.isnan(numbers)
+        worded = np.flatnonzero(~filled & cells.is_valid().to_numpy())
+        texts, codes = distinct(cells.take(worded))
+        signs = ("+", "-") if "+" in texts else ()
+        filled[worded] = np.array([t in signs or not is_missing(t) for t in texts], bool)[codes]
+        reported = self.layout.reported if time == self.layout.time else None
+        values = Values(
+            kind,
+            np.arange(count),
+            Coded.constant(header, count),
+            cells,
+            numbers,
+            units,
+            stamps=self._read_stamps(time) if time else None,
+            known=self._read_stamps(reported) if reported and kind != Kind.INDEX else None,
+            visits=self.visits if kind in (Kind.INDEX, Kind.OUTCOME) or not time else None,
+        )
+        return values.take(np.flatnonzero(filled))
+
+    def _numbers(self, header: str, unit: str | None) -> tuple[np.ndarray, Coded]:
+        read = read_numbers(self.table, header)
+        numbers = read.values.copy()
+        numbers[read.doubtful] = np.inf
+        names, codes = distinct(self.table.columns[unit]) if unit else ([""], None)
+        codes = np.zeros(len(numbers), np.int32) if codes is None else codes.copy()
+        for stated, rows in read.units.items():
+            codes[rows] = len(names)
+            names.append(stated)
+        return numbers, Coded([as_text(name) for name in names], codes)
+
+    def _visits(self) -> np.ndarray:
+        """Each row's index time as written, or that of its patient's row above."""
+        stamps = self._read_stamps(self.at or "")
+        rows = np.arange(len(self.table))
+        above = np.maximum.accumulate(np.where(stamps.blank, 0, rows))
+        patients = self.source.patients.codes
+        return np.where(patients[above] == patients, stamps.wall[above], NONE)
+
+    def _read_stamps(self, header: str) -> Stamps:
+        if header not in self._stamps:
+            self._stamps[header] = self._checked(header, self._parse(header))
+        return self._stamps[header]
+
+    def _parse(self, header: str) -> Stamps:
+        survey, columns = self.survey, self.table.columns
+        cells, place = columns[header], f"{self.table.name}, column {header!r}"
+        if header in survey.clocks:  # the day stands in a column of its own
+            day = survey.companion(header, survey.dates, words.TIME_WORDS)
+            return self._parse(day) if day else Stamps.empty(len(cells))
+        clock = survey.companion(header, survey.clocks, words.TIME_WORDS)
+        if not clock and len(survey.clocks) == 1 and survey.dates == [header]:
+            clock = survey.clocks[0]
+        if clock:
+            days = pc.replace_substring_regex(cells, r"[ T]0?0:00(:00)?$", "")
+            cells = pc.coalesce(pc.binary_join_element_wise(days, columns[clock], " "), days)
+        try:
+            return read_stamps(cells, place, self.options.day_first)
+        except UnclearOrderError:
+            orders = {shown_order(columns[other]) for other in survey.dates} - {None}
+            if len(orders) != 1:
+                raise
+            return read_stamps(cells, place, orders.pop())
+
+    def _checked(self, header: str, stamps: Stamps) -> Stamps:
+        dated = stamps.wall != NONE
+        if not dated.any() and not stamps.blank.all():
+            row = int(np.argmin(stamps.blank))
+            cell = quoted([self.table.columns[header][row].as_py()])
+            raise HilumError(
+                f"{self.table.where(header, row)}: {cell} is no date, nor is any other cell "
+                "there. Write dates as 2020-03-25 14:30."
+            )
+        instants = stamps.wall[dated & (stamps.span == 0)]
+        if len(instants) and not (instants % DAY).any():
+            self.remarks.append(f"  Every time in {header!r} is midnight: read as days.")
+            return replace(stamps, span=np.maximum(stamps.span, DAY))
+        return stamps

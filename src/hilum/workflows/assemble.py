@@ -1,0 +1,123 @@
+"""`assemble`: hospital exports to a case table."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hilum.assembly.exports import Exports, Given
+from hilum.assembly.ids import key_path, pseudonyms
+from hilum.assembly.join import PATIENT, STUDY, join
+from hilum.assembly.options import AssembleOptions
+from hilum.assembly.recipe import Recipe
+from hilum.assembly.result import Assembly, Outputs
+from hilum.cohort.table import TableSource
+from hilum.console import say
+from hilum.errors import HilumError
+from hilum.files import check_output
+from hilum.options import parse_options
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike] | None
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
+
+
+def assemble(
+    *,
+    dicom: Paths = None,
+    images: Paths = None,
+    table: TableSource | Sequence[TableSource] | None = None,
+    notes: Paths = None,
+    fhir: Paths = None,
+    recipe: PathLike | None = None,
+    out: PathLike | None = None,
+    **options: Any,
+) -> Assembly:
+    """Joins exports into a table of cases, and writes it to `out` if that is given.
+
+    Each source is a path or a list of them, and a table may be a DataFrame. The options are those
+    of `hilum assemble`, with underscores.
+    """
+    given = _given(dicom, images, table, notes, fhir)
+    recipe_path = None if recipe is None else Path(recipe).expanduser().resolve()
+    saved = Recipe.load(recipe_path) if recipe_path else None
+    chosen = _options(options, saved)
+    outputs = Outputs.beside(Path(out or "cases.csv"))
+    if out is not None:
+        _check_outputs(outputs, given, [recipe_path, chosen.key, options.get("config")])
+
+    exports = Exports(chosen, saved, outputs.series, list(outputs))
+    exports.read(given)
+    joined = join(exports)
+    cases = _pseudonymised(joined.cases, chosen) if chosen.pseudonymise else joined.cases
+    assembly = Assembly(cases, joined.summary, joined.recipe, exports.sources)
+    if out is not None:
+        assembly.write(outputs, joined.links, with_recipe=outputs.recipe != recipe_path)
+    elif joined.links:
+        raise HilumError(
+            "A series shares its folder with other files, and needs one of its own. Give `out`."
+        )
+    return assembly
+
+
+def _given(*named: Any) -> Given:
+    dicom, images, tables, notes, fhir = map(_several, named)
+    if not (dicom or images or tables or fhir):
+        raise HilumError("Name the exports with --dicom, --images, --table or --fhir.")
+
+    def is_table(source: Any) -> bool:
+        return not isinstance(source, Path) or source.suffix.lower() in _TABLE_SUFFIXES
+
+    tables += [source for source in notes if is_table(source)]
+    return Given(dicom, images, tables, [source for source in notes if not is_table(source)], fhir)
+
+
+def _several(sources: Any) -> list[Any]:
+    if not isinstance(sources, list | tuple):
+        sources = [] if sources is None else [sources]
+    return [Path(s).expanduser() if isinstance(s, str | os.PathLike) else s for s in sources]
+
+
+def _options(given: dict[str, Any], saved: Recipe | None) -> AssembleOptions:
+    """What is given wins over the recipe."""
+    chosen = parse_options(AssembleOptions, given)
+    if saved:
+        if chosen.also and chosen.also != saved.options.also:
+            raise HilumError("A recipe fixes the columns. Leave out --also, or --recipe.")
+        chosen = saved.options.model_copy(update=chosen.model_dump(exclude_unset=True))
+    if chosen.key and not chosen.pseudonymise:
+        raise HilumError("--key is for --pseudonymise. Give both, or neither.")
+    return chosen.model_copy(update={"key": chosen.key and key_path(chosen.key).absolute()})
+
+
+def _check_outputs(outputs: Outputs, given: Given, others: list[Any]) -> None:
+    named = [*given.dicom, *given.images, *given.tables, *given.notes, *given.fhir]
+    sources = [source.resolve() for source in named if isinstance(source, Path)]
+    check_output(outputs.table, *sources, *others)
+    check_output(outputs.records, *sources, *others)
+    check_output(outputs.recipe, *sources, *others[1:])
+    if any(source.is_relative_to(outputs.series) for source in sources):
+        raise HilumError(f"--out would replace {outputs.series}, a source. Choose another name.")
+    # Only an earlier run leaves a recipe, so without one these are somebody else's.
+    for path in outputs if not outputs.recipe.exists() else ():
+        among_sources = any(path.is_relative_to(source) for source in sources)
+        if path.exists() and (among_sources or path == outputs.series):
+            raise HilumError(
+                f"--out would replace {path}, which assemble did not write. Choose another name."
+            )
+
+
+def _pseudonymised(cases: pd.DataFrame, options: AssembleOptions) -> pd.DataFrame:
+    path = key_path(options.key)
+    made = not path.exists()
+    hashed = pseudonyms(path)
+    say(
+        f"Ids are hashed with {'a new key, now' if made else 'the key'} in {path}. Keep it, and "
+        "never send it with the table. Notes, paths and pixels are not de-identified."
+    )
+    return cases.assign(
+        **{name: cases[name].map(hashed) for name in (PATIENT, STUDY) if name in cases}
+    )
