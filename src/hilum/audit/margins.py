@@ -82,7 +82,7 @@ def _covering(cells: np.ndarray, peak: float) -> tuple[int, int]:
 
 def _grown(cells: np.ndarray) -> np.ndarray:
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(cells, 1), (3, 3))
-    return windows.any(axis=(2, 3))
+    return np.asarray(windows.any(axis=(2, 3)))
 
 
 def _blanking(frame: int, corner: int) -> Blanking:
