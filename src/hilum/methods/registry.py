@@ -9,7 +9,15 @@ METHODS = {
     "auto": "auto:METHOD",
     "pcn2": "pcn2:METHOD",
     "hofn": "hofn:METHOD",
+    "kg-attention": "kg_attention:METHOD",
     "marpda": "marpda:METHOD",
+    "logistic": "baselines:LOGISTIC",
+    "svm": "baselines:SVM",
+    "tree": "baselines:TREE",
+    "forest": "baselines:FOREST",
+    "mlp": "baselines:MLP",
+    "wide-deep": "baselines:WIDE_DEEP",
+    "deepfm": "baselines:DEEPFM",
 }
 """Where each `Method` stands, as "folder:NAME" under `hilum.methods`."""
 

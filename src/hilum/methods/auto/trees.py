@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from hilum.cohort.cases import patient_weights
 from hilum.methods.heads import Forest
-from hilum.privacy import MIN_PATIENTS
+from hilum.methods.leaves import leaf_rule
 
 FEATURE_SHARE = 0.3
 MAX_LEAVES = 256
@@ -30,15 +29,12 @@ def fit_trees(
         seen = np.flatnonzero(folds != fold)
         if len(seen) > MAX_ROWS:
             seen = random.choice(seen, MAX_ROWS, replace=False)
-        # A patient weighs one in all, so a leaf that weighs five holds at least five patients.
-        weights = patient_weights(groups[seen])
-        lightest_leaf = (MIN_PATIENTS - 1e-6) / weights.sum()
+        weights, limits = leaf_rule(groups[seen])
         sample = np.asfortranarray(features[seen]), targets[seen], weights
         tree = {
             "max_features": FEATURE_SHARE,
             "max_leaf_nodes": MAX_LEAVES,
-            "min_weight_fraction_leaf": min(lightest_leaf, 0.5),
-            "min_impurity_decrease": 0 if lightest_leaf <= 0.5 else np.inf,
+            **limits,
             "random_state": random,
         }
         with sklearn.config_context(skip_parameter_validation=True):

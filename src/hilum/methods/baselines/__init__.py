@@ -1,0 +1,40 @@
+"""The seven models over the fields that Zhou et al. (2021) set HoFN against."""
+
+from hilum.methods.baselines import settings
+from hilum.methods.baselines.predictor import BaselinePredictor
+from hilum.methods.protocol import Method, Settings
+
+
+def _baseline(name: str, summary: str, kind: type[Settings], fitting: str) -> Method:
+    return Method(
+        name=name,
+        summary=summary,
+        settings=kind,
+        predictor=BaselinePredictor,
+        fitting=f"hilum.methods.baselines.{fitting}",
+        presets={"paper": settings.PAPER[kind]},
+        quick=not issubclass(kind, settings.DenseSettings),
+    )
+
+
+LOGISTIC = _baseline(
+    "logistic", "Logistic regression on the fields", settings.LogisticSettings, "linear"
+)
+SVM = _baseline(
+    "svm", "A linear support vector machine on the fields", settings.SvmSettings, "linear"
+)
+TREE = _baseline("tree", "One decision tree on the fields", settings.TreeSettings, "trees")
+FOREST = _baseline("forest", "A random forest on the fields", settings.ForestSettings, "trees")
+MLP = _baseline("mlp", "Two dense layers on the fields", settings.DenseSettings, "neural")
+WIDE_DEEP = _baseline(
+    "wide-deep",
+    "A linear model beside dense layers on the fields, with categories embedded (Cheng 2016)",
+    settings.WideDeepSettings,
+    "neural",
+)
+DEEPFM = _baseline(
+    "deepfm",
+    "A factorisation machine beside dense layers, on shared embeddings of the fields (Guo 2017)",
+    settings.DeepFmSettings,
+    "neural",
+)

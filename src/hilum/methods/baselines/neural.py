@@ -1,0 +1,49 @@
+"""Fitting the three networks, on the one training loop."""
+
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from hilum.methods.baselines.networks import DeepFm, Mlp, WideDeep
+from hilum.methods.baselines.predictor import BaselinePredictor, NetworkHead
+from hilum.methods.baselines.record import Record
+from hilum.methods.baselines.settings import DeepFmSettings, DenseSettings, WideDeepSettings
+from hilum.methods.inputs import Inputs
+from hilum.methods.network_fitting import train_network
+from hilum.methods.network_layers import Dropout
+from hilum.methods.protocol import Fitted, Run
+from hilum.training.learner import Learner
+
+_NETWORKS = {DenseSettings: Mlp, WideDeepSettings: WideDeep, DeepFmSettings: DeepFm}
+
+
+class FieldLearner(Learner):
+    def __init__(self, record: Record, settings: DenseSettings) -> None:
+        super().__init__()
+        self.features = record.features
+        self.hide = Dropout(settings.input_dropout)
+        config: dict[str, Any] = settings.model_dump(include={"dropout", "embedding_size"})
+        self.network = _NETWORKS[type(settings)](
+            numbers=len(record.scales.numbers),
+            levels=[len(names) for names in record.scales.levels.values()],
+            classes=record.classes,
+            widths=[settings.first_width, settings.second_width],
+            **config,
+        )
+
+    def logits(self, cases: np.ndarray) -> Tensor:
+        return self.network(self.hide(self.tensor(self.features[cases])))
+
+
+def fit(
+    inputs: Inputs,
+    labels: np.ndarray,
+    settings: DenseSettings,
+    run: Run,
+    target: Inputs | None = None,
+) -> Fitted:
+    record = Record.of(inputs, labels)
+    trained = train_network(lambda _: FieldLearner(record, settings), inputs, labels, settings, run)
+    head = NetworkHead(network=trained.learner.network.stored(), log_prior=trained.log_prior)
+    return Fitted(BaselinePredictor(scales=record.scales, head=head), trained.held_out)

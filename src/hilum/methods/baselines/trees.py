@@ -1,0 +1,73 @@
+"""Fitting the decision tree and the random forest.
+
+Each is a regression tree on a column per class, whose squared error is the Gini impurity.
+"""
+
+from functools import partial
+
+import numpy as np
+from sklearn.tree import DecisionTreeRegressor
+
+from hilum.methods.baselines.predictor import SMOOTHING, BaselinePredictor, TreeHead
+from hilum.methods.baselines.record import Record
+from hilum.methods.baselines.settings import ForestSettings, TreeSettings
+from hilum.methods.heads import Forest
+from hilum.methods.inputs import Inputs
+from hilum.methods.leaves import leaf_rule
+from hilum.methods.protocol import Fitted, Run
+
+BAG_SHARE = 1 - np.exp(-1)
+"""The share of patients that a bootstrap draws. Each is drawn once here: one drawn five times
+would fill a leaf alone."""
+
+
+def fit(
+    inputs: Inputs,
+    labels: np.ndarray,
+    settings: TreeSettings | ForestSettings,
+    run: Run,
+    target: Inputs | None = None,
+) -> Fitted:
+    record = Record.of(inputs, labels)
+    random = np.random.RandomState(run.seed)
+    if isinstance(settings, ForestSettings):
+        head, held_out = _forest(record, settings, random)
+    else:
+        learn = partial(_one_tree, settings=settings, random=random)
+        head, held_out = learn(record), record.out_of_fold(learn, run.seed)
+    return Fitted(BaselinePredictor(scales=record.scales, head=head), held_out)
+
+
+def _one_tree(record: Record, settings: TreeSettings, random: np.random.RandomState) -> TreeHead:
+    return TreeHead(forest=Forest.of([_grown(record, settings, random)]))
+
+
+def _forest(
+    record: Record, settings: ForestSettings, random: np.random.RandomState
+) -> tuple[TreeHead, np.ndarray]:
+    """The forest, and each case's logits from the trees whose bag lacked its patient."""
+    patients = np.unique(record.groups)
+    size = max(round(BAG_SHARE * len(patients)), min(settings.leaf_patients, len(patients)))
+    trees = []
+    votes = np.zeros((len(record.labels), record.classes))
+    for _ in range(settings.trees):
+        bag = np.isin(record.groups, random.choice(patients, size, replace=False))
+        trees.append(_grown(record.take(bag), settings, random))
+        votes[~bag] += trees[-1].predict(record.features[~bag], check_input=False)
+    total = votes.sum(axis=1, keepdims=True)
+    shares = votes / np.where(total > 0, total, np.nan)
+    return TreeHead(forest=Forest.of(trees)), np.log(shares + SMOOTHING)
+
+
+def _grown(
+    record: Record, settings: TreeSettings | ForestSettings, random: np.random.RandomState
+) -> DecisionTreeRegressor:
+    weights, limits = leaf_rule(record.groups, settings.leaf_patients)
+    tree = DecisionTreeRegressor(
+        max_depth=settings.depth or None,
+        max_features="sqrt" if isinstance(settings, ForestSettings) else None,
+        random_state=random,
+        **limits,
+    )
+    targets = np.eye(record.classes)[record.labels]
+    return tree.fit(record.features, targets, weights, check_input=False)
