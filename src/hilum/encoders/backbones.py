@@ -52,6 +52,9 @@ class TimmBackbone(ImageBackbone):
         self.body: Any = body or timm.create_model(name, **arguments | {"num_classes": 0})
 
     def levels(self, pixels: Tensor) -> list[Level]:
+        if self.config["name"].startswith("vgg"):
+            # VGG ends in dense layers, and the last hidden one is its customary embedding.
+            return [(None, _places(self.body.pre_logits(self.body.forward_features(pixels))))]
         if not getattr(self.body, "num_prefix_tokens", 0):
             maps = self.body.forward_intermediates(pixels, indices=STAGES, intermediates_only=True)
             return [(None, _places(feature_map)) for feature_map in maps]

@@ -1,0 +1,74 @@
+"""Cases as the arrays that the graph and the network read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hilum.encoders.image import ImageEncoder
+from hilum.methods.inputs import Inputs
+from hilum.methods.kg_attention.dialogue import DialogueReader, Script
+from hilum.methods.kg_attention.meta_paths import MODALITIES, TEXT
+from hilum.methods.kg_attention.scale import Scale, unit
+from hilum.parts import Part
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a case lacks is a vector of zeros."""
+
+    images: np.ndarray
+    """[cases, image columns, width]"""
+    scripts: list[Script]
+    nodes: dict[str, np.ndarray]
+    """[cases, width] by type of node: the table's modalities, then text."""
+
+    def arrays(self, cases: np.ndarray) -> dict[str, np.ndarray]:
+        """The arguments of the network for these cases, but for their neighbours."""
+        *image_nodes, text_node = (nodes[cases] for nodes in self.nodes.values())
+        lengths = np.array([len(self.scripts[case].values) for case in cases])
+        sentences = np.zeros((len(cases), lengths.max(initial=1), text_node.shape[1]), np.float32)
+        for padded, case in zip(sentences, cases, strict=True):
+            script = self.scripts[case]
+            padded[: len(script.values), script.features] = script.values
+        mask = np.arange(sentences.shape[1]) < lengths[:, None]
+        arrays = {"sentences": sentences, "sentence_mask": mask, "text_node": text_node}
+        if image_nodes:
+            arrays |= {"images": self.images[cases], "image_nodes": np.stack(image_nodes, axis=1)}
+        return arrays
+
+
+class ImageColumn(Part):
+    name: str
+    modality: str
+    scale: Scale
+
+
+class Reader(Part):
+    encoder: ImageEncoder | None
+    images: list[ImageColumn]
+    dialogue: DialogueReader
+
+    @property
+    def modalities(self) -> list[str]:
+        return [kind for kind in MODALITIES if any(kind == image.modality for image in self.images)]
+
+    def read(self, inputs: Inputs) -> Features:
+        images = self._images(inputs)
+        nodes = {}
+        for kind in self.modalities:
+            columns = [image.modality == kind for image in self.images]
+            nodes[kind] = unit(images[:, columns].sum(axis=1))
+        scripts = self.dialogue.scripts(inputs)
+        nodes[TEXT] = np.zeros((len(inputs), self.dialogue.width), np.float32)
+        for node, script in zip(nodes[TEXT], scripts, strict=True):
+            node[script.features] = unit(script.values.sum(axis=0))
+        return Features(images, scripts, nodes)
+
+    def _images(self, inputs: Inputs) -> np.ndarray:
+        if self.encoder is None:
+            return np.zeros((len(inputs), 0, 0), np.float32)
+        images = np.zeros((len(inputs), len(self.images), self.encoder.width), np.float32)
+        for place, image in enumerate(self.images):
+            frames = inputs.image_embeddings(image.name, self.encoder)
+            images[frames.present, place] = image.scale(frames.values[frames.present, 0])
+        return images

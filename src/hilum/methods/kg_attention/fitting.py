@@ -1,0 +1,146 @@
+"""Fitting kg-attention. The reader and the graph are made before any label is looked at."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from hilum.encoders.pretrained import image_encoder, text_encoder
+from hilum.errors import HilumError
+from hilum.methods.inputs import Inputs
+from hilum.methods.kg_attention.dialogue import (
+    DialogueReader,
+    Meanings,
+    Step,
+    step_text,
+    steps_of,
+    term_counts,
+)
+from hilum.methods.kg_attention.features import ImageColumn, Reader
+from hilum.methods.kg_attention.graph import Graph
+from hilum.methods.kg_attention.knowledge import Knowledge
+from hilum.methods.kg_attention.learner import KgAttentionLearner
+from hilum.methods.kg_attention.modality import column_modalities
+from hilum.methods.kg_attention.network import KgAttentionNetwork
+from hilum.methods.kg_attention.pooling import pooled_graph
+from hilum.methods.kg_attention.predictor import KgAttentionPredictor
+from hilum.methods.kg_attention.scale import Scale
+from hilum.methods.kg_attention.settings import Architecture, KgAttentionSettings
+from hilum.methods.network_fitting import image_columns, train_network
+from hilum.methods.protocol import Fitted, Run
+from hilum.prepare.vocabulary import Vocabulary
+from hilum.privacy import MIN_PATIENTS
+
+
+def fit(
+    inputs: Inputs,
+    labels: np.ndarray,
+    settings: KgAttentionSettings,
+    run: Run,
+    target: Inputs | None = None,
+) -> Fitted:
+    reader = _reader(inputs, settings)
+    features = reader.read(inputs)
+    sizes = settings.pool_size, settings.max_pools, settings.neighbours
+    graph, own_nodes = pooled_graph(features.nodes, inputs.cohort.groups, *sizes)
+    # A new patient is in no node, so a training case does not reach the nodes that it is in.
+    neighbours = graph.neighbours(features.nodes, barred=own_nodes)
+
+    def build(learning: np.ndarray) -> KgAttentionLearner:
+        network = _network(reader, graph, inputs.class_count, settings)
+        return KgAttentionLearner(network, features, neighbours, settings)
+
+    trained = train_network(build, inputs, labels, settings, run)
+    learner, held_out = trained.learner, trained.held_out
+    learner.freeze()
+    if len(aside := np.flatnonzero(~np.isnan(held_out[:, 0]))):
+        held_out[aside] = learner.scores(aside) + trained.log_prior
+    knowledge = learner.network.knowledge
+    predictor = KgAttentionPredictor(
+        reader=reader,
+        graph=graph,
+        meta_paths=list(knowledge.paths) if knowledge else [],
+        network=learner.network.stored(),
+        log_prior=trained.log_prior,
+    )
+    return Fitted(predictor, held_out, _tables(knowledge))
+
+
+def _reader(inputs: Inputs, settings: KgAttentionSettings) -> Reader:
+    groups, encoder, images = inputs.cohort.groups, None, []
+    columns = image_columns(inputs) if settings.use_images else []
+    for column, modality in column_modalities(inputs, columns, settings.modalities).items():
+        encoder = image_encoder(settings.image_encoder, settings.image_size)
+        frames = inputs.image_embeddings(column, encoder)
+        if len(set(groups[frames.present])) >= MIN_PATIENTS:
+            scale = Scale.fit(frames.values[frames.present, 0], groups[frames.present])
+            images.append(ImageColumn(name=column, modality=modality, scale=scale))
+    dialogue = _dialogue_reader(inputs, settings)
+    if not (images or dialogue.columns):
+        wanted = {"images": settings.use_images, "notes": settings.use_text}
+        needs = " or ".join(name for name, used in wanted.items() if used)
+        raise HilumError(
+            f"kg-attention needs {needs or 'use_images or use_text'} for at least {MIN_PATIENTS} "
+            "patients, and has none to learn from. It does not read numbers or categories; the "
+            "methods auto, hofn and pcn2 do."
+        )
+    return Reader(encoder=encoder if images else None, images=images, dialogue=dialogue)
+
+
+def _dialogue_reader(inputs: Inputs, settings: KgAttentionSettings) -> DialogueReader:
+    groups = inputs.cohort.groups
+    columns = list(inputs.cohort.texts) if settings.use_text else []
+    cases = steps_of(inputs, columns, settings.max_steps)
+    vocabulary, meanings = None, None
+    if len(set(groups[[bool(steps) for steps in cases]])) < MIN_PATIENTS:
+        columns = []
+    if columns and settings.words:
+        said = ([sentence for step in steps for sentence in step] for steps in cases)
+        counts = [term_counts(inputs, sentences, settings.denials) for sentences in said]
+        vocabulary = Vocabulary.fit(counts, groups)
+    if columns and settings.text_encoder:
+        meanings = _meanings(inputs, cases, settings.text_encoder)
+    return DialogueReader(
+        columns=columns,
+        max_steps=settings.max_steps,
+        denials=settings.denials,
+        vocabulary=vocabulary,
+        meanings=meanings,
+    )
+
+
+def _meanings(inputs: Inputs, cases: list[list[Step]], name: str) -> Meanings:
+    encoder = text_encoder(name)
+    texts = [step_text(step) for steps in cases for step in steps]
+    owners = np.repeat(inputs.cohort.groups, [len(steps) for steps in cases])
+    scale = Scale.fit(inputs.text_embeddings(texts, encoder), owners)
+    return Meanings(encoder=encoder, scale=scale)
+
+
+def _network(
+    reader: Reader, graph: Graph, classes: int, settings: KgAttentionSettings
+) -> KgAttentionNetwork:
+    network = KgAttentionNetwork(
+        shapes={kind: list(nodes.shape) for kind, nodes in graph.nodes.items()},
+        columns=[image.modality for image in reader.images],
+        reach=graph.reach,
+        classes=classes,
+        architecture=settings.model_dump(include=set(Architecture.model_fields)),
+    )
+    if network.knowledge:
+        for kind in graph.ends:
+            pooled = network.knowledge.get_buffer(f"types.{kind}.pooled")
+            pooled[1:] = torch.from_numpy(graph.nodes[kind])
+    return network
+
+
+def _tables(knowledge: Knowledge | None) -> dict[str, list[dict[str, Any]]]:
+    if not knowledge or not knowledge.fusion or len(knowledge.paths) == 1:
+        return {}
+    levels = knowledge.fusion.multiple_level, knowledge.fusion.cross_level
+    weights = (level.importance.softmax(dim=0).tolist() for level in levels)
+    rows = [
+        {"meta-path": name, "multiple-level": round(beta, 3), "cross-level": round(delta, 3)}
+        for name, beta, delta in zip(knowledge.paths, *weights, strict=True)
+    ]
+    return {"Weight of each meta-path": rows}

@@ -1,0 +1,116 @@
+"""The whole network: TCSAN over a case's steps, gated by its knowledge, then classified."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from hilum.encoders.torch_runner import StoredModule
+from hilum.methods.kg_attention.classifier import ResNet34
+from hilum.methods.kg_attention.knowledge import Knowledge
+from hilum.methods.kg_attention.meta_paths import TEXT, end_types
+from hilum.methods.kg_attention.settings import Architecture
+from hilum.methods.kg_attention.tcsan import Tcsan
+
+ENCODER_START = 0.01
+"""The spread of the encoder's first weights. What is learned soon outweighs so small a start."""
+
+
+class Gate(nn.Module):
+    """Eq. 11: f = sigmoid(g(f_network, f_knowledge)) * f_network."""
+
+    def __init__(self, size: int, knowledge: int) -> None:
+        super().__init__()
+        self.g = nn.Sequential(nn.Linear(size + knowledge, size), nn.ReLU(), nn.Linear(size, size))
+
+    def forward(self, network: Tensor, knowledge: Tensor) -> Tensor:
+        return self.g(torch.cat([network, knowledge], dim=1)).sigmoid() * network
+
+
+class KgAttentionNetwork(StoredModule):
+    """`shapes` is as for `Knowledge`; `columns` has the modality of each image column."""
+
+    def __init__(
+        self,
+        shapes: dict[str, list[int]],
+        columns: list[str],
+        reach: int,
+        classes: int,
+        architecture: dict[str, Any],
+    ) -> None:
+        super().__init__(
+            shapes=shapes, columns=columns, reach=reach, classes=classes, architecture=architecture
+        )
+        settings = Architecture(**architecture)
+        size = settings.embedding_size
+        self.image_encoders = nn.ModuleList(
+            _encoder(shapes[kind][1], settings.channels) for kind in columns
+        )
+        self.sentence_encoder = _encoder(shapes[TEXT][1], settings.channels)
+        self.tcsan = Tcsan(settings)
+        self.knowledge = Knowledge(shapes, settings) if settings.knowledge != "none" else None
+        self.gate = Gate(size, self.knowledge.width) if self.knowledge else None
+        self.classifier = (
+            ResNet34(size, settings.classifier_rows, settings.classifier_width, classes)
+            if settings.classifier == "resnet"
+            else nn.Linear(size, classes)
+        )
+
+    def forward(
+        self,
+        sentences: Tensor,
+        sentence_mask: Tensor,
+        text_node: Tensor,
+        neighbours: Tensor,
+        images: Tensor | None = None,
+        image_nodes: Tensor | None = None,
+    ) -> Tensor:
+        """Side by side: the logits, the weight of each meta-path, and the share of each step."""
+        features, shares = self.tcsan(*self._sequence(sentences, sentence_mask, images))
+        weights = None
+        if self.knowledge and self.gate:
+            knowledge, weights = self.knowledge(own_nodes(text_node, image_nodes), neighbours)
+            features = self.gate(features, knowledge)
+        parts = self.classifier(features), weights, shares
+        return torch.cat([part.float() for part in parts if part is not None], dim=1)
+
+    def _sequence(
+        self, sentences: Tensor, mask: Tensor, images: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """A step per image column, then the sentences, which together weigh as one image."""
+        steps, prior = self.sentence_encoder(sentences), mask.float()
+        prior = prior / prior.sum(dim=1, keepdim=True).clamp(min=1).sqrt()
+        if images is None:
+            return steps, prior
+        seen = [encode(images[:, place, None]) for place, encode in enumerate(self.image_encoders)]
+        present = (images != 0).any(dim=2).float()
+        return torch.cat([*seen, steps], dim=1), torch.cat([present, prior], dim=1)
+
+    def example(self) -> dict[str, Tensor]:
+        shapes, columns = self.config["shapes"], self.config["columns"]
+        modalities, words = list(shapes)[:-1], shapes[TEXT][1]
+        example = {
+            "sentences": torch.ones(2, 3, words),
+            "sentence_mask": torch.tensor([[True, True, True], [True, False, False]]),
+            "text_node": torch.ones(2, words),
+            "neighbours": torch.full((2, len(end_types(modalities)), self.config["reach"]), -1),
+        }
+        if columns:
+            width = shapes[columns[0]][1]
+            example["images"] = torch.ones(2, len(columns), width)
+            example["image_nodes"] = torch.ones(2, len(modalities), width)
+        return example
+
+    def free_axes(self) -> dict[str, tuple[int, ...]]:
+        return {"sentences": (1,), "sentence_mask": (1,)}
+
+
+def own_nodes(text_node: Tensor, image_nodes: Tensor | None) -> list[Tensor]:
+    """In the order that `Knowledge` takes them."""
+    return [*(() if image_nodes is None else image_nodes.unbind(dim=1)), text_node]
+
+
+def _encoder(features: int, channels: int) -> nn.Linear:
+    layer = nn.Linear(features, channels, bias=False)
+    nn.init.normal_(layer.weight, std=ENCODER_START)
+    return layer

@@ -1,0 +1,81 @@
+"""A fitted kg-attention: each case attaches to the stored graph, and to no other case."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hilum.encoders.image import ImageEncoder
+from hilum.encoders.network import Network
+from hilum.methods.inputs import Inputs
+from hilum.methods.kg_attention.features import Reader
+from hilum.methods.kg_attention.graph import Graph
+from hilum.methods.protocol import Predictor
+from hilum.parts import Array
+
+CASES_AT_ONCE = 128
+
+
+@dataclass(frozen=True)
+class SentenceWeight:
+    column: str
+    text: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Attention:
+    """Where the network looked in one case. It says how much, not for or against which class."""
+
+    meta_paths: dict[str, float]
+    """The cross-level weights, which add up to one. Empty for GCN, GAT and no knowledge."""
+    images: dict[str, float]
+    """By column. With the sentences' weights, these add up to one: shares of what TCSAN decodes."""
+    sentences: list[SentenceWeight]
+    """In order, as the network read them: masked, and without speaker labels."""
+
+
+class KgAttentionPredictor(Predictor):
+    reader: Reader
+    graph: Graph
+    meta_paths: list[str]
+    network: Network
+    log_prior: Array
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        classes = len(self.log_prior)
+        logits = [row[:classes] for row in self._outputs(inputs)]
+        return np.reshape(logits, (len(inputs), classes)) + self.log_prior
+
+    def attention(self, inputs: Inputs) -> list[Attention]:
+        """One per case, of prepared inputs."""
+        columns = [image.name for image in self.reader.images]
+        cuts = np.cumsum([len(self.log_prior), len(self.meta_paths), len(columns)])
+        cases = []
+        for row, steps in zip(
+            self._outputs(inputs), self.reader.dialogue.steps(inputs), strict=True
+        ):
+            _, paths, images, shares = (part.tolist() for part in np.split(row, cuts))
+            sentences = [
+                SentenceWeight(column, text, share / len(step))
+                for step, share in zip(steps, shares[: len(steps)], strict=True)
+                for column, text in step
+            ]
+            by_path = dict(zip(self.meta_paths, paths, strict=True))
+            cases.append(Attention(by_path, dict(zip(columns, images, strict=True)), sentences))
+        return cases
+
+    def columns(self) -> list[str]:
+        return [*(image.name for image in self.reader.images), *self.reader.dialogue.columns]
+
+    def frozen_image_encoder(self) -> ImageEncoder | None:
+        return self.reader.encoder
+
+    def _outputs(self, inputs: Inputs) -> list[np.ndarray]:
+        """The network's row for each case. Rows of different batches differ in their padding."""
+        rows: list[np.ndarray] = []
+        for start in range(0, len(inputs), CASES_AT_ONCE):
+            batch = inputs.take(np.arange(start, min(start + CASES_AT_ONCE, len(inputs))))
+            features = self.reader.read(batch)
+            arrays = features.arrays(np.arange(len(batch)))
+            rows += list(self.network(**arrays, neighbours=self.graph.neighbours(features.nodes)))
+        return rows
