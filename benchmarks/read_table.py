@@ -24,6 +24,7 @@ KINDS = {
     "plain": "two decimals, a third empty",
     "precise": "full-precision floats, NA for missing",
     "typed": "a tenth of the cells flagged, as 12.6 H",
+    "units": "a unit in every cell, as 12.6 mg/L",
 }
 
 
@@ -45,6 +46,8 @@ def simulate(path: Path, kind: str, rows: int, columns: int) -> None:
         if kind == "typed":
             flagged = pc.binary_join_element_wise(cells, "H", " ")
             cells = pc.if_else(random.random(rows) < 0.1, flagged, cells)
+        if kind == "units":
+            cells = pc.binary_join_element_wise(cells, "mg/L", " ")
         table[f"lab_{index}"] = cells
     csv.write_csv(pa.table(table), path, csv.WriteOptions(quoting_style="none"))
 

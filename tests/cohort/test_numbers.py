@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hilum.cohort.numbers import parse_number
+from hilum.cohort.numbers import parse_number, read_numbers
+from hilum.cohort.options import FileOptions
+from hilum.cohort.table import read_table
 from hilum.errors import HilumError
 
 
@@ -75,6 +78,18 @@ def test_three_digits_after_a_mark_need_evidence(cases, read, separator, cells, 
     with pytest.raises(HilumError, match=r"row 2, column 'x'.*thousands"):
         read(table, sep=separator)
     assert read(table, sep=separator, decimal=cells[0][1]).cohort.numbers["x"][0] == 1.234
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.from_regex(r"[<-]?[0-9]{1,2}(\.[0-9]{1,2})?[ .,e0-9H%g/-]{0,3}", fullmatch=True))
+)
+def test_a_column_is_read_as_its_cells_are(cells):
+    table = read_table(pd.DataFrame({"x": [*cells, "1.5"]}), FileOptions())
+    values = read_numbers(table, "x").values
+    for value, number in zip(values, map(parse_number, cells), strict=False):
+        if not (number and number.doubt):
+            np.testing.assert_equal(value, number.value if number else np.nan)
 
 
 def test_missing_and_stray_cells(cases, read):

@@ -131,7 +131,7 @@ def _reason_in_numbers(values: np.ndarray, header: str, sample: list[str]) -> st
 
 def _is_prose(sample: list[str]) -> bool:
     words = [len(cell.split()) + len(_CHINESE.findall(cell)) / 2 for cell in sample]
-    return np.mean(words) >= 5 or (len(set(sample)) > 8 and np.mean(words) >= 3)
+    return sum(words) / len(words) >= (3 if len(set(sample)) > 8 else 5)
 
 
 def _is_name(cell: str) -> bool:

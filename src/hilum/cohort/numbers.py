@@ -27,7 +27,11 @@ _GROUPED = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
 }
-_BARE = r"^-?(\d+|\d+\.\d\d?|0\.\d+|\d+\.\d{4,})$"
+# The commonest clear forms, which Arrow reads without a call to `parse_number` for each.
+_PLAIN = (
+    r"^[<>]?(?P<digits>-?(?:\d+|\d+\.\d\d?|0\.\d+|\d+\.\d{4,}))"
+    r" ?(?P<suffix>(?:[^\d.,eE].*)?)$"
+)
 _USUAL_BLANKS = pa.array(["NA", "N/A", "n/a", "NULL", "None", "#N/A", "-", ".", " "])
 _NO_VALUE = frozenset({"none", "missing", "unknown"})
 
@@ -39,7 +43,6 @@ class Number(NamedTuple):
     """The decimal mark that the cell shows, if it shows one."""
     doubt: str = ""
     """The mark of a cell such as "1,234". `value` takes it for a decimal mark."""
-    letter: str = ""
 
 
 @lru_cache(maxsize=1 << 16)
@@ -62,8 +65,7 @@ def parse_number(cell: str) -> Number | None:
     plain = digits.replace(OTHER_MARK[mark], "").replace(",", ".")
     value = float(typed["sign"] + plain + (typed["exponent"] or ""))
     shown = "" if doubt or digits.isdigit() else mark
-    letter = typed["suffix"].strip().lower()
-    return Number(value if math.isfinite(value) else math.nan, unit, shown, doubt, letter)
+    return Number(value if math.isfinite(value) else math.nan, unit, shown, doubt)
 
 
 def settle(number: Number, marks: Marks, shown: set[str]) -> float | None:
@@ -101,16 +103,16 @@ def read_numbers(table: Table, header: str) -> Numbers:
         nowhere = np.empty(0, int)
         return Numbers(np.where(np.isfinite(values), values, np.nan), nowhere, nowhere, {})
 
-    encoded = cells.fill_null("").combine_chunks().dictionary_encode()
-    different, codes = pc.utf8_trim_whitespace(encoded.dictionary), encoded.indices.to_numpy()
-    bare = pc.match_substring_regex(different, _BARE)
-    values = pc.if_else(bare, different, None).cast(pa.float64()).to_numpy(False, writable=True)
-    values[np.isinf(values)] = np.nan
-    rest = np.flatnonzero(~bare.to_numpy(False))
-    parsed = dict(zip(rest, map(parse_number, different.take(rest).to_pylist()), strict=True))
+    encoded = cells.dictionary_encode().combine_chunks()
+    different = pc.utf8_trim_whitespace(encoded.dictionary)
+    codes = encoded.indices.fill_null(len(different)).to_numpy()  # the last value is for empty
+    values, units, has_point = _read_plain(different)
+    rest = np.flatnonzero(np.isnan(values[:-1]))
+    texts = different.take(rest).to_pylist()
+    parsed = dict(zip(rest.tolist(), map(parse_number, texts), strict=True))
     numbers = {code: number for code, number in parsed.items() if number is not None}
     shown = {number.mark for number in numbers.values() if number.mark}
-    if pc.any(pc.match_substring(different.filter(bare), ".")).as_py():
+    if has_point:
         shown.add(".")
     if typed:  # real numbers say nothing of how the text between them was typed
         shown.discard(".")
@@ -131,8 +133,29 @@ def read_numbers(table: Table, header: str) -> Numbers:
         return np.flatnonzero(np.isin(codes, chosen)) if chosen else np.empty(0, int)
 
     unread = [code for code, number in parsed.items() if number is None]
-    units = {unit: rows(chosen) for unit, chosen in _units(numbers).items()}
-    return Numbers(values[codes], rows(unread), rows(doubtful), units)
+    _add_units(units, numbers, different)
+    by_unit = {unit: rows(chosen) for unit, chosen in units.items()}
+    return Numbers(values[codes], rows(unread), rows(doubtful), by_unit)
+
+
+def _read_plain(different: pa.Array) -> tuple[np.ndarray, dict[str, list[int]], bool]:
+    """Values (NaN if not plain, and a last NaN), positions by unit, and whether one has a point."""
+    parts = pc.extract_regex(different, _PLAIN)
+    digits = pc.struct_field(parts, "digits")
+    values = np.append(digits.cast(pa.float64()).to_numpy(False), np.nan)
+    suffixes = pc.struct_field(parts, "suffix").fill_null("").dictionary_encode()
+    indices = suffixes.indices.to_numpy()
+    # Each suffix is judged once, behind a stand-in number.
+    judged = [parse_number(f"1 {suffix}") for suffix in suffixes.dictionary.to_pylist()]
+    known = [number if number and number.value == 1 else None for number in judged]
+    read = np.array([number is not None for number in known], bool)[indices]
+    read &= np.isfinite(values[:-1])
+    values[:-1][~read] = np.nan
+    units: dict[str, list[int]] = {}
+    for index, number in enumerate(known):
+        if number and number.unit:
+            units.setdefault(number.unit, []).extend(np.flatnonzero(indices == index).tolist())
+    return values, units, bool(pc.any(pc.match_substring(digits.filter(read), ".")).as_py())
 
 
 def _cast(cells: Cells, decimal: str | None) -> np.ndarray | None:
@@ -152,16 +175,17 @@ def _cast(cells: Cells, decimal: str | None) -> np.ndarray | None:
         return None
 
 
-def _units(numbers: dict[int, Number]) -> dict[str, list[int]]:
-    units: dict[str, list[int]] = {}
+def _add_units(
+    units: dict[str, list[int]], numbers: dict[int, Number], different: pa.Array
+) -> None:
     for code, number in numbers.items():
         if number.unit:
             units.setdefault(number.unit, []).append(code)
     for letter, (unit, relatives) in LETTER_UNITS.items():
         if relatives & units.keys():
-            for code in (code for code, number in numbers.items() if number.letter == letter):
-                units.setdefault(unit, []).append(code)
-    return units
+            ends = pc.match_substring_regex(different, rf"\d ?{letter}$", ignore_case=True)
+            if codes := np.flatnonzero(ends.to_numpy(False)).tolist():
+                units.setdefault(unit, []).extend(codes)
 
 
 def doubt_message(cell: str) -> str:

@@ -44,8 +44,8 @@ def named_columns(table: Table, options: TableOptions) -> Named:
     given = options.model_dump() | {"label": label}
     named: dict[str, str] = {}
     for option in (*_NAMED_ROLES, "ignore", "keep"):
-        names = given[option] or ()
-        for header in map(table.require, [names] if isinstance(names, str) else names):
+        value = given[option] or ()
+        for header in map(table.require, [value] if isinstance(value, str) else value):
             earlier = named.setdefault(header, option)
             if earlier != option and not (option == "keep" and earlier in ("image", "text")):
                 raise HilumError(

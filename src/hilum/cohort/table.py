@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from hilum.cohort.options import FileOptions
 from hilum.cohort.typed import read_frame, read_json_lines, read_parquet
 from hilum.errors import HilumError, nearest_names
 
-TableSource = str | os.PathLike | pd.DataFrame
+TableSource: TypeAlias = str | os.PathLike | pd.DataFrame
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
 
 

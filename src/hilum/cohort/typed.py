@@ -28,7 +28,8 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if value != value:
             return ""
-        return str(int(value)) if value.is_integer() and abs(value) < _LARGEST_WHOLE else str(value)
+        whole = value.is_integer() and abs(float(value)) < _LARGEST_WHOLE
+        return str(int(value)) if whole else str(value)
     if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
         return value.date().isoformat()
     if isinstance(value, list | tuple | np.ndarray):
