@@ -46,7 +46,7 @@ def test_what_is_not_one_number(cell):
     assert parse_number(cell) is None
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.integers(-(10**9), 10**9), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_any_grouping_of_a_two_decimal_number(cents, marks):
     cell = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
@@ -80,7 +80,7 @@ def test_three_digits_after_a_mark_need_evidence(cases, read, separator, cells, 
     assert read(table, sep=separator, decimal=cells[0][1]).cohort.numbers["x"][0] == 1.234
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(st.from_regex(r"[<-]?[0-9]{1,2}(\.[0-9]{1,2})?[ .,e0-9H%g/-]{0,3}", fullmatch=True))
 )

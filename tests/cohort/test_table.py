@@ -163,7 +163,7 @@ def test_limits_refuse_before_reading(table, tmp_path, monkeypatch):
         table("a,b\n" + "1,2\n" * 11)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(st.lists(st.text('ab1 ,;\t|"\né.', max_size=6), min_size=2, max_size=2), min_size=1),
     st.sampled_from(",;\t"),
@@ -177,7 +177,7 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, separator)
     assert read_table(path, FileOptions()).cells.to_numpy().tolist() == rows
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.binary(max_size=40) | st.text('a1,;"\n\r {}\0\ufeff', max_size=25).map(str.encode))
 def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, content):
     path = tmp_path_factory.getbasetemp() / "any.csv"

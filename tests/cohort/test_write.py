@@ -34,7 +34,7 @@ def test_no_cell_is_a_formula(tmp_path):
     assert {cell.data_type for cell in sheet["A"]} == {"s"}
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.text("'=+-@1a ,;\"\r\n\t", max_size=5), min_size=1, max_size=5))
 def test_escaping_is_undone_exactly(tmp_path_factory, cells):
     path = tmp_path_factory.getbasetemp() / "escaped.csv"

@@ -152,7 +152,7 @@ class InputReader:
         return numbers.values
 
     def _unit_faults(self, column: Column, header: str, numbers: Numbers) -> dict[int, str]:
-        stated, values = numbers.units, numbers.values[~np.isnan(numbers.values)]
+        stated = numbers.units
         if column.unit is None and len(stated) > 1:
             mixed = f"the column mixes {' and '.join(stated)}. Convert it to one unit."
             return {row: mixed for rows in stated.values() for row in rows.tolist()}
@@ -163,7 +163,7 @@ class InputReader:
                 for unit in stated
             )
             return {}
-        if column.unit == "%" and not stated and len(values) and values.max() <= 1:
+        if column.unit == "%" and not stated and np.fmax.reduce(numbers.values) <= 1:
             self.notices.append(
                 f"{header!r} was in % in training, and is at most 1 here. If these are shares, "
                 "multiply them by 100."

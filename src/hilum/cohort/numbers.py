@@ -130,12 +130,16 @@ def read_numbers(table: Table, header: str) -> Numbers:
             values[code] = value
 
     def rows(chosen: list[int]) -> np.ndarray:
-        return np.flatnonzero(np.isin(codes, chosen)) if chosen else np.empty(0, int)
+        if not chosen:
+            return np.empty(0, int)
+        wanted = np.zeros(len(values), bool)
+        wanted[chosen] = True
+        return np.flatnonzero(wanted.take(codes))
 
     unread = [code for code, number in parsed.items() if number is None]
     _add_units(units, numbers, different)
     by_unit = {unit: rows(chosen) for unit, chosen in units.items()}
-    return Numbers(values[codes], rows(unread), rows(doubtful), by_unit)
+    return Numbers(values.take(codes), rows(unread), rows(doubtful), by_unit)
 
 
 def _read_plain(different: pa.Array) -> tuple[np.ndarray, dict[str, list[int]], bool]:

@@ -39,6 +39,8 @@ def find_site_column(table: Table, taken: set[str]) -> str | None:
 
 
 def _as_id(cell: str) -> str:
+    if cell.isalnum() and cell[-1].isdigit():  # the usual id, and there may be millions
+        return cell
     return "" if is_missing(cell) or cell.strip().casefold() in _NO_ID else tidy(cell)
 
 
