@@ -1,7 +1,8 @@
 """The few header fields that choose and date an image. Names and addresses are never read."""
 
 import re
-from pathlib import Path
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, BinaryIO
 
 from pydicom import dcmread, uid
@@ -24,61 +25,55 @@ _KEYWORDS = {
         *("PatientID", "PatientBirthDate", "PatientSex", "PatientAge", "BodyPartExamined"),
         *("StudyInstanceUID", "SeriesInstanceUID", "SeriesNumber", "InstanceNumber"),
         *("ViewPosition", "PatientOrientation", "ImageOrientationPatient", "NumberOfFrames"),
-        *("PresentationIntentType", "Rows"),
+        *("PresentationIntentType", "AccessionNumber", "Rows"),
     )
 }
+_WORDED = ("PatientID", "InstitutionName", "SeriesDescription", "AccessionNumber")
 _LAST_TAG = max(_KEYWORDS)
-_TRANSFER_SYNTAX = 0x00020010
-_UNUSUAL_SYNTAXES = ("", uid.DeflatedExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
-_PREAMBLE = 132
-# pydicom's tags compare slowly, in Python.
-_is_after = int.__gt__
+_UNUSUAL_SYNTAXES = (uid.DeflatedExplicitVRLittleEndian.encode(), uid.ExplicitVRBigEndian.encode())
+# A usual file has "DICM" after its preamble, and then the length of its file meta information.
+_USUAL_START = b"DICM\x02\x00\x00\x00UL\x04\x00"
+_PREAMBLE, _HEAD = 128, 144
 
 
-def read_header(path: str | Path) -> Header | None:
+def read_header(path: str) -> Header | None:
     """None for a file that is not DICOM. A damaged one may raise anything."""
     with open(path, "rb") as file:  # noqa: PTH123 - a Path for each of many files is slow
-        head = file.read(_PREAMBLE)
+        head = file.read(_HEAD)
         if not is_dicom(head):
             return None
-        fields = _usual_fields(file) if head.endswith(b"DICM") else {}
+        fields = {}
+        if head.startswith(_USUAL_START, _PREAMBLE):
+            with suppress(Exception):  # The general reader below may yet manage.
+                fields = _usual_fields(file, int.from_bytes(head[-4:], "little"))
         if "Rows" not in fields:
             file.seek(0)
             fields = _any_fields(file)
-    names = _ascii(fields.get("SpecificCharacterSet", b""))
-    header = {}
-    for keyword, value in fields.items():
-        if keyword == "Rows" or (value.isascii() and b"\x1b" not in value):
-            header[keyword] = _ascii(value)
-        else:
-            encodings = convert_encodings(names.split("\\"))
+    header = {keyword: value.decode("latin-1").strip(" \0") for keyword, value in fields.items()}
+    for keyword in _WORDED:
+        value = fields.get(keyword, b"")
+        if not value.isascii() or b"\x1b" in value:
+            encodings = convert_encodings(header.get("SpecificCharacterSet", "").split("\\"))
             header[keyword] = decode_bytes(value, encodings, set()).strip(" \0")
     return header
 
 
-def _ascii(value: bytes) -> str:
-    return value.decode("latin-1").strip(" \0")
-
-
-def _usual_fields(file: BinaryIO) -> dict[str, bytes]:
-    """Twice as quick as `dcmread`, since it builds no data set and stops early."""
-    meta = data_element_generator(file, False, True, lambda tag, *_: _is_after(tag, 0x0002FFFF))
-    syntax = _ascii(
-        {int(element.tag): element.value for element in meta}.get(_TRANSFER_SYNTAX) or b""
-    )
-    start = file.tell()
-    implicit = not file.read(6)[4:].isupper()
-    if syntax in _UNUSUAL_SYNTAXES:
+def _usual_fields(file: BinaryIO, meta_length: int) -> dict[str, bytes]:
+    """Quicker than `dcmread`, since it builds no data set and stops early."""
+    meta = file.read(meta_length)
+    if any(syntax in meta for syntax in _UNUSUAL_SYNTAXES):
         return {}
-    file.seek(start)
-    elements = data_element_generator(
-        file, implicit, True, lambda tag, *_: _is_after(tag, _LAST_TAG)
-    )
-    return {
-        keyword: element.value or b""
-        for element in elements
-        if (keyword := _KEYWORDS.get(int(element.tag)))
-    }
+    implicit = not re.fullmatch(b"[A-Z]{2}", file.read(6)[4:])
+    file.seek(_HEAD + meta_length)
+    fields = {}
+    for element in data_element_generator(file, implicit, True, _is_past):
+        if keyword := _KEYWORDS.get(int(element.tag)):
+            fields[keyword] = element.value or b""
+    return fields
+
+
+def _is_past(tag: int, representation: str | None, length: int) -> bool:
+    return int(tag) > _LAST_TAG  # pydicom's own tags compare slowly
 
 
 def _any_fields(file: BinaryIO) -> dict[str, bytes]:
@@ -95,6 +90,7 @@ def _as_bytes(value: Any) -> bytes:
     return ("\\".join(map(str, value)) if not isinstance(value, str | int) else str(value)).encode()
 
 
+@lru_cache(maxsize=1 << 14)
 def iso_day(value: str) -> str:
     day = re.fullmatch(r"(\d{4})[.-]?(\d\d)[.-]?(\d\d)", value)
     return "-".join(day.groups()) if day else ""

@@ -9,7 +9,7 @@ import numpy as np
 from hilum.assembly import choosing, words
 from hilum.assembly.fhir import read_fhir
 from hilum.assembly.folders import Listing, list_files
-from hilum.assembly.layout import Survey, infer_layout, likely_label
+from hilum.assembly.layout import Layout, Survey, infer_layout, likely_label
 from hilum.assembly.named_files import Names, read_notes, read_pictures
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.recipe import KnownTable, Recipe
@@ -49,6 +49,8 @@ class Exports:
     repeated: list[str] = field(default_factory=list)
     links: dict[str, list[str]] = field(default_factory=dict)
 
+    _studies: dict[str, int] = field(default_factory=dict)
+
     def read(self, given: Given) -> None:
         dicom, images, notes, fhir = (
             [list_files(path, f"--{option}", self.outputs) for path in getattr(given, option)]
@@ -76,7 +78,7 @@ class Exports:
         return {id_ for source in self.sources for id_ in source.patients.names} - {""}
 
     def _read_dicom(self, listings: list[Listing]) -> None:
-        reader = StudyReader(self.series_folder, not self.options.at, self.links)
+        reader = StudyReader(self.series_folder, not self.options.at, self.links, self._studies)
         for listing in listings:
             say(f"{listing.name}: reading the headers of {len(listing.places):,} files.")
             self.sources.append(reader.read(listing))
@@ -101,23 +103,24 @@ class Exports:
             self.options = self.options.model_copy(update={"label": label})
         for place, survey in enumerate(surveys):
             options = self._options_for(survey, surveys)
-            layout = (
-                self.recipe.layout_for(survey) if self._follows_recipe() and self.recipe else None
-            )
-            layout = layout or infer_layout(
-                survey, options, shapes[place % len(shapes)], self._ids()
-            )
-            reader = TableReader(survey, layout, options)
+            shape = shapes[place % len(shapes)]
+            layout = self._saved_layout(survey) or infer_layout(survey, options, shape, self._ids())
+            reader = TableReader(survey, layout, options, self._studies)
             say("\n".join(reader.remarks))
             self.sources.append(reader.source)
             self.tables.append(KnownTable(headers=tuple(survey.table.columns), layout=layout))
             self.dates += survey.dates
             self.repeated += reader.repeated
 
-    def _follows_recipe(self) -> bool:
-        chosen = {"shape", *_LAYOUT_OPTIONS}
-        saved = self.recipe and self.recipe.options.model_dump(include=chosen)
-        return saved == self.options.model_dump(include=chosen)
+    def _saved_layout(self, survey: Survey) -> Layout | None:
+        """The recipe's, unless options about layouts have been changed."""
+        if self.recipe is None:
+            return None
+        names = {"shape", *_LAYOUT_OPTIONS}
+        same = self.recipe.options.model_dump(include=names) == self.options.model_dump(
+            include=names
+        )
+        return self.recipe.layout_for(survey) if same else None
 
     def _options_for(self, survey: Survey, surveys: list[Survey]) -> AssembleOptions:
         """A header such as "date" may be the index time in one table and a result's in another."""

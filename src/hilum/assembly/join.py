@@ -14,7 +14,7 @@ from hilum.assembly.outcomes import find_outcomes
 from hilum.assembly.recipe import Recipe
 from hilum.assembly.records import Kind
 from hilum.assembly.stamps import NONE
-from hilum.assembly.visible import OF_VISIT, UNDATED, Seen, visible_values
+from hilum.assembly.visible import Seen, visible_values
 from hilum.cohort.cells import quoted
 from hilum.cohort.headers import header_key
 from hilum.cohort.limits import check_shape
@@ -135,9 +135,7 @@ def _plain(values: np.ndarray) -> Any:
 
 
 def _unchecked(columns: list[Column], tests: dict[str, Seen], exports: Exports) -> list[str]:
-    # Without --at, what belongs to a visit comes from the headers of its own image.
-    undated = [UNDATED, OF_VISIT] if exports.options.at else [UNDATED]
-    keys = {key for key, seen in tests.items() if np.isin(seen.times, undated).any()}
+    keys = {key for key, seen in tests.items() if seen.is_unchecked()}
     keys |= set(map(header_key, exports.repeated))
     return [column.name for column in columns if header_key(column.test) in keys]
 

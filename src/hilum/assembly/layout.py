@@ -217,12 +217,19 @@ def _has_other_time(survey: Survey, options: AssembleOptions) -> bool:
     )
 
 
+def _looks_long(survey: Survey) -> bool:
+    beside_values = words.TESTS + words.VAGUE_TESTS + words.UNITS
+    return bool(
+        words.best(survey.samples, words.VALUES) and words.best(survey.samples, beside_values)
+    )
+
+
 def likely_label(surveys: list[Survey], options: AssembleOptions) -> str | None:
     """Without --label, the column that is plainly an outcome."""
     candidates = [
         header
         for survey in surveys
-        if not words.best(survey.samples, words.TESTS + words.UNITS)
+        if not _looks_long(survey)
         for header, sample in survey.samples.items()
         if header not in survey.dates + survey.named([*options.keep, *options.ignore])
         and 0 < len(set(sample)) <= 20

@@ -39,6 +39,7 @@ class Fate(IntEnum):
     NO_ID = "unmatched", "no patient id"
     NEAR_MISS = "unmatched", "the id would match but for leading zeros or case"
     NO_CASE = "unmatched", "no case has this patient"
+    NO_STUDY = "unmatched", "no case has this study"
     NO_INDEX = "unmatched", "its case has no index time"
     NO_TIME = "unreadable", "no time that can be read"
     DAMAGED = "unreadable", "damaged, or in another format"

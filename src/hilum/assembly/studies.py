@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydicom import uid
@@ -14,9 +14,12 @@ from hilum.assembly.dicom_headers import Header, iso_day, read_header, study_tim
 from hilum.assembly.folders import Listing
 from hilum.assembly.ids import as_id
 from hilum.assembly.records import Entry, Fate, Kind, Record, Source, collect
+from hilum.assembly.stamps import NONE
 from hilum.console import progress
 from hilum.imaging.quiet import silence_decoders
 
+# Anonymisers may give many images one UID, so that alone does not mark a copy.
+_IDENTITY = ("PatientID", "StudyInstanceUID", "SeriesInstanceUID", "InstanceNumber", "ViewPosition")
 _PER_YEAR = {"Y": 1, "": 1, "M": 12, "W": 365.25 / 7, "D": 365.25}
 
 
@@ -28,8 +31,10 @@ class StudyReader:
     """Whether each study is a case, rather than a dated record like any other."""
     links: dict[str, list[str]] = field(default_factory=dict)
     """By the name of such a folder, its files."""
-    _seen: set[tuple[str, ...]] = field(default_factory=set)
-    _visits: dict[tuple[str, str], int] = field(default_factory=dict)
+    visits: dict[str, int] = field(default_factory=dict)
+    """Each study's number, by its UID and by its accession number, for tables that name studies."""
+    _studies: dict[tuple[str, str], int] = field(default_factory=dict)
+    _seen: set[tuple[str | None, ...]] = field(default_factory=set)
 
     def read(self, listing: Listing) -> Source:
         silence_decoders()
@@ -43,38 +48,46 @@ class StudyReader:
                     studies[record.patient, study][file] = header
                 advance(1)
 
-        crowds = _files_under([os.path.dirname(path) for path in paths])  # noqa: PTH120
+        crowds = _files_under(listing)
         followers = {}
-        for (patient, study), headers in studies.items():
-            visit = self._visits.setdefault((patient, study), len(self._visits))
-            time = min(filter(None, map(study_time, _one_per_series(headers))), default="")
-            own = (
-                Entry(Kind.FACT, "", visit=visit)
-                if self.make_cases
-                else Entry(Kind.FACT, "", time=time)
-            )
+        for key, headers in studies.items():
             chosen = choosing.choose(headers)
+            first = min((files[0] for files in chosen.values()), default=min(headers))
+            own, records[first].entries = self._describe(key, headers, headers[first])
             for column, files in chosen.items():
                 path = self._image_path([paths[file] for file in files], crowds)
                 entries = records[files[0]].entries
                 entries.append(own._replace(kind=Kind.IMAGE, test=column, text=path))
                 if column == "xray":
-                    entries.append(
-                        own._replace(test="view", text=choosing.view(headers[files[0]]) or "")
-                    )
+                    view = choosing.view(headers[files[0]]) or ""
+                    entries.append(own._replace(test="view", text=view))
                 followers |= dict.fromkeys(files[1:], files[0])
-            first = min((files[0] for files in chosen.values()), default=min(headers))
-            records[first].entries += _about_patient(headers[first], own)
-            if self.make_cases:
-                name = headers[first].get("StudyInstanceUID", "")
-                records[first].entries.append(Entry(Kind.INDEX, "study", name, time, visit=visit))
             if not chosen:
-                records[
-                    first
-                ].detail = "it gives the case, but the rule chose no image of its study"
+                records[first].detail = "its header only: the rule chose no image of its study"
         source = collect(listing.name, "file", records)
+        source.values = [replace(v, incidental=v.kind != Kind.IMAGE) for v in source.values]
         source.followers = followers
         return source
+
+    def _describe(
+        self, key: tuple[str, str], headers: dict[int, Header], first: Header
+    ) -> tuple[Entry, list[Entry]]:
+        """A blank entry that belongs to the study, and what its headers say of the case."""
+        one_per_series = {header.get("SeriesInstanceUID"): header for header in headers.values()}
+        time = min(filter(None, map(study_time, one_per_series.values())), default="")
+        if not self.make_cases:
+            own = Entry(Kind.FACT, "", time=time)
+            return own, _about_patient(first, own)
+        visit = self._studies.setdefault(key, len(self._studies))
+        name, accession = first.get("StudyInstanceUID", ""), first.get("AccessionNumber", "")
+        for alias in filter(None, (name, accession)):
+            # One that several studies share names none of them.
+            self.visits[alias] = visit if self.visits.get(alias, visit) == visit else NONE
+        own = Entry(Kind.FACT, "", visit=visit)
+        return own, [
+            Entry(Kind.INDEX, "study", name, time, visit=visit),
+            *_about_patient(first, own),
+        ]
 
     def _image_header(self, path: str, record: Record) -> Header | None:
         """The header of an image that may be chosen. It sets the record's patient and fate."""
@@ -92,9 +105,7 @@ class StudyReader:
             if kind.type and "Image Storage" not in kind.name:
                 record.fate, record.detail = Fate.NOT_WANTED, kind.name
             return None
-        fields = ("StudyInstanceUID", "SeriesInstanceUID", "InstanceNumber", "ViewPosition")
-        identity = (record.patient, header.get("SOPInstanceUID") or path)
-        identity += tuple(header.get(keyword, "") for keyword in fields)  # type: ignore[assignment]
+        identity = (header.get("SOPInstanceUID") or path, *map(header.get, _IDENTITY))
         copy = identity in self._seen
         self._seen.add(identity)
         record.fate = Fate.COPY if copy else Fate.NOT_CHOSEN if record.patient else Fate.NO_ID
@@ -111,17 +122,14 @@ class StudyReader:
         return str(self.series_folder / name)
 
 
-def _files_under(folders: list[str]) -> Counter[str]:
+def _files_under(listing: Listing) -> Counter[str]:
     """How many files each folder holds, at any depth."""
     crowds: Counter[str] = Counter()
-    for folder, count in Counter(folders).items():
-        for above in (folder, *map(str, Path(folder).parents)):
-            crowds[above] += count
+    for folder, count in Counter(place.rpartition("/")[0] for place in listing.places).items():
+        path = listing.root / folder
+        for above in (path, *path.parents):
+            crowds[str(above)] += count
     return crowds
-
-
-def _one_per_series(headers: dict[int, Header]) -> list[Header]:
-    return list({header.get("SeriesInstanceUID"): header for header in headers.values()}.values())
 
 
 def _about_patient(header: Header, own: Entry) -> list[Entry]:

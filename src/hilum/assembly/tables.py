@@ -8,26 +8,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hilum.assembly import words
-from hilum.assembly.ids import read_ids
+from hilum.assembly.ids import as_id, read_ids
 from hilum.assembly.layout import Layout, Survey, varies
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.records import Coded, Fate, Kind, Source, Values
 from hilum.assembly.stamps import DAY, NONE, Stamps, UnclearOrderError, read_stamps, shown_order
 from hilum.cohort import headers
-from hilum.cohort.cells import as_text, counted, distinct, is_missing, quoted, tidy
+from hilum.cohort.cells import as_text, counted, distinct, is_missing, mapped, quoted, tidy
 from hilum.cohort.guess import guess_column
 from hilum.cohort.numbers import read_numbers
 from hilum.cohort.schema import Role
 from hilum.errors import HilumError
 
-AFTER_THE_FACT = "unchecked, and likely known only after the fact"
+_AFTER_THE_FACT = "unchecked, and likely known only after the fact; see --keep and --label"
+_NO_SUCH_STUDY = -1
 _IDENTIFYING = "names, birth dates or contact details"
 
 
 class TableReader:
     """Reads one table into `source`, and notes in `remarks` and `repeated` what it found."""
 
-    def __init__(self, survey: Survey, layout: Layout, options: AssembleOptions) -> None:
+    def __init__(
+        self, survey: Survey, layout: Layout, options: AssembleOptions, studies: dict[str, int]
+    ) -> None:
+        """`studies` gives the visit of each study that a row may name."""
         self.survey, self.layout, self.options = survey, layout, options
         self.table = table = survey.table
         self.remarks = [f"{table.name}: {layout}.", *table.notices]
@@ -42,7 +46,7 @@ class TableReader:
             )
         self.source = Source(table.name, "row", pa.array(table.lines), ids)
         self.at, self.label = survey.first(options.at), survey.first(options.label)
-        self.visits = self._visits() if self.at else None
+        self.visits = self._visits() if self.at else self._named_studies(studies)
         self.source.values = [*self._anchors(), *self._long_values(), *self._column_values()]
 
     def _anchors(self) -> list[Values]:
@@ -70,10 +74,15 @@ class TableReader:
         names, codes = distinct(self.table.columns[layout.test])
         # "Na" is sodium here, not a missing cell.
         tests = Coded([tidy(name) for name in names], codes[values.records])
-        private = np.array([words.is_identifying(name) for name in tests.names])[tests.codes]
-        self.source.mark(values.records[private], Fate.NOT_WANTED)
+        barred = np.array([self._is_barred(name) for name in tests.names])[tests.codes]
+        self.source.mark(values.records[barred], Fate.NOT_WANTED)
         named = np.array([bool(name) for name in tests.names])[tests.codes]
-        return [replace(values, tests=tests).take(np.flatnonzero(named & ~private))]
+        return [replace(values, tests=tests).take(np.flatnonzero(named & ~barred))]
+
+    def _is_barred(self, test: str) -> bool:
+        asked = map(headers.header_key, (*self.options.keep, self.options.label or ""))
+        unchecked = self.layout.time is None and headers.header_key(test) not in asked
+        return words.is_identifying(test) or (unchecked and words.says(test, words.AFTER_THE_FACT))
 
     def _column_values(self) -> list[Values]:
         survey, layout = self.survey, self.layout
@@ -109,7 +118,7 @@ class TableReader:
         if header in survey.named(options.keep + options.text):
             return ""
         if words.says(header, words.AFTER_THE_FACT):
-            return AFTER_THE_FACT
+            return _AFTER_THE_FACT
         if words.is_about_patient(header):
             return ""
         if self.layout.shape == "long":
@@ -195,6 +204,20 @@ class TableReader:
         above = np.maximum.accumulate(np.where(stamps.blank, 0, rows))
         patients = self.source.patients.codes
         return np.where(patients[above] == patients, stamps.wall[above], NONE)
+
+    def _named_studies(self, studies: dict[str, int]) -> np.ndarray | None:
+        """Each row's study, where a column holds accession numbers or study UIDs."""
+        for header, sample in self.survey.samples.items():
+            if words.says(header, words.STUDY) and studies.keys() & set(map(as_id, sample)):
+                self.remarks.append(f"  Undated values go to the study that {header!r} names.")
+                visits = mapped(
+                    self.table.columns[header],
+                    lambda cell: studies.get(as_id(cell), _NO_SUCH_STUDY) if as_id(cell) else NONE,
+                    int,
+                )
+                self.source.mark(np.flatnonzero(visits == _NO_SUCH_STUDY), Fate.NO_STUDY, True)
+                return visits
+        return None
 
     def _read_stamps(self, header: str) -> Stamps:
         if header not in self._stamps:

@@ -47,6 +47,14 @@ class Seen:
         tests = part.values.tests
         return tests.names[tests.codes[part.pairs.values[part.times.argmin()]]]
 
+    def is_unchecked(self) -> bool:
+        """Whether some value is undated, and is not from the case's own image."""
+        return any(
+            (part.times == UNDATED).any()
+            or (part.source.noun == "row" and part.values.stamps is None)
+            for part in self.parts
+        )
+
     def texts(self, rows: np.ndarray) -> Cells:
         texts = (part.values.texts.take(part.pairs.values) for part in self.parts)
         chunks = [chunk for cells in texts for chunk in cells.cast(pa.large_string()).chunks]

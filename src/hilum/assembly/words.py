@@ -56,8 +56,10 @@ IDENTIFYING = (
     r"\b(surname|forename|kin|guardian|spouse|employer|street|city|town|county|postal|zipcode|mobile"
     r"|tel|fax|passport|insurance (no|number|id)|social security|nhs|ssn|id card|birthplace)\b"
     r"|(?<!drug )(?<!test )(?<!medication )(?<!diagnosis )(?<!disease )\b(first|last|full)?name$"
-    r"|^contact|住址|联系|手机|邮编|邮箱|籍贯|户籍|出生地|证件|身份证|医保号|卡号|家属|医生|医师|名字|工作单位"
+    r"|^contact( (no|number|person|details|info\w*))?$"
+    r"|住址|联系|手机|邮编|邮箱|籍贯|户籍|出生地|证件|身份证|医保号|卡号|家属|医生|医师|名字|工作单位"
 )
+STUDY = r"\b(accession|acc (no|num)|study ?(instance)? ?u?id|exam (id|no))|检查号|影像号|检查编号"
 AGE = r"(?<!gestational )\bage\b(?! ?(adjusted|group|band))|^(alter|edad)$|年龄|岁数"
 SEX = r"^(patient ?s? )?(sex|gender)\b|性别"
 
