@@ -1,9 +1,14 @@
 """The base of every network method's settings."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from hilum.methods.protocol import Settings
 from hilum.training.settings import TrainingSettings
+
+ImageSize = Annotated[int, Field(ge=32, le=1024)]
+Augmentation = Annotated[float, Field(ge=0, le=4)]
 
 
 class NetworkSettings(Settings, TrainingSettings):

@@ -35,7 +35,7 @@ class ResNetPart(StoredModule):
             name=name, arguments=arguments, colours=colours, shape=shape, start=start, stop=stop
         )
         with torch.device("meta"):
-            stem, stages = _pieces(timm.create_model(name, num_classes=0, **arguments))
+            stem, stages = _pieces(timm.create_model(name, **arguments | {"num_classes": 0}))
         blocks = [block for stage in stages for block in stage]
         self.stem = stem if start == 0 else None
         self.blocks = nn.Sequential(*blocks[start:stop])

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from hilum.cohort.cases import patient_weights
 from hilum.cohort.splits import grouped_folds
 from hilum.training.settings import TrainingSettings
 
@@ -19,7 +20,8 @@ class TrainingCases:
     """Indices of the cases that gradients come from."""
     aside: np.ndarray
     """Indices of the other patients' cases, which only choose the epoch."""
-    class_weights: np.ndarray
+    weights: np.ndarray
+    """Per case, by its class and its patient's number of cases. The learning cases' mean is 1."""
     shift: np.ndarray
     """[classes]: the log of each class's share of the weight."""
     log_prior: np.ndarray
@@ -35,15 +37,19 @@ class TrainingCases:
         seed: int,
     ) -> Self:
         aside = _set_aside(labels, groups, settings.set_aside, seed)
-        learned = np.bincount(labels[~aside], minlength=class_count)
-        weights = np.maximum(learned, 1.0) ** -settings.class_weights
-        weights /= weights[labels[~aside]].mean()
+
+        def learned(weights: np.ndarray) -> np.ndarray:
+            return np.bincount(labels[~aside], weights[~aside], class_count)
+
+        weights = patient_weights(groups) if settings.weigh_patients else np.ones(len(labels))
+        weights *= learned(weights)[labels] ** -settings.class_weights
+        weights /= weights[~aside].mean()
         return cls(
             labels=labels,
             learning=np.flatnonzero(~aside),
             aside=np.flatnonzero(aside),
-            class_weights=weights.astype(np.float32),
-            shift=_log_shares(learned * weights),
+            weights=weights.astype(np.float32),
+            shift=_log_shares(learned(weights)),
             log_prior=_log_shares(np.bincount(labels, minlength=class_count)),
         )
 

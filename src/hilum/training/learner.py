@@ -15,7 +15,7 @@ class Step:
     """This process's share of the batch, as indices into the labels that the loop was given."""
     labels: Tensor
     weights: Tensor
-    """Each case's class weight; their mean over the training cases is 1."""
+    """Each case's weight; their mean over the training cases is 1."""
     shift: Tensor
     """[classes]: the log of each class's share of the weight."""
     progress: float
@@ -49,6 +49,14 @@ class Learner(nn.Module):
     def parameter_groups(self) -> list[dict[str, Any]]:
         """PyTorch's groups: "params", and "lr" or "weight_decay" to override the settings."""
         return [{"params": list(self.parameters())}]
+
+    def groups_by_rate(self, rate: float, shares: dict[str, float]) -> list[dict[str, Any]]:
+        """Groups in which `rate` is scaled by the first of `shares` found in a parameter's name."""
+        groups: dict[float, list[nn.Parameter]] = {}
+        for name, parameter in self.named_parameters():
+            share = next((share for part, share in shares.items() if part in name), 1)
+            groups.setdefault(share, []).append(parameter)
+        return [{"params": group, "lr": rate * share} for share, group in groups.items()]
 
     def tensor(self, array: np.ndarray | Tensor) -> Tensor:
         """`array` on the device that this learns on."""

@@ -58,7 +58,6 @@ class Loop:
         overwrite(self.state, self.best)
         logits = self._aside_logits().cpu().numpy()
         self.accelerator.unwrap_model(self.prepared, keep_fp32_wrapper=False)
-        self.accelerator.free_memory()
         self.learner.cpu().zero_grad()
         return logits
 
@@ -68,7 +67,7 @@ class Loop:
 
     @property
     def _finished(self) -> bool:
-        stalled = self._stops_early and self.epoch - self.best_epoch >= self.settings.patience
+        stalled = self.best_epoch > 0 and self.epoch - self.best_epoch >= self.settings.patience
         return stalled or self.epoch >= self.settings.epochs
 
     def _learn_epoch(self) -> None:
@@ -97,7 +96,8 @@ class Loop:
         self._agreed(total)
 
     def _judge_epoch(self) -> None:
-        if not self._stops_early and not self._finished:
+        may_stop = self._stops_early and self.epoch >= self.settings.min_epochs
+        if not may_stop and not self._finished:
             return
         with self.average.in_place():
             loss = 0.0
@@ -109,7 +109,7 @@ class Loop:
 
     def _step(self, batch: np.ndarray, done: float, random: np.random.Generator) -> Step:
         labels, tensor = self.cases.labels[batch], self.learner.tensor
-        weights, shift = tensor(self.cases.class_weights[labels]), tensor(self.cases.shift)
+        weights, shift = tensor(self.cases.weights[batch]), tensor(self.cases.shift)
         return Step(batch, tensor(labels).long(), weights, shift, done, random)
 
     def _aside_logits(self) -> torch.Tensor:

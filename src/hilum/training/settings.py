@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Power = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Strength = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Optimiser = Literal["adam", "adamw", "adagrad", "sgd"]
@@ -32,11 +33,15 @@ class TrainingSettings(BaseModel):
     """The norm that gradients are clipped to; 0 leaves them."""
     averaging: Share = 0.0
     """The decay per step of a running average of the weights, which is what is kept; 0 for none."""
-    class_weights: Annotated[float, Field(ge=0, le=1)] = 1.0
+    class_weights: Power = 1.0
     """A case weighs (1 / its class's share) to this power: 1 balances classes, 0 leaves them."""
+    weigh_patients: bool = True
+    """Whether each patient weighs the same, however many cases they have."""
     set_aside: Annotated[float, Field(ge=0, le=0.5)] = 0.15
     """The share of training patients set aside for early stopping and calibration."""
     patience: NonNegativeInt = 8
     """Epochs without a lower loss on those patients before it stops; 0 keeps the last epoch."""
+    min_epochs: PositiveInt = 1
+    """The earliest epoch that may be kept: a few patients' loss can favour an untrained network."""
     mixed_precision: bool = True
     """Whether to compute in 16 bits where the device is faster so."""

@@ -13,7 +13,7 @@ from hilum.methods.hofn.learner import HofnLearner
 from hilum.methods.hofn.predictor import IMAGE_BATCH, HofnPredictor, ImageBranch, RecordBranch
 from hilum.methods.hofn.record import RecordNetwork
 from hilum.methods.hofn.scresnet import SCResNet
-from hilum.methods.hofn.settings import HofnSettings
+from hilum.methods.hofn.settings import RECORD_SHAPE, HofnSettings
 from hilum.methods.inputs import Inputs
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.network_layers import per_case
@@ -21,7 +21,6 @@ from hilum.methods.protocol import Fitted, Run
 from hilum.methods.resnet import split_resnet
 from hilum.methods.resnet_front import ResNetFront
 from hilum.prepare.fields import FieldScales
-from hilum.privacy import MIN_PATIENTS
 
 HEADERS_READ = 32
 _NAMES_CT = re.compile(r"(?<![a-z])(hr)?ct(?![a-z])", re.IGNORECASE)
@@ -71,24 +70,22 @@ def fit(
 
 
 def _record_network(scales: FieldScales, classes: int, settings: HofnSettings) -> RecordNetwork:
-    shared = {"highest_order", "embedding_size", "bins", "deep_width", "dropout"}
+    shape = settings.model_dump(include=RECORD_SHAPE)
     levels = [len(names) for names in scales.levels.values()]
-    return RecordNetwork(
-        len(scales.numbers), levels, classes, **settings.model_dump(include=shared)
-    )
+    return RecordNetwork(len(scales.numbers), levels, classes, **shape)
 
 
 def _image_branch(
     inputs: Inputs, column: str, settings: HofnSettings
 ) -> tuple[ResNetFront, SCResNet]:
-    front, back = split_resnet(settings.resnet, settings.image_size, settings.frozen_blocks)
+    front, back = split_resnet(settings.image_encoder, settings.image_size, settings.frozen_blocks)
     crop = settings.lung_crop == "always" or (
         settings.lung_crop == "auto" and _is_ct(inputs, column, settings.image_size)
     )
     front = front.model_copy(update={"lung_crop": crop})
     network = SCResNet(back.config, settings.attention, settings.dropout, inputs.class_count)
     network.trunk.resnet.load_state_dict(back.state_dict())
-    if front.frozen_blocks:
+    if front.frozen_blocks and column in image_columns(inputs):
         _standardise(network, front, inputs, column)
     return front, network
 
@@ -112,5 +109,4 @@ def _standardise(network: SCResNet, front: ResNetFront, inputs: Inputs, column: 
             frames, mask = torch.from_numpy(maps.values), torch.from_numpy(maps.mask)
             pooled.append(per_case(network.trunk.eval(), frames, mask)[maps.present])
             advance(len(mask))
-    if len(present := torch.cat(pooled)) >= MIN_PATIENTS:
-        network.standardise(present)
+    network.standardise(torch.cat(pooled))

@@ -70,12 +70,13 @@ class HofnLearner(Learner):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.settings
-        groups: dict[float, list[nn.Parameter]] = {}
-        for name, parameter in self.named_parameters():
-            share = settings.resnet_rate if ".resnet." in name else settings.image_rate
-            groups.setdefault(share if name.startswith("images.") else 1, []).append(parameter)
-        rate = settings.learning_rate
-        return [{"params": group, "lr": rate * share} for share, group in groups.items()]
+
+        shares = {
+            "record.weights": settings.linear_rate,
+            ".resnet.": settings.resnet_rate,
+            "images.": settings.image_rate,
+        }
+        return self.groups_by_rate(settings.learning_rate, shares)
 
     def _added(self, outputs: list[Output], counted: np.ndarray) -> Tensor:
         logits = torch.stack([output.logits for output in outputs])

@@ -28,11 +28,30 @@ class SpatialChannelAttention(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, maps: Tensor) -> Tensor:
-        pooled = torch.stack([maps.mean(dim=(2, 3)), maps.amax(dim=(2, 3))])
-        channel = self.excite(self.squeeze(pooled).relu()).sum(dim=0).float().sigmoid()
-        across = torch.stack([maps.mean(dim=1), maps.amax(dim=1)], dim=1)
-        spatial = self.spatial(across).float().sigmoid()
-        return maps * (4 * channel[:, :, None, None]).to(maps.dtype) * spatial.to(maps.dtype)
+        places = _places(maps)
+        channel, spatial = self._weights(places, maps.shape[2:])
+        weighted = places * spatial.to(maps.dtype)[:, :, None] * channel.to(maps.dtype)[:, None]
+        return weighted.transpose(1, 2).unflatten(2, maps.shape[2:])
+
+    def pooled(self, maps: Tensor) -> Tensor:
+        """The mean of `forward` over places, without ever making the weighted map."""
+        places = _places(maps)
+        channel, spatial = self._weights(places, maps.shape[2:])
+        with torch.autocast(maps.device.type, enabled=False):
+            return channel * (spatial[:, None] @ places.float())[:, 0] / places.shape[1]
+
+    def _weights(self, places: Tensor, sides: torch.Size) -> tuple[Tensor, Tensor]:
+        """[frames, channels] and [frames, places]."""
+        over_places = torch.stack([places.mean(dim=1), places.amax(dim=1)])
+        over_channels = torch.stack([places.mean(dim=2), places.amax(dim=2)], dim=1)
+        channel = self.excite(self.squeeze(over_places).relu()).sum(dim=0)
+        spatial = self.spatial(over_channels.unflatten(2, sides)).flatten(1)
+        return 2 * channel.float().sigmoid(), 2 * spatial.float().sigmoid()
+
+
+class NoAttention(nn.Identity):
+    def pooled(self, maps: Tensor) -> Tensor:
+        return _places(maps).float().mean(dim=1)
 
 
 class Trunk(nn.Module):
@@ -43,16 +62,16 @@ class Trunk(nn.Module):
         self.resnet = resnet
         attended = [attention == "block" or ends for ends in resnet.ends_stage]
         self.attention = nn.ModuleList(
-            SpatialChannelAttention(width) if wanted and attention != "none" else nn.Identity()
+            SpatialChannelAttention(width) if wanted and attention != "none" else NoAttention()
             for width, wanted in zip(resnet.widths, [resnet.stem is None, *attended], strict=True)
         )
 
     def forward(self, frames: Tensor) -> Tensor:
-        first, *later = self.attention
-        maps = first(self.resnet.enter(frames))
-        for block, attention in zip(self.resnet.blocks, later, strict=True):
-            maps = attention(block(maps))
-        return maps.float().mean(dim=(2, 3))
+        maps = self.resnet.enter(frames)
+        for attention, block in zip(self.attention, self.resnet.blocks, strict=False):
+            maps = block(attention(maps))
+        last: Any = self.attention[-1]
+        return last.pooled(maps)
 
 
 class SCResNet(StoredModule):
@@ -90,6 +109,8 @@ class SCResNet(StoredModule):
 
     def standardise(self, pooled: Tensor) -> None:
         """Centre the head on these outputs of the trunk: chest images differ little to a ResNet."""
+        if not len(pooled):
+            return
         self.centre.copy_(pooled.mean(dim=0))
         self.spread.copy_((pooled - self.centre).square().mean().sqrt().clamp(min=1e-3))
 
@@ -99,3 +120,8 @@ class SCResNet(StoredModule):
 
     def free_axes(self) -> dict[str, tuple[int, ...]]:
         return {"frames": (1,), "mask": (1,)}
+
+
+def _places(maps: Tensor) -> Tensor:
+    """[frames, places, channels]: the order in memory, which keeps the gradients in it too."""
+    return maps.flatten(2).transpose(1, 2)

@@ -4,17 +4,23 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from hilum.methods.network_settings import NetworkSettings
+from hilum.methods.network_settings import Augmentation, ImageSize, NetworkSettings
 from hilum.methods.resnet_front import DEFAULT_RESNET
-from hilum.training.settings import Rate, Schedule, Share, Strength
+from hilum.training.settings import Power, Rate, Schedule, Share, Strength
+
+RECORD_SHAPE = {"highest_order", "embedding_size", "bins", "deep_width", "dropout"}
+"""The settings that `RecordNetwork` takes."""
 
 
 class HofnSettings(NetworkSettings):
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 15
     learning_rate: Rate = 3e-3
     schedule: Schedule = "cosine"
+    weight_decay: Strength = 1.0
+    class_weights: Power = 0.5
     averaging: Share = 0.9
-    patience: NonNegativeInt = 6
+    patience: NonNegativeInt = 4
+    min_epochs: PositiveInt = 4
 
     use_record: bool = True
     """Whether it reads the numbers and categories."""
@@ -26,16 +32,18 @@ class HofnSettings(NetworkSettings):
     """How many bins a number is cut into for the interactions; 0 takes it as it is."""
     deep_width: PositiveInt = 128
     """The width of the three dense layers over the numbers."""
-    dropout: Share = 0.2
-    """Dropout after each hidden dense layer."""
-    field_dropout: Share = 0.3
+    linear_rate: Strength = 10
+    """The learning rate of order 1, as a multiple of learning_rate."""
+    dropout: Share = 0.5
+    """Dropout in the deep part and in the image head."""
+    field_dropout: Share = 0.4
     """The chance that a training step hides a field of a case."""
 
     use_images: bool = True
     """Whether it reads the images."""
-    resnet: str = DEFAULT_RESNET
+    image_encoder: str = DEFAULT_RESNET
     """The pretrained ResNet: a timm model's hub name, or a folder."""
-    image_size: Annotated[int, Field(ge=32, le=1024)] = 224
+    image_size: ImageSize = 224
     """The side that images are resized to."""
     frozen_blocks: NonNegativeInt = 16
     """Residual blocks that stay as pretrained and run once per image. ResNet-50 has 16."""
@@ -47,12 +55,12 @@ class HofnSettings(NetworkSettings):
     """The learning rate of the pretrained blocks, as a share of learning_rate."""
     lung_crop: Literal["auto", "always", "never"] = "auto"
     """auto crops a column that is CT by its name or by its files' headers."""
-    augmentation: Annotated[float, Field(ge=0, le=4)] = 1.0
+    augmentation: Augmentation = 1.0
     """How far images are turned, zoomed, shifted and relit. It acts only with no block frozen."""
 
     ims_weight: Strength = 0.1
     """The weight of the inter-modality similarity loss."""
-    branch_dropout: Share = 0.5
+    branch_dropout: Share = 0.8
     """The chance that a training step scores a case by one branch alone."""
 
 
@@ -66,11 +74,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "patience": 0,
         "averaging": 0,
         "class_weights": 0,
+        "weigh_patients": False,
         "weight_decay": 0,
         "dropout": 0,
         "field_dropout": 0,
         "branch_dropout": 0,
         "frozen_blocks": 0,
+        "linear_rate": 1,
         "image_rate": 1,
         "resnet_rate": 1,
         "augmentation": 0,

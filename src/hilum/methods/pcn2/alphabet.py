@@ -111,7 +111,7 @@ class Alphabet(Part):
 
 
 def _fair_limit(lengths: list[int], room: int) -> int:
-    """The length that the longest pieces are cut to so that all fit, and none crowds another out."""
+    """The length that the longest pieces are cut to so that all fit and none is crowded out."""
     for taken, length in enumerate(sorted(lengths)):
         share = room // (len(lengths) - taken)
         if length > share:

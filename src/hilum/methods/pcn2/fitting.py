@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from hilum.errors import HilumError
@@ -27,7 +26,7 @@ class Pcn2Learner(Learner):
         self.network = _network(len(images), alphabet, inputs.class_count, settings)
         self.frames = stacked_pixels(inputs, images, settings.image_size) if images else None
         self.strings = None
-        """[3, cases, length]: each case's string whole, without its fields and without its notes."""
+        """[3, cases, length]: the strings whole, without the fields, and without the notes."""
         if alphabet:
             hidden = [], alphabet.scales.columns, alphabet.notes
             self.strings = np.stack([alphabet.encode(inputs.without(c).cohort) for c in hidden])
@@ -43,9 +42,8 @@ class Pcn2Learner(Learner):
 
     def loss(self, step: Step) -> Tensor:
         cases, arguments = step.cases, {}
-        no_images, no_fields, no_notes = (
-            step.random.random((3, len(cases))) < self.settings.input_dropout
-        )
+        hidden = step.random.random((3, len(cases))) < self.settings.input_dropout
+        no_images, no_fields, no_notes = hidden
         if self.strings is not None:
             strings = self.strings[np.select([no_fields, no_notes], [1, 2]), cases]
             strings[no_fields & no_notes] = PADDING
@@ -59,14 +57,13 @@ class Pcn2Learner(Learner):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.settings
-        groups: dict[float, list[torch.nn.Parameter]] = {}
-        for name, parameter in self.network.named_parameters():
-            share = 1.0
-            if name.startswith("text."):
-                share = settings.table_rate if ".first." in name else settings.deep_rate
-            groups.setdefault(share, []).append(parameter)
-        rate = settings.learning_rate
-        return [{"params": group, "lr": rate * share} for share, group in groups.items()]
+
+        shares = {
+            "network.images.": settings.image_rate,
+            "network.text.first.": settings.table_rate,
+            "network.text.convolutions.": settings.text_rate,
+        }
+        return self.groups_by_rate(settings.learning_rate, shares)
 
 
 def fit(
@@ -124,9 +121,6 @@ def _network(images: int, alphabet: Alphabet | None, classes: int, settings: Pcn
     dropouts = np.linspace(settings.first_dropout, settings.last_dropout, BLOCKS).tolist()
     size, kernels = settings.image_size, settings.kernels
     network = Pcn2(images, size, kernels, text, dropouts, settings.hidden_width, classes)
-    if network.text and settings.identity_start:
-        network.text.start_as_identity()
-        with torch.no_grad():
-            network.text.first.table.mul_(0.1)
-            network.output.weight.mul_(0.1)
+    if settings.gentle_start:
+        network.start_gently()
     return network

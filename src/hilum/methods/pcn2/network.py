@@ -14,6 +14,8 @@ from hilum.methods.network_layers import Dropout, per_case
 from hilum.methods.pcn2.alphabet import PADDING
 
 BLOCKS = 5
+GENTLE = 0.1
+"""What a gentle start keeps of He's random weights."""
 CROP_STEP = 128
 """Training crops strings to a multiple of this, as each new shape costs the CPU a new kernel."""
 
@@ -87,9 +89,12 @@ class TextBranch(nn.Module):
         ]
         return torch.cat(features)[torch.cat(groups).argsort()]
 
+    @torch.no_grad()
     def start_as_identity(self) -> None:
+        """The later blocks pass their input on, so that the first can find words at once."""
+        self.first.table.mul_(GENTLE)
         for convolution in self.convolutions:
-            weight = convolution.weight.detach().mul_(0.1)
+            weight = convolution.get_parameter("weight").mul_(GENTLE)
             weight[:, :, 0, _same_padding(weight.shape[-1])[0]] += torch.eye(len(weight))
 
     def _features(self, characters: Tensor) -> Tensor:
@@ -152,6 +157,15 @@ class Pcn2(StoredModule):
         if self.text:
             features.append(self.text(characters))
         return self.output(self.hidden(torch.cat(features, dim=1)).relu())
+
+    @torch.no_grad()
+    def start_gently(self) -> None:
+        """For short training: He's start has more noise than a few hundred steps can undo."""
+        self.output.weight.mul_(GENTLE)
+        for branch in self.images:
+            branch.get_parameter(f"convolutions.{BLOCKS - 1}.weight").mul_(GENTLE)
+        if self.text:
+            self.text.start_as_identity()
 
     def example(self) -> dict[str, Tensor]:
         arguments, size = {}, self.config["image_size"]

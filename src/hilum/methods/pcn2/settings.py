@@ -4,22 +4,27 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from hilum.methods.network_settings import NetworkSettings
-from hilum.training.settings import Rate, Schedule, Share, Strength
+from hilum.methods.network_settings import Augmentation, ImageSize, NetworkSettings
+from hilum.training.settings import Power, Rate, Schedule, Share, Strength
 
 
 class Pcn2Settings(NetworkSettings):
     epochs: PositiveInt = 15
-    learning_rate: Rate = 1e-3
+    learning_rate: Rate = 2e-3
     schedule: Schedule = "cosine"
+    class_weights: Power = 0.5
+    weigh_patients: bool = False
     averaging: Share = 0.9
-    patience: NonNegativeInt = 6
+    patience: NonNegativeInt = 4
+    min_epochs: PositiveInt = 8
 
-    image_size: Annotated[int, Field(ge=32, le=1024)] = 32
+    image_size: ImageSize = 32
     """The side that images are resized to."""
     kernels: PositiveInt = 32
     """Kernels in the first image block. Each block has twice as many as the one before."""
-    augmentation: Annotated[float, Field(ge=0, le=4)] = 1.0
+    image_rate: Strength = 0.15
+    """The learning rate of the image blocks, as a share of learning_rate."""
+    augmentation: Augmentation = 1.0
     """How far images are turned, zoomed, shifted and relit."""
 
     use_metadata: bool = True
@@ -38,10 +43,10 @@ class Pcn2Settings(NetworkSettings):
     """The kernels' width in the first text block. Each block's are twice as wide."""
     text_pool: Annotated[int, Field(ge=2, le=16)] = 4
     """How many places each text block pools into one."""
-    identity_start: bool = True
-    """Whether text blocks after the first start by passing their input on, rather than by He."""
-    deep_rate: Strength = 0.1
-    """The learning rate of the blocks after each first, as a share of learning_rate."""
+    gentle_start: bool = True
+    """Whether later text blocks start by passing their input on; false is He's start throughout."""
+    text_rate: Strength = 0.1
+    """The learning rate of the later text blocks, as a share of learning_rate."""
     table_rate: Strength = 10
     """The learning rate of the first text block, as a multiple of learning_rate."""
 
@@ -65,14 +70,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "patience": 0,
         "averaging": 0,
         "class_weights": 0,
-        "weight_decay": 0,
         "image_size": 224,
         "augmentation": 0,
         "spell_fields": True,
         "fold_case": False,
         "text_pool": 2,
-        "identity_start": False,
-        "deep_rate": 1,
+        "gentle_start": False,
+        "image_rate": 1,
+        "text_rate": 1,
         "table_rate": 1,
         "input_dropout": 0,
     }

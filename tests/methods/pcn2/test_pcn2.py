@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+from training.planted import cells, cohort_of, fit_and_score, planted
+
+from hilum.errors import HilumError
+from hilum.methods.pcn2 import METHOD
+from hilum.methods.pcn2.alphabet import PADDING, RARE, Alphabet
+from hilum.methods.pcn2.network import OneHotConvolution, TextBranch
+from hilum.storage import read_part, write_part
+
+SMALL = {"kernels": 4, "text_kernels": 16, "characters": 256}
+BRIEF = SMALL | {"epochs": 1, "min_epoch_steps": 2}
+
+
+def alphabet_of(cohort, spell_fields=False, length=64):
+    return Alphabet.fit(cohort, spell_fields=spell_fields, fold_case=True, length=length)
+
+
+@pytest.mark.parametrize("width", [3, 4])
+def test_table_look_ups_are_a_convolution_over_one_hot_characters(width):
+    layer, characters = OneHotConvolution(9, 5, width), torch.randint(9, (2, 12))
+    one_hot = functional.one_hot(characters, 9).float() * (characters != PADDING)[:, :, None]
+    padded = functional.pad(one_hot.transpose(1, 2), ((width - 1) // 2, width // 2))
+    expected = functional.conv1d(padded, layer.table.permute(2, 1, 0), layer.bias)
+    torch.testing.assert_close(layer(characters), expected.transpose(1, 2))
+
+
+@pytest.mark.parametrize("pool", [2, 3])
+def test_cropping_the_padding_in_training_changes_nothing(pool):
+    branch = TextBranch(9, 1000, 6, 3, pool, [0] * 5)
+    lengths = torch.tensor([0, 1000, 1, 128, 129, 700, 40])
+    characters = torch.randint(1, 9, (7, 1000)) * (torch.arange(1000) < lengths[:, None])
+    torch.testing.assert_close(branch.train()(characters), branch.eval()(characters))
+
+
+@pytest.mark.parametrize("spell_fields", [False, True])
+def test_the_alphabet_holds_only_what_five_patients_share(spell_fields):
+    notes = cells(["咳嗽 Ａ"] * 5 + ["咳嗽 鑫"] * 6)
+    cohort = cohort_of(11, texts={"notes": notes}, categories={"ward": cells("q" * 5 + "z" * 6)})
+    cohort.groups[5:] = 5
+    alphabet = alphabet_of(cohort, spell_fields)
+    assert {"咳", "嗽", "a"} <= set(alphabet.letters)
+    assert not {"鑫", "z"} & {*alphabet.letters, *alphabet.scales.levels["ward"]}
+    codes = alphabet.encode(cohort)
+    assert (codes == RARE).sum(axis=1).tolist() == [0] * 5 + [1] * 6
+    assert codes.max() < alphabet.size
+
+
+def test_a_long_note_does_not_crowd_out_the_next():
+    cohort = cohort_of(5, texts={"long": cells(["a" * 500] * 5), "short": cells(["bbb"] * 5)})
+    codes = alphabet_of(cohort).encode(cohort)[0]
+    assert np.unique(codes, return_counts=True)[1].tolist() == [2, 59, 3]
+
+
+@pytest.mark.parametrize("signal", ["notes", "crp", "scan"])
+def test_it_learns_from_any_one_input(signal):
+    inputs, labels = planted(signal, images=("film", "scan") if signal == "scan" else (), frames=2)
+    changes = SMALL | {"epochs": 8, "batch_size": 16, "image_rate": 1}
+    assert fit_and_score(METHOD, inputs, labels, **changes)[1] > 0.85
+
+
+def test_a_saved_model_scores_each_case_as_it_does_in_a_batch(tmp_path):
+    inputs, labels = planted("notes", 36, images=("film", "scan"), frames=3)
+    predictor = fit_and_score(METHOD, inputs, labels, "paper", image_size=32, **BRIEF)[0].predictor
+    write_part(predictor, tmp_path / "saved")
+    loaded = read_part(METHOD.predictor, tmp_path / "saved")
+    alone = [loaded.logits(inputs.take(np.array([case])))[0] for case in range(len(inputs))]
+    np.testing.assert_allclose(alone, predictor.logits(inputs), atol=1e-4)
+    assert np.isfinite(loaded.logits(inputs.without(loaded.columns()))).all()
+
+
+@pytest.mark.parametrize("ablation", ["scn2", "pcn2v1", "pcn2v2"])
+def test_each_ablation_changes_what_the_paper_says(ablation):
+    inputs, labels = planted("notes", 36)
+    predictor = fit_and_score(METHOD, inputs, labels, **BRIEF, **METHOD.ablations[ablation])[
+        0
+    ].predictor
+    config = predictor.network.config
+    reads_notes = not np.array_equal(*map(predictor.logits, (inputs, inputs.without(["notes"]))))
+    assert reads_notes == ("notes" in predictor.columns()) == (ablation == "pcn2v1")
+    assert (config["text"] is None) == (ablation == "scn2")
+    rising = [0.1, 0.2, 0.3, 0.4, 0.5]
+    assert config["dropouts"] == pytest.approx([0.5] * 5 if ablation == "pcn2v1" else rising)
+
+
+def test_it_says_which_input_it_lacks():
+    with pytest.raises(HilumError, match="needs an image column"):
+        fit_and_score(METHOD, *planted("notes", 30, images=()), use_metadata=False)
