@@ -12,7 +12,7 @@ from hilum.report.terminal import aligned
 
 TIME_COLUMNS = ["Training", "Encoding", "Prediction"]
 TIMES = (
-    "Training is the time of one fit, without Encoding: the time spent on frozen image features, "
+    "Training is the median time of a fit, without Encoding: the time spent on frozen image features, "
     "which are cached, so that only the first run to need them pays. Prediction is per new case, "
     "with its encoding."
 )

@@ -8,6 +8,7 @@ from hilum.evaluation.verdict import CHANCE
 from hilum.evaluation.wording import BASELINE_NAME, SCHEME_NAMES
 from hilum.report.pages import render
 from hilum.report.plots import Axis, Series, interval_plot, line_plot
+from hilum.report.robustness import robustness_section
 
 _DIAGONAL = ((0, 1), (0, 1))
 
@@ -23,6 +24,7 @@ def render_report(summary: dict[str, Any]) -> str:
         SCHEME_NAMES=SCHEME_NAMES,
         BASELINE_NAME=BASELINE_NAME,
         overview=_overview(summary),
+        stresses="robustness" in summary and robustness_section(summary["robustness"]),
         plots=[_roc(curves), _precision_recall(curves), _calibration(curves)] if curves else [],
         decision_plots=[_decision(name, each) for name, each in curves.items()],
     )

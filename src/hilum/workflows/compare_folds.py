@@ -13,6 +13,7 @@ from hilum.encoders.cache import Cache, cache_key
 from hilum.encoders.gallery import Gallery, Source
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.library import Library
+from hilum.evaluation.paired import Answers
 from hilum.methods.inputs import Inputs
 from hilum.model.scorer import Scorer
 from hilum.parts import Part
@@ -21,6 +22,7 @@ from hilum.workflows.fitting import Fitter
 from hilum.workflows.robustness import in_memory
 
 TIMED_CASES = 16
+REPEATS, SECONDS_FOR_REPEATS = 5, 0.2
 
 
 class TimedGallery(Gallery):
@@ -46,6 +48,11 @@ class Outcome(Part):
     encoding_seconds: float
     seconds_per_case: float | None
 
+    @property
+    def answers(self) -> Answers:
+        probabilities = np.array(self.probabilities)
+        return Answers(probabilities, probabilities.argmax(axis=1))
+
     @classmethod
     def kept(cls, key: bytes) -> Self | None:
         stored = Cache().get(key)
@@ -69,8 +76,9 @@ def fold_outcome(fitter: Fitter, scored: np.ndarray, *, time_prediction: bool) -
     scorer = replace(fitter, setup=replace(fitter.setup, inputs=inputs)).fit(~scored).scorer
     training = perf_counter() - start - gallery.seconds
     cases = inputs.take(scored)
+    probabilities = scorer.probabilities(scorer.prepared(cases))
     return Outcome(
-        probabilities=scorer.probabilities(scorer.prepared(cases)).tolist(),
+        probabilities=probabilities.tolist(),
         training_seconds=training,
         encoding_seconds=gallery.seconds,
         seconds_per_case=seconds_per_case(scorer, cases) if time_prediction else None,
@@ -88,4 +96,7 @@ def seconds_per_case(scorer: Scorer, cases: Inputs) -> float:
 
     having_each_input = [filled.argmax() for filled in sample.cohort.filled().values()]
     timed(sample.take(np.unique([0, *having_each_input])))
-    return timed(sample)
+    times = [timed(sample)]
+    while len(times) < REPEATS and sum(times) * len(sample) < SECONDS_FOR_REPEATS:
+        times.append(timed(sample))
+    return min(times)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-import numpy as np
-
 from hilum.cohort.cases import Cohort
-from hilum.evaluation.metrics import headcount, headline, paired_difference
+from hilum.evaluation.metrics import headcount
+from hilum.evaluation.paired import Answers
 from hilum.files import to_json, write_text
 from hilum.report.comparison import describe_comparison, render_comparison
 from hilum.workflows.compare_folds import Outcome
@@ -43,18 +43,17 @@ class Standings:
     ) -> None:
         self._scored, self._compared, self._seed, self._facts = scored, compared, seed, facts
         self._rows: dict[str, dict[str, Any]] = {}
-        self._answers: dict[str, np.ndarray] = {}
+        self._answers: dict[str, Answers] = {}
         self._differences: dict[tuple[str, str], dict[str, Any]] = {}
         self.failed: dict[str, str] = {}
 
     def add(self, name: str, recipe: Recipe, outcomes: list[Outcome]) -> None:
-        scored = self._scored
-        answers = np.concatenate([outcome.probabilities for outcome in outcomes])
+        answers = Answers.joined([outcome.answers for outcome in outcomes])
         self._rows[name] = {
             "name": name,
             "method": recipe.method.name,
-            **headline(scored.labels, answers, scored.groups, scored.schema.task, seed=self._seed),
-            "training_seconds": float(np.mean([each.training_seconds for each in outcomes])),
+            **answers.headline(self._scored, self._seed),
+            "training_seconds": median(each.training_seconds for each in outcomes),
             "encoding_seconds": sum(each.encoding_seconds for each in outcomes),
             "prediction_seconds_per_case": outcomes[0].seconds_per_case,
             "settings": recipe.settings.for_sending(),
@@ -82,11 +81,8 @@ class Standings:
         )
 
     def _less(self, name: str, best: str) -> dict[str, Any]:
-        scored = self._scored
         if (name, best) not in self._differences:
-            pair = scored.labels, self._answers[name], self._answers[best], scored.groups
-            self._differences[name, best] = {
-                metric: paired_difference(*pair, metric, self._seed, task=scored.schema.task)
-                for metric in self._compared
-            }
+            self._differences[name, best] = self._answers[name].less(
+                self._answers[best], self._scored, self._compared, self._seed
+            )
         return self._differences[name, best]

@@ -23,6 +23,7 @@ from hilum.options import parse_options
 from hilum.storage import read_part
 from hilum.workflows.options import EvaluateOptions
 from hilum.workflows.results import Evaluation
+from hilum.workflows.robustness import RobustnessEvaluation, robustness
 from hilum.workflows.study import model_facts, presence
 
 NOT_CHECKED = (
@@ -66,6 +67,10 @@ def evaluate(model: ModelSource, table: TableSource, **options: Any) -> Evaluati
         **model_facts(trained),
     )
     evaluation = Evaluation(summarise(study) | {"seen_in_training": overlap})
+    if chosen.robustness:
+        cases = Inputs(selection.cohort, gallery), selection.cohort
+        stressed = robustness(trained, *cases, chosen.prevalence, chosen.seed)
+        evaluation = RobustnessEvaluation(evaluation.metrics | {"robustness": stressed})
     if chosen.out:
         write_text(evaluation.report(), chosen.out)
     return evaluation

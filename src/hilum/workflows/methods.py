@@ -3,7 +3,7 @@
 import json
 import textwrap
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from hilum.methods.protocol import DEFAULT_PRESET, Method
 from hilum.methods.registry import METHODS, method_named
@@ -31,7 +31,7 @@ def list_methods(name: str | None = None) -> Catalogue:
 
 
 def _entry(method: Method) -> dict[str, Any]:
-    fields = method.settings.model_json_schema()["properties"]
+    fields = method.settings.model_fields
     return {
         "name": method.name,
         "summary": method.summary,
@@ -40,12 +40,16 @@ def _entry(method: Method) -> dict[str, Any]:
         "settings": {
             key: {
                 "default": default,
-                "description": " ".join(fields[key].get("description", "").split()),
-                "choices": fields[key].get("enum"),
+                "description": " ".join((fields[key].description or "").split()),
+                "choices": _choices(fields[key].annotation),
             }
             for key, default in method.settings().model_dump(mode="json").items()
         },
     }
+
+
+def _choices(annotation: Any) -> list[Any] | None:
+    return list(get_args(annotation)) if get_origin(annotation) is Literal else None
 
 
 def _lines(method: dict[str, Any], explain: bool) -> list[str]:
@@ -79,5 +83,7 @@ def _assignments(settings: dict[str, Any]) -> str:
 
 
 def _wrapped(text: str, indent: int, hanging: int = 4) -> list[str]:
-    margins = {"initial_indent": " " * indent, "subsequent_indent": " " * (indent + hanging)}
-    return textwrap.TextWrapper(WIDTH, **margins, break_on_hyphens=False).wrap(text)  # type: ignore[arg-type]
+    first, later = " " * indent, " " * (indent + hanging)
+    return textwrap.wrap(
+        text, WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
+    )

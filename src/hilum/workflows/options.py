@@ -51,6 +51,8 @@ class TrainOptions(StudyOptions):
     specificity: float | None = Field(None, gt=0, le=1)
     """Save the operating point that reaches this specificity out of fold."""
     prevalence: PrevalenceOption = None
+    time_limit: float | None = Field(None, gt=0)
+    """Seconds for the whole run. Image size, epochs and folds are cut to fit."""
     overwrite: bool = False
     """Replace the model that is at --out."""
 
@@ -69,5 +71,7 @@ class EvaluateOptions(FileOptions):
     prevalence: PrevalenceOption = None
     seed: int = Field(0, ge=0, lt=2**31)
     """The same seed gives the same intervals."""
+    robustness: bool = False
+    """Also score under rising noise, blur and JPEG compression, and with each input withheld."""
     out: Path | None = None
     """Write the report to this HTML file. It holds exact counts."""

@@ -1,5 +1,6 @@
 """Fitting logistic regression and the linear SVM."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,17 +8,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from hilum.cohort.cases import patient_weights
-from hilum.evaluation.metrics import auroc
 from hilum.methods.baselines.predictor import BaselinePredictor
-from hilum.methods.baselines.record import Record
+from hilum.methods.baselines.record import Head, Record
 from hilum.methods.baselines.settings import LinearSettings, SvmSettings
+from hilum.methods.blend import Blend
 from hilum.methods.heads import Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Run
-from hilum.probability import softmax
+from hilum.probability import log_softmax
 
-PENALTIES = (1000.0, 100.0, 10.0, 1.0)
-"""Strongest first, so that it wins a tie."""
+PENALTIES = (1, 10, 100, 1000)
+SCALING_PULL = 0.05
 ABSENT_LOGIT = -10.0
 MAX_STEPS = 2000
 
@@ -31,13 +32,24 @@ def fit(
 ) -> Fitted:
     record = Record.of(inputs, labels)
     learn = partial(_learn, svm=isinstance(settings, SvmSettings))
-    held_out = {
-        penalty: record.out_of_fold(partial(learn, penalty=penalty), run.seed)
-        for penalty in ([settings.penalty] if settings.penalty else PENALTIES)
-    }
-    best = max(held_out, key=lambda penalty: auroc(labels, softmax(held_out[penalty])))
-    predictor = BaselinePredictor(scales=record.scales, head=learn(record, penalty=best))
-    return Fitted(predictor, held_out[best])
+    penalties = [settings.penalty] if settings.penalty else PENALTIES
+    trials = [_trial(record, partial(learn, penalty=each), run.seed) for each in penalties]
+    best = int(np.argmin([_loss(held_out, labels) for _, held_out in trials]))
+    (scale, held_out), raw = trials[best], learn(record, penalty=penalties[best])
+    head = Linear(weights=raw.weights * scale.weights, offset=scale(raw.offset[None]))
+    return Fitted(BaselinePredictor(scales=record.scales, head=head), held_out)
+
+
+def _trial(record: Record, learn: Callable[[Record], Head], seed: int) -> tuple[Blend, np.ndarray]:
+    """Platt's scaling, which makes logits of an SVM's margins, and the out-of-fold logits."""
+    scores = record.out_of_fold(learn, seed)[None]
+    unscaled = Blend(weights=np.ones(1), offset=np.zeros(record.classes))
+    scale = unscaled.refitted(scores, record.labels, patient_weights(record.groups), SCALING_PULL)
+    return scale, scale(scores)
+
+
+def _loss(logits: np.ndarray, labels: np.ndarray) -> float:
+    return -log_softmax(logits)[np.arange(len(labels)), labels].mean()
 
 
 def _learn(record: Record, *, penalty: float, svm: bool) -> Linear:
