@@ -7,6 +7,9 @@ import numpy as np
 
 from hilum.parts import Blob, Part
 
+ONNX = "onnx"
+"""The architecture of an exported network, whose `weights` are a whole ONNX graph."""
+
 
 class Runner(Protocol):
     def __call__(self, **arrays: np.ndarray) -> np.ndarray: ...
@@ -23,6 +26,10 @@ class Network(Part):
 
     @cached_property
     def runner(self) -> Runner:
+        if self.architecture == ONNX:
+            from hilum.encoders.onnx_runner import OnnxRunner
+
+            return OnnxRunner(self.weights)
         from hilum.encoders.torch_runner import TorchRunner
 
         return TorchRunner(self)
@@ -30,6 +37,8 @@ class Network(Part):
     @property
     def path(self) -> tuple[str, ...]:
         """The back end, device and precision that would run it here; part of cache keys."""
+        if self.architecture == ONNX:
+            return ONNX, "cpu", "float32"
         from hilum.encoders.device import device_and_precision
 
         device, precision = device_and_precision()
