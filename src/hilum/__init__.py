@@ -17,9 +17,11 @@ _HOMES = {
     "compare": "workflows.compare",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
+    "export": "workflows.export",
     "list_methods": "workflows.methods",
     "load": "model.folder",
     "predict": "workflows.predict",
+    "serve": "server.run",
     "train": "workflows.train",
 }
 _ALSO_FOLDERS = ("audit",)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hilum import __version__
-from hilum.cli import assemble, compare, core
+from hilum.cli import assemble, cache, compare, core, export, serve
 from hilum.console import say
 from hilum.errors import HilumError
 
@@ -21,6 +21,9 @@ COMMANDS = [
     core.evaluate,
     compare.compare,
     compare.methods,
+    cache.cache,
+    serve.serve,
+    export.export,
 ]
 
 # A traceback's local variables would show patients' data.

@@ -1,0 +1,95 @@
+"""Whether an export answers as its original does. Nothing here reads or writes the cache."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hilum.cohort.cases import Cohort
+from hilum.encoders.gallery import Gallery
+from hilum.errors import HilumError
+from hilum.methods.inputs import Inputs
+from hilum.model.export import in_float32, networks_of, with_networks
+from hilum.model.model import Model
+
+LOGIT_TOLERANCE = 0.01
+"""Against the original in float32. Unlike a probability, a logit cannot hide a fault near 0 or 1."""
+PROBABILITY_TOLERANCE = 0.1
+"""Against the original as `predict` runs it, which may be in 16 bits."""
+CASES_WITH_GAPS = 2
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Differences in probability, over the cases and their copies with missing inputs."""
+
+    cases: int
+    largest: float
+    mean: float
+    largest_in_float32: float
+    precision: str
+    """That the original runs in on this machine."""
+
+
+def check_export(original: Model, exported: Model, cohort: Cohort) -> Agreement:
+    """Raises `HilumError` unless they agree."""
+    batches = _batches(_decoded(cohort))
+    precisions = {network.path[-1] for network in networks_of(original)} - {"float32"}
+    exact = _logits(with_networks(original, in_float32), batches)
+    usual = _logits(original, batches) if precisions else exact
+    try:
+        ours = _logits(exported, batches)
+    except Exception as error:  # ONNX Runtime's errors share no base.
+        raise _failed(f"it cannot score a case that the original can ({error})") from error
+    if not np.allclose(ours, exact, rtol=1e-3, atol=LOGIT_TOLERANCE):
+        raise _failed(f"its logits differ from the original's by {np.abs(ours - exact).max():.3g}")
+
+    def gaps(theirs: np.ndarray) -> np.ndarray:
+        apart = exported.scorer.from_logits(ours) - original.scorer.from_logits(theirs)
+        return np.abs(apart).max(axis=1)
+
+    agreement = Agreement(
+        cases=len(ours),
+        largest=float(gaps(usual).max()),
+        mean=float(gaps(usual).mean()),
+        largest_in_float32=float(gaps(exact).max()),
+        precision=min(precisions, default="float32"),
+    )
+    if agreement.largest > PROBABILITY_TOLERANCE:
+        raise HilumError(
+            f"Nothing was exported: the original runs in {agreement.precision} here, which moves a "
+            f"probability by {agreement.largest:.2f} from the export's. Set HILUM_PRECISION=float32 "
+            "to train, predict and export in full precision."
+        )
+    return agreement
+
+
+def _decoded(cohort: Cohort) -> Cohort:
+    """Pixels in memory are never cached, so a stored embedding cannot stand in for a network."""
+    gallery = Gallery()
+    images = {
+        name: np.array(list(gallery.pictures(sources)), dtype=object)
+        for name, sources in cohort.images.items()
+    }
+    return replace(cohort, images=images)
+
+
+def _batches(cohort: Cohort) -> list[Inputs]:
+    """All cases together, the first alone, and the first few with each input missing in turn."""
+    whole = Inputs(cohort)
+    few = whole.take(np.arange(len(whole))[:CASES_WITH_GAPS])
+    withheld = [few.without(columns) for columns in whole.by_name().values()]
+    every_other = [*cohort.numbers, *cohort.categories][::2]
+    return [whole, whole.take(np.arange(1)).without(every_other), *withheld]
+
+
+def _logits(model: Model, batches: list[Inputs]) -> np.ndarray:
+    scorer = model.scorer
+    fresh = (scorer.prepared(Inputs(batch.cohort)) for batch in batches)
+    return np.concatenate([scorer.predictor.logits(inputs) for inputs in fresh])
+
+
+def _failed(cause: str) -> HilumError:
+    return HilumError(
+        f"Nothing was exported, because the export failed its check: {cause}. The original is "
+        "unharmed; serve that, or train with another encoder."
+    )

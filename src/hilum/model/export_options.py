@@ -1,0 +1,8 @@
+"""What a user may say when exporting."""
+
+from hilum.cohort.options import FileOptions
+
+
+class ExportOptions(FileOptions):
+    overwrite: bool = False
+    """Replace the model that is at --out."""

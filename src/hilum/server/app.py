@@ -1,0 +1,144 @@
+"""The routes. Each function's docstring is its entry in the API docs."""
+
+import json
+from functools import partial
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+from starlette.exceptions import HTTPException
+
+from hilum import __version__
+from hilum.report.explanation import render_case
+from hilum.server import description
+from hilum.server.cases import Service, preview_of
+from hilum.server.description import FILE, operation
+from hilum.server.guard import Guard
+from hilum.server.intake import Intake
+from hilum.server.options import ServeOptions
+from hilum.server.pages import add_pages
+from hilum.server.refusals import response_to
+from hilum.server.tables import FILES, TABLE, UploadedTable, as_csv
+from hilum.server.worker import BATCH, Worker
+
+NOTICES_HEADER = "Hilum-Notices"
+NOTICES_SENT = 5
+_OBJECT, _TEXT = {"type": "object"}, {"type": "string"}
+_EXPLANATION_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
+
+
+def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAPI:
+    app = FastAPI(
+        title="hilum",
+        version=__version__,
+        # FastAPI's own docs load their scripts from the network.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        # Its telemetry would hand requests and error messages to whatever exporter is set up.
+        telemetry={"auto_configure": False, "exclude": lambda scope: True},
+        exception_handlers={HTTPException: _refused},
+    )
+    intake = Intake(options)
+    card = description.card_of(service.model, options)
+    schema = description.schema_of(service.model, intake.limit)
+    case_parts = description.case_parts(schema)
+    answer = description.answer_schema(service.model)
+
+    @app.post("/predict", **operation(case_parts, {"application/json": answer}))
+    async def predict(request: Request) -> Response:
+        """Scores one case: one part per column, any of which may be left out."""
+        async with intake.visit(request) as visit:
+            found = await worker.batched(service.answers, service.case(visit.parts), visit.left)
+        notices = {NOTICES_HEADER: json.dumps(found.notices[:NOTICES_SENT])}
+        status = 422 if found.row["error"] else 200
+        return JSONResponse(found.row, status, notices if found.notices else None)
+
+    @app.post(
+        "/explain", **operation(case_parts, {"application/json": _OBJECT, "text/html": _TEXT})
+    )
+    async def explain(request: Request, towards: str | None = None) -> Response:
+        """Says why, for the parts that /predict takes: as data, or as a page for Accept: text/html.
+
+        Evidence speaks for the class in ?towards=, by default the predicted one.
+        """
+
+        def respond() -> Response:
+            explained = service.explanation(service.case(visit.parts), towards)
+            if not _accepts(request, "text/html"):
+                return JSONResponse(explained)
+            policy = {"Content-Security-Policy": _EXPLANATION_POLICY}
+            return HTMLResponse(render_case(explained), headers=policy)
+
+        async with intake.visit(request) as visit:
+            return await worker.alone(respond, visit.left)
+
+    table_parts = {
+        TABLE: FILE | {"description": "CSV, TSV, Excel, Parquet or JSON Lines."},
+        FILES: {"type": "array", "items": FILE, "description": "Each file that a cell names."},
+    }
+
+    @app.post("/table", **operation(table_parts, {"text/csv": _TEXT, "application/json": _OBJECT}))
+    async def table(request: Request) -> Response:
+        """Scores a table whose cells name uploaded files, and gives CSV with a row for each row.
+
+        For Accept: application/json, it gives the rows, the notices and the CSV's text.
+        """
+
+        def respond() -> Response:
+            rows = upload.answers(scored)
+            if _accepts(request, "application/json"):
+                return JSONResponse({"rows": rows, "notices": upload.notices, "csv": as_csv(rows)})
+            headers = {
+                "Content-Disposition": 'attachment; filename="predictions.csv"',
+                NOTICES_HEADER: json.dumps(upload.notices[:NOTICES_SENT]),
+            }
+            return Response(as_csv(rows), media_type="text/csv", headers=headers)
+
+        async with intake.visit(request) as visit:
+            upload = await worker.alone(partial(UploadedTable, visit.parts, service), visit.left)
+            rows = range(len(upload))
+            scored = [
+                await worker.alone(partial(upload.scored, rows[start : start + BATCH]), visit.left)
+                for start in rows[::BATCH]
+            ]
+            return await worker.alone(respond, visit.left)
+
+    @app.post("/preview", **operation({"image": FILE}, {"image/png": FILE}))
+    async def preview(request: Request) -> Response:
+        """Shows any image that hilum reads, DICOM included, as a small PNG."""
+        async with intake.visit(request) as visit:
+            png = await worker.alone(partial(preview_of, visit.parts), visit.left)
+        return Response(png, media_type="image/png")
+
+    @app.get("/card", summary="Card")
+    async def model_card() -> dict[str, Any]:
+        """What the model is for, how it was made, and its figures from training."""
+        return card
+
+    @app.get("/schema", summary="Schema")
+    async def model_schema() -> dict[str, Any]:
+        """The classes, and each column's role, unit and known values."""
+        return schema
+
+    @app.get("/health")
+    async def health() -> dict[str, Any]:
+        """Answers once the model is loaded and warm. It needs no token."""
+        return {"status": "ready", "waiting": intake.waiting}
+
+    app.add_middleware(Guard, options=options, open_paths={"/health", *add_pages(app)})
+    if options.checked_token():
+        document = app.openapi()
+        schemes = {"token": {"type": "http", "scheme": "bearer"}}
+        document.setdefault("components", {})["securitySchemes"] = schemes
+        document["security"] = [{"token": []}]
+        document["paths"]["/health"]["get"]["security"] = []
+    return app
+
+
+async def _refused(request: Request, error: HTTPException) -> Response:
+    return response_to(error)
+
+
+def _accepts(request: Request, kind: str) -> bool:
+    return request.headers.get("accept", "").startswith(kind)

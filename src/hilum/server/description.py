@@ -1,0 +1,111 @@
+"""What the server says of its model: the card, the schema and the forms in OpenAPI."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from hilum.cohort.schema import INPUT_ROLES, Role
+from hilum.model.export import is_exported
+from hilum.model.folder import METRICS
+from hilum.model.model import Model
+from hilum.server.options import ServeOptions
+
+FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
+_TEXT = {"type": "string"}
+_REFUSALS = {
+    400: "The upload is malformed or cut short.",
+    401: "The token is missing or wrong.",
+    403: "The Host or Origin header names another site.",
+    408: "The upload was too slow.",
+    413: "The upload, or a part of it, is past its limit.",
+    415: "The body is not a form.",
+    422: "A part cannot be used. The message names it.",
+    503: "The queue is full. Try again.",
+}
+
+
+def card_of(model: Model, options: ServeOptions) -> dict[str, Any]:
+    task, point = model.table_schema.task, model.operating_point
+    return {
+        "label": task.label,
+        "classes": model.classes,
+        "positive": task.positive,
+        "method": model.scorer.method,
+        "settings": model.settings,
+        "inputs": model.columns,
+        "trained_with": model.version,
+        "exported": is_exported(model),
+        "coverage": options.coverage or model.coverage,
+        "prevalence": options.prevalence,
+        "operating_point": point and point.model_dump(mode="json"),
+        "metrics": _metrics(model),
+    }
+
+
+def _metrics(model: Model) -> dict[str, Any] | None:
+    """The figures that are made for sending. A model predicts just as well without them."""
+    with suppress(OSError, ValueError):
+        return model.folder and json.loads((model.folder / METRICS).read_bytes())
+    return None
+
+
+def schema_of(model: Model, upload_limit: int) -> dict[str, Any]:
+    read, levels = set(model.columns), model.familiarity.fields.levels
+    return {
+        "label": model.table_schema.task.label,
+        "classes": model.classes,
+        "columns": [
+            {
+                "name": column.name,
+                "role": column.role,
+                "read": column.role in INPUT_ROLES and (column.name in read or not read),
+                "unit": column.unit,
+                "values": levels.get(column.name),
+            }
+            for column in model.table_schema.columns
+        ],
+        "max_upload_bytes": upload_limit,
+    }
+
+
+def case_parts(schema: dict[str, Any]) -> dict[str, Any]:
+    """A JSON Schema for each input that the model reads."""
+
+    def part(column: dict[str, Any]) -> dict[str, Any]:
+        match column["role"]:
+            case Role.IMAGE:
+                return FILE | {"description": "A picture, DICOM file, clip or NIfTI volume."}
+            case Role.NUMBER:
+                unit = f", in {column['unit']}" if column["unit"] else ""
+                return {"type": "number", "description": f"A number{unit}."}
+            case Role.CATEGORY:
+                return _TEXT | {"description": "A category.", "examples": column["values"] or []}
+        return _TEXT | {"description": "Text, or an uploaded text file."}
+
+    return {column["name"]: part(column) for column in schema["columns"] if column["read"]}
+
+
+def answer_schema(model: Model) -> dict[str, Any]:
+    properties = {
+        "prediction": _TEXT | {"enum": model.classes},
+        **{f"p_{name}": {"type": "number"} for name in model.classes},
+        "prediction_set": _TEXT | {"description": "The classes not ruled out, joined by |."},
+        "unfamiliar": {"type": "boolean", "description": "Whether it is unlike the training data."},
+        "unfamiliar_inputs": _TEXT | {"description": "The inputs that are, joined by |."},
+        "error": _TEXT | {"description": "Empty in an answer."},
+    }
+    return {"type": "object", "properties": properties}
+
+
+def operation(parts: dict[str, Any], answers: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of a route that takes a form. `answers` has a schema by media type."""
+    form = {"multipart/form-data": {"schema": {"type": "object", "properties": parts}}}
+    refusal = {"application/json": {"schema": {"type": "object", "properties": {"error": _TEXT}}}}
+    content = {kind: {"schema": schema} for kind, schema in answers.items()}
+    return {
+        "openapi_extra": {"requestBody": {"required": True, "content": form}},
+        "responses": {
+            200: {"description": "The answer.", "content": content},
+            **{code: {"description": why, "content": refusal} for code, why in _REFUSALS.items()},
+        },
+    }

@@ -1,0 +1,57 @@
+"""What a user may say when serving. Each docstring is the option's help."""
+
+import os
+import re
+from ipaddress import ip_address
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
+
+from hilum.errors import HilumError
+from hilum.options import PrevalenceOption
+
+TOKEN_VARIABLE = "HILUM_TOKEN"
+SHORTEST_TOKEN = 16
+
+
+class ServeOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    host: str = "127.0.0.1"
+    """The address to listen on; 127.0.0.1 by default. Any but loopback needs a token."""
+    port: int = Field(8000, ge=0, le=65535)
+    """8000 by default; 0 takes a free one."""
+    token: SecretStr | None = None
+    """What clients must send. Prefer setting HILUM_TOKEN, which other users cannot see."""
+    allow_host: tuple[str, ...] = ()
+    """More names to answer to, such as that of a proxy in front. They need a token."""
+    max_upload: float = Field(100, gt=0, le=100_000)
+    """The largest request, in megabytes; 100 by default."""
+    queue: int = Field(64, ge=1)
+    """How many requests may wait for an answer before the next gets 503; 64 by default."""
+    patience: float = Field(20, gt=0, le=3600)
+    """Seconds before a silent client is dropped; 20 by default."""
+    coverage: float | None = Field(None, ge=0.5, le=0.99)
+    """How often the prediction set holds the true class; by default as in training."""
+    prevalence: PrevalenceOption = None
+
+    def checked_token(self) -> str:
+        """The token, or "" where none is given and none is needed."""
+        token = self.token.get_secret_value() if self.token else os.environ.get(TOKEN_VARIABLE, "")
+        remedy = (
+            f"Set {TOKEN_VARIABLE} to {SHORTEST_TOKEN} or more random letters and digits, such as "
+            "the output of: python -c 'import secrets; print(secrets.token_urlsafe())'"
+        )
+        if token and not re.fullmatch(rf"[!-~]{{{SHORTEST_TOKEN},}}", token):
+            raise HilumError(f"The token is too short, or is not ASCII without spaces. {remedy}")
+        if not token and (self.allow_host or not is_loopback(self.host)):
+            option = "--allow-host" if self.allow_host else f"--host {self.host}"
+            raise HilumError(f"{option} lets other machines in, so it needs a token. {remedy}")
+        return token
+
+
+def is_loopback(host: str) -> bool:
+    """Names are not looked up: a stranger's name can be made to point here."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

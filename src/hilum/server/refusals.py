@@ -1,0 +1,36 @@
+"""Every way in which a request ends without an answer."""
+
+import traceback
+from http import HTTPStatus
+from pathlib import Path
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.responses import JSONResponse
+
+from hilum.console import say
+from hilum.errors import HilumError
+
+
+def busy() -> HTTPException:
+    message = "The server is busy. Try again in a moment."
+    return HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, message, {"Retry-After": "1"})
+
+
+def too_large(what: str, limit: int, remedy: str) -> HTTPException:
+    return HTTPException(413, f"{what} is over the limit of {limit:,} bytes. {remedy}")
+
+
+def response_to(error: Exception) -> JSONResponse:
+    match error:
+        case HTTPException():
+            return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+        case HilumError():
+            return JSONResponse({"error": str(error)}, 422)
+        case ClientDisconnect():
+            return JSONResponse({"error": "The client left."}, HTTPStatus.BAD_REQUEST)
+    # An exception's message may quote a note, so only its kind and place are told.
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    fault = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"
+    say(f"A request failed: {fault}.")
+    return JSONResponse({"error": f"hilum failed on this request: {fault}."}, 500)

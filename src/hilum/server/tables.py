@@ -1,0 +1,156 @@
+"""An uploaded table whose cells name uploaded files. Nothing on the server is ever looked for."""
+
+import csv
+import io
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from starlette.exceptions import HTTPException
+
+from hilum.cohort.cases import Cohort
+from hilum.cohort.cells import as_text, mapped, quoted
+from hilum.cohort.formulas import escape
+from hilum.cohort.headers import match_headers
+from hilum.cohort.inputs import InputReader, is_note_file
+from hilum.cohort.limits import check_limit
+from hilum.cohort.options import FileOptions
+from hilum.cohort.records import read_records
+from hilum.cohort.schema import INPUT_ROLES, Column, Role
+from hilum.cohort.table import Table, _data_rows, _named, _read_file, _with_rows
+from hilum.errors import HilumError
+from hilum.model.model import _identifiers
+from hilum.server.cases import Record, Service, rows_of, value_of
+from hilum.server.files import UploadedFiles
+from hilum.server.form import LONGEST_NAME, FormPart
+
+MAX_ROWS = 10_000
+TABLE, FILES = "table", "files"
+
+
+class UploadedTable:
+    """Scored a few rows at a time, so that single cases get their turn in between."""
+
+    def __init__(self, parts: list[FormPart], service: Service) -> None:
+        self._service, schema = service, service.schema
+        self._table = table = _read(_the_table(parts))
+        self.notices = list(table.notices)
+
+        found = match_headers({column.name for column in schema.columns}, table.columns)
+        wanted = schema.names(*INPUT_ROLES)
+        absent = [name for name in wanted if name not in found]
+        if absent == wanted:
+            raise HilumError(f"The part 'table' has no column for any of {quoted(wanted, 8)}.")
+        if absent:
+            self.notices.append(f"Taken as missing in every row: {quoted(absent, 20)}.")
+        given = [c for c in schema.columns if c.name in found and c.role in INPUT_ROLES]
+        self._cells = {
+            column: mapped(table.columns[found[column.name]], as_text)
+            for column in given
+            if column.role in (Role.IMAGE, Role.TEXT)
+        }
+        self._files = UploadedFiles(
+            (part for part in parts if part.name == FILES),
+            (cell for c, cells in self._cells.items() for cell in cells if _names_file(cell, c)),
+        )
+
+        # Fields are read a column at a time, as `predict` reads them: one cell may settle what a
+        # comma means in the others.
+        reader = InputReader(table, FileOptions(), self.notices)
+        self._fields = read_records([{}] * len(table), schema)
+        by_role = {Role.NUMBER: self._fields.numbers, Role.CATEGORY: self._fields.categories}
+        for column in given:
+            if column.role in by_role:
+                by_role[column.role][column.name] = reader.read(column, found[column.name])
+        for fault in reversed(reader.faults):
+            for row, cause in fault.causes.items():
+                self._fields.errors[row] = f"Column {fault.header!r}: {cause}"
+        self.notices += service.model.unseen_values(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def scored(self, rows: range) -> pd.DataFrame:
+        return self._service.scored(self._cohort(rows))
+
+    def answers(self, scored: list[pd.DataFrame]) -> list[dict[str, Any]]:
+        frame = pd.concat(scored, ignore_index=True)
+        identifiers = _identifiers(self._table, self._service.schema)
+        identifiers = identifiers.drop(columns=frame.columns, errors="ignore")
+        return rows_of(pd.concat([identifiers, frame], axis=1))
+
+    def _cohort(self, rows: range) -> Cohort:
+        fields = self._fields.take(np.array(rows))
+        records: list[Record] = [{} for _ in rows]
+        for column, cells in self._cells.items():
+            for index, cell in enumerate(cells[rows.start : rows.stop]):
+                try:
+                    records[index][column.name] = value_of(self._part(cell, column), column)
+                except (HilumError, HTTPException) as error:
+                    cause = f"Column {column.name!r}: {getattr(error, 'detail', error)}"
+                    fields.errors[index] = fields.errors[index] or cause
+        rest = read_records(records, self._service.schema)
+        errors = np.where(fields.errors != "", fields.errors, rest.errors)
+        return replace(fields, images=rest.images, texts=rest.texts, errors=errors)
+
+    def _part(self, cell: str, column: Column) -> FormPart:
+        """The file that a cell names, or else the cell as a plain value."""
+        if _names_file(cell, column):
+            if part := self._files.find(cell):
+                return part
+            # A note may happen to end with a file's name.
+            if column.role == Role.IMAGE or " " not in cell:
+                raise HilumError(f"{quoted([cell])} is not among the uploaded files. Send it too.")
+        return FormPart(column.name, None, cell.encode())
+
+
+def _names_file(cell: str, column: Column) -> bool:
+    return bool(cell) if column.role == Role.IMAGE else is_note_file(cell)
+
+
+def as_csv(rows: list[dict[str, Any]]) -> str:
+    file = io.StringIO()
+    csv.writer(file).writerows(
+        [escape(cell) if isinstance(cell, str) else cell for cell in row]
+        for row in (rows[0].keys(), *(row.values() for row in rows))
+    )
+    return file.getvalue()
+
+
+def _the_table(parts: list[FormPart]) -> FormPart:
+    for part in parts:
+        if part.name not in (TABLE, FILES) or part.filename is None:
+            raise HilumError(
+                f"The part {part.name!r} is not expected. Upload the table as the file {TABLE!r}, "
+                f"and each file that it names as {FILES!r}."
+            )
+    tables = [part for part in parts if part.name == TABLE]
+    if len(tables) != 1:
+        raise HilumError(f"Upload one table, as the part {TABLE!r}; {len(tables)} came.")
+    return tables[0]
+
+
+class _HeldFile(io.BytesIO):
+    """Bytes, with as much of a `Path` as the table readers ask for."""
+
+    suffix = ""
+
+    def open(self, mode: str) -> io.BytesIO:
+        return io.BytesIO(self.getvalue())
+
+    def stat(self) -> SimpleNamespace:
+        return SimpleNamespace(st_size=len(self.getvalue()))
+
+
+def _read(part: FormPart) -> Table:
+    name, options = f"The part {TABLE!r}", FileOptions()
+    grid = _read_file(cast(Path, _HeldFile(part.content)), name, options)
+    check_limit(name, max(map(len, grid.headers), default=0), LONGEST_NAME, "letters in a header")
+    table = _named(grid, name, Path(), options)
+    typed_by_hand = grid.separator or not part.content.lstrip().startswith((b"PAR1", b"{"))
+    table = _with_rows(table.filter(_data_rows(table))) if typed_by_hand else table
+    check_limit(name, len(table), MAX_ROWS, "rows")
+    return table

@@ -1,0 +1,103 @@
+"""The one thread that runs the model. Cases that wait together are scored together."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from starlette.requests import ClientDisconnect
+
+from hilum.cohort.numbers import parse_number
+from hilum.cohort.units import read_unit
+from hilum.console import silence
+
+BATCH = 32
+
+Result = TypeVar("Result")
+Work = Callable[[list[Any]], list[Any]]
+"""From items to one result each."""
+
+
+@dataclass(eq=False)
+class _Job:
+    work: Work
+    item: Any
+    outcome: Future = field(default_factory=Future)
+
+
+class Worker:
+    """No request waits for company: a batch is whatever came while the last one ran."""
+
+    def __init__(self) -> None:
+        self._jobs: deque[_Job] = deque()
+        self._changed = threading.Condition()
+        self._closed = False
+        self._thread = threading.Thread(target=self._run, name="hilum-worker", daemon=True)
+        self._thread.start()
+
+    def submit(self, work: Work, item: Any) -> _Job:
+        job = _Job(work, item)
+        with self._changed:
+            self._jobs.append(job)
+            self._changed.notify()
+        return job
+
+    async def batched(self, work: Work, item: Any, left: asyncio.Future) -> Any:
+        """`item`'s result, from one call with others of the same `work`."""
+        job = self.submit(work, item)
+        outcome = asyncio.wrap_future(job.outcome)
+        await asyncio.wait([outcome, left], return_when=asyncio.FIRST_COMPLETED)
+        with self._changed:
+            if job in self._jobs:
+                self._jobs.remove(job)
+                raise ClientDisconnect
+        return await outcome
+
+    async def alone(self, task: Callable[[], Result], left: asyncio.Future) -> Result:
+        if left.done():
+            raise ClientDisconnect
+        return await self.batched(lambda _: [task()], None, left)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _run(self) -> None:
+        with silence():
+            while jobs := self._next_batch():
+                _settle(jobs)
+                # Neither an upload nor a field's value outlives its request.
+                jobs.clear()
+                parse_number.cache_clear()
+                read_unit.cache_clear()
+
+    def _next_batch(self) -> list[_Job]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._jobs or self._closed)
+            if self._closed:
+                return []
+            jobs = [job for job in self._jobs if job.work == self._jobs[0].work][:BATCH]
+            for job in jobs:
+                self._jobs.remove(job)
+                job.outcome.set_running_or_notify_cancel()
+            return jobs
+
+
+def _settle(jobs: list[_Job]) -> None:
+    """If a batch fails, each job is tried alone, so that only the one at fault fails."""
+    try:
+        results = list(zip(jobs, jobs[0].work([job.item for job in jobs]), strict=True))
+    except Exception as error:
+        if len(jobs) == 1:
+            jobs[0].outcome.set_exception(error)
+        else:
+            for job in jobs:
+                _settle([job])
+    else:
+        for job, result in results:
+            job.outcome.set_result(result)

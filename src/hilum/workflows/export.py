@@ -1,0 +1,118 @@
+"""`export`: a model folder whose networks are ONNX, which runs without PyTorch."""
+
+import os
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hilum.cohort.cases import Cohort
+from hilum.cohort.cells import counted
+from hilum.cohort.load import read_new
+from hilum.cohort.table import TableSource
+from hilum.console import say
+from hilum.encoders.network import Network
+from hilum.errors import HilumError
+from hilum.files import replacing
+from hilum.imaging.picture import evenly
+from hilum.model.export import is_exported, networks_of, with_networks
+from hilum.model.export_check import Agreement, check_export
+from hilum.model.export_options import ExportOptions
+from hilum.model.folder import METRICS, REPORT, ModelSource, check_destination, load, private_folder
+from hilum.model.made_up import made_up_cases
+from hilum.model.model import Model
+from hilum.options import parse_options
+from hilum.storage import MANIFEST, write_part
+
+MADE_UP_CASES = 4
+MOST_ROWS = 128
+
+
+@dataclass(frozen=True, repr=False)
+class Export:
+    folder: Path
+    networks: int
+    checked_on: str
+    agreement: Agreement
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"folder": str(self.folder)}
+
+    def __repr__(self) -> str:
+        found = self.agreement
+        lines = [
+            f"Wrote {self.folder}, with {counted(self.networks, 'network')} as ONNX.",
+            f"Checked on {counted(found.cases, 'case')} ({self.checked_on}, some with inputs "
+            f"withheld): probabilities differ from the original's by at most {found.largest:.2g}, "
+            f"and by {found.mean:.2g} on average.",
+        ]
+        if found.precision != "float32":
+            lines.append(
+                f"The original runs in {found.precision} here. Run in float32, as the export is, "
+                f"it differs by at most {found.largest_in_float32:.2g}."
+            )
+        return "\n".join(lines)
+
+
+def export(
+    model: ModelSource,
+    out: str | os.PathLike[str],
+    table: TableSource | None = None,
+    **options: Any,
+) -> Export:
+    """Writes `model` to the folder `out`, once it has answered as the original does.
+
+    The check uses rows of `table`, or made-up cases if there is none.
+    """
+    chosen = parse_options(ExportOptions, options)
+    original, folder = load(model), Path(out)
+    if is_exported(original):
+        raise HilumError("This model is an export already. Copy its folder, or give the original.")
+    _check_destination(original, folder, chosen.overwrite)
+    if table is None:
+        cohort = made_up_cases(original, MADE_UP_CASES)
+    else:
+        cohort = _rows(original, table, chosen)
+    converted = with_networks(original, _converted)
+    with replacing(folder.resolve()) as draft:
+        write_part(converted, draft, suffix=".onnx")
+        for name in (REPORT, METRICS):
+            if original.folder and (original.folder / name).is_file():
+                shutil.copyfile(original.folder / name, draft / name)
+        say("Checking the export against the original.")
+        agreement = check_export(original, load(draft), cohort)
+        _check_destination(original, folder, chosen.overwrite)
+    checked_on = "made up" if table is None else "from the table"
+    return Export(folder, len(networks_of(original)), checked_on, agreement)
+
+
+def _converted(network: Network) -> Network:
+    say(f"Converting {network.architecture.rpartition('.')[2]} to ONNX.")
+    from hilum.encoders.onnx_convert import to_onnx
+
+    return to_onnx(network)
+
+
+def _check_destination(original: Model, folder: Path, overwrite: bool) -> None:
+    if original.folder:
+        for kept in (original.folder, private_folder(original.folder)):
+            if kept.is_relative_to(folder.resolve()):
+                raise HilumError(f"--out would replace {kept}. Choose another folder.")
+    if (private_folder(folder) / MANIFEST).is_file():
+        raise HilumError(
+            f"{private_folder(folder)} would pass for this export's private folder. "
+            "Choose another --out, or move that folder away."
+        )
+    check_destination(folder, overwrite=overwrite)
+
+
+def _rows(model: Model, table: TableSource, options: ExportOptions) -> Cohort:
+    reading = read_new(table, model.table_schema, options)
+    for notice in reading.notices:
+        say(notice)
+    readable = np.flatnonzero(reading.cohort.errors == "")
+    if not len(readable):
+        raise HilumError(f"{reading.table.name} has no row to check on. {reading.cohort.errors[0]}")
+    return reading.cohort.take(readable[evenly(len(readable), MOST_ROWS)])
