@@ -9,7 +9,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from hilum.console import say
-from hilum.encoders.cache import cache_folder, cache_key
+from hilum.encoders.cache import ENCODERS, cache_folder, cache_key
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
 from hilum.errors import HilumError
@@ -43,8 +43,8 @@ def _encoder(
     kind: type[Encoder], root: Path, name: str, state: tuple[object, ...], *size: int
 ) -> Encoder:
     key = cache_key(kind.__name__, name, state, size, CONVERSION).hex()[:32]
-    folder = root / "encoders" / key
-    with FileLock(root / "encoders" / f"{key}.lock"):
+    folder = root / ENCODERS / key
+    with FileLock(root / ENCODERS / f"{key}.lock"):
         with suppress(HilumError):
             return read_part(kind, folder)
         encoder = _converted(kind, name, *size)

@@ -1,5 +1,6 @@
 """What a method is: settings, a `fit` function, and the predictor that it returns."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -55,6 +56,8 @@ class Run:
     seed: int = 0
     checkpoints: Path | None = None
     """A private folder for this one fit. It outlives an interruption, and nothing else."""
+    deadline: float = math.inf
+    """On `time.monotonic`'s clock. A network stops learning there, after one epoch at least."""
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ Prevalence = float | Mapping[str, float]
 def positive_index(task: Task, option: str) -> int:
     if task.positive is None:
         raise HilumError(
-            f"{option} needs a positive class, and this task has {len(task.classes)} classes. "
-            "Name one with --positive when training."
+            f"{option} needs two classes, and this task has {len(task.classes)}. "
+            "To learn one class against the rest, train with --finding."
         )
     return task.classes.index(task.positive)
 

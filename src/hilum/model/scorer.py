@@ -56,7 +56,7 @@ class Scorer(Part):
 
 
 def fit_calibration(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Blend:
-    """On the rows of `logits` that are not NaN. Few patients leave the logits nearly as they are."""
+    """On the rows of `logits` that are not NaN. Few patients change them little."""
     unchanged = Blend(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
     known = ~np.isnan(logits).any(axis=1)
     if not known.any():

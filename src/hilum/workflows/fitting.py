@@ -1,7 +1,9 @@
 """One fit, from unprepared cases to a calibrated scorer."""
 
 import hashlib
+import math
 import shutil
+import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from hilum.encoders.cache import cache_folder, cache_key
+from hilum.encoders.cache import CHECKPOINTS, cache_folder, cache_key
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Method, Run, Settings
 from hilum.methods.registry import method_named
@@ -47,6 +49,7 @@ class Fit:
 class Fitter:
     setup: Setup
     recipe: Recipe
+    seconds_per_fit: float = math.inf
 
     def fit(self, cases: np.ndarray, target: Inputs | None = None) -> Fit:
         """Learns from `cases`, a mask. `target` is another hospital's unprepared cases."""
@@ -57,7 +60,7 @@ class Fitter:
         if target:
             target = replace(inputs, cohort=preparation.apply(target.cohort))
         which = cache_key(cases.tobytes(), target and _content(target)).hex()[:16]
-        run = Run(recipe.seed, self._checkpoints / which)
+        run = Run(recipe.seed, self._checkpoints / which, time.monotonic() + self.seconds_per_fit)
         fitted = recipe.method.fit(inputs, cohort.labels, recipe.settings, run, target)
         scorer = Scorer.calibrated(recipe.method.name, preparation, inputs, cohort.labels, fitted)
         known = ~np.isnan(fitted.held_out).any(axis=1)
@@ -73,7 +76,7 @@ class Fitter:
         setup, recipe = self.setup, self.recipe
         data = _content(setup.inputs), setup.cohort.labels.tobytes(), setup.inputs.blanking
         key = cache_key(data, setup.rules, recipe.method.name, recipe.settings, recipe.seed)
-        return cache_folder() / "checkpoints" / key.hex()[:32]
+        return cache_folder() / CHECKPOINTS / key.hex()[:32]
 
 
 def _content(inputs: Inputs) -> str:

@@ -16,7 +16,7 @@ from hilum.parts import parts_within
 from hilum.workflows.fitting import Fit, Fitter
 from hilum.workflows.options import StudyOptions
 from hilum.workflows.setup import Setup
-from hilum.workflows.validation import OutOfFold, other_schemes
+from hilum.workflows.validation import OutOfFold
 
 
 def training_study(
@@ -24,7 +24,6 @@ def training_study(
 ) -> Study:
     setup = fitter.setup
     present = presence(setup.inputs, model.columns)
-    schemes, skipped = other_schemes(fitter, options)
     return Study(
         cohort=setup.cohort,
         probabilities=validated.probabilities,
@@ -32,8 +31,6 @@ def training_study(
         scheme=options.split,
         folds=options.folds,
         seed=options.seed,
-        other_schemes=schemes,
-        skipped_schemes=skipped,
         commonest=validated.commonest,
         alone={
             name: np.where(has[:, None], validated.alone[name], np.nan)

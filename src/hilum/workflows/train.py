@@ -28,7 +28,8 @@ from hilum.workflows.options import TrainOptions
 from hilum.workflows.results import Training
 from hilum.workflows.setup import Setup, announced
 from hilum.workflows.study import actions, training_study
-from hilum.workflows.validation import OutOfFold, cross_validate, main_folds
+from hilum.workflows.time_limit import TimeLimit
+from hilum.workflows.validation import OutOfFold, cross_validate, main_folds, other_schemes
 
 
 def train(
@@ -42,13 +43,14 @@ def train(
     The options are those of `hilum train`, with underscores; `settings` is a dictionary.
     """
     chosen = parse_options(TrainOptions, {"label": label, **options})
+    limit = TimeLimit(chosen.time_limit)
     recipe = Recipe.of(chosen.method, chosen)
     if out is not None:
         check_destination(Path(out), overwrite=chosen.overwrite)
     reading = announced(read_training(table, chosen))
     _check_decisions(chosen, reading.cohort.schema.task)
-    fitter = Fitter(Setup.after(reading, chosen), recipe)
-    training = train_with(fitter, chosen)
+    fitter = limit.fitter(Setup.after(reading, chosen), recipe, chosen.folds)
+    training = train_with(fitter, chosen, limit)
     if is_main_process():
         if out is not None:
             check_destination(Path(out), overwrite=chosen.overwrite)
@@ -56,21 +58,32 @@ def train(
             saved = training.model.model_copy(update={"folder": Path(out).resolve()})
             training = replace(training, model=saved)
         fitter.discard_checkpoints()
+    if limit.overrun:
+        say("--time-limit was too short for the smallest whole model, so the run took longer.")
     return training
 
 
-def train_with(fitter: Fitter, options: TrainOptions) -> Training:
+def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Training:
     setup, cohort = fitter.setup, fitter.setup.cohort
     folds = main_folds(cohort, options)
     say(f"Fitting {fitter.recipe.method.name} to {len(cohort):,} cases.")
-    fit = fitter.fit(np.ones(len(cohort), bool))
-    for action in actions(setup, fit):
+    with limit.timing_a_fit():
+        fit = fitter.fit(np.ones(len(cohort), bool))
+    if (count := limit.folds(options.folds)) < options.folds:
+        options = options.model_copy(update={"folds": count})
+        folds = main_folds(cohort, options)
+    for action in (*actions(setup, fit), *limit.savings):
         say(action)
     point = _operating_point(options, cohort.schema.task)
     validated = cross_validate(fitter, folds, options.split, point=point, each_alone=True)
     model = _model(fitter, options, fit, validated)
+    study = training_study(fitter, options, fit, validated, model)
+    schemes, skipped = other_schemes(fitter, options, limit.affords)
+    done = study.actions + limit.savings
     return Training(
-        metrics=summarise(training_study(fitter, options, fit, validated, model)),
+        metrics=summarise(
+            replace(study, other_schemes=schemes, skipped_schemes=skipped, actions=done)
+        ),
         model=model,
         out_of_fold=_out_of_fold_table(setup, folds, validated),
         patients=TrainingPatients.of(cohort, setup.inputs.gallery, setup.audit.survey),

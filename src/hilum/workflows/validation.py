@@ -93,7 +93,7 @@ def cross_validate(
 
 
 def other_schemes(
-    fitter: Fitter, options: StudyOptions
+    fitter: Fitter, options: StudyOptions, affordable: Callable[[int], bool] = lambda fits: True
 ) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """Probabilities from the other ways to split, and why any of them is absent."""
     cohort = fitter.setup.cohort
@@ -111,9 +111,12 @@ def other_schemes(
     if "row" in plans and not fitter.recipe.method.quick:
         # Folds by row only show the flattery, so a slow method runs one of them.
         plans["row"][plans["row"] > 0] = splits.NEVER_SCORED
-    results = {
-        name: cross_validate(fitter, plan, name).probabilities for name, plan in plans.items()
-    }
+    results = {}
+    for name, plan in plans.items():
+        if (fits := plan.max() + 1) and not affordable(fits):
+            reasons[name] = "It did not fit into --time-limit."
+        else:
+            results[name] = cross_validate(fitter, plan, name).probabilities
     scored = {name: result for name, result in results.items() if not np.isnan(result).all()}
     return scored, {name: reason for name, reason in reasons.items() if name not in scored}
 

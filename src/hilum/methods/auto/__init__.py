@@ -6,6 +6,8 @@ from hilum.encoders.image import DEFAULT_IMAGE_ENCODER
 from hilum.methods.auto.predictor import AutoPredictor
 from hilum.methods.protocol import Method, Settings
 
+LARGE_IMAGE_ENCODER = "timm/vit_base_patch14_dinov2.lvd142m"
+
 
 class AutoSettings(Settings):
     image_encoder: str = DEFAULT_IMAGE_ENCODER
@@ -27,5 +29,9 @@ METHOD = Method(
     settings=AutoSettings,
     predictor=AutoPredictor,
     fitting="hilum.methods.auto.fit",
+    presets={
+        "fast": {"image_size": 140, "trees": 50},
+        "best": {"image_encoder": LARGE_IMAGE_ENCODER, "trees": 500},
+    },
     quick=True,
 )

@@ -25,26 +25,26 @@ from hilum.probability import class_shares
 TREE_FOLDS = 5
 RIDGE_FOLDS = 10
 ROWS_PER_RIDGE_FOLD = 128
-POWER = 0.5
+LEAST_SPREAD = 0.05
+"""Evidence is scaled to a deviation of one, unless that would only magnify noise."""
 
 
 def fit(
     inputs: Inputs, labels: np.ndarray, settings: AutoSettings, run: Run, target: Inputs | None
 ) -> Fitted:
     groups = inputs.cohort.groups
+    weights = case_weights(groups)
     members, present, evidence, member_of_expert = [], [], [], []
     for source in _sources(inputs, settings):
         features, has = source.features(inputs)
         if not features.shape[1] or len(set(groups[has])) < MIN_PATIENTS:
             continue
         experts = []
-        shares = class_shares(
-            labels[has], inputs.class_count, patient_weights(groups[has]) ** POWER
-        )
+        shares = class_shares(labels[has], inputs.class_count, weights[has])
         cases = features[has], np.eye(inputs.class_count)[labels[has]], groups[has]
         for head, estimate in _heads(source, *cases, settings, run.seed):
             spread = Expert(head=head, shares=shares).evidence(estimate).std()
-            experts.append(Expert(head=head, shares=shares, spread=max(spread, 0.05)))
+            experts.append(Expert(head=head, shares=shares, spread=max(spread, LEAST_SPREAD)))
             evidence.append(np.zeros((len(labels), inputs.class_count)))
             evidence[-1][has] = experts[-1].evidence(estimate)
             member_of_expert.append(len(members))
@@ -53,15 +53,14 @@ def fit(
 
     held_out = np.reshape(evidence, (len(evidence), len(labels), inputs.class_count))
     presence = np.array(present, bool).reshape(len(members), len(labels)).T
-    fusions = fit_fusions(
-        held_out,
-        np.array(member_of_expert, int),
-        presence,
-        labels,
-        patient_weights(groups) ** POWER,
-    )
+    fusions = fit_fusions(held_out, np.array(member_of_expert, int), presence, labels, weights)
     predictor = AutoPredictor(members=members, fusions=fusions)
     return Fitted(predictor, predictor.fused(held_out, presence), _weights_table(predictor))
+
+
+def case_weights(groups: np.ndarray) -> np.ndarray:
+    """Between one per row and one per patient: a second film tells less than a second patient."""
+    return np.sqrt(patient_weights(groups))
 
 
 def _sources(inputs: Inputs, settings: AutoSettings) -> Iterator[Source]:
@@ -90,30 +89,23 @@ def _heads(
 ) -> Iterator[tuple[Linear | Forest, np.ndarray]]:
     """Each head, with its out-of-fold estimates."""
     labels = targets.argmax(axis=1)
-    folds = grouped_folds(
-        labels, groups, max(RIDGE_FOLDS, len(labels) // ROWS_PER_RIDGE_FOLD), seed
-    )
+    count = max(RIDGE_FOLDS, len(labels) // ROWS_PER_RIDGE_FOLD)
+    folds = grouped_folds(labels, groups, count, seed)
     embedded = isinstance(source, ImageSource | MeaningSource)
-    yield fit_ridge(
-        features, targets, patient_weights(groups) ** POWER, folds, standardise=embedded
-    )
+    yield fit_ridge(features, targets, case_weights(groups), folds, standardise=embedded)
     if isinstance(source, FieldSource) and settings.trees and len(set(groups)) >= 2 * MIN_PATIENTS:
         folds = grouped_folds(labels, groups, TREE_FOLDS, seed)
         yield fit_trees(features, targets, groups, folds, settings.trees, seed)
 
 
 def _weights_table(predictor: AutoPredictor) -> dict[str, list[dict]]:
-    experts = [(member.source, expert) for member in predictor.members for expert in member.experts]
+    weights = predictor.fusions[0].blend.weights
     rows = [
         {
-            "input": "fields"
-            if isinstance(source, FieldSource)
-            else f"{source.column} ({source.kind})",
+            "input": source.title,
             "model": "extra trees" if isinstance(expert.head, Forest) else "ridge regression",
             "weight": round(float(weight), 2),
         }
-        for (source, expert), weight in zip(
-            experts, predictor.fusions[0].blend.weights, strict=True
-        )
+        for (source, expert), weight in zip(predictor.experts(), weights, strict=True)
     ]
     return {"Fusion weights for a case with every input": rows}

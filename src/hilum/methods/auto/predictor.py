@@ -65,14 +65,17 @@ class AutoPredictor(Predictor):
                 logits[cases] = fusion.blend(evidence[:, cases])
         return logits
 
+    def experts(self) -> list[tuple[Source, Expert]]:
+        """In the order of a fusion's weights."""
+        return [(member.source, expert) for member in self.members for expert in member.experts]
+
     def embedding_slopes(self, inputs: Inputs, column: str) -> np.ndarray:
         """[cases, width, classes]: the derivative of the logits by an image column's embedding."""
         present = np.stack([member.source.features(inputs)[1] for member in self.members], axis=1)
         weights = np.tile(self.fusions[0].blend.weights, (len(inputs), 1))
         for fusion in self.fusions[1:]:
             weights[(present == fusion.members).all(axis=1)] = fusion.blend.weights
-        experts = ((member.source, expert) for member in self.members for expert in member.experts)
-        for position, (source, expert) in enumerate(experts):
+        for position, (source, expert) in enumerate(self.experts()):
             if isinstance(source, ImageSource) and source.column == column:
                 assert isinstance(expert.head, Linear)
                 embeddings = inputs.image_embeddings(column, source.encoder)

@@ -1,4 +1,4 @@
-"""Ridge regression with its penalties weighed out of fold, from one decomposition.
+"""Ridge regression with its penalty chosen out of fold, from one decomposition.
 
 With hat matrix H and residuals e of the fit to all cases, the residuals of a fold B under the fit
 that leaves it out are exactly (I - H[B, B])^-1 e[B]. So no fold and no penalty needs a refit.
@@ -10,7 +10,6 @@ from hilum.methods.heads import Linear
 
 PENALTIES = np.array([0.1, 0.3, 1, 3, 10, 30, 100])
 """In units of a case's mean squared length."""
-SHARPNESS = 1.0
 EXACT_RANK = 1500
 SKETCH_RANK = 1000
 
@@ -47,19 +46,11 @@ def fit_ridge(
         hat = (basis[rows] * shrinkage[:, None]) @ basis[rows].T + intercept
         residuals[:, rows] = np.linalg.solve(np.eye(len(rows)) - hat, residuals[:, rows])
 
-    belief = _belief(np.square(residuals).sum(axis=(1, 2)), len(design))
-    dual = basis @ (projected * (belief @ (1 / (power + penalties[:, None])))[:, None])
+    best = np.square(residuals).sum(axis=(1, 2)).argmin()
+    dual = basis @ (projected / (power + penalties[best])[:, None])
     slopes = (design.T @ dual.astype(np.float32)) / scale[:, None]
     head = Linear(weights=slopes, offset=mean_target - centre @ slopes.astype(float))
-    return head, targets - np.tensordot(belief, residuals, axes=1) / root
-
-
-def _belief(errors: np.ndarray, cases: int) -> np.ndarray:
-    """A share per penalty. A few hundred patients cannot tell close ones apart, so they blend."""
-    likelihood = np.exp(
-        -SHARPNESS * np.sqrt(cases) * (errors / max(errors.min(), 1e-12) - 1).clip(0)
-    )
-    return likelihood / likelihood.sum()
+    return head, targets - residuals[best] / root
 
 
 def _left_singular(design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,12 @@ Features = tuple[np.ndarray, np.ndarray]
 
 
 class ColumnSource(Part):
+    kind: str
     column: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.column} ({self.kind})"
 
     @property
     def columns(self) -> list[str]:
@@ -56,6 +61,10 @@ class MeaningSource(ColumnSource):
 class FieldSource(Part):
     kind: Literal["fields"] = "fields"
     scales: FieldScales
+
+    @property
+    def title(self) -> str:
+        return self.kind
 
     @property
     def columns(self) -> list[str]:

@@ -1,0 +1,47 @@
+"""`hilum train` on cohen diagnosis as a whole process, over the plain script.
+
+    python benchmarks/train_speed.py [METHOD ...]
+
+Each method starts from an empty cache. Weights are already downloaded, as for the plain script.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from processes import Cost, plain_script, timed
+from tasks import TASKS, markdown, table_of
+
+TASK = "cohen diagnosis"
+
+
+def main(methods: list[str]) -> None:
+    table, label = table_of(TASK), TASKS[TASK][1]
+    costs = {"the plain script": plain_script(table, label)}
+    for method in methods:
+        with tempfile.TemporaryDirectory() as scratch:
+            command = ["-m", "hilum", "train", table, "--label", label, "--method", method]
+            command += ["--out", Path(scratch, "model"), "--overwrite"]
+            costs[f"{method}, empty cache"] = timed(*command, cache=Path(scratch, "cache"))
+            if method == "auto":
+                costs["auto, full cache"] = timed(*command, cache=Path(scratch, "cache"))
+                costs["reading and the audit alone, empty cache"] = audit_cost(Path(scratch, "new"))
+    plain = costs["the plain script"].seconds
+    rows = [
+        {
+            "Run": name,
+            "Seconds": f"{cost.seconds:.1f}",
+            "Over the plain script": f"{cost.seconds / plain:.2f}",
+            "Peak memory, GB": f"{cost.gigabytes:.2f}",
+        }
+        for name, cost in costs.items()
+    ]
+    print(markdown(rows))
+
+
+def audit_cost(cache: Path) -> Cost:
+    return timed("-m", "hilum", "audit", table_of(TASK), "--label", TASKS[TASK][1], cache=cache)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["auto"])
