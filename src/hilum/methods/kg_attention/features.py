@@ -36,6 +36,13 @@ class Features:
             arrays |= {"images": self.images[cases], "image_nodes": np.stack(image_nodes, axis=1)}
         return arrays
 
+    def summed_sentences(self) -> np.ndarray:
+        """[cases, width]: over the root of their number, which is how TCSAN starts to weigh them."""
+        sums = np.zeros_like(self.nodes[TEXT])
+        for row, script in zip(sums, self.scripts, strict=True):
+            row[script.features] = script.values.sum(axis=0) / max(len(script.values), 1) ** 0.5
+        return sums
+
 
 class ImageColumn(Part):
     name: str

@@ -20,6 +20,7 @@ from hilum.methods.kg_attention.features import ImageColumn, Reader
 from hilum.methods.kg_attention.graph import Graph
 from hilum.methods.kg_attention.knowledge import Knowledge
 from hilum.methods.kg_attention.learner import KgAttentionLearner
+from hilum.methods.kg_attention.linear_start import LinearStart
 from hilum.methods.kg_attention.modality import column_modalities
 from hilum.methods.kg_attention.network import KgAttentionNetwork
 from hilum.methods.kg_attention.pooling import pooled_graph
@@ -48,7 +49,12 @@ def fit(
 
     def build(learning: np.ndarray) -> KgAttentionLearner:
         network = _network(reader, graph, inputs.class_count, settings)
-        return KgAttentionLearner(network, features, neighbours, settings)
+        start = None
+        if settings.linear_start:
+            truth = np.eye(inputs.class_count)[labels]
+            start = LinearStart.fit(features, learning, truth, inputs.cohort.groups)
+            start.write_into(network)
+        return KgAttentionLearner(network, features, neighbours, start, settings)
 
     trained = train_network(build, inputs, labels, settings, run)
     learner, held_out = trained.learner, trained.held_out

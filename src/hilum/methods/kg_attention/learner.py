@@ -1,4 +1,4 @@
-"""kg-attention in the training loop: its batches, its two rates, and the means frozen after it."""
+"""kg-attention in the training loop: its batches, its rates, and the means frozen after it."""
 
 from typing import Any
 
@@ -7,14 +7,13 @@ import torch
 from torch import Tensor
 
 from hilum.methods.kg_attention.features import Features
-from hilum.methods.kg_attention.graph import NO_NODE
-from hilum.methods.kg_attention.meta_paths import MODALITIES
+from hilum.methods.kg_attention.linear_start import LinearStart
 from hilum.methods.kg_attention.network import KgAttentionNetwork, own_nodes
 from hilum.methods.kg_attention.settings import KgAttentionSettings
-from hilum.methods.network_layers import Dropout
 from hilum.training.learner import Learner, Step
 
 CASES_AT_ONCE = 128
+_PROJECTIONS = ("image_encoders.", "sentence_encoder.", "knowledge.types.")
 
 
 class KgAttentionLearner(Learner):
@@ -23,31 +22,31 @@ class KgAttentionLearner(Learner):
         network: KgAttentionNetwork,
         features: Features,
         neighbours: np.ndarray,
+        start: LinearStart | None,
         settings: KgAttentionSettings,
     ) -> None:
         super().__init__()
         self.network, self.features, self.neighbours = network, features, neighbours
-        self.settings, self.dropout = settings, Dropout(settings.feature_dropout)
+        self.start, self.settings = start, settings
 
     def logits(self, cases: np.ndarray) -> Tensor:
         return self._logits(self._arrays(cases))
 
     def loss(self, step: Step) -> Tensor:
         arrays = self._arrays(step.cases)
-        if self.settings.input_dropout:
-            self._hide_inputs(arrays, step.random)
+        if self.start:
+            self.start.move_out_of_fold(arrays, step.cases)
         return step.cross_entropy(self._logits(arrays))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.settings
-        of_images = "image_encoders.", *(f"knowledge.types.{kind}." for kind in MODALITIES)
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, parameter in self.network.named_parameters():
             rate, decay = settings.learning_rate, settings.weight_decay
             if name.startswith("knowledge."):
                 rate, decay = rate * settings.graph_rate, settings.graph_decay
-            if name.startswith(of_images):
-                rate *= settings.image_rate
+            if name.startswith(_PROJECTIONS):
+                rate *= settings.projection_rate
             groups.setdefault((rate, decay), []).append(parameter)
         return [
             {"params": parameters, "lr": rate, "weight_decay": decay}
@@ -79,27 +78,7 @@ class KgAttentionLearner(Learner):
         return {name: self.tensor(array) for name, array in arrays.items()}
 
     def _logits(self, arrays: dict[str, np.ndarray]) -> Tensor:
-        batch = self._tensors(arrays)
-        for name in ("images", "sentences"):
-            if name in batch:
-                batch[name] = self.dropout(batch[name])
-        return self.network(**batch)[:, : self.network.config["classes"]]
-
-    def _hide_inputs(self, arrays: dict[str, np.ndarray], random: np.random.Generator) -> None:
-        """Some cases keep one type of input, so that a strong one does not leave the rest idle."""
-        if "images" not in arrays:
-            return
-        has = np.column_stack([arrays["image_nodes"].any(axis=2), arrays["sentence_mask"][:, 0]])
-        chosen = (random.random(has.shape) * has).argmax(axis=1)
-        alone = random.random(len(has)) < self.settings.input_dropout
-        hidden = has & alone[:, None] & (np.arange(has.shape[1]) != chosen[:, None])
-        kinds = list(self.features.nodes)
-        of_column = [kinds.index(kind) for kind in self.network.config["columns"]]
-        arrays["images"][hidden[:, of_column]] = 0
-        arrays["image_nodes"][hidden[:, :-1]] = 0
-        arrays["sentence_mask"][hidden[:, -1]] = False
-        arrays["text_node"][hidden[:, -1]] = 0
-        arrays["neighbours"][hidden[:, -1]] = NO_NODE
+        return self.network(**self._tensors(arrays))[:, : self.network.config["classes"]]
 
 
 def _chunks(cases: np.ndarray) -> list[np.ndarray]:

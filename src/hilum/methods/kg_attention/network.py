@@ -47,6 +47,7 @@ class KgAttentionNetwork(StoredModule):
             _encoder(shapes[kind][1], settings.channels) for kind in columns
         )
         self.sentence_encoder = _encoder(shapes[TEXT][1], settings.channels)
+        self.text_offset = nn.Parameter(torch.zeros(settings.channels))
         self.tcsan = Tcsan(settings)
         self.knowledge = Knowledge(shapes, settings) if settings.knowledge != "none" else None
         self.gate = Gate(size, self.knowledge.width) if self.knowledge else None
@@ -67,6 +68,9 @@ class KgAttentionNetwork(StoredModule):
     ) -> Tensor:
         """Side by side: the logits, the weight of each meta-path, and the share of each step."""
         features, shares = self.tcsan(*self._sequence(sentences, sentence_mask, images))
+        # Words are not centred as images are, so having any text shifts the features.
+        has_text = (text_node != 0).any(dim=1, keepdim=True)
+        features = features + has_text * self.tcsan.decoder(self.text_offset)
         weights = None
         if self.knowledge and self.gate:
             knowledge, weights = self.knowledge(own_nodes(text_node, image_nodes), neighbours)

@@ -51,7 +51,7 @@ class Architecture(BaseModel, use_attribute_docstrings=True):
 
 
 class KgAttentionSettings(Architecture, NetworkSettings):
-    epochs: PositiveInt = 12
+    epochs: PositiveInt = 8
     learning_rate: Rate = 3e-3
     schedule: Schedule = "cosine"
     weight_decay: Strength = 0.1
@@ -60,16 +60,14 @@ class KgAttentionSettings(Architecture, NetworkSettings):
     patience: NonNegativeInt = 0
     mixed_precision: bool = False
 
-    graph_rate: Strength = 0.3
+    graph_rate: Strength = 1.0
     """The learning rate of the graph's layers, as a multiple of learning_rate."""
     graph_decay: Strength = 0.1
     """The weight decay of the graph's layers."""
-    image_rate: Strength = 0.1
-    """The learning rate of the images' projections, as a multiple of their layers' rate."""
-    input_dropout: Share = 0.5
-    """The chance that a training step shows a case one of its inputs alone."""
-    feature_dropout: Share = 0.3
-    """Dropout on the features of images and sentences, before they are projected."""
+    projection_rate: Strength = 0.03
+    """The learning rate of the layers that read the features, as a multiple of their part's."""
+    linear_start: bool = True
+    """Whether TCSAN's encoders start from a ridge regression per input, or at random."""
 
     modalities: str = ""
     """What image columns hold, as in film:xray,scan:ct,echo:ultrasound. Else headers or names."""
@@ -122,7 +120,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "weight_decay": 1e-4,
         "graph_rate": 5,
         "graph_decay": 1e-3,
-        "image_rate": 1,
+        "projection_rate": 1,
+        "linear_start": False,
         "schedule": "constant",
         "epochs": 100,
         "batch_size": 16,
@@ -131,8 +130,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "averaging": 0,
         "class_weights": 0,
         "weigh_patients": False,
-        "input_dropout": 0,
-        "feature_dropout": 0,
     }
 }
 
@@ -146,5 +143,6 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "gcn": {"knowledge": "gcn"},
     "gat": {"knowledge": "gat"},
     "linear-head": {"classifier": "linear"},
+    "random-start": {"linear_start": False, "projection_rate": 0.3},
     "no-denials": {"denials": False},
 }

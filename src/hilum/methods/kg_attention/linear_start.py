@@ -1,0 +1,108 @@
+"""Starting the network from a linear model, which a few hundred cases can support.
+
+A ridge regression per input is written into TCSAN's encoders. A ridge scores its own training
+cases too well, and the layers above would learn to trust it. So in training each case's features
+are moved, along the ridge's weights, to where they give its out-of-fold score.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+
+from hilum.cohort.cases import patient_weights
+from hilum.cohort.splits import grouped_folds
+from hilum.methods.auto.ridge import fit_ridge
+from hilum.methods.blend import Blend
+from hilum.methods.kg_attention.features import Features
+from hilum.methods.kg_attention.network import KgAttentionNetwork
+from hilum.privacy import MIN_PATIENTS
+from hilum.probability import class_shares
+
+FOLDS, CASES_PER_FOLD = 10, 128
+BLEND_START, BLEND_PULL = 2.0, 0.2
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """One input's scores, as departures from the shares of the classes."""
+
+    weights: np.ndarray
+    """[features, classes]"""
+    offset: np.ndarray
+    scores: np.ndarray
+    """[cases, classes]: out of fold; zeros for a case that it did not learn from."""
+    errors: np.ndarray
+    """[cases, classes]: those scores less the ones that `weights` give."""
+    inverse: np.ndarray
+    """[classes, features]: the shortest move of the features for a change of the scores."""
+
+    @classmethod
+    def fit(
+        cls, features: np.ndarray, cases: np.ndarray, truth: np.ndarray, groups: np.ndarray
+    ) -> Self:
+        """From those of `cases` that have the input. `truth` is one-hot."""
+        cases = cases[features.any(axis=1)[cases]]
+        weights = np.zeros((features.shape[1], truth.shape[1]), np.float32)
+        offset, (scores, errors) = np.zeros(truth.shape[1]), np.zeros((2, *truth.shape), "f4")
+        if len(set(groups[cases])) >= MIN_PATIENTS:
+            known, targets, patients = features[cases], truth[cases], groups[cases]
+            count = max(FOLDS, len(cases) // CASES_PER_FOLD)
+            folds = grouped_folds(targets.argmax(axis=1), patients, count, seed=0)
+            importance = _importance(patients)
+            head, estimates = fit_ridge(known, targets, importance, folds, standardise=False)
+            shares = np.average(targets, axis=0, weights=importance)
+            weights[:], offset = head.weights, head.offset - shares
+            scores[cases], errors[cases] = estimates - shares, estimates - head(known)
+        return cls(weights, offset, scores, errors, np.linalg.pinv(weights, rcond=1e-3))
+
+    def moves(self, cases: np.ndarray) -> np.ndarray:
+        return self.errors[cases] @ self.inverse
+
+
+@dataclass(frozen=True)
+class LinearStart:
+    ridges: list[Ridge]
+    """One per image column, then that of the sentences."""
+    trust: np.ndarray
+    """What each one's scores are multiplied by to give logits."""
+
+    @classmethod
+    def fit(
+        cls, features: Features, cases: np.ndarray, truth: np.ndarray, groups: np.ndarray
+    ) -> Self:
+        inputs = [*features.images.transpose(1, 0, 2), features.summed_sentences()]
+        ridges = [Ridge.fit(vectors, cases, truth, groups) for vectors in inputs]
+        labels = truth[cases].argmax(axis=1)
+        prior = np.log(class_shares(labels, truth.shape[1]))
+        blend = Blend(weights=np.full(len(ridges), BLEND_START), offset=prior).refitted(
+            np.stack([ridge.scores[cases] for ridge in ridges]),
+            labels,
+            patient_weights(groups[cases]),
+            BLEND_PULL,
+        )
+        return cls(ridges, blend.weights)
+
+    @torch.no_grad()
+    def write_into(self, network: KgAttentionNetwork) -> None:
+        """Every channel starts as a random mixture of the linear model's logits."""
+        classes, channels = network.config["classes"], len(network.text_offset)
+        mixture = torch.randn(channels, classes)
+        encoders = *network.image_encoders, network.sentence_encoder
+        for encoder, ridge, trust in zip(encoders, self.ridges, self.trust.tolist(), strict=True):
+            encoder.get_parameter("weight").add_(trust * mixture @ torch.tensor(ridge.weights.T))
+        offset = self.trust[-1] * self.ridges[-1].offset
+        network.text_offset.copy_(mixture @ torch.tensor(offset).float())
+
+    def move_out_of_fold(self, arrays: dict[str, np.ndarray], cases: np.ndarray) -> None:
+        *of_images, of_sentences = self.ridges
+        for place, ridge in enumerate(of_images):
+            arrays["images"][:, place] += ridge.moves(cases)
+        counts = arrays["sentence_mask"].sum(axis=1, keepdims=True, dtype=np.float32).clip(min=1)
+        arrays["sentences"] += (of_sentences.moves(cases) / np.sqrt(counts))[:, None]
+
+
+def _importance(groups: np.ndarray) -> np.ndarray:
+    """Between each case and each patient weighing the same."""
+    return np.sqrt(patient_weights(groups))
