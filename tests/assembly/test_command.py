@@ -2,9 +2,9 @@ import json
 
 import pandas as pd
 import pytest
+from assembly.making import dicom, table
 
 import hilum
-from assembly.making import dicom, table
 from hilum import HilumError
 from hilum.cli.app import main
 from hilum.cohort.load import read_training

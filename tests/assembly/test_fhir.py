@@ -2,9 +2,9 @@ import base64
 import json
 
 import pytest
+from assembly.making import column, dicom, statuses, table
 
 import hilum
-from assembly.making import column, dicom, statuses, table
 from hilum import HilumError
 
 EARLY, LATE = "2020-03-10T19:00:00+08:00", "2020-03-10T08:00:00-05:00"

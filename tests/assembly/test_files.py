@@ -2,11 +2,11 @@ import shutil
 
 import pandas as pd
 import pytest
+from assembly.making import CORONAL, column, ct_series, dicom, statuses, table
 from PIL import Image
 from pydicom import uid
 
 import hilum
-from assembly.making import CORONAL, column, ct_series, dicom, statuses, table
 from hilum import HilumError
 from hilum.imaging.read import read_picture
 
@@ -94,7 +94,7 @@ def test_notes_are_dated_by_their_names_or_first_lines(tmp_path):
         "P1/later.txt": "Date: 2020-03-10 12:30\nlate",
         "P1.txt": "undated",
         "P10_2020-03-09.txt": "another patient's",
-        "P1_2020-03-10.txt": "late by the end of the day",
+        "P1_2020-03-10_0001.txt": "late by the end of the day",
         "P1_20200308_0900_nurse.txt": "first",
         "P1_20200310T1159.txt": "third",
         "P1_discharge.txt": "late",
@@ -119,6 +119,16 @@ def test_pictures_are_named_by_patient(tmp_path):
     made = hilum.assemble(images=tmp_path, table=outcomes)
     assert column(made, "patient_id") == ["P_1", "P_1", "P_2", "P_3"]
     assert column(made, "label") == ["ill", "ill", "well", None]
+
+
+def test_a_counter_in_a_patient_s_folder_is_not_another_patient(tmp_path):
+    for name in ("1/1.txt", "2/1.txt", "3/1.txt", "99/1.txt"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(f"Of {name[0]}")
+    made = hilum.assemble(
+        table=table("id,admitted\n1,2020-03-10\n2,2020-03-10"), at="admitted", notes=tmp_path
+    )
+    assert column(made, "undated_notes") == ["Of 1", "Of 2"]
 
 
 def test_a_dated_picture_gives_the_index_time(tmp_path):

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
+from assembly.making import column, statuses, table
 
 import hilum
-from assembly.making import column, statuses, table
 from hilum import HilumError
 
 STAYS = table("""
@@ -104,6 +104,11 @@ def test_two_units_are_never_mixed():
     assert "several units" in str(made)
 
 
+def test_a_wide_table_s_units_are_kept_apart_too():
+    made = join("id,time,crp,unit\nA,2020-03-09,5,mg/L\nA,2020-03-08,6,mg/L\nB,2020-03-09,7,mg/dL")
+    assert (column(made, "crp"), column(made, "crp (mg/dL)")) == ([5, None], [None, 7])
+
+
 def test_a_result_counts_from_when_it_was_reported():
     made = join("""
         id,collected,reported,test,value
@@ -138,9 +143,10 @@ def test_names_and_what_was_known_only_afterwards_are_not_written():
     assert column(made, "age") == [90, 39]
 
 
-def test_names_are_refused_as_ids():
+@pytest.mark.parametrize("header", ["name", "patient"])
+def test_names_are_refused_as_ids(header):
     with pytest.raises(HilumError, match="names are never written"):
-        hilum.assemble(table=table("name,crp\nSecret One,1\nSecret Two,2"))
+        hilum.assemble(table=table(f"{header},crp\nSecret One,1\nSecret Two,2"))
 
 
 def test_undated_values_that_disagree_are_not_used():

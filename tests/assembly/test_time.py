@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from assembly.making import column, statuses, table
 
 import hilum
-from assembly.making import column, statuses, table
 from hilum import HilumError
 
 START = pd.Timestamp("2020-03-01")
@@ -52,6 +52,7 @@ def test_zones_are_honoured():
     assert not is_used("2020-03-25T07:01-05:00", "2020-03-25T12:00Z")
     assert is_used("2020-03-25T04:00Z", timezone="Asia/Shanghai")
     assert not is_used("2020-03-25T04:01Z", timezone="+08:00")
+    assert is_used("1585108800", timezone="Asia/Shanghai")
     assert is_used("2020-03-24", "2020-03-25T00:00+08:00")
 
 
@@ -129,7 +130,7 @@ def test_later_records_never_change_a_case(seed):
 
     before = inputs(labs, notes)
     times = counts_from(labs)
-    own = labs[(labs["id"] == "A") & times.between(index[0] - pd.Timedelta("3d"), index[0])]
+    own = labs[(labs["id"] == "A") & times.between(index[0] - pd.Timedelta(days=3), index[0])]
     in_order = own.loc[times[own.index].sort_values(kind="stable").index]
     for test, values in in_order["value"].astype(int).groupby(in_order["test"]):
         found = [before[test + suffix] for suffix in ("", "_lowest", "_highest")]

@@ -11,8 +11,8 @@ from hilum.assembly.dicom_headers import Header
 RULE = (
     "  X-ray: a frontal film (PA, then AP, then no stated view), for presentation, original "
     "before derived, then the first by series and image number.\n"
-    "  CT and MRI: the axial series, original before derived, with the most slices; never a scout.\n"
-    "  Others: the file with the most frames. No screenshots, and no other parts of the body."
+    "  CT and MRI: the axial series, original before derived, with most slices; never a scout.\n"
+    "  Others: the file with the most frames. No screenshots or other parts of the body."
 )
 
 _COLUMNS = {"CT": "ct", "MR": "mri", "US": "ultrasound", "OT": "image", "SC": "image", "": "image"}

@@ -12,7 +12,7 @@ from hilum.assembly import words
 from hilum.assembly.options import Statistic
 from hilum.assembly.records import Fate, Kind
 from hilum.assembly.stamps import NONE
-from hilum.assembly.visible import OF_VISIT, Seen
+from hilum.assembly.visible import OF_VISIT, Seen, unit_key
 from hilum.cohort.cells import as_note, fold, from_texts, mapped
 from hilum.cohort.headers import header_key
 
@@ -80,7 +80,7 @@ def _columns_of(seen: Seen, also: tuple[Statistic, ...]) -> list[Column]:
     columns = []
     for unit in ranked:
         own = name if unit == ranked[0] else f"{name} ({typed[unit] or 'no unit'})"
-        latest = Column(name=own, test=name, holds="number", unit=unit)
+        latest = Column(name=own, test=name, holds="number", unit=typed[unit])
         columns.append(latest)
         columns += [
             latest.model_copy(update={"name": f"{own}_{s}", "statistic": s}) for s in statistics
@@ -119,7 +119,7 @@ def _fill_numbers(columns: list[Column], seen: Seen, filled: dict[str, np.ndarra
     (units, codes), _ = seen.units()
     seen.fates[np.isnan(seen.numbers)] = Fate.NO_NUMBER
     seen.fates[np.isinf(seen.numbers)] = Fate.DOUBTFUL
-    planned = {column.unit for column in columns}
+    planned = {unit_key(column.unit) for column in columns}
     for unit in planned:
         # A value with no unit has the test's, where the test has only one.
         fits = np.array([own == unit or (not own and len(planned) == 1) for own in units])
@@ -129,7 +129,7 @@ def _fill_numbers(columns: list[Column], seen: Seen, filled: dict[str, np.ndarra
         cases, times, numbers = seen.cases[rows], seen.times[rows], seen.numbers[rows]
         if words.says(columns[0].test, words.AGE):
             numbers = _capped(numbers, columns[0].test, unit)
-        for column in (column for column in columns if column.unit == unit):
+        for column in (column for column in columns if unit_key(column.unit) == unit):
             _summarise(column.statistic, cases, times, numbers, filled[column.name])
 
 

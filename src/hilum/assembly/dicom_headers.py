@@ -106,6 +106,7 @@ def study_time(header: Header) -> str:
     dated = [(day, time) for date, time in stated if (day := iso_day(date))]
     for day, time in dated:
         clock = re.fullmatch(r"(\d\d):?(\d\d)?:?(\d\d(?:\.\d+)?)?", time)
-        if clock and day == dated[0][0]:
+        # Anonymisers put midnight for a time that they remove.
+        if clock and day == dated[0][0] and time.strip("0:."):
             return f"{day} {clock[1]}:{clock[2] or '00'}:{clock[3] or '00'}{zone}"
     return f"{dated[0][0]} {zone}".strip() if dated else ""

@@ -10,7 +10,7 @@ from hilum.assembly import choosing, words
 from hilum.assembly.fhir import read_fhir
 from hilum.assembly.folders import Listing, list_files
 from hilum.assembly.layout import Layout, Survey, infer_layout, likely_label
-from hilum.assembly.named_files import Names, read_notes, read_pictures
+from hilum.assembly.named_files import read_notes, read_pictures
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.recipe import KnownTable, Recipe
 from hilum.assembly.records import Kind, Source
@@ -64,10 +64,10 @@ class Exports:
             self.sources += read_fhir(fhir, self._ids(), self.options, remarks)
         numbered = 0
         for listing in images:
-            names = Names(self._ids())
-            self.sources.append(read_pictures(listing, names, self.options, with_studies, numbered))
+            pictures = read_pictures(listing, self._ids(), self.options, with_studies, numbered)
+            self.sources.append(pictures)
             numbered += len(listing.places)
-        self.sources += [read_notes(n, Names(self._ids()), self.options, remarks) for n in notes]
+        self.sources += [read_notes(n, self._ids(), self.options, remarks) for n in notes]
         for remark in remarks:
             say(remark)
         self._find_among_tests("at", Kind.INDEX)
@@ -93,8 +93,13 @@ class Exports:
     def _read_tables(self, tables: list[TableSource]) -> None:
         for table in tables:
             if isinstance(table, Path) and table.is_dir():
-                raise HilumError(f"{table} is a folder. Give --table once for each file in it.")
+                raise HilumError(
+                    f"{table} is a folder. Give --table once for each table in it, or --fhir."
+                )
         surveys = [Survey(read_table(table, self.options.for_files())) for table in tables]
+        for survey in surveys:
+            if "resourceType" in survey.table.columns:
+                raise HilumError(f"{survey.table.name} holds FHIR resources. Give it as --fhir.")
         shapes = self.options.shape or ("auto",)
         if len(shapes) not in (1, len(surveys)):
             raise HilumError("Give --shape once for all tables, or once for each, in their order.")
@@ -124,7 +129,7 @@ class Exports:
 
     def _options_for(self, survey: Survey, surveys: list[Survey]) -> AssembleOptions:
         """A header such as "date" may be the index time in one table and a result's in another."""
-        options, unset = self.options, {}
+        options, unset = self.options, dict[str, None]()
         if not survey.first(options.label):
             unset["label_at"] = None
         holders = [other for other in surveys if other.first(options.at)]

@@ -18,8 +18,12 @@ _SHORTEST_KEY = 16
 
 
 def as_id(cell: str) -> str:
-    """The id as it was typed, but for the ".0" that a column with gaps gains in pandas."""
-    text = tidy(as_text(cell))
+    return as_typed(as_text(cell))
+
+
+def as_typed(cell: str) -> str:
+    """Without the ".0" that whole numbers gain in pandas, in a column with gaps."""
+    text = tidy(cell)
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 

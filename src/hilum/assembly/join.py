@@ -66,6 +66,7 @@ def join(exports: Exports) -> Joined:
         "label": label,
         "unlabelled": int((table[label] == "").sum()) if label else None,
         "untimed labels": outcomes.untimed,
+        "conflicting outcomes": outcomes.conflicts,
         "outcome before index": int(outcomes.came_first.sum()),
         "no index time": int((cases.times == NONE).sum()),
         "unchecked": _unchecked(columns, tests, exports),
@@ -105,7 +106,7 @@ def _check_index(cases: Cases, exports: Exports) -> None:
         choices = f" The columns of dates are {quoted(exports.dates, 10)}." if exports.dates else ""
         raise HilumError(
             f"{dated[0]} has dated records, and no case has an index time to check them by. "
-            f"Name a column with --at, or give dated images.{choices}"
+            f"Name a column with --at, give dated images, or for FHIR --at Encounter.{choices}"
         )
 
 

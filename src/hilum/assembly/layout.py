@@ -21,6 +21,9 @@ from hilum.errors import HilumError
 
 _SHAPES = {"long": "long", "wide": "wide, with a time", "patient": "one row per patient"}
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
+_NAME = re.compile(
+    r"[A-Z][a-z]+,?( [A-Z]\.?)? [A-Z][a-z]+|[A-Za-z]+\^[A-Za-z]+|[\u4e00-\u9fff]{2,3}"
+)
 _ELAPSED = r"^(day|days|hour|hours|visit|time ?point|week)$|\b(offset|since|after)\b|第.天"
 
 
@@ -86,7 +89,8 @@ def infer_layout(survey: Survey, options: AssembleOptions, shape: str, known: se
     """`known` holds the ids of the sources that were read before."""
     table = survey.table
     patient = survey.first(*options.patient) or _patient_column(survey, known)
-    if words.is_identifying(patient) and not options.pseudonymise:
+    named = words.is_identifying(patient) or most(survey.samples[patient], _NAME.fullmatch)
+    if named and not options.pseudonymise:
         raise HilumError(
             f"{table.name} tells patients apart by {patient!r}, and names are never written. "
             "Name a column of ids with --patient, or give --pseudonymise."
@@ -103,9 +107,11 @@ def infer_layout(survey: Survey, options: AssembleOptions, shape: str, known: se
         return Layout(shape="patient", patient=patient)
 
     time, reported = _time_columns(survey, options, long=bool(long), repeats=bool(repeats))
-    if time is None and (shape == "wide" or (repeats and _has_other_time(survey, options))):
+    if time is None and (
+        shape == "wide" or ((repeats or long) and _has_other_time(survey, options))
+    ):
         raise HilumError(
-            f"{table.name} has several rows for a patient, and no column of dates to check them "
+            f"{table.name} has rows from several times, and no column of dates to check them "
             "by. Name one with --time, and write it as 2020-03-25 14:30. To take the values "
             "as undated, give --shape patient."
         )
@@ -158,7 +164,8 @@ def _long_columns(
         vague = words.best(rest, words.VAGUE_TESTS)
         candidates = [vague] if vague else worded[:1] if unit or len(rest) == 1 else []
         # A "name" that never changes within a patient is the patient's.
-        test = next((h for h in candidates if varies(survey.table, h, patients)), None)
+        sure = [h for h in candidates if unit and h == vague and not words.is_identifying(h)]
+        test = next((h for h in candidates if h in sure or varies(survey.table, h, patients)), None)
     return {"test": test, "value": value, "unit": unit} if test and value else {}
 
 
@@ -210,7 +217,7 @@ def _has_other_time(survey: Survey, options: AssembleOptions) -> bool:
     skipped = {*survey.dates, *survey.named([options.at, options.label_at, *options.ignore])}
     return any(
         words.says(header, _ELAPSED)
-        or not words.stem(header, words.TIME_WORDS)
+        or words.is_bare_time(header)
         or (words.says(header, r"(date|time)$|日期|时间") and not survey.holds_numbers(header))
         for header, sample in survey.samples.items()
         if sample and header not in skipped

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from hilum.assembly import words
@@ -20,14 +22,15 @@ _IN_NAME = re.compile(
     r"(?<!\d)(?P<day>(?:19|20)\d\d(?:[-_./年]\d\d?[-_./月]\d\d?日?|[01]\d[0-3]\d)"
     r"|\d\d?[-_.]\d\d?[-_.](?:19|20)\d\d"
     r"|\d\d?[-_ ]?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-_ ]?(?:19|20)\d\d)"
-    r"(?:[-_t /]?(?P<hour>[01]\d|2[0-3])[-_:.h时]?(?P<minute>[0-5]\d)分?(?:[-_:.]?(?P<second>[0-5]\d))?"
-    r"(?P<zone>z|\+\d\d:?\d\d|(?<=[:t\d]\d\d\d\d)-[01]\d[03]0|-\d\d:\d\d)?)?(?!\d)",
+    r"(?:[-_t /]?(?P<hour>[01]\d|2[0-3])[-_:.h时]?(?P<minute>[0-5]\d)分?"
+    r"(?:[-_:.]?(?P<second>[0-5]\d))?(?P<zone>z|\+\d\d:?\d\d|-[01]\d:?[03]0)?)?(?!\d)",
     re.IGNORECASE,
 )
 _DATE_LINE = re.compile(
     r"^\W*(?:(?:(?:note|report|service|entry|signed|written|created|recorded)\W*)?"
     r"(?:date\W*time|date|time|signed|written|created|recorded)(?: of (?:note|service|report))?"
-    r"|(?:记录|书写|报告)?(?:日期|时间))\s*[:：]\s*(.+)$|^\W*(\d{1,4}[-/.年]\d\d?[-/.月]\d[\d:：日t+z -]*)",
+    r"|(?:记录|书写|报告)?(?:日期|时间))\s*[:：]\s*(.+)$"
+    r"|^\W*(\d{1,4}[-/.年]\d\d?[-/.月]\d[\d:：日t+z -]*)",
     re.IGNORECASE | re.MULTILINE,
 )
 _HEAD_LINES = 6
@@ -35,32 +38,35 @@ _PICTURE_VISITS = -(2**40)
 """Pictures count down from here, apart from the numbers of studies."""
 
 
-class Names:
-    """Finds the patient in a path, by the ids that the other sources use."""
+def _patients_and_times(places: list[str], known: set[str]) -> list[tuple[str, str]]:
+    """Patients are named by files, or by the folders at one depth: whichever name more of them."""
+    near = set(map(loosely, known))
 
-    def __init__(self, known: set[str]) -> None:
-        self.known, self.near = known, set(map(loosely, known))
+    @cache
+    def patient_in(name: str) -> str:
+        if name in known:
+            return name
+        bare = _IN_NAME.sub("/", name).strip("-_. /") or (name if loosely(name) in near else "")
+        pieces = [piece for part in bare.split("/") for piece in _pieces(part.strip("-_. "))]
+        exact = (piece for piece in pieces if piece in known)
+        close = (piece for piece in pieces if loosely(piece) in near)
+        return next(chain(exact, close, pieces))
 
-    def split(self, place: str) -> tuple[str, str]:
-        """The patient, and the time or ""."""
-        path = PurePosixPath(place.removesuffix(".gz")).with_suffix("")
-        whole = next((part for part in reversed(path.parts) if part in self.known), None)
-        text = "/".join(part for part in path.parts if part != whole)
-        dates = [date for date in _IN_NAME.finditer(text) if date[0] not in self.known]
-        if dates:
-            text = f"{text[: dates[-1].start()]} {text[dates[-1].end() :]}"
-        parts = [bare for part in reversed(text.split("/")) if (bare := part.strip("-_. "))]
-        # A folder or a name that is an id outright comes before a piece of one.
-        pieces = [piece for part in parts for piece in _pieces(part)]
-        folders = list(reversed(path.parts[:-1]))
-        found = (
-            *(folder for folder in folders if folder in self.known),
-            whole,
-            *(piece for piece in pieces if piece in self.known),
-            *(piece for piece in pieces if loosely(piece) in self.near),
-            *(part.split("_ ")[0].strip("-_. ") for part in parts),
-        )
-        return next(filter(None, found), ""), _time(dates[-1]) if dates else ""
+    def worth(level: int) -> tuple[int, int]:
+        ids = {row[level] for row in rows if level == -1 or level < len(row) - 1} - {""}
+        return sum(loosely(id_) in near for id_ in ids), len(ids)
+
+    paths = [PurePosixPath(place.removesuffix(".gz")).with_suffix("") for place in places]
+    rows = [[patient_in(part) for part in path.parts] for path in paths]
+    level = max([*range(max(map(len, rows)) - 1), -1], key=worth)
+    found = []
+    for path, row in zip(paths, rows, strict=True):
+        patient = row[min(level, len(row) - 1)]
+        if level == -1 and loosely(patient) not in near:
+            patient = next((id_ for id_ in row if id_ in known), patient)
+        dates = [date for date in _IN_NAME.finditer(str(path)) if date[0] != patient]
+        found.append((patient, _time(dates[-1]) if dates else ""))
+    return found
 
 
 def _pieces(name: str) -> Iterator[str]:
@@ -74,18 +80,20 @@ def _pieces(name: str) -> Iterator[str]:
 
 def _time(date: re.Match[str]) -> str:
     day = re.sub("[_/]", "-", date["day"])
-    if not date["hour"]:
+    # In "2020-03-10_0002" the last part is more likely a counter than two minutes past midnight.
+    if not date["hour"] or re.search(r"[-_ /]00\d\d$", date[0]):
         return day
     return f"{day} {date['hour']}:{date['minute']}:{date['second'] or '00'}{date['zone'] or ''}"
 
 
 def read_pictures(
-    listing: Listing, names: Names, options: AssembleOptions, with_studies: set[str], first: int
+    listing: Listing, known: set[str], options: AssembleOptions, with_studies: set[str], first: int
 ) -> Source:
-    """Without --at, each picture is a case, unless its patient has studies. `first` numbers them."""
+    """Without --at, each is a case, numbered from `first`, unless its patient has studies."""
     records = []
-    for number, (place, path) in enumerate(zip(listing.places, listing.paths(), strict=True)):
-        patient, time = names.split(place)
+    named = _patients_and_times(listing.places, known)
+    files = zip(listing.places, listing.paths(), named, strict=True)
+    for number, (place, path, (patient, time)) in enumerate(files, first):
         record = Record(place, patient, fate=Fate.DAMAGED)
         records.append(record)
         if not place.lower().endswith(IMAGE_SUFFIXES):
@@ -93,7 +101,7 @@ def read_pictures(
         elif options.at or patient in with_studies:
             record.entries = [Entry(Kind.IMAGE, "image", path, time or None)]
         else:
-            visit = _PICTURE_VISITS - first - number
+            visit = _PICTURE_VISITS - number
             record.entries = [
                 Entry(Kind.IMAGE, "image", path, visit=visit),
                 Entry(Kind.INDEX, "picture", time=time, visit=visit),
@@ -102,11 +110,11 @@ def read_pictures(
 
 
 def read_notes(
-    listing: Listing, names: Names, options: AssembleOptions, remarks: list[str]
+    listing: Listing, known: set[str], options: AssembleOptions, remarks: list[str]
 ) -> Source:
     records, notices = [], list[str]()
-    for place in listing.places:
-        patient, time = names.split(place)
+    named = _patients_and_times(listing.places, known)
+    for place, (patient, time) in zip(listing.places, named, strict=True):
         record = Record(place, patient)
         records.append(record)
         try:
@@ -118,7 +126,7 @@ def read_notes(
             )
             continue
         head = text.split("\n", _HEAD_LINES)[:_HEAD_LINES]
-        time = time or _time_in_text("\n".join(head))
+        time = _finer(time, _time_in_text("\n".join(head)))
         if not time and words.says(f"{place} {head[0][:40]}", words.AFTER_THE_FACT):
             record.fate, record.detail = Fate.NOT_WANTED, "undated, and likely from after the fact"
         elif text:
@@ -137,6 +145,11 @@ def _read_note(path: Path, encoding: str | None, notices: list[str]) -> str:
     if "\0" in text:
         raise HilumError("It is not text.")
     return as_note(text)
+
+
+def _finer(named: str, written: str) -> str:
+    """The name's time, unless the text gives the hour of that very day."""
+    return written if not named or written.startswith((f"{named} ", f"{named}T")) else named
 
 
 def _time_in_text(head: str) -> str:

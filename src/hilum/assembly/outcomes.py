@@ -6,21 +6,24 @@ import numpy as np
 import pandas as pd
 
 from hilum.assembly.cases import Cases
+from hilum.assembly.ids import as_typed
 from hilum.assembly.options import AssembleOptions, microseconds
 from hilum.assembly.records import Fate, Kind, Source, Values
 from hilum.assembly.stamps import NONE
-from hilum.cohort.cells import fold, mapped, tidy
+from hilum.cohort.cells import fold, mapped
 from hilum.errors import HilumError
 
 
 @dataclass(frozen=True)
 class Outcomes:
     labels: np.ndarray
-    """ "" where a case has none."""
+    """Empty where a case has none."""
     came_first: np.ndarray
     """The cases whose outcome came before their index time."""
     untimed: int
     """How many labels have no time."""
+    conflicts: int
+    """How many cases have outcomes that disagree."""
 
 
 def find_outcomes(sources: list[Source], cases: Cases, options: AssembleOptions) -> Outcomes:
@@ -28,7 +31,7 @@ def find_outcomes(sources: list[Source], cases: Cases, options: AssembleOptions)
     stated = [(s, values) for s in sources for values in s.values if values.kind == Kind.OUTCOME]
     labels, came_first = np.full(len(cases), "", object), np.zeros(len(cases), bool)
     if not stated:
-        return Outcomes(labels, came_first, 0)
+        return Outcomes(labels, came_first, 0, 0)
     if options.horizon and all(values.stamps is None for _, values in stated):
         raise HilumError("--horizon needs the time of each outcome. Name it with --label-at.")
     rows = pd.concat([_paired(*pair, cases) for pair in stated], keys=range(len(stated)))
@@ -65,7 +68,8 @@ def find_outcomes(sources: list[Source], cases: Cases, options: AssembleOptions)
     for number, (source, values) in enumerate(stated):
         own = part == number
         source.mark(rows["record"].to_numpy()[own], fates[own], values.incidental)
-    return Outcomes(labels, came_first, int(((labels != "") & ~of_case(timed)).sum()))
+    untimed = int(((labels != "") & ~of_case(timed)).sum())
+    return Outcomes(labels, came_first, untimed, len(chosen) - len(agreed))
 
 
 def _paired(source: Source, values: Values, cases: Cases) -> pd.DataFrame:
@@ -82,7 +86,7 @@ def _paired(source: Source, values: Values, cases: Cases) -> pd.DataFrame:
             "case": pairs.cases,
             "record": values.records[pairs.values],
             "time": times[pairs.values],
-            "label": mapped(values.texts, tidy)[pairs.values],
+            "label": mapped(values.texts, as_typed)[pairs.values],
             "key": mapped(values.texts, fold)[pairs.values],
         }
     )

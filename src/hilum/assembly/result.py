@@ -78,6 +78,7 @@ class Assembly:
                 "outcome",
                 "with no time (--label-at), and so unchecked against the index time",
             ),
+            ("conflicting outcomes", "case", "with outcomes that disagree: see --label-at"),
             ("unlabelled", "case", "unlabelled"),
         ):
             if summary[key]:

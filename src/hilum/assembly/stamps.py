@@ -1,4 +1,4 @@
-"""Times as they were written, read a column at once. A cell that is no time is marked, not fatal."""
+"""Times as they were written, a column at once. A cell that is no time is marked, not fatal."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,6 +29,7 @@ _PARTS = (
     r"(?P<second>\d\d(?:\.\d+)?)?秒? ?(?P<after>[ap]m)?)? ?(?P<utc>z|utc|gmt)?"
     r"(?:(?P<hours>[+-]\d\d?):?(?P<minutes>\d\d)?)?$)"
 )
+_UNIX_SECONDS = r"^1[0-8]\d{8}$"
 _EXCEL_DAY = r"^[3-5]\d{4}([.,]\d+)?$"
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "us").astype(np.int64)
 
@@ -106,6 +107,10 @@ def _read_any(texts: pa.Array, place: str, day_first: bool | None) -> Stamps:
     days = pc.replace_substring(spelled.filter(serial), ",", ".").cast(pa.float64()).to_numpy()
     stamps.wall[serial] = _EXCEL_EPOCH + np.round(days * 86_400).astype(np.int64) * 1_000_000
     stamps.span[serial] = np.where(days % 1 == 0, DAY, 0)
+
+    unix = pc.match_substring_regex(spelled, _UNIX_SECONDS).to_numpy(False)
+    stamps.wall[unix] = spelled.filter(unix).cast(pa.int64()).to_numpy() * 1_000_000
+    stamps.offset[unix] = stamps.span[unix] = 0
 
     rest = np.flatnonzero(stamps.wall == NONE)
     for row, text in zip(rest, spelled.take(rest).to_pylist(), strict=True):

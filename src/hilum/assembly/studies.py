@@ -49,7 +49,7 @@ class StudyReader:
                 advance(1)
 
         crowds = _files_under(listing)
-        followers = {}
+        followers: dict[int, int] = {}
         for key, headers in studies.items():
             chosen = choosing.choose(headers)
             first = min((files[0] for files in chosen.values()), default=min(headers))
@@ -75,6 +75,9 @@ class StudyReader:
         """A blank entry that belongs to the study, and what its headers say of the case."""
         one_per_series = {header.get("SeriesInstanceUID"): header for header in headers.values()}
         time = min(filter(None, map(study_time, one_per_series.values())), default="")
+        # One series may state what another leaves empty.
+        for header in one_per_series.values():
+            first = header | {keyword: value for keyword, value in first.items() if value}
         if not self.make_cases:
             own = Entry(Kind.FACT, "", time=time)
             return own, _about_patient(first, own)

@@ -1,6 +1,7 @@
 """A table of any shape to records and values."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,10 @@ from hilum.assembly.records import Coded, Fate, Kind, Source, Values
 from hilum.assembly.stamps import DAY, NONE, Stamps, UnclearOrderError, read_stamps, shown_order
 from hilum.cohort import headers
 from hilum.cohort.cells import as_text, counted, distinct, is_missing, mapped, quoted, tidy
-from hilum.cohort.guess import guess_column
+from hilum.cohort.guess import guess_column, most
 from hilum.cohort.numbers import read_numbers
 from hilum.cohort.schema import Role
+from hilum.cohort.units import read_unit
 from hilum.errors import HilumError
 
 _AFTER_THE_FACT = "unchecked, and likely known only after the fact; see --keep and --label"
@@ -36,7 +38,7 @@ class TableReader:
         self.table = table = survey.table
         self.remarks = [f"{table.name}: {layout}.", *table.notices]
         self.repeated: list[str] = []
-        """Columns of a timed table that never change for a patient, so the times may not be theirs."""
+        """Columns that never change for a patient, so that the rows' times may not be theirs."""
         self._stamps: dict[str, Stamps] = {}
         ids, filled = read_ids(table.columns[layout.patient], timed=layout.time is not None)
         if filled:
@@ -51,7 +53,8 @@ class TableReader:
 
     def _anchors(self) -> list[Values]:
         """The index times and the outcomes."""
-        anchors, incidental = [], self.layout.time is not None
+        repeats = len(self.table) > len(self.source.patients.names)
+        anchors, incidental = [], self.layout.time is not None and repeats
         if self.at:
             values = self._values(self.at, Kind.INDEX, self.at)
             anchors.append(replace(values, incidental=incidental))
@@ -72,6 +75,8 @@ class TableReader:
             return []
         values = self._values(layout.value, Kind.VALUE, layout.time, layout.unit)
         names, codes = distinct(self.table.columns[layout.test])
+        if not any(names):
+            raise HilumError(f"{self.table.name}: {layout.test!r} names no tests. Give --test.")
         # "Na" is sodium here, not a missing cell.
         tests = Coded([tidy(name) for name in names], codes[values.records])
         barred = np.array([self._is_barred(name) for name in tests.names])[tests.codes]
@@ -86,8 +91,7 @@ class TableReader:
 
     def _column_values(self) -> list[Values]:
         survey, layout = self.survey, self.layout
-        unit_columns = [h for h in self.table.columns if words.says(h, words.UNIT_WORDS)]
-        units = {h: survey.companion(h, unit_columns, words.UNIT_WORDS) for h in self.table.columns}
+        units = self._unit_columns()
         taken = {*layout.columns().values(), self.at, self.label, *units.values()}
         values, left_out = [], dict[str, list[str]]()
         for header in (header for header in self.table.columns if header not in taken):
@@ -95,7 +99,7 @@ class TableReader:
             if reason:
                 left_out.setdefault(reason, []).append(header)
             else:
-                values.append(self._input(header, units[header]))
+                values.append(self._input(header, units.get(header)))
             if (
                 reason == _IDENTIFYING
                 and header in survey.dates
@@ -107,6 +111,20 @@ class TableReader:
         self.remarks += [f"  Left out ({why}): {quoted(h, 30)}." for why, h in left_out.items()]
         return values
 
+    def _unit_columns(self) -> dict[str, str]:
+        """By column, the one that holds its units: "CRP unit", or a plain "unit" on its right."""
+        survey, names = self.survey, list(self.table.columns)
+        named = [header for header in names if words.says(header, words.UNIT_WORDS)]
+        units = {h: unit for h in names if (unit := survey.companion(h, named, words.UNIT_WORDS))}
+        for left, header in pairwise(names):
+            if (
+                header in named
+                and survey.holds_numbers(left)
+                and most(survey.samples[header], read_unit)
+            ):
+                units.setdefault(left, header)
+        return units
+
     def _reason_to_leave_out(self, header: str) -> str:
         survey, options = self.survey, self.options
         if header in survey.named(options.ignore):
@@ -117,7 +135,7 @@ class TableReader:
             return "times"
         if header in survey.named(options.keep + options.text):
             return ""
-        if words.says(header, words.AFTER_THE_FACT):
+        if words.says(header, words.AFTER_THE_FACT) or words.is_bare_time(header):
             return _AFTER_THE_FACT
         if words.is_about_patient(header):
             return ""

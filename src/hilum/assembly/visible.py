@@ -19,6 +19,11 @@ from hilum.cohort.units import read_unit
 WORKED_OUT, UNDATED, OF_VISIT = NONE + 1, NONE + 2, NONE + 3
 
 
+def unit_key(unit: str) -> str:
+    """One spelling for all ways to type a unit."""
+    return read_unit(unit) or fold(unit)
+
+
 @dataclass(frozen=True)
 class Part:
     """Values of one test from one source, each with a case that may see it."""
@@ -68,7 +73,7 @@ class Seen:
             names, own = part.values.units.take(part.pairs.values)
             positions = np.zeros(len(names), np.int32)
             for code in pd.unique(own):
-                unit = read_unit(names[code]) or fold(names[code])
+                unit = unit_key(names[code])
                 typed.setdefault(unit, names[code])
                 positions[code] = list(typed).index(unit)
             codes.append(positions[own])

@@ -15,11 +15,12 @@ _TEST = (
 )
 
 TESTS = (
-    rf"{_WHOSE}{_TEST} ?(name|label|desc|description)|{_LAB}(项目|指标)(中文)?名称?|(检验|化验)名称",
+    rf"{_WHOSE}{_TEST} ?(name|label|desc|description)"
+    rf"|{_LAB}(项目|指标)(中文)?名称?|(检验|化验)名称",
     rf"{_WHOSE}{_TEST}( ?type)?|result name|lbtest|{_LAB}(项目|指标|细项|子项)|检验项|化验项",
     rf"{_WHOSE}{_TEST} ?(code|id|cd)|{_LAB}(项目|指标)(代码|编码|编号)",
 )
-VAGUE_TESTS = (r"name|label|description|display|code|type|key|名称",)
+VAGUE_TESTS = (r"label|description|display|名称", r"name", r"code|type|key")
 VALUES = (
     rf"{_WHOSE}(value|val|result|reading)s?|ord value|lborres|{_LAB}(结果|结果值|数值|值|定量结果)",
     rf"{_WHOSE}((value|result) ?(as )?(num|numeric|number)|(num|numeric) ?(value|result))",
@@ -27,7 +28,8 @@ VALUES = (
 )
 UNITS = (rf"{_WHOSE}(value ?|reference )?(units?|uom)( of measure\w*| name)?|einheit|\w*单位",)
 OUTCOMES = (
-    r"((clinical|final|patient|primary) )?(outcome|label|target)|(临床|治疗)?(结局|转归|预后)|出院方式|标签",
+    r"((clinical|final|patient|primary) )?(outcome|label|target)"
+    r"|(临床|治疗)?(结局|转归|预后)|出院方式|标签",
     r".*\b(died|dead|death|deceased|mortality|expired?|survived|survival|alive)\b.*|.*(死亡|存活).*",
     r".*\boutcome\b.*|discharge (status|disposition)|出院(情况|状态)|离院方式",
     r"((final|discharge) )?diagnosis|severity|(出院|最终)?诊断|严重程度",
@@ -46,8 +48,10 @@ ORDERED = r"\b(order|request)|申请|开单|医嘱"
 TAKEN = r"\b(collect|sampl|specimen|draw|taken|chart|obs|measur|effective)|采样|采集|标本|测量"
 AFTER_THE_FACT = (
     r"(?<!nasal )(?<!eye )(?<!ear )(?<!wound )(?<!vaginal )\bdisch"
-    r"|\b(death|died|dead|deceased|dod|mortality|expired?|surviv|alive|outcome|autopsy|readmi)(?! ?space)"
-    r"|\b(los|stay|follow ?up|disposition|censor\w*|final diagnosis|(time|days) to|last (seen|contact))\b"
+    r"|\b(death|died|dead|deceased|dod|mortality|expired?|surviv|alive)(?! ?space)"
+    r"|\b(outcome|autopsy|readmi)"
+    r"|\b(los|stay|follow ?up|disposition|censor\w*|final diagnosis)\b"
+    r"|\b((time|days) to|last (seen|contact))\b"
     r"|\b(icu|itu|intubat\w+|ventilated|recovered|recovery|cured|total (cost|charges?))\b"
     r"|\b(hospital|vent\w*) (free )?days\b|\bdays (in hospital|on vent\w*)|^deathtime|^vital status"
     r"|出院|离院|死亡|存活|生存|结局|转归|预后|随访|住院(天数|日$|时长|费用)|总费用|最终诊断|插管|icu(天|时)|[入转]icu"
@@ -57,6 +61,7 @@ IDENTIFYING = (
     r"|tel|fax|passport|insurance (no|number|id)|social security|nhs|ssn|id card|birthplace)\b"
     r"|(?<!drug )(?<!test )(?<!medication )(?<!diagnosis )(?<!disease )\b(first|last|full)?name$"
     r"|^contact( (no|number|person|details|info\w*))?$"
+    r"|^(first|last|middle|maiden|drivers|lat|lon|latitude|longitude|姓|名)$"
     r"|住址|联系|手机|邮编|邮箱|籍贯|户籍|出生地|证件|身份证|医保号|卡号|家属|医生|医师|名字|工作单位"
 )
 STUDY = r"\b(accession|acc (no|num)|study ?(instance)? ?u?id|exam (id|no))|检查号|影像号|检查编号"
@@ -84,6 +89,10 @@ def best(candidates: Iterable[str], patterns: tuple[str, ...]) -> str | None:
 def stem(header: str, pattern: str) -> str:
     """What a header is about: "crp" for "CRP date", without the words of time."""
     return re.sub(pattern, "", _words(header)).replace(" ", "")
+
+
+def is_bare_time(header: str) -> bool:
+    return says(header, TIME_WORDS) and not stem(header, TIME_WORDS)
 
 
 def is_identifying(header: str) -> bool:
