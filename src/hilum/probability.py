@@ -12,6 +12,12 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return np.exp(log_softmax(logits))
 
 
+def centred_logarithms(probabilities: np.ndarray) -> np.ndarray:
+    """The logits that add up to zero."""
+    logarithms = np.log(probabilities.clip(min=1e-30))
+    return logarithms - logarithms.mean(axis=-1, keepdims=True)
+
+
 def class_shares(labels: np.ndarray, classes: int, weights: np.ndarray | None = None) -> np.ndarray:
     """Smoothed by half a case, so that an absent class has a finite logarithm."""
     counts = np.bincount(labels, weights, minlength=classes) + 0.5

@@ -1,22 +1,129 @@
-"""A model and another hospital's cases, to the adapted model."""
+"""A model and another hospital's unlabelled cases, to the adapted model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
-from hilum.methods.blend import Blend
-from hilum.methods.inputs import Inputs
+from hilum.adaptation.groups import Grouping, find_groups
+from hilum.adaptation.self_training import SelfTraining
+from hilum.adaptation.shares import likeliest_shares, offset_for, with_offset
+from hilum.adaptation.sites import ScoreSpace
+from hilum.adaptation.target import Target, large_enough
+from hilum.cohort.schema import Task
+from hilum.model.conformal import Conformal
 from hilum.model.decision import Prevalence, expected_shares
+from hilum.model.familiarity import Familiarity
 from hilum.model.model import Model
+from hilum.model.scorer import Scorer
+from hilum.privacy import MIN_PATIENTS
 from hilum.probability import softmax
 
+KEPT = 0.3
+"""The share of the old heads that stays when the cut is given, and no groups back it."""
+MOST_CASES = 2000
+NO_SHARE = 1e-4
 
-def adapt_model(model: Model, target: Inputs, prevalence: Prevalence | None = None) -> Model:
-    if prevalence is None:
-        return model
-    shares = expected_shares(prevalence, model.table_schema.task, model.trained_shares)
-    scorer = model.scorer
-    logits = scorer.calibration(scorer.predictor.logits(scorer.prepared(target))[None])
-    offset = np.zeros(len(shares))
-    for _ in range(200):
-        offset += np.log(shares / softmax(logits + offset).mean(axis=0))
-    moved = Blend(weights=scorer.calibration.weights, offset=scorer.calibration.offset + offset)
-    return model.model_copy(update={"scorer": scorer.model_copy(update={"calibration": moved})})
+
+class Outcome(StrEnum):
+    ALIKE = "alike"
+    NO_GROUPS = "no-groups"
+    GROUPS = "groups"
+    GIVEN_SHARES = "given-shares"
+
+
+@dataclass(frozen=True)
+class Adapted:
+    model: Model
+    outcome: Outcome
+    shares: np.ndarray
+    """Of the classes at the target: given, or estimated."""
+
+
+def given_shares(prevalence: Prevalence, task: Task, trained: np.ndarray) -> np.ndarray:
+    """As `expected_shares`, but a named class may have the share 0."""
+    if isinstance(prevalence, Mapping):
+        prevalence = {name: share or NO_SHARE for name, share in prevalence.items()}
+    shares = expected_shares(prevalence, task, trained)
+    return shares / shares.sum()
+
+
+def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted:
+    model, space = target.model, ScoreSpace(target.profile)
+    needed, cases = _comparable(target)
+    logits, patients = target.logits[cases], target.groups[cases]
+    training = SelfTraining(model.scorer, target.inputs.take(cases), logits)
+    moved = any(distance.moved for distance in target.distances.values())
+
+    if prevalence is not None:
+        shares = given_shares(prevalence, model.table_schema.task, model.trained_shares)
+        if not moved and not space.displaced(logits, shares, patients):
+            corrected = model.model_copy(update={"expected_shares": shares})
+            return Adapted(without_guarantees(corrected), Outcome.ALIKE, shares)
+        outcome, found = Outcome.GIVEN_SHARES, _at_shares(target, training, shares, patients)
+    else:
+        groups = find_groups(training, space, patients)
+        likeliest = likeliest_shares(softmax(target.logits), model.trained_shares)
+        shares = groups.shares if groups else likeliest
+        alike = not moved and not space.displaced(logits, shares, patients)
+        if alike or not groups:
+            outcome = Outcome.ALIKE if alike else Outcome.NO_GROUPS
+            return Adapted(without_guarantees(model), outcome, shares)
+        outcome, found = Outcome.GROUPS, groups
+
+    columns = [target.inputs.by_name()[name] for name in needed]
+    scorer = with_offset(found.scorer, offset_for(found.logits, shares), columns)
+    return Adapted(moved_to(target, scorer, shares), outcome, shares)
+
+
+def without_guarantees(model: Model) -> Model:
+    """With no label from the target, only the set of all classes is known to cover the truth."""
+    everything = Conformal(thresholds=np.zeros_like(model.conformal.thresholds))
+    return model.model_copy(
+        update={"conformal": everything, "adapted": "unlabelled", "folder": None}
+    )
+
+
+def moved_to(target: Target, scorer: Scorer, shares: np.ndarray) -> Model:
+    """The source's operating point and prevalence do not carry over to changed scores."""
+    model, known = target.model, target.model.familiarity
+    seen = Familiarity.fit(target.inputs, scorer.predictor.frozen_image_encoder()).images
+    images = {column: seen.get(column, usual) for column, usual in known.images.items()}
+    changes = {
+        "scorer": scorer,
+        "familiarity": known.model_copy(update={"images": images}),
+        "operating_point": None,
+        "trained_shares": shares.clip(min=NO_SHARE),
+        "expected_shares": None,
+    }
+    return without_guarantees(model.model_copy(update=changes))
+
+
+def _comparable(target: Target) -> tuple[list[str], np.ndarray]:
+    """The moved inputs that most cases have, and the indices of the cases that have them all.
+
+    Among all cases, those with and without a moved input would look like two groups.
+    """
+    needed, cases = [], np.ones(len(target.inputs), bool)
+    for name, distance in sorted(target.distances.items(), key=lambda each: -each[1].between_sites):
+        both = cases & target.descriptions[name][1]
+        if distance.moved and both.mean() >= 0.5 and large_enough(target.groups[both]):
+            needed, cases = [*needed, name], both
+    drawn = np.random.default_rng(0).permutation(np.flatnonzero(cases))[:MOST_CASES]
+    return needed, np.sort(drawn)
+
+
+def _at_shares(
+    target: Target, training: SelfTraining, shares: np.ndarray, patients: np.ndarray
+) -> Grouping:
+    """Self-training makes a wrong ranking worse, so where that is likely only the cut moves."""
+    sizes = shares[shares > 2 * NO_SHARE] * len(np.unique(patients))
+    foreign = any(distance.foreign for distance in target.distances.values())
+    if foreign or len(sizes) < 2 or sizes.min() < MIN_PATIENTS:
+        return Grouping(target.model.scorer, training.logits, shares)
+
+    def guess(logits: np.ndarray) -> np.ndarray:
+        return (logits + offset_for(logits, shares)).argmax(axis=1)
+
+    return Grouping(*training.run(guess, KEPT), shares)

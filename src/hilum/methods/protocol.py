@@ -84,6 +84,8 @@ class Method:
     ablations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     quick: bool = False
     """Whether a fit is cheap enough that `train` also runs folds by row, unasked."""
+    aligns: bool = False
+    """Whether `fit` learns from a target's unlabelled cases when it is given them."""
 
     def configure(self, preset: str, changes: Mapping[str, Any]) -> Settings:
         presets = {DEFAULT_PRESET: {}, **self.presets}

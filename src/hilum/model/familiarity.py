@@ -54,7 +54,7 @@ class Familiarity(Part):
         cohort = inputs.cohort
         images, words = {}, {}
         for column in cohort.images:
-            features, present = _described(inputs, column, encoder)
+            features, present = described(inputs, column, encoder)
             if len(set(cohort.groups[present])) >= MIN_PATIENTS:
                 images[column] = ImageRange.fit(features[present])
         for column in cohort.texts:
@@ -69,7 +69,7 @@ class Familiarity(Part):
         far = np.abs(self.fields.deviations(inputs.cohort)) > FAR_NUMBER
         flags = dict(zip(self.fields.numbers, far.T, strict=True))
         for column, usual in self.images.items():
-            features, present = _described(inputs, column, encoder)
+            features, present = described(inputs, column, encoder)
             flags[column] = present & (usual.log_distance(features) > usual.limit)
         for column, common in self.words.items():
             notes = inputs.term_counts(column)
@@ -80,7 +80,7 @@ class Familiarity(Part):
         return flags
 
 
-def _described(
+def described(
     inputs: Inputs, column: str, encoder: ImageEncoder | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Embeddings where the method has them anyway, else a coarse sketch of shade and edges."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,17 @@ from hilum.model.conformal import Conformal
 from hilum.model.decision import OperatingPoint, Prevalence, at_shares, expected_shares
 from hilum.model.familiarity import Familiarity
 from hilum.model.options import PredictOptions
+from hilum.model.profile import Profile
 from hilum.model.scorer import Scorer
 from hilum.options import parse_options
 from hilum.parts import Array, Part
 
 CASES_AT_ONCE = 2048
 NO_INPUT = "No usable input: every column that the model reads is empty or unknown in this row."
+UNCHECKED = (
+    "This model was adapted without labels, so its probabilities are unchecked and every "
+    "prediction set holds all classes. `hilum adapt --use-labels` gives sets for this hospital."
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,10 @@ class Model(Part):
     trained_shares: Array
     expected_shares: Array | None = None
     """The classes' shares in the population that the probabilities are corrected for."""
+    profile: Profile | None = None
+    """What `adapt` compares another hospital with."""
+    adapted: Literal["unlabelled", "labelled"] | None = None
+    """What `adapt` had of the target's cases, if it made this model."""
     folder: Path | None = Field(None, exclude=True)
     """Where it was opened from or written to."""
 
@@ -75,6 +84,8 @@ class Model(Part):
         reading = read_new(table, self.table_schema, chosen)
         for notice in (*reading.notices, *self.unseen_values(reading.cohort)):
             say(notice)
+        if self.adapted == "unlabelled":
+            say(UNCHECKED)
         cohort = reading.cohort
         parts = np.array_split(np.arange(len(cohort)), len(cohort) // CASES_AT_ONCE + 1)
         answers = [

@@ -20,6 +20,7 @@ from hilum.model.familiarity import Familiarity
 from hilum.model.folder import check_destination
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
+from hilum.model.profile import Profile, describe
 from hilum.options import parse_options
 from hilum.probability import class_shares
 from hilum.training.processes import is_main_process
@@ -76,7 +77,7 @@ def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Train
         say(action)
     point = _operating_point(options, cohort.schema.task)
     validated = cross_validate(fitter, folds, options.split, point=point, each_alone=True)
-    model = _model(fitter, options, fit, validated)
+    model = whole_model(fitter, options, fit, validated.probabilities)
     study = training_study(fitter, options, fit, validated, model)
     schemes, skipped = other_schemes(fitter, options, limit.affords)
     done = study.actions + limit.savings
@@ -105,22 +106,25 @@ def _operating_point(options: TrainOptions, task: Task) -> OperatingPoint | None
     return None
 
 
-def _model(fitter: Fitter, options: TrainOptions, fit: Fit, validated: OutOfFold) -> Model:
+def whole_model(fitter: Fitter, options: TrainOptions, fit: Fit, held_out: np.ndarray) -> Model:
+    """From a fit to all cases, and their out-of-fold probabilities."""
     cohort, scorer = fitter.setup.cohort, fit.scorer
     task = cohort.schema.task
     point = _operating_point(options, task)
     shares = class_shares(cohort.labels, len(task.classes))
+    inputs, encoder = scorer.prepared(fitter.setup.inputs), scorer.predictor.frozen_image_encoder()
+    familiarity = Familiarity.fit(inputs, encoder)
+    descriptions = describe(inputs, familiarity, encoder, scorer.predictor.columns())
     return Model(
         version=__version__,
         settings=fitter.recipe.settings.for_sending(),
         table_schema=cohort.schema,
         scorer=scorer,
-        familiarity=Familiarity.fit(
-            scorer.prepared(fitter.setup.inputs), scorer.predictor.frozen_image_encoder()
-        ),
-        conformal=Conformal.fit(validated.probabilities, cohort.labels, cohort.groups),
+        familiarity=familiarity,
+        profile=Profile.fit(descriptions, held_out, cohort.labels, cohort.groups, task),
+        conformal=Conformal.fit(held_out, cohort.labels, cohort.groups),
         coverage=options.coverage,
-        operating_point=point and point.fitted(validated.probabilities, cohort.labels),
+        operating_point=point and point.fitted(held_out, cohort.labels),
         trained_shares=shares,
         expected_shares=(
             None

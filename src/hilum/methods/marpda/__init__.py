@@ -12,4 +12,5 @@ METHOD = Method(
     fitting="hilum.methods.marpda.fitting",
     presets=PRESETS,
     ablations=ABLATIONS,
+    aligns=True,
 )

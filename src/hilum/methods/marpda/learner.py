@@ -85,8 +85,8 @@ class MarpdaLearner(Learner):
         return self.network.features(*self._frames(maps))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        rate, share = self.settings.learning_rate, self.settings.resnet_rate
-        return self.groups_by_rate(lambda name: rate * (share if ".resnet." in name else 1))
+        shares = {".resnet.": self.settings.resnet_rate}
+        return self.groups_by_rate(self.settings.learning_rate, shares)
 
     def _source_batch(self, step: Step) -> tuple[list[np.ndarray], Tensor, Tensor, Tensor]:
         """The step's maps, labels, weights and shift, with the noise class's share swapped in."""

@@ -1,0 +1,115 @@
+"""Whether the target's scores fall into groups that can be taken for classes.
+
+Any scores can be cut in two, and pictures of healthy people have clusters of their own, such as
+two views. So groups count only with a valley between them, and only if the model as it came
+already scores them about as far apart as it scores the classes.
+"""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from hilum.adaptation.self_training import SelfTraining
+from hilum.adaptation.sites import ScoreSpace
+from hilum.model.scorer import Scorer
+
+KEPT = 0.1
+"""The share of the old heads that stays while groups are sought."""
+LEAST_GAP = 1.8
+"""In deviations of a source class. The two halves of one class lie 1.6 apart."""
+LEAST_GAP_SHARE = 0.4
+"""Of the gap between the two classes at the source."""
+VALLEY_HEIGHT, VALLEY_CHANCE = 0.75, 0.002
+"""The most patients in the valley, as a share of the lower peak, and the chance of so few."""
+DISTINCT = 2.5
+"""A class counts as absent only if it lies this far from the others, in which it might hide."""
+_PULL = 0.05
+
+
+@dataclass(frozen=True)
+class Grouping:
+    scorer: Scorer
+    logits: np.ndarray
+    shares: np.ndarray
+
+
+def find_groups(training: SelfTraining, space: ScoreSpace, patients: np.ndarray) -> Grouping | None:
+    """The most groups, two at least, that the scores show."""
+    classes = len(space.centres)
+    for count in range(min(classes, len(np.unique(training.logits, axis=0))), 1, -1):
+        guess = partial(_classes_of_groups, space=space, count=count)
+        scorer, logits = training.run(guess, KEPT)
+        labels = guess(logits)
+        if _are_classes(labels, space(training.logits), space(logits), space.centres, patients):
+            return Grouping(scorer, logits, np.bincount(labels, minlength=classes) / len(labels))
+    return None
+
+
+def _classes_of_groups(logits: np.ndarray, space: ScoreSpace, count: int) -> np.ndarray:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.mixture import GaussianMixture
+
+    mixture = GaussianMixture(
+        count, covariance_type="tied", reg_covar=1e-3, n_init=3, random_state=0
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        groups = mixture.fit_predict(space(logits))
+    return _matched(mixture.means_, space.centres)[groups]
+
+
+def _matched(means: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """A class per group, such that one small shift carries the classes onto the groups."""
+    from scipy.optimize import linear_sum_assignment
+
+    def misfit(classes: np.ndarray) -> float:
+        shifts = means - centres[classes]
+        return shifts.var(axis=0).sum() + _PULL * np.square(shifts.mean(axis=0)).sum()
+
+    shifts = [means.mean(axis=0) - centres.mean(axis=0), *(means[0] - centres)]
+    costs = (np.square(means[:, None] - centres - shift).sum(axis=2) for shift in shifts)
+    return min((linear_sum_assignment(cost)[1] for cost in costs), key=misfit)
+
+
+def _are_classes(
+    labels: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    centres: np.ndarray,
+    patients: np.ndarray,
+) -> bool:
+    present = np.unique(labels)
+    to_absent = np.delete(centres, present, axis=0)[:, None] - centres[present]
+    if len(present) < 2 or (np.linalg.norm(to_absent, axis=2) < DISTINCT).any():
+        return False
+    for one, other in combinations(present, 2):
+        pair, upper = np.isin(labels, [one, other]), labels == other
+        line = centres[other] - centres[one]
+        length = max(float(np.linalg.norm(line)), 1e-9)
+        gap = _difference(before[pair], upper[pair]) @ line / length
+        if gap < max(LEAST_GAP, LEAST_GAP_SHARE * length):
+            return False
+        along = after[pair] @ _difference(after[pair], upper[pair])
+        if not _has_valley(along, upper[pair], patients[pair]):
+            return False
+    return True
+
+
+def _difference(points: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    return points[upper].mean(axis=0) - points[~upper].mean(axis=0)
+
+
+def _has_valley(scores: np.ndarray, upper: np.ndarray, patients: np.ndarray) -> bool:
+    """Counts the patients in three equal windows: at each group's median, and halfway."""
+    from scipy.special import bdtr
+
+    low, high = np.median(scores[~upper]), np.median(scores[upper])
+    first, valley, second = (
+        len(np.unique(patients[np.abs(scores - place) <= (high - low) / 6]))
+        for place in np.linspace(low, high, 3)
+    )
+    peak = min(first, second)
+    return valley <= VALLEY_HEIGHT * peak and bdtr(valley, valley + peak, 0.5) < VALLEY_CHANCE

@@ -1,0 +1,63 @@
+"""Recalibrating on the target's own labels, which only `--use-labels` allows."""
+
+import numpy as np
+
+from hilum.adaptation.adapt import Adapted, Outcome, moved_to
+from hilum.adaptation.shares import recalibrated
+from hilum.adaptation.target import Target
+from hilum.cohort.cases import UNLABELLED, patient_weights
+from hilum.cohort.splits import grouped_folds
+from hilum.errors import HilumError
+from hilum.methods.blend import Blend
+from hilum.model.conformal import Conformal
+from hilum.model.model import Model
+from hilum.model.scorer import fit_calibration
+from hilum.privacy import MIN_PATIENTS
+from hilum.probability import class_shares, softmax
+
+FOLDS = 10
+PULL = 0.2
+"""Weak, for scores that are known to be out of place."""
+
+
+def check_labels(labels: np.ndarray, groups: np.ndarray) -> None:
+    patients = [len(np.unique(groups[labels == label])) for label in set(labels) - {UNLABELLED}]
+    if sum(count >= MIN_PATIENTS for count in patients) < 2:
+        raise HilumError(
+            f"--use-labels needs at least {MIN_PATIENTS} labelled patients in each of two classes, "
+            f"and the target has {sorted(patients, reverse=True) or 'no labels'}. Label more "
+            "cases, or give --prevalence instead."
+        )
+
+
+def use_labels(
+    target: Target, adapted: Adapted, labels: np.ndarray, seed: int
+) -> tuple[Model, np.ndarray]:
+    """The recalibrated model, and out-of-fold probabilities: NaN for the unlabelled cases.
+
+    `adapted` has read no label, so only a temperature and an offset are fitted in each fold.
+    """
+    check_labels(labels, target.groups)
+    scorer, known = adapted.model.scorer, labels != UNLABELLED
+    every = scorer.calibration(scorer.predictor.logits(target.inputs)[None])
+    logits, labels, groups = every[known], labels[known], target.groups[known]
+
+    def fitted(cases: np.ndarray) -> Blend:
+        if adapted.outcome == Outcome.ALIKE:
+            return fit_calibration(logits[cases], labels[cases], groups[cases])
+        start = Blend(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
+        centre = every.mean(axis=0)
+        weights = patient_weights(groups[cases])
+        blend = start.refitted((logits - centre)[None, cases], labels[cases], weights, PULL)
+        return Blend(weights=blend.weights, offset=blend.offset - blend.weights * centre)
+
+    folds = grouped_folds(labels, groups, FOLDS, seed)
+    held_out = np.empty(logits.shape)
+    for fold in np.unique(folds):
+        held_out[folds == fold] = softmax(fitted(folds != fold)(logits[None, folds == fold]))
+    scorer = recalibrated(scorer, fitted(np.ones(len(labels), bool)))
+    model = moved_to(target, scorer, class_shares(labels, logits.shape[1]))
+    changes = {"conformal": Conformal.fit(held_out, labels, groups), "adapted": "labelled"}
+    probabilities = np.full(every.shape, np.nan)
+    probabilities[known] = held_out
+    return model.model_copy(update=changes), probabilities

@@ -1,0 +1,83 @@
+"""Class shares at the target: estimating them, and moving the cut so that the answers have them."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from hilum.methods.auto.predictor import AutoPredictor
+from hilum.methods.blend import Blend
+from hilum.model.decision import at_shares
+from hilum.model.scorer import Scorer
+
+PASSES = 20
+ABSENT_MARGIN = 2.0
+"""How far, in logits, a class that the target lacks is kept behind at every case."""
+_EM_STEPS = 100
+
+
+def likeliest_shares(probabilities: np.ndarray, trained: np.ndarray) -> np.ndarray:
+    """By maximum likelihood (Saerens et al., 2002). It holds if only the shares have changed."""
+    shares = trained
+    for _ in range(_EM_STEPS):
+        shares = at_shares(probabilities, trained, shares).mean(axis=0)
+    return shares
+
+
+def offset_for(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """[classes]: added to `logits`, it makes each class the likeliest for its share of cases."""
+    counts = np.round(shares * len(logits))
+    offset = np.where(counts > 0, -logits.mean(axis=0), -np.inf)
+
+    def leads(label: int) -> np.ndarray:
+        return logits[:, label] - np.delete(logits + offset, label, axis=1).max(axis=1)
+
+    present = np.flatnonzero(counts)
+    for _ in range(PASSES):
+        for label in present if len(present) > 1 else ():
+            offset[label] = -_cut(leads(label), counts[label])
+    offset[present] -= offset[present].mean()
+    for label in np.flatnonzero(counts == 0):
+        offset[label] = min(0, -np.ceil(leads(label).max()) - ABSENT_MARGIN)
+    return offset
+
+
+def _cut(scores: np.ndarray, above: float) -> float:
+    """Halfway between two scores, so that ties stay together and the cut is no patient's own."""
+    distinct, counts = np.unique(scores.round(6), return_counts=True)
+    bounds = np.concatenate([distinct[:1] - 1, distinct, distinct[-1:] + 1])
+    over = len(scores) - np.append(0, np.cumsum(counts))
+    best = np.abs(over - above).argmin()
+    return float(bounds[best : best + 2].mean())
+
+
+def with_offset(scorer: Scorer, offset: np.ndarray, columns: Collection[list[str]]) -> Scorer:
+    """`offset` joins the calibrated logits. With `auto`, only for cases that have the inputs
+    made of these columns: a case without the input that moved has no shift to undo.
+    """
+    predictor, slope = scorer.predictor, scorer.calibration.weights[0]
+    if not (columns and slope and isinstance(predictor, AutoPredictor)):
+        return recalibrated(scorer, Blend(weights=np.ones(1), offset=offset))
+    reads = np.array(
+        [
+            [bool(set(one) & set(member.source.columns)) for member in predictor.members]
+            for one in columns
+        ]
+    )
+    fusions = []
+    for fusion in predictor.fusions:
+        if (reads & fusion.members).any(axis=1).all():
+            blend = Blend(weights=fusion.blend.weights, offset=fusion.blend.offset + offset / slope)
+            fusion = fusion.model_copy(update={"blend": blend})
+        fusions.append(fusion)
+    return scorer.model_copy(
+        update={"predictor": predictor.model_copy(update={"fusions": fusions})}
+    )
+
+
+def recalibrated(scorer: Scorer, blend: Blend) -> Scorer:
+    """`blend` follows the scorer's own calibration."""
+    first = scorer.calibration
+    both = Blend(
+        weights=blend.weights * first.weights, offset=blend.weights * first.offset + blend.offset
+    )
+    return scorer.model_copy(update={"calibration": both})
