@@ -68,6 +68,6 @@ def test_a_model_holds_its_text_encoder_and_not_its_path(tiny_bert, tmp_path):
 
 def test_an_encoder_that_cannot_be_loaded_names_the_remedy(tmp_path):
     with pytest.raises(
-        hilum.HilumError, match="could not be downloaded or loaded.*--image-encoder"
+        hilum.HilumError, match=r"could not be downloaded or loaded.*--image-encoder"
     ):
         image_encoder(str(tmp_path))
