@@ -12,11 +12,14 @@ from hilum.errors import HilumError
 __version__ = "0.1.0"
 
 _HOMES = {
+    "adapt": "workflows.adapt",
+    "HilumClassifier": "estimator",
     "assemble": "workflows.assemble",
     "audit": "workflows.audit",
     "compare": "workflows.compare",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
+    "explain": "workflows.explain",
     "export": "workflows.export",
     "list_methods": "workflows.methods",
     "load": "model.folder",
@@ -24,7 +27,7 @@ _HOMES = {
     "serve": "server.run",
     "train": "workflows.train",
 }
-_ALSO_FOLDERS = ("audit",)
+_ALSO_FOLDERS = ("audit", "explain")
 
 __all__ = ["HilumError", *_HOMES]
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hilum import __version__
-from hilum.cli import assemble, cache, compare, core, export, serve
+from hilum.cli import assemble, cache, compare, core, explain, export, serve
 from hilum.console import say
 from hilum.errors import HilumError
 
@@ -19,6 +19,7 @@ COMMANDS = [
     core.train,
     core.predict,
     core.evaluate,
+    explain.explain,
     compare.compare,
     compare.methods,
     cache.cache,

@@ -1,6 +1,6 @@
 """The explanation of one case. Nothing is written to disk or to the cache."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from hilum.cohort.cells import fold
 from hilum.errors import HilumError, nearest_names
 from hilum.explain.fields import field_evidence, interactions
-from hilum.explain.images import image_evidence
+from hilum.explain.images import ImageExplainer
 from hilum.explain.memory import CaseGallery, CaseLibrary
 from hilum.explain.probe import Probe, probability, rounded
 from hilum.explain.words import note_evidence
@@ -24,6 +24,7 @@ def explain_case(
     towards: str | None = None,
     coverage: float | None = None,
     prevalence: Prevalence | None = None,
+    maps: bool = True,
 ) -> dict[str, Any]:
     """Why `model` answers as it does for the one unprepared case in `raw`, as data fit for JSON.
 
@@ -35,29 +36,34 @@ def explain_case(
     asked = None if towards is None else class_index(model, towards)
     gallery, library = CaseGallery(), CaseLibrary()
     raw = replace(raw, gallery=gallery, library=library)
+    filled = raw.cohort.filled()
+    given = [name for name in model.columns if filled[name][0]]
+    images = [
+        ImageExplainer(model, gallery, name, cells[0])
+        for name, cells in raw.cohort.images.items()
+        if maps and name in given
+    ]
     scores = model.score(raw, coverage, prevalence)
     if scores.errors[0]:
         raise HilumError(scores.errors[0])
     explained = int(scores.predictions[0]) if asked is None else asked
     probe = Probe(model, model.scorer.prepared(raw), explained, prevalence_shift(model, prevalence))
 
-    cohort, filled = probe.inputs.cohort, raw.cohort.filled()
-    given = [name for name in model.columns if filled[name][0]]
     fields = field_evidence(probe)
     return {
         **_answer(model, scores),
         "towards": model.classes[explained],
         "log_odds": rounded(probe.as_given),
         "inputs": _input_evidence(probe, given),
-        "images": [image_evidence(probe, gallery, name) for name in cohort.images if name in given],
+        "images": [image.evidence(probe) for image in images],
         "notes": [
-            note_evidence(probe, library, name, raw.cohort.texts[name][0])
-            for name in cohort.texts
+            note_evidence(probe, library, name, cells[0])
+            for name, cells in raw.cohort.texts.items()
             if name in given
         ],
         "fields": fields,
         "interactions": interactions(probe, fields),
-        "attention": None,
+        "attention": _attention(probe),
         "missing": [name for name in model.columns if name not in given],
         "unread": [name for name, has in filled.items() if has[0] and name not in given],
     }
@@ -114,3 +120,9 @@ def _input_evidence(probe: Probe, given: list[str]) -> list[dict[str, Any]]:
             inputs, *probe.odds(without + alone).reshape(2, -1), strict=True
         )
     ]
+
+
+def _attention(probe: Probe) -> dict[str, Any] | None:
+    """Where a network with attention looked; None for any other method."""
+    attention = getattr(probe.model.scorer.predictor, "attention", None)
+    return attention and asdict(attention(probe.inputs)[0])

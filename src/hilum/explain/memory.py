@@ -8,7 +8,6 @@ import numpy as np
 from hilum.encoders.gallery import BATCH, SIZE, Gallery, Source
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.library import Library
-from hilum.encoders.text import TextEncoder
 from hilum.imaging.picture import Picture
 from hilum.prepare.blanking import Blanking
 
@@ -63,11 +62,6 @@ class CaseLibrary(Library):
     def __init__(self) -> None:
         super().__init__()
         self.told: dict[str, Counter[str]] = {}
-        self.has_encoded = False
 
     def term_counts(self, text: str) -> Counter[str]:
         return self.told[text] if text in self.told else super().term_counts(text)
-
-    def embeddings(self, texts: Sequence[str], encoder: TextEncoder) -> np.ndarray:
-        self.has_encoded = True
-        return super().embeddings(texts, encoder)

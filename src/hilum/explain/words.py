@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from hilum.encoders.image import ImageEncoder
+from hilum.encoders.network import Network
 from hilum.explain.fields import strongest_first
 from hilum.explain.memory import CaseLibrary
 from hilum.explain.probe import Probe, rounded
+from hilum.methods.protocol import Predictor
 from hilum.notes.tokens import token_spans, tokens
 from hilum.notes.words import Word, words
+from hilum.parts import parts_within
 
 MOST_COUNTED, MOST_ENCODED = 2000, 96
 """How many variants of one note are scored: as word counts, and through a network."""
@@ -21,12 +25,8 @@ _EXACT_ALIGNMENT = 2000
 def note_evidence(probe: Probe, library: CaseLibrary, column: str, written: str) -> dict[str, Any]:
     """Every word is withheld in turn, at all its places at once."""
     text = probe.inputs.cohort.texts[column][0]
-    counted_only = (
-        probe.model.scorer.predictor.frozen_image_encoder() or not probe.inputs.cohort.images
-    )
-    units = _units(
-        words(text), MOST_COUNTED if counted_only and not library.has_encoded else MOST_ENCODED
-    )
+    most = MOST_ENCODED if _runs_a_network(probe.model.scorer.predictor) else MOST_COUNTED
+    units = _units(words(text), most)
     variants = [_without(text, unit) for unit in units]
     # A denied finding stays denied when its "no" is withheld: each word answers for itself.
     counts = library.term_counts(text)
@@ -48,6 +48,13 @@ def note_evidence(probe: Probe, library: CaseLibrary, column: str, written: str)
         "words": strongest_first(rows),
         "pieces": _pieces(written, text, by_character),
     }
+
+
+def _runs_a_network(predictor: Predictor) -> bool:
+    """For every variant, that is: what a frozen image encoder gives is remembered."""
+    parts = list(parts_within(predictor))
+    networks = sum(isinstance(part, Network) for part in parts)
+    return networks > sum(isinstance(part, ImageEncoder) for part in parts)
 
 
 def _units(found: list[Word], most: int) -> list[list[Word]]:

@@ -17,6 +17,8 @@ FOR, AGAINST = (230, 97, 0), (11, 116, 222)
 OPACITY = 0.7
 FAINT = 0.5
 """Evidence under this is never drawn at full strength, even if it is the strongest there is."""
+FAINT_MAP = 2.0
+"""The same for a map, as evidence over the whole picture."""
 BARS_SHOWN = 15
 LINES_SHOWN = 5
 _SIDE = 224
@@ -24,28 +26,59 @@ _SIDE = 224
 
 def render_case(case: Mapping[str, Any]) -> str:
     """The page for what `explain_case` returned."""
-    return _page("explanation/case.html", case=case, overlays=_overlays)
+    return _page("explanation/case.html", case=case)
 
 
 def render_table(summary: Mapping[str, Any]) -> str:
     """The page for what `explain_table` returned."""
-    return _page("explanation/table.html", summary=summary, overlays=_overlays)
+    return _page("explanation/table.html", summary=summary)
+
+
+def describe_case(case: Mapping[str, Any]) -> str:
+    ids = "".join(f", {name} {value}" for name, value in case["ids"].items())
+    shares = ", ".join(f"{name} {share:.3f}" for name, share in case["probabilities"].items())
+    words = [row | {"name": row["word"]} for note in case["notes"] for row in note["words"]]
+    lines = [
+        f"Row {case['row']}{ids}: {case['prediction']} ({shares})",
+        f"Prediction set: {', '.join(case['prediction_set'])}",
+        f"Evidence for {case['towards']}, in log-odds:",
+        *_lines("+z.2f", inputs=case["inputs"], words=words, fields=case["fields"]),
+    ]
+    idle = [image["column"] for image in case["images"] if not image["counted"]]
+    lines += [f"The image in {column!r} counted for nothing." for column in idle]
+    lines += [f"Unlike the training data: {name}" for name in case["unfamiliar_inputs"]]
+    return "\n".join(lines)
+
+
+def describe_table(summary: Mapping[str, Any]) -> str:
+    scope = f"{summary['cases']:,} of {summary['rows']:,} rows"
+    lines = _lines(".2f", inputs=summary["inputs"], fields=summary["fields"])
+    return "\n".join([f"Mean size of the evidence, in log-odds, over {scope}:", *lines])
+
+
+def _lines(form: str, **groups: list[dict[str, Any]]) -> list[str]:
+    return [
+        f"  {title:<8}"
+        + ", ".join(f"{row['name']} {row['evidence']:{form}}" for row in rows[:LINES_SHOWN])
+        for title, rows in groups.items()
+        if rows
+    ]
 
 
 def _page(template: str, **context: Any) -> str:
-    return render(template, scale=_scale, NOTHING=NOTHING, BARS_SHOWN=BARS_SHOWN, **context)
+    tools = {"scale": _scale, "overlays": _overlays, "NOTHING": NOTHING, "BARS_SHOWN": BARS_SHOWN}
+    return render(template, **tools, **context)
 
 
-def _scale(rows: Iterable[Mapping[str, Any]], key: str = "evidence") -> float:
+def _scale(rows: Iterable[Mapping[str, Any]]) -> float:
     """The evidence that fills a bar."""
-    return max([FAINT, *(abs(row[key]) for row in rows)])
+    return max([FAINT, *(abs(row["evidence"]) for row in rows)])
 
 
 def _overlays(maps: list[list[list[float]]], blanking: Mapping[str, float]) -> dict[str, Any]:
     """A translucent PNG in base64 per map, on one scale, and the evidence at its ends."""
     heat = np.array(maps, np.float32)
-    # The floor is that of a finding which covers a twentieth of the picture.
-    peak = max(float(np.abs(heat).max()), FAINT / (heat[0].size / 20) / 10)
+    peak = max(float(np.abs(heat).max()), FAINT_MAP / heat[0].size)
     kept = Blanking(**blanking).kept(_SIDE, _SIDE)
     return {"peak": peak, "pngs": [_png(each / peak, kept) for each in heat]}
 

@@ -9,6 +9,7 @@ from hilum.cohort.table import TableSource
 from hilum.encoders.gallery import Gallery
 from hilum.options import parse_options
 from hilum.report.findings import describe_findings
+from hilum.report.notebook import framed, render_findings
 from hilum.workflows.options import AuditOptions
 from hilum.workflows.setup import announced, audited, rules_of
 
@@ -28,6 +29,9 @@ class Findings:
 
     def __repr__(self) -> str:
         return describe_findings(self.findings)
+
+    def _repr_html_(self) -> str:
+        return framed(render_findings(self.findings), "Audit")
 
 
 def audit(table: TableSource, label: str | None = None, **options: Any) -> Findings:

@@ -13,6 +13,7 @@ from hilum.files import replacing, to_json
 from hilum.model.folder import METRICS, REPORT, private_folder
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
+from hilum.report.notebook import framed
 from hilum.report.terminal import describe_figures
 from hilum.report.training import render_report
 from hilum.storage import write_part
@@ -30,6 +31,9 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return describe_figures(self.metrics)
+
+    def _repr_html_(self) -> str:
+        return framed(self.report(), "Report")
 
     def report(self) -> str:
         """The full report, as HTML."""

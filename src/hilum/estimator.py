@@ -1,0 +1,171 @@
+"""hilum as a scikit-learn classifier."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from hilum.cohort.cells import fold, is_missing, tidy
+from hilum.cohort.typed import cell_text
+from hilum.console import silence
+from hilum.errors import HilumError
+from hilum.model.model import NO_INPUT
+from hilum.options import parse_options
+from hilum.privacy import MIN_PATIENTS
+from hilum.workflows.adapt_fit import source_model
+from hilum.workflows.audit import Findings
+from hilum.workflows.fitting import Fitter, Recipe
+from hilum.workflows.options import TrainOptions
+from hilum.workflows.setup import Setup
+
+Names = str | Sequence[str] | None
+
+
+class HilumClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier over a DataFrame of image paths, notes and fields.
+
+    The parameters are the options of `hilum train` with the same names. `fit` audits, masks and
+    fits once; cross-validation is left to scikit-learn. It sets `classes_`, `model_` (for
+    `hilum.explain` and `hilum.predict`) and `findings_` (the audit's).
+    """
+
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        preset: str = "default",
+        settings: dict[str, Any] | None = None,
+        image_encoder: str | None = None,
+        text_encoder: str | None = None,
+        patient: str | None = None,
+        site: str | None = None,
+        image: Names = None,
+        text: Names = None,
+        ignore: Names = None,
+        keep: Names = None,
+        mask: Names = None,
+        no_mask: bool = False,
+        no_blank: bool = False,
+        images: str | Path | None = None,
+        seed: int = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.method = method
+        self.preset = preset
+        self.settings = settings
+        self.image_encoder = image_encoder
+        self.text_encoder = text_encoder
+        self.patient = patient
+        self.site = site
+        self.image = image
+        self.text = text
+        self.ignore = ignore
+        self.keep = keep
+        self.mask = mask
+        self.no_mask = no_mask
+        self.no_blank = no_blank
+        self.images = images
+        self.seed = seed
+        self.verbose = verbose
+
+    def set_params(self, **params: Any) -> Self:
+        """Also takes `settings__NAME`, so that a grid can range over one setting of the method."""
+        nested = [key for key in params if key.startswith("settings__")]
+        changes = {key.removeprefix("settings__"): params.pop(key) for key in nested}
+        super().set_params(**params)
+        if changes:
+            self.settings = (self.settings or {}) | changes
+        return self
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """`groups` names each row's patient, for an `X` that has no such column."""
+        _check_frame(X)
+        labels = column_or_1d(y, warn=True)
+        check_consistent_length(X, labels, groups)
+        if pd.isna(labels).any():
+            raise HilumError("y has missing labels. Leave those rows out of X and y.")
+        check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        names = _class_names(classes)
+
+        # A column of X that is y itself is replaced, and so is never an input.
+        header = getattr(y, "name", None)
+        header = header if isinstance(header, str) and header else _unused("label", X)
+        given = self.get_params() | {"label": header, "unlabelled": (), "verbose": None}
+        table = X.assign(**{header: np.array(names)[codes]})
+        if groups is not None:
+            given["patient"] = _unused("patient", table)
+            table[given["patient"]] = [f"P{code}" for code in pd.factorize(column_or_1d(groups))[0]]
+            if self.patient:
+                raise HilumError("Name the patients once: by groups, or by the parameter patient.")
+        options = parse_options(TrainOptions, given)
+        recipe = Recipe.of(options.method, options)
+        with self._messages():
+            fitter = Fitter(Setup.of(table, options), recipe)
+            self.model_, _ = source_model(fitter, None)
+        fitter.discard_checkpoints()
+
+        self.classes_, self._names = classes, names
+        self.findings_ = Findings(fitter.setup.audit.findings)
+        self.feature_names_in_ = X.columns.to_numpy(object)
+        self.n_features_in_ = X.shape[1]
+        if rare := [name for name in names if name not in self.model_.classes]:
+            message = f"Never predicted, having fewer than {MIN_PATIENTS} patients: {rare}."
+            warnings.warn(message, stacklevel=2)
+        return self
+
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        """[rows, classes], in the order of `classes_`. A row with no input gets the class shares."""
+        check_is_fitted(self)
+        _check_frame(X)
+        with self._messages():
+            answers = self.model_.predict(X, images=self.images)
+        errors = answers["error"].to_numpy()
+        for row in np.flatnonzero((errors != "") & (errors != NO_INPUT))[:1]:
+            raise HilumError(f"The row of X with index {X.index[row]}: {errors[row]}")
+        known = answers[[f"p_{name}" for name in self.model_.classes]].to_numpy(float)
+        probabilities = np.zeros((len(X), len(self.classes_)))
+        places = [self._names.index(name) for name in self.model_.classes]
+        probabilities[:, places] = np.where(np.isnan(known), self.model_.trained_shares, known)
+        return probabilities
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _messages(self) -> AbstractContextManager[None]:
+        return nullcontext() if self.verbose else silence()
+
+
+def _check_frame(X: object) -> None:
+    if not isinstance(X, pd.DataFrame):
+        raise HilumError(
+            f"X is a {type(X).__name__}. Give a pandas DataFrame: its headers decide each column's "
+            "role."
+        )
+
+
+def _unused(header: str, table: pd.DataFrame) -> str:
+    taken = {fold(str(name)) for name in (*table.columns, *table.index.names)}
+    while header in taken:
+        header = f"given {header}"
+    return header
+
+
+def _class_names(classes: np.ndarray) -> list[str]:
+    """Each class's own text, so that it is masked in notes, unless a table would misread it."""
+    names: list[str] = []
+    for index, value in enumerate(classes):
+        name = tidy(re.sub("[|;]", "/", cell_text(value)))
+        misread = is_missing(name) or fold(name) in map(fold, names)
+        names.append(f"{name} (class {index})".strip() if misread else name)
+    return names

@@ -1,0 +1,16 @@
+"""What a user may say when asking why."""
+
+from pydantic import Field
+
+from hilum.model.options import PredictOptions
+
+
+class ExplainOptions(PredictOptions):
+    row: int | None = Field(None, ge=1)
+    """The case to explain. Rows count from 1, the first under the header, as predict writes them.
+    Without it, the model is explained over the table."""
+    towards: str | None = None
+    """The class that positive evidence speaks for. By default a case's predicted class, and over
+    a table the positive class."""
+    cases: int = Field(200, ge=1)
+    """Without --row, explain at most this many rows, evenly spaced; 200 by default."""
