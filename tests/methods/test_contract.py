@@ -1,0 +1,189 @@
+"""What every registered method promises, checked through the public verbs."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.numpy
+from methods.quick_settings import QUICK_SETTINGS
+from sklearn.metrics import roc_auc_score
+from support import cases
+
+import hilum
+from hilum.cohort.load import read_new
+from hilum.cohort.options import FileOptions
+from hilum.encoders.image import ImageEncoder
+from hilum.methods.inputs import Inputs
+from hilum.methods.registry import METHODS
+from hilum.parts import parts_within
+from hilum.prepare.fields import FieldScales
+from hilum.workflows.results import Training
+
+PATIENTS = 113
+"""No layer is this wide, so an axis of this length has an entry per patient."""
+RARE_WORD, RARE_WARD, RARE_NUMBER = "zymurgist", "quixotry", 61.728394
+INPUTS = {"image": ["image"], "notes": ["notes"], "fields": ["crp", "age", "sex", "ward"]}
+PROBABILITIES = ["p_sick", "p_well"]
+
+
+def with_wards(table):
+    return table.assign(ward=np.random.default_rng(0).choice(["east", "west"], len(table)))
+
+
+@pytest.fixture(scope="module")
+def tiny_resnet(tmp_path_factory):
+    import timm
+    import torch
+
+    torch.manual_seed(0)
+    arguments = {"channels": [16, 16, 32, 32], "layers": [1, 1, 1, 1]}
+    model = timm.create_model("resnet18", num_classes=0, **arguments)
+    folder = tmp_path_factory.mktemp("encoder") / "tiny-resnet"
+    timm.models.save_for_hf(model, folder, model_args=arguments, safe_serialization=True)
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    """Four patients have a word, a ward and a number that no one else has."""
+    table = with_wards(cases(tmp_path_factory.mktemp("planted"), patients=PATIENTS))
+    table.loc[:3, "notes"] += f" {RARE_WORD}."
+    table.loc[:3, ["ward", "crp"]] = RARE_WARD, RARE_NUMBER
+    return table
+
+
+@pytest.fixture(scope="module")
+def new(tmp_path_factory):
+    """Notes differ in length, so that a batch has padding."""
+    table = with_wards(cases(tmp_path_factory.mktemp("new"), patients=60, seed=1))
+    table.loc[::7, "notes"] += " Chest pain since the night. Mild wheeze."
+    return table
+
+
+@pytest.fixture(scope="module")
+def random_labels(tmp_path_factory):
+    """Each patient is there twice, so remembering a scored patient would be rewarded."""
+    table = cases(tmp_path_factory.mktemp("random"), patients=160, seed=2)
+    table["label"] = np.random.default_rng(0).permutation(table["label"])
+    return pd.concat([table, table.assign(age=table["age"] + 1)], ignore_index=True)
+
+
+@pytest.fixture(scope="module", params=METHODS)
+def method(request):
+    settings = dict(QUICK_SETTINGS.get(request.param, {}))
+    if "image_encoder" in settings:
+        settings["image_encoder"] = request.getfixturevalue(settings["image_encoder"])
+    return request.param, settings
+
+
+@dataclass
+class Trained:
+    training: Training
+    folder: Path
+    model: object
+    answers: pd.DataFrame
+    """Of the model that was loaded from the folder, to the new patients."""
+
+
+@pytest.fixture(scope="module")
+def trained(method, planted, new, tmp_path_factory):
+    name, settings = method
+    folder = tmp_path_factory.mktemp(name) / "model"
+    training = hilum.train(planted, "label", folder, method=name, settings=settings, folds=2)
+    model = hilum.load(folder)
+    return Trained(training, folder, model, model.predict(new))
+
+
+def assert_same(answers, expected):
+    np.testing.assert_allclose(answers[PROBABILITIES], expected[PROBABILITIES], atol=1e-4)
+
+
+def test_it_learns_a_planted_signal(trained, new):
+    assert roc_auc_score(new["label"] == "sick", trained.answers["p_sick"]) > 0.75
+    assert trained.training["auroc"]["low"] > 0.55
+
+
+def test_it_scores_chance_on_random_labels(method, random_labels):
+    name, settings = method
+    comparison = hilum.compare(random_labels, "label", methods=name, settings=settings, folds=2)
+    # Three standard errors for 80 patients in each class.
+    assert comparison["runs"][0]["auroc"]["value"] == pytest.approx(0.5, abs=0.14)
+
+
+def test_saving_and_loading_change_nothing(trained, new):
+    pd.testing.assert_frame_equal(trained.training.predict(new), trained.answers, atol=1e-9, rtol=0)
+
+
+def test_a_prediction_does_not_depend_on_its_batch(trained, new, tmp_path, monkeypatch):
+    for number, rows in enumerate([[0], [1], list(range(20, 0, -1))]):
+        # A cache that already held the images' features would hide their batch.
+        monkeypatch.setenv("HILUM_CACHE", str(tmp_path / str(number)))
+        assert_same(trained.model.predict(new.iloc[rows]), trained.answers.iloc[rows])
+
+
+@pytest.mark.parametrize("missing", INPUTS)
+def test_missing_inputs_work(trained, new, missing):
+    columns, some = INPUTS[missing], new.iloc[:8]
+    gaps = some.astype(dict.fromkeys(columns, object))
+    gaps.loc[:3, columns] = None
+    answers = trained.model.predict(gaps)
+    assert_same(answers.iloc[4:], trained.answers.iloc[4:8])
+    assert_same(answers.iloc[:4], trained.model.predict(some.drop(columns=columns)).iloc[:4])
+    if set(trained.model.columns) - set(columns):
+        assert (answers["error"] == "").all()
+        np.testing.assert_allclose(answers[PROBABILITIES].sum(axis=1), 1)
+    else:
+        assert answers["error"].iloc[:4].str.startswith("No usable input").all()
+
+
+def test_the_folder_has_no_pickle(trained):
+    readers = {
+        ".json": json.loads,
+        ".safetensors": safetensors.numpy.load,
+        ".html": bytes.decode,
+    }
+    for path in trained.folder.iterdir():
+        assert path.suffix in readers, path.name
+        readers[path.suffix](path.read_bytes())
+
+
+def test_the_folder_names_no_patient(trained, planted):
+    content = b"".join(path.read_bytes() for path in trained.folder.iterdir()).lower()
+    films = [Path(path).stem for path in planted["image"]]
+    secrets = [RARE_WORD, RARE_WARD, str(RARE_NUMBER)[:7], *planted["patient_id"], *films]
+    secrets += [*planted["notes"], str(Path(planted["image"][0]).parent)]
+    assert [secret for secret in secrets if secret.lower().encode() in content] == []
+
+
+def test_the_folder_holds_no_patients_features(trained, planted):
+    model = trained.model
+    cohort = read_new(planted, model.table_schema, FileOptions()).cohort
+    inputs = model.scorer.prepared(Inputs(cohort))
+    features = []
+    for part in parts_within(model):
+        if isinstance(part, ImageEncoder):
+            features.append(inputs.image_embeddings("image", part).values[:, 0])
+        if isinstance(part, FieldScales):
+            features.append(part.matrix(part.apply(inputs.cohort)))
+    assert features
+    for path in trained.folder.glob("*.safetensors"):
+        for name, array in safetensors.numpy.load_file(path).items():
+            assert PATIENTS not in array.shape, name
+            assert not np.isin(array, [RARE_NUMBER, np.float32(RARE_NUMBER)]).any(), name
+            for own in features:
+                if array.shape[-1:] == own.shape[1:]:
+                    rows = array.reshape(-1, 1, own.shape[1])
+                    assert not np.isclose(rows, own, rtol=0.01, atol=1e-5).all(axis=2).any(), name
+
+
+def test_it_is_audited_calibrated_and_reported(trained, method):
+    metrics = json.loads((trained.folder / "metrics.json").read_text())
+    assert metrics["method"] == method[0]
+    assert metrics["inputs"] == trained.model.columns
+    assert isinstance(metrics["findings"], list)
+    assert metrics["calibration_error"]["value"] is not None
+    assert trained.model.scorer.calibration.weights != 1
+    assert "Calibration" in (trained.folder / "report.html").read_text()
