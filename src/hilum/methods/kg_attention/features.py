@@ -37,7 +37,7 @@ class Features:
         return arrays
 
     def summed_sentences(self) -> np.ndarray:
-        """[cases, width]: over the root of their number, which is how TCSAN starts to weigh them."""
+        """[cases, width]: over the root of their number, as TCSAN first weighs them."""
         sums = np.zeros_like(self.nodes[TEXT])
         for row, script in zip(sums, self.scripts, strict=True):
             row[script.features] = script.values.sum(axis=0) / max(len(script.values), 1) ** 0.5
