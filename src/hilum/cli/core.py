@@ -54,13 +54,13 @@ def predict(
     **options: Any,
 ) -> None:
     """Score new cases: one row out per row in. Without --out, print CSV."""
-    from hilum.cohort.write import _write_delimited
+    from hilum.cohort.write import delimited
 
     answers = hilum.predict(model, table, out, **options)
     if as_json:
         show(answers.to_json(orient="records", double_precision=15))
     elif out is None:
-        _write_delimited(answers, sys.stdout)
+        sys.stdout.write(delimited(answers))
     if out:
         say(f"Wrote {len(answers):,} rows to {out}.")
 

@@ -29,15 +29,18 @@ def check_shape(name: str, rows: int, columns: int, max_cells: int = MAX_CELLS) 
 
 
 def check_text_file(name: str, file: BinaryIO) -> None:
-    """Count lines, and the cells of the first, without holding the file in memory."""
+    """Count lines and cells without holding the file in memory."""
     first = file.readline(1 << 22).partition(b"\r")[0]
+    separator = max(b",;\t", key=first.count)
     if not first.lstrip().startswith((b"{", b"[")):
-        width = max(first.count(separator) for separator in (b",", b";", b"\t")) + 1
-        check_limit(name, width, MAX_COLUMNS, "columns")
+        check_limit(name, first.count(separator) + 1, MAX_COLUMNS, "columns")
     size = file.seek(0, 2)
     file.seek(0)
-    lines = -1
+    lines, separators = -1, 0
     while size > MAX_ROWS and (chunk := file.read(1 << 22)):
-        lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+        characters = np.frombuffer(chunk, np.uint8)
+        lines += int(np.count_nonzero(characters == ord("\n")))
+        separators += int(np.count_nonzero(characters == separator))
         check_limit(name, lines, MAX_ROWS, "rows or more")
+        check_limit(name, lines + separators, MAX_CELLS, "cells or more")
     file.seek(0)

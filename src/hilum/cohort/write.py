@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import pandas as pd
 
 from hilum.cohort.formulas import escape
 from hilum.errors import HilumError
+from hilum.files import replacing
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
@@ -22,9 +22,7 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike) -> None:
     """Write CSV, or what the suffix names: .tsv, .xlsx, .parquet or .jsonl."""
     target = Path(path).expanduser()
     suffix = target.suffix.lower()
-    draft = target.parent / f".{uuid4().hex}{suffix}"
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(target) as draft:
         if suffix == ".xlsx":
             _write_workbook(frame, draft)
         elif suffix == ".parquet":
@@ -32,16 +30,8 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike) -> None:
         elif suffix in (".jsonl", ".ndjson"):
             _write_json_lines(frame, draft)
         else:
-            _write_delimited(frame, draft, "\t" if suffix == ".tsv" else ",")
-        draft.replace(target)
-    except OSError as error:
-        raise HilumError(
-            f"{target} cannot be written: {error.strerror}. Close it if it is open, or choose "
-            "another path."
-        ) from error
-    finally:
-        if draft.parent.is_dir():
-            draft.unlink(missing_ok=True)
+            text = delimited(frame, "\t" if suffix == ".tsv" else ",")
+            draft.write_text(text, encoding="utf-8", newline="")
 
 
 def _map_texts(frame: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
@@ -53,12 +43,12 @@ def _map_texts(frame: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFram
     return changed.rename(columns=lambda header: change(str(header)))
 
 
-def _write_delimited(frame: pd.DataFrame, path: Path, separator: str) -> None:
+def delimited(frame: pd.DataFrame, separator: str = ",") -> str:
     write = partial(_map_texts(frame, escape).to_csv, sep=separator, index=False)
     text = write(lineterminator="\n")
     if "\r" in text:  # a cell may be quoted only for the characters of the line end
         text = write(lineterminator="\r\n")
-    path.write_text(text, encoding="utf-8", newline="")
+    return text
 
 
 def _plain_rows(frame: pd.DataFrame) -> list[list[Any]]:
