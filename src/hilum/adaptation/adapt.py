@@ -31,6 +31,7 @@ class Outcome(StrEnum):
     NO_GROUPS = "no-groups"
     GROUPS = "groups"
     GIVEN_SHARES = "given-shares"
+    UNGUARDED = "unguarded"
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Recalibrating on the target's own labels, which only `--use-labels` allows."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from hilum.adaptation.adapt import Adapted, Outcome, moved_to
+from hilum.adaptation.adapt import Outcome, moved_to
+from hilum.adaptation.move import Move
 from hilum.adaptation.shares import recalibrated
-from hilum.adaptation.target import Target
 from hilum.cohort.cases import UNLABELLED, patient_weights
 from hilum.cohort.splits import grouped_folds
 from hilum.errors import HilumError
@@ -15,7 +17,6 @@ from hilum.model.scorer import fit_calibration
 from hilum.privacy import MIN_PATIENTS
 from hilum.probability import class_shares, softmax
 
-FOLDS = 10
 PULL = 0.2
 """Weak, for scores that are known to be out of place."""
 
@@ -30,13 +31,12 @@ def check_labels(labels: np.ndarray, groups: np.ndarray) -> None:
         )
 
 
-def use_labels(
-    target: Target, adapted: Adapted, labels: np.ndarray, seed: int
-) -> tuple[Model, np.ndarray]:
+def use_labels(move: Move, labels: np.ndarray, folds: int, seed: int) -> tuple[Model, np.ndarray]:
     """The recalibrated model, and out-of-fold probabilities: NaN for the unlabelled cases.
 
-    `adapted` has read no label, so only a temperature and an offset are fitted in each fold.
+    `move` has read no label, so only a temperature and an offset are fitted in each fold.
     """
+    adapted, target = move.adapted, replace(move.before, model=move.adapted.model)
     check_labels(labels, target.groups)
     scorer, known = adapted.model.scorer, labels != UNLABELLED
     every = scorer.calibration(scorer.predictor.logits(target.inputs)[None])
@@ -51,10 +51,11 @@ def use_labels(
         blend = start.refitted((logits - centre)[None, cases], labels[cases], weights, PULL)
         return Blend(weights=blend.weights, offset=blend.offset - blend.weights * centre)
 
-    folds = grouped_folds(labels, groups, FOLDS, seed)
+    fold_of = grouped_folds(labels, groups, folds, seed)
     held_out = np.empty(logits.shape)
-    for fold in np.unique(folds):
-        held_out[folds == fold] = softmax(fitted(folds != fold)(logits[None, folds == fold]))
+    for fold in np.unique(fold_of):
+        scored = fold_of == fold
+        held_out[scored] = softmax(fitted(~scored)(logits[None, scored]))
     scorer = recalibrated(scorer, fitted(np.ones(len(labels), bool)))
     model = moved_to(target, scorer, class_shares(labels, logits.shape[1]))
     changes = {"conformal": Conformal.fit(held_out, labels, groups), "adapted": "labelled"}

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hilum import __version__
-from hilum.cli import assemble, cache, compare, core, explain, export, serve
+from hilum.cli import adapt, assemble, cache, compare, core, explain, export, serve
 from hilum.console import say
 from hilum.errors import HilumError
 
@@ -22,6 +22,7 @@ COMMANDS = [
     explain.explain,
     compare.compare,
     compare.methods,
+    adapt.adapt,
     cache.cache,
     serve.serve,
     export.export,

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hilum.adaptation.adapt import adapt_model
-from hilum.adaptation.target import Target
+from hilum.adaptation.move import Move
 from hilum.cohort.cases import Cohort
 from hilum.methods.inputs import Inputs
 from hilum.model.decision import Prevalence
@@ -15,14 +14,31 @@ from hilum.workflows.options import TrainOptions
 from hilum.workflows.train import whole_model
 
 
-def adapted_model(fitter: Fitter, target: Cohort, prevalence: Prevalence | None = None) -> Model:
+def adapted_model(
+    fitter: Fitter, target: Cohort, prevalence: Prevalence | None = None, *, guard: bool = True
+) -> Model:
     """Fits to all of the source, then adapts to `target`, whose labels are never read.
 
     `target` is what `read_new` gives for the source's schema. Score it with
     `model.score(target_inputs(fitter, target))`.
     """
-    inputs = target_inputs(fitter, target)
-    return adapt_model(Target.of(source_model(fitter, inputs)[0], inputs), prevalence).model
+    return fit_and_move(fitter, target, prevalence, guard=guard)[0].adapted.model
+
+
+def fit_and_move(
+    fitter: Fitter, target: Cohort, prevalence: Prevalence | None, *, guard: bool
+) -> tuple[Move, Fit]:
+    """A method that aligns is fitted twice: without the target, and with it.
+
+    Without `guard`, the second fit is kept as it is, as in the method's paper.
+    """
+    raw = target_inputs(fitter, target)
+    model, fit = source_model(fitter, None)
+    move = Move.of(model, raw, prevalence)
+    if not fitter.recipe.method.aligns:
+        return move, fit
+    aligned, fit = source_model(fitter, raw.take(move.before.scored))
+    return (move.with_aligned if guard else move.with_unguarded)(aligned, raw), fit
 
 
 def target_inputs(fitter: Fitter, target: Cohort) -> Inputs:

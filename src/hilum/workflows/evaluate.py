@@ -38,7 +38,7 @@ def evaluate(model: ModelSource, table: TableSource, **options: Any) -> Evaluati
     if chosen.out:
         check_output(chosen.out, table)
     trained = load(model)
-    schema = _with_label(trained.table_schema, chosen.label)
+    schema = with_label(trained.table_schema, chosen.label)
     reading = read_new(table, schema, chosen, labelled=True)
     for notice in (*reading.notices, *trained.unseen_values(reading.cohort)):
         say(notice)
@@ -47,7 +47,7 @@ def evaluate(model: ModelSource, table: TableSource, **options: Any) -> Evaluati
 
     gallery = Gallery(keep_pixels=True)
     overlap, actions = _leave_out_seen(
-        selection, _training_patients(trained), gallery, chosen.same_ids
+        selection, training_patients(trained), gallery, chosen.same_ids
     )
     scores = trained.score(Inputs(selection.cohort, gallery), prevalence=chosen.prevalence)
     scored = scores.errors == ""
@@ -96,7 +96,7 @@ class _Selection:
         return len(np.unique(self.cohort.groups[cases]))
 
 
-def _with_label(schema: Schema, label: str | None) -> Schema:
+def with_label(schema: Schema, label: str | None) -> Schema:
     if label is None:
         return schema
     columns = [
@@ -106,7 +106,7 @@ def _with_label(schema: Schema, label: str | None) -> Schema:
     return Schema(columns=tuple(columns), task=schema.task.model_copy(update={"label": label}))
 
 
-def _training_patients(model: Model) -> TrainingPatients | None:
+def training_patients(model: Model) -> TrainingPatients | None:
     private = model.folder and private_folder(model.folder)
     return read_part(TrainingPatients, private) if private and private.is_dir() else None
 

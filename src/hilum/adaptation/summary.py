@@ -1,0 +1,176 @@
+"""An adaptation as plain data, and its form for sending."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from hilum.adaptation.adapt import Outcome
+from hilum.adaptation.move import Move
+from hilum.adaptation.target import Target
+from hilum.cohort.cases import UNLABELLED, Cohort
+from hilum.evaluation import public
+from hilum.evaluation.metrics import headcount
+from hilum.evaluation.scorecard import METRICS
+from hilum.evaluation.study import Study
+from hilum.evaluation.summary import summarise
+from hilum.evaluation.verdict import CHANCE
+from hilum.evaluation.wording import listed
+from hilum.model.model import Scores
+from hilum.model.profile import mapped_class
+from hilum.privacy import MIN_PATIENTS
+
+PATIENTS_PER_CLASS = 20
+"""With this many in each class, an AUROC of 0.75 is 2.7 standard errors above chance."""
+RAREST_SHARE = 0.1
+
+Summary = dict[str, Any]
+
+_DONE = {
+    Outcome.ALIKE: "The target looks like the training hospital, so there is no shift to undo.",
+    Outcome.NO_GROUPS: (
+        "The target differs from the training hospital, but its scores do not show two groups, so "
+        "a shift cannot be told from a target with one class."
+    ),
+    Outcome.GROUPS: "The target's scores fall into groups, which were taken for the classes.",
+    Outcome.GIVEN_SHARES: "The model was moved so that its answers have the given class shares.",
+    Outcome.UNGUARDED: "Nothing checked that this does no harm (--no-guard), which is unsafe.",
+}
+_UNCHANGED = {
+    Outcome.ALIKE: "Nothing was changed. If only the class shares differ, give --prevalence.",
+    Outcome.NO_GROUPS: (
+        "Nothing was changed. Give --prevalence (the expected share of the positive class, or "
+        "CLASS=SHARE,...), or label some cases and add --use-labels."
+    ),
+}
+_ALIGNED = {
+    True: "The network was aligned with the target's images.",
+    False: "The network that was aligned with the target was not kept; --no-guard keeps it.",
+}
+_FROM_PROBABILITIES = "Estimated from the model's probabilities."
+_SHARES_FROM = {
+    Outcome.ALIKE: _FROM_PROBABILITIES,
+    Outcome.GROUPS: "Estimated from the sizes of the groups in the scores.",
+}
+
+
+def describe_adaptation(move: Move, before: Scores, after: Scores, *, used_labels: bool) -> Summary:
+    """`before` and `after` have a row per case of the target."""
+    target, outcome = move.before, move.adapted.outcome
+    task, source = target.model.table_schema.task, target.model.trained_shares
+    shares_from = "Given." if move.prevalence is not None else _SHARES_FROM.get(outcome)
+    answered = [
+        np.bincount(scores.predictions, minlength=len(source)) / len(target.groups)
+        for scores in (before, after)
+    ]
+    rows = np.column_stack([source, move.adapted.shares, *answered]).round(2).tolist()
+    return {
+        "label": task.label,
+        "classes": list(task.classes),
+        "positive": task.positive,
+        **headcount(target.groups),
+        "outcome": outcome.value,
+        "used_labels": used_labels,
+        "done": " ".join(_done(move, used_labels)),
+        "warnings": _warnings(target),
+        "patients_to_label": _to_label(move.adapted.shares if shares_from else source, target),
+        "distances": {
+            name: {key: round(value, 2) for key, value in asdict(distance).items()}
+            | {"moved": bool(distance.moved), "foreign": bool(distance.foreign)}
+            for name, distance in target.distances.items()
+        },
+        "shares": {
+            name: dict(zip(("source", "target", "before", "after"), row, strict=True))
+            for name, row in zip(task.classes, rows, strict=True)
+        },
+        "shares_from": shares_from
+        or f"{_FROM_PROBABILITIES} The sites differ, so they may be far off.",
+        "map": {
+            "class": mapped_class(task),
+            "source": target.profile.dots.tolist(),
+            "before": target.dots(before.probabilities).tolist(),
+            "after": target.dots(after.probabilities).tolist(),
+        },
+    }
+
+
+def _done(move: Move, used_labels: bool) -> Iterator[str]:
+    outcome = move.adapted.outcome
+    if move.aligned is not None:
+        yield _ALIGNED[move.aligned]
+    yield _DONE[outcome]
+    if used_labels:
+        yield "The model was recalibrated on the target's labelled cases."
+    elif outcome == Outcome.ALIKE and move.prevalence is not None:
+        yield "The probabilities were corrected for --prevalence."
+    elif outcome in _UNCHANGED:
+        yield _UNCHANGED[outcome]
+
+
+def score(cohort: Cohort, scores: Scores, seed: int) -> Summary:
+    """The figures on the labelled cases of `cohort`."""
+    known = cohort.labels != UNLABELLED
+    answers = scores.probabilities[known], scores.predictions[known]
+    return summarise(Study(cohort.take(known), *answers, seed=seed))
+
+
+def finished(summary: Summary, scored: dict[str, Summary], *, private: bool) -> Summary:
+    """With any figures "before" and "after"; for sending unless `private`."""
+    figures = {
+        when: _figures(full if private else public.for_sending(full))
+        for when, full in scored.items()
+    }
+    after = figures.get("after", {})
+    summary = summary | {
+        "private": private,
+        "before": figures.get("before"),
+        "after": after or None,
+        **{name: after[name] for name in ("auroc", "accuracy") if after},
+        "warnings": [*_ranking_warnings(after), *summary["warnings"]],
+    }
+    return summary if private else _without_small_shares(summary)
+
+
+def _figures(full: Summary) -> Summary:
+    return {key: full[key] for key in (*METRICS, "cases", "patients")}
+
+
+def _without_small_shares(summary: Summary) -> Summary:
+    """A share of the target's cases is a count in disguise."""
+    least, rows = MIN_PATIENTS / summary["patients"], summary["shares"]
+    few = {key for row in rows.values() for key, share in row.items() if 0 < share < least}
+    blurred = {
+        name: {
+            key: f"about {round(share * 10) / 10:g}" if key in few - {"source"} else share
+            for key, share in row.items()
+        }
+        for name, row in rows.items()
+    }
+    return summary | {"shares": blurred}
+
+
+def _warnings(target: Target) -> list[str]:
+    foreign = [repr(name) for name, distance in target.distances.items() if distance.foreign]
+    if not foreign:
+        return []
+    return [
+        f"Do not rely on this model before checking it with labels. By {listed(foreign)}, most of "
+        "the target's cases lie further out than nine in ten of the training cases. So far from "
+        "home, a model's ranking can be at chance or reversed, and no adaptation mends that."
+    ]
+
+
+def _ranking_warnings(figures: Summary) -> list[str]:
+    low, high = (figures.get("auroc", {}).get(end) for end in ("low", "high"))
+    if low is None or low > CHANCE:
+        return []
+    state = "reversed" if high < CHANCE else "not shown to be better than chance"
+    return [f"On the target's labels, the ranking is {state}. Do not use this model there."]
+
+
+def _to_label(shares: np.ndarray, target: Target) -> int:
+    rarest = max(shares[shares >= 0.005].min(), RAREST_SHARE)
+    wanted = math.ceil(PATIENTS_PER_CLASS / rarest / 10 - 0.01) * 10
+    return min(wanted, len(np.unique(target.groups)))
