@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,7 +18,8 @@ from hilum.cohort.cells import fold, is_missing, tidy
 from hilum.cohort.typed import cell_text
 from hilum.console import silence
 from hilum.errors import HilumError
-from hilum.model.model import NO_INPUT
+from hilum.model.conformal import Conformal
+from hilum.model.model import NO_INPUT, Model
 from hilum.options import parse_options
 from hilum.privacy import MIN_PATIENTS
 from hilum.workflows.adapt_fit import source_model
@@ -109,10 +110,9 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
                 raise HilumError("Name the patients once: by groups, or by the parameter patient.")
         options = parse_options(TrainOptions, given)
         recipe = Recipe.of(options.method, options)
-        with self._messages():
+        with nullcontext() if self.verbose else silence():
             fitter = Fitter(Setup.of(table, options), recipe)
-            self.model_, _ = source_model(fitter, None)
-        fitter.discard_checkpoints()
+            self.model_ = _fitted_once(fitter)
 
         self.classes_, self._names = classes, names
         self.findings_ = Findings(fitter.setup.audit.findings)
@@ -124,11 +124,10 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
-        """[rows, classes], in the order of `classes_`. A row with no input gets the class shares."""
+        """[rows, classes], ordered as `classes_`. A row with no input gets the class shares."""
         check_is_fitted(self)
         _check_frame(X)
-        with self._messages():
-            answers = self.model_.predict(X, images=self.images)
+        answers = self.model_.predict(X, images=self.images)
         errors = answers["error"].to_numpy()
         for row in np.flatnonzero((errors != "") & (errors != NO_INPUT))[:1]:
             raise HilumError(f"The row of X with index {X.index[row]}: {errors[row]}")
@@ -142,8 +141,15 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _messages(self) -> AbstractContextManager[None]:
-        return nullcontext() if self.verbose else silence()
+
+def _fitted_once(fitter: Fitter) -> Model:
+    model, fit = source_model(fitter, None)
+    fitter.discard_checkpoints()
+    if len(fit.held_out) == len(fitter.setup.cohort):
+        return model
+    # A network held out only some cases, and sets fitted on the others would be too narrow.
+    conformal = Conformal.fit(fit.held_out, fit.held_out_labels, np.arange(len(fit.held_out)))
+    return model.model_copy(update={"conformal": conformal})
 
 
 def _check_frame(X: object) -> None:

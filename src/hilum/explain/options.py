@@ -13,4 +13,4 @@ class ExplainOptions(PredictOptions):
     """The class that positive evidence speaks for. By default a case's predicted class, and over
     a table the positive class."""
     cases: int = Field(200, ge=1)
-    """Without --row, explain at most this many rows, evenly spaced; 200 by default."""
+    """Without --row, explain a random sample of at most this many rows; 200 by default."""

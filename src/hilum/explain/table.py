@@ -15,7 +15,6 @@ from hilum.explain.case import class_index, explain_case
 from hilum.explain.fields import Rows, strongest_first
 from hilum.explain.images import as_jpeg, traceable_encoder
 from hilum.explain.probe import NOTHING, rounded
-from hilum.imaging.picture import evenly
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 
@@ -30,18 +29,18 @@ Case = dict[str, Any]
 def explain_table(
     model: Model, raw: Inputs, most: int, *, towards: str | None = None, **choices: Any
 ) -> dict[str, Any]:
-    """Averages over at most `most` evenly spaced cases. `choices` go to `explain_case`.
+    """Averages over a sample of at most `most` cases. `choices` go to `explain_case`.
 
     Signed evidence is for `towards`, else the positive class, else each case's predicted class.
     """
     towards = model.table_schema.task.positive if towards is None else towards
     if towards is not None:
         class_index(model, towards)
-    chosen = evenly(len(raw), most)
+    chosen = _sample(range(len(raw)), most)
     most_mapped = len(chosen) if traceable_encoder(model) else MOST_OCCLUDED
     filled = raw.cohort.filled()
     pictured = [at for at in chosen if any(filled[name][at] for name in raw.cohort.images)]
-    mapped = {pictured[at] for at in evenly(len(pictured), most_mapped)}
+    mapped = set(_sample(pictured, most_mapped))
     cases, failures = [], []
     with progress("Explaining cases", len(chosen)) as advance, silence():
         for at in chosen:
@@ -67,6 +66,11 @@ def explain_table(
         "by_prediction": towards is None,
         "classes": [_for_class(name, groups[name]) for name in model.classes if name in groups],
     }
+
+
+def _sample(rows: Sequence[int], most: int) -> list[int]:
+    """The same every time. Even steps could fall in with a table that alternates its classes."""
+    return sorted(np.random.default_rng(0).permutation(rows)[:most].tolist())
 
 
 def _for_class(name: str, cases: list[Case]) -> dict[str, Any]:

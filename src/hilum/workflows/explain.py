@@ -100,9 +100,7 @@ def _of_table(model: Model, reading: Reading, most: int, choices: dict[str, Any]
         say(notice)
     summary = explain_table(model, Inputs(reading.cohort), most, **choices)
     if failures := summary["failures"]:
-        say(
-            f"{counted(len(failures), 'row')} could not be scored. The first: {failures[0]['error']}"
-        )
+        say(f"Left out, unscored: {counted(len(failures), 'row')}. {failures[0]['error']}")
     return summary
 
 
