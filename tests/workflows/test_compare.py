@@ -1,6 +1,7 @@
 import json
 import time
 
+import pandas as pd
 import pytest
 from support import cases, run
 
@@ -110,7 +111,7 @@ def test_shared_encoding_is_not_charged_to_the_first_run(table, tiny_encoder, mo
 
     monkeypatch.setattr(ImageEncoder, "encode", counted)
     monkeypatch.setattr(
-        "hilum.workflows.compare_folds.perf_counter",
+        "hilum.workflows.compare_outcome.perf_counter",
         lambda: time.perf_counter() + hour * len(encoded),
     )
     options = {"image_encoder": tiny_encoder, "folds": 2, "first_folds": 1}
@@ -120,6 +121,25 @@ def test_shared_encoding_is_not_charged_to_the_first_run(table, tiny_encoder, mo
     assert [run["encoding_seconds"] // hour for run in (first, second)] == [60, 0]
     assert first["training_seconds"] < hour
     assert second["prediction_seconds_per_case"] // hour == 1
+
+
+def test_a_targets_labels_only_score(fields, tmp_path, fits):
+    new = cases(tmp_path, patients=60, seed=4)[fields.columns]
+    moved = new.assign(crp=new["crp"] + 40)
+    options = {"methods": "logistic", "prevalence": 0.5}
+    comparison = hilum.compare(fields, "label", pd.concat([moved, fields[:4]]), **options)
+    run = comparison["runs"][0]
+    assert comparison["patients"] == 60
+    assert {patients for _, patients in fits} == {tuple(fields["patient_id"])}
+    assert run["before_adapting"]["accuracy"]["value"] < 0.6 < 0.75 < run["accuracy"]["value"]
+    assert "Before adapting" in repr(comparison)
+    assert "Before adapting" in comparison.report()
+
+    swapped = moved.assign(label=moved["label"].map({"sick": "well", "well": "sick"}))
+    again = hilum.compare(fields, "label", pd.concat([swapped, fields[:4]]), fresh=True, **options)
+    assert again["runs"][0]["accuracy"]["value"] == pytest.approx(1 - run["accuracy"]["value"])
+    with pytest.raises(hilum.HilumError, match="no labelled patient outside the source"):
+        hilum.compare(fields, "label", fields, **options)
 
 
 def test_ablations_presets_and_settings_follow_the_colon():
@@ -147,6 +167,8 @@ def test_sweeps_change_one_setting_at_a_time():
     ("arguments", "message"),
     [
         ([], "Say what to compare"),
+        (["--methods", "tree", "--prevalence", "0.5"], "no effect without --target"),
+        (["--methods", "tree", "--target", "t.csv", "--folds", "3"], "no effect with --target"),
         (["--methods", "tree,hofm"], "no method 'hofm'"),
         (["--methods", "hofn:noims"], "no-ims"),
         (["--methods", "tree:trees=3"], "tree has no setting 'trees'"),

@@ -47,7 +47,7 @@ def test_new_patients_who_have_the_input_meet_every_change(stressed):
     for text in (repr(evaluation), evaluation.report()):
         assert "Gaussian noise 50" in text
         assert "Without notes" in text
-    assert "Accuracy as images are corrupted" in evaluation.report()
+    assert "Accuracy by step" in evaluation.report()
 
 
 def test_withholding_an_input_is_evaluating_without_it(stressed, trained, new):

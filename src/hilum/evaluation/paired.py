@@ -18,6 +18,10 @@ class Answers:
     predictions: np.ndarray
 
     @classmethod
+    def likeliest(cls, probabilities: np.ndarray) -> Self:
+        return cls(probabilities, probabilities.argmax(axis=1))
+
+    @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(
             np.concatenate([part.probabilities for part in parts]),

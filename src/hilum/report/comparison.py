@@ -12,9 +12,9 @@ from hilum.report.terminal import aligned
 
 TIME_COLUMNS = ["Training", "Encoding", "Prediction"]
 TIMES = (
-    "Training is the median time of a fit, without Encoding: the time spent on frozen image features, "
-    "which are cached, so that only the first run to need them pays. Prediction is per new case, "
-    "with its encoding."
+    "Training is the median time of a fit, without Encoding: the time spent on frozen image "
+    "features, which are cached, so that only the first run to need them pays. Prediction is per "
+    "new case, with its encoding."
 )
 
 
@@ -28,7 +28,14 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
         best = run["name"] == comparison["best"]
         rows.append([run["name"], *figures, "best" if best else gap, *_times(run)])
     lines = [*_cautions(comparison), f"{_scope(comparison)}; 95% intervals in brackets", ""]
-    return printable("\n".join([*lines, *aligned(rows), "", *textwrap.wrap(TIMES, width=100)]))
+    lines += [*aligned(rows), ""]
+    if comparison["scheme"] == "target":
+        before = [["Before adapting", *names, "Outcome"]]
+        for run in comparison["runs"]:
+            figures = [with_interval(run["before_adapting"][metric], 3) for metric in compared]
+            before.append([run["name"], *figures, run["adaptation"]])
+        lines += [*aligned(before), ""]
+    return printable("\n".join([*lines, *textwrap.wrap(TIMES, width=100)]))
 
 
 def render_comparison(comparison: dict[str, Any]) -> str:
@@ -57,12 +64,20 @@ def _plot(title: str, figures: dict[str, Any], reference: float | None = None) -
 
 
 def _scope(comparison: dict[str, Any]) -> str:
-    return f"{population(comparison)}, out of {comparison['folds']} folds by {comparison['scheme']}"
+    scheme, scored = comparison["scheme"], population(comparison)
+    if scheme != "target":
+        return f"{scored}, in {comparison['folds']} folds by {scheme}"
+    given = comparison["prevalence"]
+    return f"{scored} of the target" + (
+        f", given a prevalence of {readable(given)}" if given else ""
+    )
 
 
 def _cautions(comparison: dict[str, Any]) -> list[str]:
     cautions = [f"UNSAFE: {mark}" for mark in comparison["unsafe"]]
-    scored, folds = comparison["folds_scored"], comparison["folds"]
+    if comparison.get("no_guard"):
+        cautions.append("UNSAFE: Aligned networks were kept without the checks (--no-guard).")
+    scored, folds = comparison.get("folds_scored", 0), comparison.get("folds", 0)
     if scored < folds:
         cautions.append(f"PARTIAL: only the first {scored} of {folds} folds were scored.")
     cautions += [f"FAILED: {name}: {cause}" for name, cause in comparison["failed"].items()]

@@ -68,4 +68,4 @@ def _falling(corrupted: list[Row], metric: str) -> str:
     name = METRIC_NAMES[metric]
     y = Axis.around(name, [0.5, 1, *(height for each in series for height in each.y)])
     x = Axis("Step (0 is the image as it is)", 0, max(row["step"] for row in corrupted))
-    return line_plot(f"{name} as images are corrupted", series, x, y)
+    return line_plot(f"{name} by step", series, x, y)

@@ -5,12 +5,14 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from hilum.cohort.cases import Cohort
+import numpy as np
+
 from hilum.evaluation.metrics import headcount
 from hilum.evaluation.paired import Answers
 from hilum.files import to_json, write_text
 from hilum.report.comparison import describe_comparison, render_comparison
-from hilum.workflows.compare_folds import Outcome
+from hilum.workflows.compare_outcome import Outcome
+from hilum.workflows.compare_trials import Trial
 from hilum.workflows.fitting import Recipe
 
 PAGE, FIGURES = "comparison.html", "comparison.json"
@@ -36,19 +38,16 @@ class Comparison:
 
 
 class Standings:
-    """`scored` holds the cases that every run answers, in the order of the answers."""
-
-    def __init__(
-        self, scored: Cohort, compared: tuple[str, ...], seed: int, facts: dict[str, Any]
-    ) -> None:
-        self._scored, self._compared, self._seed, self._facts = scored, compared, seed, facts
+    def __init__(self, trial: Trial, seed: int, unsafe: list[str]) -> None:
+        self._scored, self._compared, self._seed = trial.scored, trial.compared, seed
+        self._facts = trial.facts | {"unsafe": unsafe}
         self._rows: dict[str, dict[str, Any]] = {}
         self._answers: dict[str, Answers] = {}
         self._differences: dict[tuple[str, str], dict[str, Any]] = {}
         self.failed: dict[str, str] = {}
 
     def add(self, name: str, recipe: Recipe, outcomes: list[Outcome]) -> None:
-        answers = Answers.joined([outcome.answers for outcome in outcomes])
+        answers = Answers.likeliest(np.concatenate([each.probabilities for each in outcomes]))
         self._rows[name] = {
             "name": name,
             "method": recipe.method.name,
@@ -58,6 +57,9 @@ class Standings:
             "prediction_seconds_per_case": outcomes[0].seconds_per_case,
             "settings": recipe.settings.for_sending(),
         }
+        if before := outcomes[0].before_adapting:
+            figures = Answers.likeliest(np.array(before)).headline(self._scored, self._seed)
+            self._rows[name] |= {"before_adapting": figures, "adaptation": outcomes[0].adaptation}
         self._answers[name] = answers
 
     def comparison(self, waiting: list[str]) -> Comparison:

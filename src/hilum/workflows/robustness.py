@@ -39,7 +39,7 @@ def robustness(
     trial = _Trial(model, prevalence, seed)
     present = presence(inputs, model.columns)
     columns = [column for column in cohort.images if column in present]
-    pictured = np.any([np.zeros(len(cohort), bool), *map(present.get, columns)], axis=0)
+    pictured = np.any([np.zeros(len(cohort), bool), *(present[name] for name in columns)], axis=0)
     clean = trial.answers(inputs)
     corrupted = []
     if pictured.any():

@@ -1,19 +1,19 @@
-"""One method on one fold: fitted, scored, timed, and kept in the cache for the next time."""
+"""One fit of a comparison: timed, and kept in the cache for the next time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from time import perf_counter
-from typing import Self
+from typing import Any, TypeVar
 
 import numpy as np
 
 from hilum import __version__
+from hilum.console import say
 from hilum.encoders.cache import Cache, cache_key
 from hilum.encoders.gallery import Gallery, Source
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.library import Library
-from hilum.evaluation.paired import Answers
 from hilum.methods.inputs import Inputs
 from hilum.model.scorer import Scorer
 from hilum.parts import Part
@@ -23,6 +23,8 @@ from hilum.workflows.robustness import in_memory
 
 TIMED_CASES = 16
 REPEATS, SECONDS_FOR_REPEATS = 5, 0.2
+
+Result = TypeVar("Result")
 
 
 class TimedGallery(Gallery):
@@ -47,56 +49,53 @@ class Outcome(Part):
     """Without `encoding_seconds`."""
     encoding_seconds: float
     seconds_per_case: float | None
-
-    @property
-    def answers(self) -> Answers:
-        probabilities = np.array(self.probabilities)
-        return Answers(probabilities, probabilities.argmax(axis=1))
-
-    @classmethod
-    def kept(cls, key: bytes) -> Self | None:
-        stored = Cache().get(key)
-        return cls.model_validate_json(stored) if stored else None
-
-    def keep(self, key: bytes) -> None:
-        Cache().put(key, self.model_dump_json().encode())
+    before_adapting: list[list[float]] | None = None
+    adaptation: str | None = None
+    """What adapting came to, such as that it changed nothing."""
 
 
-def outcome_key(fitter: Fitter, *scoring: object) -> bytes:
-    return cache_key("comparison", __version__, fitter._checkpoints.name, *scoring)
+def kept_or_made(
+    fitter: Fitter, work: Mapping[Any, Callable[[], Outcome]], *, fresh: bool
+) -> list[Outcome]:
+    """The keys of `work` say what is scored. Each outcome is kept as soon as it is made."""
+    cache, outcomes, reused = Cache(), [], 0
+    for scored, make in work.items():
+        key = cache_key("comparison", __version__, fitter._checkpoints.name, scored)
+        if not fresh and (stored := cache.get(key)):
+            outcomes.append(Outcome.model_validate_json(stored))
+            reused += 1
+        else:
+            outcomes.append(make())
+            cache.put(key, outcomes[-1].model_dump_json().encode())
+    if reused:
+        say(f"Reused {reused} of {len(work)} fits from before; --fresh makes them again.")
+    return outcomes
 
 
-def fold_outcome(fitter: Fitter, scored: np.ndarray, *, time_prediction: bool) -> Outcome:
-    """Learns from the cases outside the mask `scored`."""
+def timed(fitter: Fitter, work: Callable[[Fitter], Result]) -> tuple[Result, dict[str, Any]]:
+    """What `work` gives, and its times as fields of `Outcome`."""
     # Whichever network came first would otherwise be charged for importing PyTorch.
     import_module(fitter.recipe.method.fitting)
     gallery = TimedGallery(keep_pixels=True)
-    inputs = replace(fitter.setup.inputs, gallery=gallery)
+    setup = replace(fitter.setup, inputs=replace(fitter.setup.inputs, gallery=gallery))
     start = perf_counter()
-    scorer = replace(fitter, setup=replace(fitter.setup, inputs=inputs)).fit(~scored).scorer
+    result = work(replace(fitter, setup=setup))
     training = perf_counter() - start - gallery.seconds
-    cases = inputs.take(scored)
-    probabilities = scorer.probabilities(scorer.prepared(cases))
-    return Outcome(
-        probabilities=probabilities.tolist(),
-        training_seconds=training,
-        encoding_seconds=gallery.seconds,
-        seconds_per_case=seconds_per_case(scorer, cases) if time_prediction else None,
-    )
+    return result, {"training_seconds": training, "encoding_seconds": gallery.seconds}
 
 
 def seconds_per_case(scorer: Scorer, cases: Inputs) -> float:
     """For new cases, whose features no cache holds, once the networks are loaded."""
     sample = in_memory(cases.take(np.arange(min(len(cases), TIMED_CASES))))
 
-    def timed(batch: Inputs) -> float:
+    def seconds(batch: Inputs) -> float:
         start = perf_counter()
         scorer.probabilities(scorer.prepared(replace(batch, library=Library())))
         return (perf_counter() - start) / len(batch)
 
     having_each_input = [filled.argmax() for filled in sample.cohort.filled().values()]
-    timed(sample.take(np.unique([0, *having_each_input])))
-    times = [timed(sample)]
+    seconds(sample.take(np.unique([0, *having_each_input])))
+    times = [seconds(sample)]
     while len(times) < REPEATS and sum(times) * len(sample) < SECONDS_FOR_REPEATS:
-        times.append(timed(sample))
+        times.append(seconds(sample))
     return min(times)
