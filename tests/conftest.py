@@ -32,3 +32,16 @@ def tiny_encoder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoder") / "tiny-vit"
     timm.models.save_for_hf(model, folder, model_args=arguments, safe_serialization=True)
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_resnet(tmp_path_factory):
+    import timm
+    import torch
+
+    torch.manual_seed(0)
+    arguments = {"channels": [16, 16, 32, 32], "layers": [1, 1, 1, 1]}
+    model = timm.create_model("resnet18", num_classes=0, **arguments)
+    folder = tmp_path_factory.mktemp("encoder") / "tiny-resnet"
+    timm.models.save_for_hf(model, folder, model_args=arguments, safe_serialization=True)
+    return str(folder)

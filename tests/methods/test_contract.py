@@ -34,19 +34,6 @@ def with_wards(table):
 
 
 @pytest.fixture(scope="module")
-def tiny_resnet(tmp_path_factory):
-    import timm
-    import torch
-
-    torch.manual_seed(0)
-    arguments = {"channels": [16, 16, 32, 32], "layers": [1, 1, 1, 1]}
-    model = timm.create_model("resnet18", num_classes=0, **arguments)
-    folder = tmp_path_factory.mktemp("encoder") / "tiny-resnet"
-    timm.models.save_for_hf(model, folder, model_args=arguments, safe_serialization=True)
-    return str(folder)
-
-
-@pytest.fixture(scope="module")
 def planted(tmp_path_factory):
     """Four patients have a word, a ward and a number that no one else has."""
     table = with_wards(cases(tmp_path_factory.mktemp("planted"), patients=PATIENTS))
