@@ -12,7 +12,7 @@ from hilum.model.export import in_float32, networks_of, with_networks
 from hilum.model.model import Model
 
 LOGIT_TOLERANCE = 0.01
-"""Against the original in float32. Unlike a probability, a logit cannot hide a fault near 0 or 1."""
+"""Against the original in float32. A probability near 0 or 1 would hide a fault."""
 PROBABILITY_TOLERANCE = 0.1
 """Against the original as `predict` runs it, which may be in 16 bits."""
 CASES_WITH_GAPS = 2
@@ -57,8 +57,8 @@ def check_export(original: Model, exported: Model, cohort: Cohort) -> Agreement:
     if agreement.largest > PROBABILITY_TOLERANCE:
         raise HilumError(
             f"Nothing was exported: the original runs in {agreement.precision} here, which moves a "
-            f"probability by {agreement.largest:.2f} from the export's. Set HILUM_PRECISION=float32 "
-            "to train, predict and export in full precision."
+            f"probability by {agreement.largest:.2f} from the export's. "
+            "Set HILUM_PRECISION=float32 to train, predict and export in full precision."
         )
     return agreement
 

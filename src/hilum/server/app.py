@@ -21,8 +21,7 @@ from hilum.server.refusals import response_to
 from hilum.server.tables import FILES, TABLE, UploadedTable, as_csv
 from hilum.server.worker import BATCH, Worker
 
-NOTICES_HEADER = "Hilum-Notices"
-NOTICES_SENT = 5
+UNKNOWN_NAMED = 20
 _OBJECT, _TEXT = {"type": "object"}, {"type": "string"}
 _EXPLANATION_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
 
@@ -50,9 +49,10 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
         """Scores one case: one part per column, any of which may be left out."""
         async with intake.visit(request) as visit:
             found = await worker.batched(service.answers, service.case(visit.parts), visit.left)
-        notices = {NOTICES_HEADER: json.dumps(found.notices[:NOTICES_SENT])}
+        # Headers end up in proxies' logs, so they name columns and never their values.
+        unknown = {"Hilum-Unknown-Values": json.dumps(found.unknown[:UNKNOWN_NAMED])}
         status = 422 if found.row["error"] else 200
-        return JSONResponse(found.row, status, notices if found.notices else None)
+        return JSONResponse(found.row, status, unknown if found.unknown else None)
 
     @app.post(
         "/explain", **operation(case_parts, {"application/json": _OBJECT, "text/html": _TEXT})
@@ -91,7 +91,7 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
                 return JSONResponse({"rows": rows, "notices": upload.notices, "csv": as_csv(rows)})
             headers = {
                 "Content-Disposition": 'attachment; filename="predictions.csv"',
-                NOTICES_HEADER: json.dumps(upload.notices[:NOTICES_SENT]),
+                "Hilum-Notice-Count": str(len(upload.notices)),
             }
             return Response(as_csv(rows), media_type="text/csv", headers=headers)
 

@@ -4,7 +4,6 @@ import io
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from PIL import Image
 
@@ -38,7 +37,8 @@ class Case:
 @dataclass(frozen=True)
 class Answer:
     row: dict[str, Any]
-    notices: list[str]
+    unknown: list[str]
+    """The categories whose value the model does not know, and takes as missing."""
 
 
 class Service:
@@ -72,16 +72,12 @@ class Service:
 
     def answers(self, cases: list[Case]) -> list[Answer]:
         cohort = read_records([case.record for case in cases], self.schema)
-        any_unseen = bool(self.model.unseen_values(cohort))
-        return [
-            Answer(
-                case.identifiers | row,
-                self.model.unseen_values(cohort.take(np.array([index]))) if any_unseen else [],
-            )
-            for index, (case, row) in enumerate(
-                zip(cases, rows_of(self.scored(cohort)), strict=True)
-            )
-        ]
+        known = {name: {"", *kept} for name, kept in self.model.familiarity.fields.levels.items()}
+        answers = []
+        for index, row in enumerate(rows_of(self.scored(cohort))):
+            unknown = [name for name in known if cohort.categories[name][index] not in known[name]]
+            answers.append(Answer(cases[index].identifiers | row, unknown))
+        return answers
 
     def explanation(self, case: Case, towards: str | None) -> dict[str, Any]:
         inputs = Inputs(read_records([case.record], self.schema))
