@@ -44,18 +44,12 @@ def test_two_cpu_processes_train_one_model(tmp_path):
     )
     table.round(2).to_csv(tmp_path / "cases.csv", index=False)
     (tmp_path / "watched.py").write_text(WATCHED)
-    launch = f"--multi_gpu --num_processes 2 --main_process_ip 127.0.0.1 --main_process_port {free_port()}"
+    address = f"--main_process_ip 127.0.0.1 --main_process_port {free_port()}"
+    launch = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 {address} watched.py"
     train = "train cases.csv --label ill --method hofn --folds 2 --set epochs=3 --out model"
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     done = subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "accelerate.commands.launch",
-            *launch.split(),
-            "watched.py",
-            *train.split(),
-        ],
+        [sys.executable, *launch.split(), *train.split()],
         cwd=tmp_path,
         env=os.environ
         | {"HILUM_DEVICE": "cpu", "GLOO_SOCKET_IFNAME": loopback, "OMP_NUM_THREADS": "1"},

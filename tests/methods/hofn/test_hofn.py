@@ -50,7 +50,7 @@ def test_it_learns_from_any_one_input_and_predicts_from_it_alone(signal, small):
     inputs, labels = planted(
         signal, images=("film", "scan") if signal == "scan" else ("film",), frames=2
     )
-    fitted, auroc = fit_and_score(METHOD, inputs, labels, epochs=8, **small)
+    fitted, auroc = fit_and_score(METHOD, inputs, labels, epochs=5, **small)
     assert auroc > 0.85
     others = set(fitted.predictor.columns()) - {signal}
     alone = fitted.predictor.logits(inputs.without(others))[80:] @ [-1, 1]
@@ -59,15 +59,21 @@ def test_it_learns_from_any_one_input_and_predicts_from_it_alone(signal, small):
         assert fitted.tables["Weight of each field"][0]["field"] == signal
 
 
-def test_only_order_three_learns_a_parity_of_three_fields_and_it_is_reported():
+def parity(*fields):
+    """Six yes-or-no fields, and a label that no smaller set than `fields` says anything about."""
     signs = np.random.default_rng(0).integers(0, 2, (6, 450))
-    categories = {
-        name: cells("ny"[s] for s in row) for name, row in zip("abcdef", signs, strict=True)
-    }
-    inputs, labels = Inputs(cohort_of(450, categories=categories)), signs[[0, 2, 5]].sum(axis=0) % 2
-    changes = {"learning_rate": 0.03, "field_dropout": 0, "weight_decay": 0}
-    assert fit_and_score(METHOD, inputs, labels, highest_order=2, **changes)[1] < 0.65
-    fitted, auroc = fit_and_score(METHOD, inputs, labels, **changes)
+    categories = dict(zip("abcdef", cells("ny")[signs], strict=True))
+    return Inputs(cohort_of(450, categories=categories)), signs[list(fields)].sum(axis=0) % 2
+
+
+def test_the_default_settings_learn_an_interaction():
+    assert fit_and_score(METHOD, *parity(1, 4))[1] > 0.95
+
+
+def test_only_order_three_learns_a_parity_of_three_fields_and_it_is_reported():
+    changes = {"field_dropout": 0, "weight_decay": 0}
+    assert fit_and_score(METHOD, *parity(0, 2, 5), highest_order=2, **changes)[1] < 0.65
+    fitted, auroc = fit_and_score(METHOD, *parity(0, 2, 5), **changes)
     assert auroc > 0.95
     rows = fitted.tables["Most frequent interactions"]
     assert (rows[0]["class"], rows[0]["order"], rows[0]["fields"]) == ("well", 3, "a × c × f")

@@ -34,7 +34,7 @@ def test_the_logits_add_up_the_orders_and_the_deep_part(highest_order):
     numbers, measured = torch.tensor([[0.5, 0, -2]]), torch.tensor([[True, False, True]])
     one_hot = torch.tensor([0.5, 0, -2, 0, 1, 0, 0, 1, 1, 0]) / 6**0.5
     deep = network.deep(torch.tensor([0.5, 1, 0, 0, -2, 1]))
-    expected = network.bias + one_hot @ network.weights + deep @ network.output[-6:]
+    expected = network.bias + one_hot @ network.weights + deep @ network.deep_output
     for order in range(2, highest_order + 1):
         expected += brute_force(network.embeddings.T * one_hot, order) @ network.order_weights(
             order

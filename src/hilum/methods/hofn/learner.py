@@ -73,6 +73,8 @@ class HofnLearner(Learner):
 
         shares = {
             "record.weights": settings.linear_rate,
+            "record.embeddings": settings.interaction_rate,
+            "record.orders": settings.interaction_rate,
             ".resnet.": settings.resnet_rate,
             "images.": settings.image_rate,
         }

@@ -67,7 +67,8 @@ class RecordNetwork(StoredModule):
         )
         self.deep = _deep_part(2 * numbers, deep_width, dropout) if numbers else None
         self.width = (highest_order - 1) * embedding_size + (deep_width if numbers else 0)
-        self.output = nn.Parameter(torch.zeros(self.width, classes))
+        self.orders = nn.Parameter(torch.zeros(highest_order - 1, embedding_size, classes))
+        self.deep_output = nn.Parameter(torch.zeros(deep_width if numbers else 0, classes))
         self.bias = nn.Parameter(torch.zeros(classes))
 
     def forward(self, numbers: Tensor, measured: Tensor, codes: Tensor) -> Tensor:
@@ -93,7 +94,8 @@ class RecordNetwork(StoredModule):
             if self.deep is not None:
                 parts.append(self.deep(dense.flatten(1)))
             features = torch.cat(parts, dim=1)
-            return linear + features[:, linear.shape[1] :] @ self.output + self.bias, features
+            output = torch.cat([self.orders.flatten(0, 1), self.deep_output])
+            return linear + features[:, linear.shape[1] :] @ output + self.bias, features
 
     def embedded(self, numbers: Tensor, measured: Tensor, codes: Tensor) -> Tensor:
         """v_i x_i, as [cases, fields, embedding]."""
@@ -101,7 +103,7 @@ class RecordNetwork(StoredModule):
 
     def order_weights(self, order: int) -> Tensor:
         """[embedding, classes]: what turns A^order into logits."""
-        return self.output.split(self.config["embedding_size"])[order - 2]
+        return self.orders[order - 2]
 
     def example(self) -> dict[str, Tensor]:
         numbers = torch.zeros(2, self.config["numbers"])

@@ -26,7 +26,7 @@ class HofnSettings(NetworkSettings):
     """Whether it reads the numbers and categories."""
     highest_order: Annotated[int, Field(ge=1, le=4)] = 4
     """The most fields in one interaction."""
-    embedding_size: PositiveInt = 16
+    embedding_size: PositiveInt = 8
     """The length of a field's embedding."""
     bins: Annotated[int, Field(ge=0, le=100)] = 0
     """How many bins a number is cut into for the interactions; 0 takes it as it is."""
@@ -34,9 +34,11 @@ class HofnSettings(NetworkSettings):
     """The width of the three dense layers over the numbers."""
     linear_rate: Strength = 10
     """The learning rate of order 1, as a multiple of learning_rate."""
+    interaction_rate: Strength = 10
+    """The learning rate of the higher orders, as a multiple of learning_rate."""
     dropout: Share = 0.5
     """Dropout in the deep part and in the image head."""
-    field_dropout: Share = 0.4
+    field_dropout: Share = 0.3
     """The chance that a training step hides a field of a case."""
 
     use_images: bool = True
@@ -81,6 +83,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "branch_dropout": 0,
         "frozen_blocks": 0,
         "linear_rate": 1,
+        "interaction_rate": 1,
         "image_rate": 1,
         "resnet_rate": 1,
         "augmentation": 0,
