@@ -55,5 +55,6 @@ def replacing(target: Path) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
         raise HilumError(
-            f"{target} cannot be written ({error.strerror}). Free space, close it if it is open, or choose another path."
+            f"{target} cannot be written ({error.strerror}). Free some space, close it if it is "
+            "open, or choose another path."
         ) from error

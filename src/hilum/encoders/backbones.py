@@ -1,5 +1,6 @@
 """Pretrained networks from timm and transformers, as frozen feature extractors."""
 
+import math
 from typing import Any
 
 import torch
@@ -11,6 +12,9 @@ DEPTHS = (1 / 3, 1 / 2, 2 / 3, 5 / 6, 1)
 """Where a transformer is read, as shares of its blocks. Middle blocks keep texture."""
 STAGES = 2
 """How many last stages of a convolutional network are read."""
+
+LUNG_ROWS, LUNG_COLUMNS = (3 / 16, 13 / 16), (2 / 16, 7 / 16)
+"""One lung field, as shares of the image; the other is its mirror image."""
 
 Level = tuple[Tensor | None, Tensor]
 """One depth: its class token [batch, width] if any, and its map [batch, places, width]."""
@@ -24,8 +28,26 @@ def _places(feature_map: Tensor) -> Tensor:
     return feature_map.flatten(2).transpose(1, 2)
 
 
+def _lung_weights(places: int) -> Tensor:
+    """[places], adding up to one: how much of each lies where the lungs usually do."""
+    side = math.isqrt(places)
+    if side**2 != places:
+        return torch.full((places,), 1 / places)
+    edges = torch.arange(side + 1) / side
+
+    def within(start: float, end: float) -> Tensor:
+        return edges[1:].clamp(start, end) - edges[:-1].clamp(start, end)
+
+    weights = torch.outer(within(*LUNG_ROWS), within(*LUNG_COLUMNS) + within(*LUNG_COLUMNS).flip(0))
+    return weights.flatten() / weights.sum()
+
+
 class ImageBackbone(StoredModule):
-    """Class tokens and mean features from several depths, side by side."""
+    """Summaries of several depths, side by side: the class token and the mean of the map.
+
+    With `regional`: the class token (or else the mean), the map's standard deviation, which shows
+    a patchy finding that a mean hides, and its mean over the lung fields.
+    """
 
     def levels(self, pixels: Tensor) -> list[Level]:
         raise NotImplementedError
@@ -33,10 +55,18 @@ class ImageBackbone(StoredModule):
     def forward(self, pixels: Tensor) -> Tensor:
         return self.pooled(self.levels(pixels))
 
-    @staticmethod
-    def pooled(levels: list[Level]) -> Tensor:
-        pairs = [(token, places.float().mean(dim=1)) for token, places in levels]
-        return torch.cat([part.float() for pair in pairs for part in pair if part is not None], 1)
+    def pooled(self, levels: list[Level]) -> Tensor:
+        parts = []
+        for token, places in levels:
+            features = places.float()
+            mean = features.mean(dim=1)
+            if self.config["regional"]:
+                spread = ((features - mean[:, None]).square().mean(dim=1) + 1e-6).sqrt()
+                lungs = (features * _lung_weights(features.shape[1]).to(features)[:, None]).sum(1)
+                parts += [mean if token is None else token.float(), spread, lungs]
+            else:
+                parts += [mean] if token is None else [token.float(), mean]
+        return torch.cat(parts, dim=1)
 
     def example(self) -> dict[str, Tensor]:
         return {"pixels": torch.zeros(2, 3, self.config["size"], self.config["size"])}
@@ -44,11 +74,16 @@ class ImageBackbone(StoredModule):
 
 class TimmBackbone(ImageBackbone):
     def __init__(
-        self, size: int, name: str, arguments: dict[str, Any], body: nn.Module | None = None
+        self,
+        size: int,
+        name: str,
+        arguments: dict[str, Any],
+        body: nn.Module | None = None,
+        regional: bool = False,
     ) -> None:
         import timm
 
-        super().__init__(size=size, name=name, arguments=arguments)
+        super().__init__(size=size, name=name, arguments=arguments, regional=regional)
         self.body: Any = body or timm.create_model(name, **arguments | {"num_classes": 0})
 
     def levels(self, pixels: Tensor) -> list[Level]:
@@ -76,8 +111,14 @@ def _transformers_body(settings: dict[str, Any]) -> nn.Module:
 
 
 class TransformersBackbone(ImageBackbone):
-    def __init__(self, size: int, settings: dict[str, Any], body: nn.Module | None = None) -> None:
-        super().__init__(size=size, settings=settings)
+    def __init__(
+        self,
+        size: int,
+        settings: dict[str, Any],
+        body: nn.Module | None = None,
+        regional: bool = False,
+    ) -> None:
+        super().__init__(size=size, settings=settings, regional=regional)
         self.body: Any = body or _transformers_body(settings)
 
     def levels(self, pixels: Tensor) -> list[Level]:

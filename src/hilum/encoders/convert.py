@@ -17,9 +17,10 @@ LONGEST_WINDOW = 512
 UNSTATED = "see the publisher's page"
 
 
-def convert_image_encoder(name: str, size: int) -> ImageEncoder:
+def convert_image_encoder(name: str, size: int, regional: bool = False) -> ImageEncoder:
     is_timm = "architecture" in _settings_file(name, "config.json")
     module, mean, deviation, licence = (_from_timm if is_timm else _from_transformers)(name, size)
+    module.config["regional"] = regional
     with torch.inference_mode():
         width = module.eval()(module.example()["pixels"][:1]).shape[1]
     return ImageEncoder(

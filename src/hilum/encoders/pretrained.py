@@ -22,9 +22,13 @@ CONVERSION = 1
 Encoder = TypeVar("Encoder", ImageEncoder, TextEncoder)
 
 
-def image_encoder(name: str, size: int = 224) -> ImageEncoder:
-    """`name` is a timm or transformers model: a hub name, or a folder."""
-    return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), size)
+def image_encoder(name: str, size: int = 224, *, regional: bool = False) -> ImageEncoder:
+    """`name` is a timm or transformers model: a hub name, or a folder.
+
+    `regional` chooses the pooling; see `backbones.ImageBackbone`.
+    """
+    options = (size, True) if regional else (size,)
+    return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), *options)
 
 
 def text_encoder(name: str) -> TextEncoder:
@@ -40,20 +44,20 @@ def _folder_state(name: str) -> tuple[object, ...]:
 
 @cache
 def _encoder(
-    kind: type[Encoder], root: Path, name: str, state: tuple[object, ...], *size: int
+    kind: type[Encoder], root: Path, name: str, state: tuple[object, ...], *options: int
 ) -> Encoder:
-    key = cache_key(kind.__name__, name, state, size, CONVERSION).hex()[:32]
+    key = cache_key(kind.__name__, name, state, options, CONVERSION).hex()[:32]
     folder = root / ENCODERS / key
     with FileLock(root / ENCODERS / f"{key}.lock"):
         with suppress(HilumError):
             return read_part(kind, folder)
-        encoder = _converted(kind, name, *size)
+        encoder = _converted(kind, name, *options)
         with replacing(folder) as draft:
             write_part(encoder, draft)
         return read_part(kind, folder)
 
 
-def _converted(kind: type[Encoder], name: str, *size: int) -> Encoder:
+def _converted(kind: type[Encoder], name: str, *options: int) -> Encoder:
     say(f"Loading the encoder {name}")
     from hilum.encoders import convert
 
@@ -61,7 +65,7 @@ def _converted(kind: type[Encoder], name: str, *size: int) -> Encoder:
         convert.convert_image_encoder if kind is ImageEncoder else convert.convert_text_encoder
     )
     try:
-        return work(name, *size)
+        return work(name, *options)
     except Exception as error:  # The hub, timm and transformers share no base of errors.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise HilumError(

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from hilum.encoders.image import DEFAULT_IMAGE_ENCODER
-from hilum.encoders.pretrained import image_encoder
 from hilum.methods.auto import LARGE_IMAGE_ENCODER, AutoSettings
 from hilum.methods.inputs import Inputs
 from hilum.workflows.fitting import Fitter, Recipe
@@ -98,4 +97,4 @@ def _encoding_seconds(settings: AutoSettings, inputs: Inputs) -> float:
 
 def _encode(settings: AutoSettings, inputs: Inputs) -> None:
     for column in inputs.cohort.images:
-        inputs.image_embeddings(column, image_encoder(settings.image_encoder, settings.image_size))
+        inputs.image_embeddings(column, settings.load_image_encoder())

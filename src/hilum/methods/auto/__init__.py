@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from hilum.encoders.image import DEFAULT_IMAGE_ENCODER
+from hilum.encoders.image import DEFAULT_IMAGE_ENCODER, ImageEncoder
 from hilum.methods.auto.predictor import AutoPredictor
 from hilum.methods.protocol import Method, Settings
 
@@ -18,6 +18,11 @@ class AutoSettings(Settings):
     """A transformers model whose embeddings are used beside the words."""
     trees: int = Field(200, ge=0)
     """Extra trees over the fields, beside the linear model."""
+
+    def load_image_encoder(self) -> ImageEncoder:
+        from hilum.encoders.pretrained import image_encoder
+
+        return image_encoder(self.image_encoder, self.image_size, regional=True)
 
 
 METHOD = Method(

@@ -6,7 +6,7 @@ import numpy as np
 
 from hilum.cohort.cases import patient_weights
 from hilum.cohort.splits import grouped_folds
-from hilum.encoders.pretrained import image_encoder, text_encoder
+from hilum.encoders.pretrained import text_encoder
 from hilum.methods.auto import AutoSettings
 from hilum.methods.auto.expansion import Expansion
 from hilum.methods.auto.fusion import fit_fusions
@@ -66,7 +66,7 @@ def case_weights(groups: np.ndarray) -> np.ndarray:
 def _sources(inputs: Inputs, settings: AutoSettings) -> Iterator[Source]:
     cohort = inputs.cohort
     for column in cohort.images:
-        encoder = image_encoder(settings.image_encoder, settings.image_size)
+        encoder = settings.load_image_encoder()
         embeddings = inputs.image_embeddings(column, encoder)
         if embeddings.present.any():
             expansion = Expansion.fit(embeddings.values[embeddings.present, 0])
