@@ -29,7 +29,7 @@ def mean_over_frames(features: Tensor, mask: Tensor) -> Tensor:
 def per_case(network: nn.Module, frames: Tensor, mask: Tensor) -> Tensor:
     """[cases, width]: the mean of `network` over each case's frames [cases, frames, ...]."""
     # Training leaves padding out, for speed and for batch norm. A traced graph cannot.
-    if not network.training or mask.all() or not mask.any():
+    if not network.training or mask.all():
         return mean_over_frames(network(frames.flatten(0, 1)).unflatten(0, mask.shape), mask)
     real = network(frames[mask])
     return mean_over_frames(

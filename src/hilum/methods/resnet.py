@@ -35,7 +35,7 @@ class ResNetPart(StoredModule):
             name=name, arguments=arguments, colours=colours, shape=shape, start=start, stop=stop
         )
         with torch.device("meta"):
-            stem, stages = _pieces(timm.create_model(name, **arguments | {"num_classes": 0}))
+            stem, stages = _pieces(timm.create_model(name, **arguments))
         blocks = [block for stage in stages for block in stage]
         self.stem = stem if start == 0 else None
         self.blocks = nn.Sequential(*blocks[start:stop])
@@ -110,7 +110,7 @@ def _split(revision: str, name: str, size: int, frozen: int) -> tuple[ResNetFron
         with torch.no_grad():
             channels, *sides = front.blocks(front.enter(torch.zeros(1, *shape))).shape[1:]
         shape = [*sides, channels]
-    ours = {
+    ours: dict[str, Any] = {
         "network": front.stored(reduced_precision=True),
         "size": size,
         "width": torch.Size(shape).numel(),

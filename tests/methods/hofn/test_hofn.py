@@ -132,3 +132,13 @@ def test_it_says_which_input_it_lacks():
     notes_only = Inputs(replace(inputs.cohort, numbers={}, categories={}))
     with pytest.raises(HilumError, match="needs number or category columns or images"):
         fit_and_score(METHOD, notes_only, labels)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_batch_may_hold_no_image(preset, small):
+    inputs, labels = planted("crp", 60)
+    inputs.cohort.images["film"][9:] = None
+    changes = small | {"epochs": 1, "batch_size": 4, "augmentation": 1}
+    predictor = fit_and_score(METHOD, inputs, labels, preset, **changes)[0].predictor
+    assert "film" in predictor.columns()
+    assert np.isfinite(predictor.logits(inputs)).all()

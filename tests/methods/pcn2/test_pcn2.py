@@ -88,3 +88,9 @@ def test_each_ablation_changes_what_the_paper_says(ablation):
 def test_it_says_which_input_it_lacks():
     with pytest.raises(HilumError, match="needs an image column"):
         fit_and_score(METHOD, *planted("notes", 30, images=()), use_metadata=False)
+
+
+def test_a_batch_may_hold_no_image_and_no_text():
+    inputs, labels = planted("notes", 36)
+    fitted, _ = fit_and_score(METHOD, inputs, labels, input_dropout=0.99, **BRIEF)
+    assert np.isfinite(fitted.predictor.logits(inputs)).all()

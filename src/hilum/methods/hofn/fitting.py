@@ -63,7 +63,7 @@ def fit(
             tables["Most frequent interactions"] = rows
     images = [
         ImageBranch(column=column, front=front, network=network.stored())
-        for (column, front), network in zip(learner.fronts.items(), learner.images, strict=True)
+        for column, front, network in learner.image_branches()
     ]
     predictor = HofnPredictor(record=record, images=images, log_prior=trained.log_prior)
     return Fitted(predictor, trained.held_out, tables)

@@ -1,7 +1,7 @@
 """HoFN in the training loop: its branches, their batches, and the loss."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -42,8 +42,13 @@ class HofnLearner(Learner):
         self.inputs, self.settings, self.fields, self.fronts = inputs, settings, fields, fronts
         self.record, self.images = record, nn.ModuleList(images)
         # The record's features are carried to the image's width for the IMS loss alone.
-        paired = record and images and settings.ims_weight
-        self.projection = nn.Linear(record.width + inputs.class_count, FEATURES) if paired else None
+        self.projection = None
+        if record and images and settings.ims_weight:
+            self.projection = nn.Linear(record.width + inputs.class_count, FEATURES)
+
+    def image_branches(self) -> list[tuple[str, ResNetFront, SCResNet]]:
+        networks = cast(list[SCResNet], self.images)
+        return list(zip(self.fronts, self.fronts.values(), networks, strict=True))
 
     def logits(self, cases: np.ndarray) -> Tensor:
         outputs = self._outputs(cases, None)
@@ -87,7 +92,7 @@ class HofnLearner(Learner):
     def _outputs(self, cases: np.ndarray, random: np.random.Generator | None) -> list[Output]:
         """Each image column's, then the record's. `random` is given while learning."""
         outputs = []
-        for (column, front), network in zip(self.fronts.items(), self.images, strict=True):
+        for column, front, network in self.image_branches():
             maps = front.maps(self.inputs.take(cases), column)
             frames = self.tensor(maps.values)
             if random and not front.frozen_blocks:

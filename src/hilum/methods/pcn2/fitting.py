@@ -28,7 +28,7 @@ class Pcn2Learner(Learner):
         self.strings = None
         """[3, cases, length]: the strings whole, without the fields, and without the notes."""
         if alphabet:
-            hidden = [], alphabet.scales.columns, alphabet.notes
+            hidden: list[list[str]] = [[], alphabet.scales.columns, alphabet.notes]
             self.strings = np.stack([alphabet.encode(inputs.without(c).cohort) for c in hidden])
 
     def logits(self, cases: np.ndarray) -> Tensor:
