@@ -70,6 +70,7 @@ def main() -> None:
             ),
             "a clip": (whole, [{"image": clip.read_bytes()} for clip in clips]),
             "notes and fields": (imageless, [each for each in texts if each["notes"]]),
+            "the long note alone": (imageless, [{"notes": long_note}] * 4),
             "120 fields": fitted("ictcf severity"),
         }
         rows = []

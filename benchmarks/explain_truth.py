@@ -28,6 +28,7 @@ from hilum.imaging.read import read_picture
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.notes.words import words
+from hilum.prepare.blanking import Blanking
 
 SIDE = 224
 WIDE, RADIUS, BRIGHTNESS = 320, 20, 110
@@ -173,6 +174,7 @@ def removal(model: Model, inputs: list[Inputs], cases: list[Row]) -> list[Row]:
 
 def in_lungs(cases: list[Row], masks: list[np.ndarray]) -> list[Row]:
     pairs = list(zip(map(heat_of, cases), masks, strict=True))
+    kept = Blanking(**cases[0]["images"][0]["blanking"]).kept(SIDE, SIDE)
     return [
         {
             "films": len(pairs),
@@ -180,7 +182,7 @@ def in_lungs(cases: list[Row], masks: list[np.ndarray]) -> list[Row]:
                 [abs(heat)[mask].sum() / abs(heat).sum() for heat, mask in pairs]
             ),
             "their area": with_interval([mask.mean() for mask in masks]),
-            "blanking": cases[0]["images"][0]["blanking"],
+            "of the unblanked area": with_interval([mask[kept].mean() for mask in masks]),
         }
     ]
 

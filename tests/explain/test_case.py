@@ -130,11 +130,21 @@ def test_a_note_is_shown_as_written_with_masked_names_removed(model, table, note
     assert "<b>x" not in case.report()
 
 
-def test_a_note_with_very_many_words_is_withheld_in_runs(model, table, monkeypatch):
-    monkeypatch.setattr(words, "MOST_COUNTED", 3)
-    note = "alpha beta gamma crackles delta epsilon"
-    case = hilum.explain(model, table[:1].assign(notes=note), 1, towards="pneumonia")
-    assert case["notes"][0]["words"][0]["word"] == "gamma crackles"
+def test_a_words_evidence_is_what_predict_shows_without_it(model, table):
+    case = table[:1].assign(notes="crackles, mild cough, cough and zzz pain.")
+    found = hilum.explain(model, case, 1, towards="flu")["notes"][0]["words"]
+    shortened = [case.assign(notes=case["notes"].str.replace(row["word"], "")) for row in found]
+    chances = model.predict(pd.concat([case, *shortened]))["p_flu"].to_numpy()
+    odds = np.log(chances / (1 - chances))
+    np.testing.assert_allclose([row["evidence"] for row in found], odds[0] - odds[1:], atol=0.005)
+
+
+def test_a_network_gets_a_note_of_very_many_words_in_runs(table, monkeypatch):
+    monkeypatch.setattr(words, "MOST_VARIANTS", 2)
+    settings = {"epochs": 1, "min_epoch_steps": 1}
+    model = fitted(table[["notes", "label"]], "kg-attention", settings=settings)
+    case = hilum.explain(model, pd.DataFrame({"notes": ["Mild cough, chest pain"]}), 1)
+    assert {row["word"] for row in case["notes"][0]["words"]} == {"Mild cough", "chest pain"}
 
 
 def test_an_upload_leaves_nothing_behind(seer, films, tmp_path, monkeypatch):

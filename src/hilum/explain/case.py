@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from hilum.cohort.cells import fold
+from hilum.encoders.library import Library
 from hilum.errors import HilumError, nearest_names
 from hilum.explain.fields import field_evidence, interactions
 from hilum.explain.images import ImageExplainer
-from hilum.explain.memory import CaseGallery, CaseLibrary
+from hilum.explain.memory import CaseGallery
 from hilum.explain.probe import Probe, probability, rounded
 from hilum.explain.words import note_evidence
 from hilum.methods.inputs import Inputs
@@ -29,13 +30,14 @@ def explain_case(
     """Why `model` answers as it does for the one unprepared case in `raw`, as data fit for JSON.
 
     Positive evidence speaks for the class `towards`, by default the predicted one. A case that
-    cannot be scored raises `HilumError` with the cause that `predict` gives.
+    cannot be scored raises `HilumError` with the cause that `predict` gives. Without `maps`, an
+    image is only weighed as a whole.
     """
     if len(raw) != 1:
         raise HilumError(f"One case is explained at a time, and {len(raw)} were given.")
     asked = None if towards is None else class_index(model, towards)
-    gallery, library = CaseGallery(), CaseLibrary()
-    raw = replace(raw, gallery=gallery, library=library)
+    gallery = CaseGallery()
+    raw = replace(raw, gallery=gallery, library=Library())
     filled = raw.cohort.filled()
     given = [name for name in model.columns if filled[name][0]]
     images = [
@@ -57,7 +59,7 @@ def explain_case(
         "inputs": _input_evidence(probe, given),
         "images": [image.evidence(probe) for image in images],
         "notes": [
-            note_evidence(probe, library, name, cells[0])
+            note_evidence(probe, name, cells[0])
             for name, cells in raw.cohort.texts.items()
             if name in given
         ],

@@ -1,13 +1,11 @@
-"""Pixels, embeddings and words of one case, held in memory so that its variants share them."""
+"""Pixels and embeddings of one case, held in memory so that its variants share them."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from hilum.encoders.gallery import BATCH, SIZE, Gallery, Source
 from hilum.encoders.image import ImageEncoder
-from hilum.encoders.library import Library
 from hilum.imaging.picture import Picture
 from hilum.prepare.blanking import Blanking
 
@@ -54,14 +52,3 @@ class CaseGallery(Gallery):
     def remember(self, frame: np.ndarray, encoder: ImageEncoder, embedding: np.ndarray) -> None:
         """The embedding of a blanked frame, worked out elsewhere."""
         self._encoded.setdefault(encoder.identity, {})[frame.tobytes()] = embedding
-
-
-class CaseLibrary(Library):
-    """Can be told the words of a shortened note, which then need not be read again."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.told: dict[str, Counter[str]] = {}
-
-    def term_counts(self, text: str) -> Counter[str]:
-        return self.told[text] if text in self.told else super().term_counts(text)

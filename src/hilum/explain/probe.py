@@ -61,7 +61,7 @@ class Probe:
     def odds(self, changes: Sequence[Change]) -> np.ndarray:
         """The log-odds under each change."""
         batches = [
-            self._variants(changes[start : start + VARIANTS_AT_ONCE])
+            self.variants(changes[start : start + VARIANTS_AT_ONCE])
             for start in range(0, len(changes), VARIANTS_AT_ONCE)
         ]
         logits = [calibrated_logits(self.model, batch, self.shift) for batch in batches]
@@ -85,7 +85,8 @@ class Probe:
         emptied = self.inputs.without(self.inputs.cohort.filled())
         return {name: cells[0] for name, cells in _columns(emptied).items()}
 
-    def _variants(self, changes: Sequence[Change]) -> Inputs:
+    def variants(self, changes: Sequence[Change]) -> Inputs:
+        """The case once per change."""
         copies = self.inputs.cohort.take(np.zeros(len(changes), int))
         variants = replace(self.inputs, cohort=copies)
         columns = _columns(variants)
