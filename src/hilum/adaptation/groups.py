@@ -15,18 +15,22 @@ import numpy as np
 from hilum.adaptation.self_training import SelfTraining
 from hilum.adaptation.sites import ScoreSpace
 from hilum.model.scorer import Scorer
+from hilum.privacy import MIN_PATIENTS
 
 KEPT = 0.1
 """The share of the old heads that stays while groups are sought."""
-LEAST_GAP = 1.8
-"""In deviations of a source class. The two halves of one class lie 1.6 apart."""
+LEAST_GAP = 1.6
+"""In deviations of a source class. The two halves of one normal class lie this far apart."""
 LEAST_GAP_SHARE = 0.4
 """Of the gap between the two classes at the source."""
 VALLEY_HEIGHT, VALLEY_CHANCE = 0.75, 0.002
 """The most patients in the valley, as a share of the lower peak, and the chance of so few."""
+CLEAR_GAP, CLEAR_SEPARATION = 3.0, 3.6
+"""Groups that the model as it came scores this far apart, in deviations of a source class and in
+their own, need only a dip. Halves of an even spread lie 3.5 of their own apart."""
 DISTINCT = 2.5
 """A class counts as absent only if it lies this far from the others, in which it might hide."""
-_PULL = 0.05
+_PULL, _LEAN = 0.05, 0.3
 
 
 @dataclass(frozen=True)
@@ -86,14 +90,17 @@ def _are_classes(
     if len(present) < 2 or (np.linalg.norm(to_absent, axis=2) < DISTINCT).any():
         return False
     for one, other in combinations(present, 2):
-        pair, upper = np.isin(labels, [one, other]), labels == other
+        pair = np.isin(labels, [one, other])
+        upper = labels[pair] == other
         line = centres[other] - centres[one]
         length = max(float(np.linalg.norm(line)), 1e-9)
-        gap = _difference(before[pair], upper[pair]) @ line / length
+        scores = before[pair] @ line / length
+        gap = float(_difference(scores, upper))
         if gap < max(LEAST_GAP, LEAST_GAP_SHARE * length):
             return False
-        along = after[pair] @ _difference(after[pair], upper[pair])
-        if not _has_valley(along, upper[pair], patients[pair]):
+        clear = gap >= max(CLEAR_GAP, CLEAR_SEPARATION * (scores - gap * upper).std())
+        along = after[pair] @ _difference(after[pair], upper)
+        if not _has_valley(along, upper, patients[pair], clear):
             return False
     return True
 
@@ -102,14 +109,20 @@ def _difference(points: np.ndarray, upper: np.ndarray) -> np.ndarray:
     return points[upper].mean(axis=0) - points[~upper].mean(axis=0)
 
 
-def _has_valley(scores: np.ndarray, upper: np.ndarray, patients: np.ndarray) -> bool:
-    """Counts the patients in three equal windows: at each group's median, and halfway."""
+def _has_valley(scores: np.ndarray, upper: np.ndarray, patients: np.ndarray, clear: bool) -> bool:
+    """Counts the patients in equal windows at each group's median, and between the two.
+
+    The valley is sought a little nearer to the smaller group, where it lies for two normal ones.
+    """
     from scipy.special import bdtr
 
     low, high = np.median(scores[~upper]), np.median(scores[upper])
+    between = low + (high - low) * (0.5 + _LEAN * (0.5 - upper.mean()))
     first, valley, second = (
         len(np.unique(patients[np.abs(scores - place) <= (high - low) / 6]))
-        for place in np.linspace(low, high, 3)
+        for place in (low, between, high)
     )
     peak = min(first, second)
+    if clear:
+        return peak >= max(valley + 1, MIN_PATIENTS)
     return valley <= VALLEY_HEIGHT * peak and bdtr(valley, valley + peak, 0.5) < VALLEY_CHANCE
