@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from hilum.errors import HilumError
 from hilum.parts import Blob, Part
 
 ONNX = "onnx"
@@ -30,7 +31,13 @@ class Network(Part):
             from hilum.encoders.onnx_runner import OnnxRunner
 
             return OnnxRunner(self.weights)
-        from hilum.encoders.torch_runner import TorchRunner
+        try:
+            from hilum.encoders.torch_runner import TorchRunner
+        except ModuleNotFoundError as error:
+            raise HilumError(
+                f"This model needs {error.name}, which is not installed. Use a folder that "
+                "`hilum export` wrote, or install hilum in full."
+            ) from error
 
         return TorchRunner(self)
 
