@@ -55,7 +55,7 @@ def each_case(model: Model, table: pd.DataFrame) -> list[Inputs]:
 
 def heat_of(case: Row) -> np.ndarray:
     cells = Image.fromarray(np.array(case["images"][0]["frames"][0]["map"], np.float32))
-    return np.asarray(cells.resize((SIDE, SIDE), Image.Resampling.BICUBIC))
+    return np.asarray(cells.resize((SIDE, SIDE), Image.Resampling.BICUBIC), float)
 
 
 def with_interval(values: Any) -> str:
@@ -94,7 +94,7 @@ def planted(films: int, folder: Path) -> list[Row]:
                 "called lesion": sum(case["prediction"] == "lesion" for case in cases),
                 "peak on it": sum(near.flat[heat.argmax()] for heat, near in pairs),
                 "right sign": sum(heat[near].sum() > 0 for heat, near in pairs),
-                "heat for on it": np.mean(
+                "positive heat on it": np.mean(
                     [heat.clip(0)[near].sum() / heat.clip(0).sum() for heat, near in pairs]
                 ),
                 "its area": np.mean([near.mean() for _, near in pairs]),

@@ -136,3 +136,26 @@ def test_hofn_finds_a_planted_interaction():
         case = pd.DataFrame([{"a": 1.5, "b": b, "c": 1.0, "d": -1.0}])
         first = hilum.explain(model, case, 1, towards="sick")["interactions"][0]
         assert (sorted(first["fields"]), np.sign(first["evidence"])) == (["a", "b"], sign)
+
+
+def test_the_planted_word_leads_beside_a_text_encoder(records, tmp_path):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    torch.manual_seed(0)
+    known = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "crackles", "quiet"]
+    BertTokenizer(vocab={word: at for at, word in enumerate(known)}).save_pretrained(tmp_path)
+    config = BertConfig(
+        vocab_size=len(known),
+        hidden_size=16,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=16,
+    )
+    BertModel(config).save_pretrained(tmp_path)
+    notes = records["notes"] + [" Pain." * (row % 5) for row in range(len(records))]
+    model = fitted(records[["label"]].assign(notes=notes), text_encoder=str(tmp_path))
+    case = one_case("again since the night, crackles, mild pain.", 20)
+    words = hilum.explain(model, case, 1, towards="sick")["notes"][0]["words"]
+    assert (words[0]["word"], np.sign(words[0]["evidence"])) == ("crackles", 1), words
+    # Only the encoder reads words that no training note had.
+    assert any(row["evidence"] for row in words if row["word"] in ("the", "again"))

@@ -25,15 +25,18 @@ def hidden(frame: np.ndarray, cover: np.ndarray) -> np.ndarray:
 
 
 def occlusion_map(probe: Probe, column: str, still: Picture, blanking: Blanking) -> np.ndarray:
-    """[GRID, GRID]: how far the log-odds fall with each region of a one-frame picture hidden."""
+    """[GRID, GRID]: the fall in log-odds with each region hidden, less the median fall.
+
+    A smooth patch moves a network wherever it lies, and that is no evidence about the region.
+    """
     frame = still.frames[0]
     profiles = _profiles(len(frame))
     cells = np.argwhere(kept_share(blanking, GRID, GRID) > 0)
     covers = (np.outer(profiles[down], profiles[across]) for down, across in cells)
-    pictures = [still, *(replace(still, frames=hidden(frame, cover)[None]) for cover in covers)]
+    pictures = [replace(still, frames=hidden(frame, cover)[None]) for cover in covers]
     odds = probe.odds([{column: picture} for picture in pictures])
     heat = np.zeros((GRID, GRID))
-    heat[tuple(cells.T)] = odds[0] - odds[1:]
+    heat[tuple(cells.T)] = np.median(odds) - odds
     return heat
 
 

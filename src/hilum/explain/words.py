@@ -61,7 +61,9 @@ def _of_members(probe: Probe, column: str, found: list[Word], units: list[Unit])
         features, _ = source.features(
             probe.variants([{column: _without(text, run)} for run in runs])
         )
-        for run, evidence in zip(runs, members.evidence(member, features), strict=True):
+        falls = members.evidence(member, features)
+        # What any shortening does to the embedding is no evidence about one run.
+        for run, evidence in zip(runs, falls - np.median(falls), strict=True):
             for word in run:
                 by_term[word.marked_term] += evidence / len(run)
     return np.array([by_term[unit[0].marked_term] for unit in units])
