@@ -36,14 +36,15 @@ def fit(
     trials = [_trial(record, partial(learn, penalty=each), run.seed) for each in penalties]
     best = int(np.argmin([_loss(held_out, labels) for _, held_out in trials]))
     (scale, held_out), raw = trials[best], learn(record, penalty=penalties[best])
-    head = Linear(weights=raw.weights * scale.weights, offset=scale(raw.offset[None]))
+    head = Linear(weights=raw.weights * scale.weights, offset=scale(np.diag(raw.offset)))
     return Fitted(BaselinePredictor(scales=record.scales, head=head), held_out)
 
 
 def _trial(record: Record, learn: Callable[[Record], Head], seed: int) -> tuple[Blend, np.ndarray]:
     """Platt's scaling, which makes logits of an SVM's margins, and the out-of-fold logits."""
-    scores = record.out_of_fold(learn, seed)[None]
-    unscaled = Blend(weights=np.ones(1), offset=np.zeros(record.classes))
+    # Each class has a margin of its own, and so a scale of its own.
+    scores = record.out_of_fold(learn, seed) * np.eye(record.classes)[:, None]
+    unscaled = Blend(weights=np.ones(record.classes), offset=np.zeros(record.classes))
     scale = unscaled.refitted(scores, record.labels, patient_weights(record.groups), SCALING_PULL)
     return scale, scale(scores)
 
