@@ -1,12 +1,25 @@
 """Many clients, slow clients and clients that leave."""
 
+import gc
+import select
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
-from server.talking import SICK, begun, chunk, connect, opened, parts_of, status_on, wait_until
+from server.talking import (
+    FORM,
+    SICK,
+    begun,
+    chunk,
+    connect,
+    opened,
+    parts_of,
+    status_on,
+    wait_until,
+)
 
 from hilum.model.model import Model
 from hilum.server import connections, intake
@@ -88,11 +101,37 @@ def test_unfinished_uploads_share_one_bound(model, monkeypatch):
     monkeypatch.setattr(intake, "SPARE_BYTES", 0)
     large = {"notes": (None, " " * 400_000 + "cough")}
     with serving(model, port=0, max_upload=1, queue=1) as url, connect(url) as client:
-        with begun(url, "Content-Length: 999999") as slow:
-            slow.sendall(bytes(700_000))
-            wait_until(lambda: client.post("/predict", files=large).status_code == 503)
+        with ExitStack() as stack:
+            slow = [stack.enter_context(begun(url, "Content-Length: 999999")) for _ in range(2)]
+            for connection in slow:
+                connection.sendall(bytes(700_000))
+            (refused,) = select.select(slow, [], [], 30)[0]
+            assert status_on(refused) == 503
             assert SICK in client.post("/predict", data={"crp": "3"}).json()
         wait_until(lambda: client.post("/predict", files=large).status_code == 200)
+
+
+def test_an_upload_is_let_go_at_once_however_it_ends(address):
+    body = b'--b\r\nContent-Disposition: form-data; name="image"; filename="a"\r\n\r\n'
+    body += bytes(2_000_000) + b"\r\n--b--"
+    head = f"HTTP/1.1\r\nHost: localhost\r\nContent-Type: {FORM}\r\nContent-Length: {len(body)}"
+
+    def send_each_way():
+        for route in ("predict", "explain", "preview", "table"):
+            request = f"POST /{route} {head}\r\n\r\n".encode() + body
+            opened(address, request[:-9]).close()
+            with opened(address, request) as whole:
+                assert status_on(whole) == 422
+
+    send_each_way()
+    gc.disable()
+    tracemalloc.start()
+    try:
+        send_each_way()
+        wait_until(lambda: tracemalloc.get_traced_memory()[0] < len(body))
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 def test_silent_clients_are_dropped(model):

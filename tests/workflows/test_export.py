@@ -26,7 +26,7 @@ import json, os, sys, urllib.request
 class Blocker:
     def find_spec(self, name, path, target=None):
         if name in ("torch", "timm", "transformers", "sklearn", "accelerate", "onnx"):
-            raise ImportError(name)
+            raise ModuleNotFoundError(name=name)
 
 sys.meta_path.insert(0, Blocker())
 import hilum
@@ -39,6 +39,10 @@ ask = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 with serving(folders[0], port=0) as address:
     found["served"] = json.load(ask(f"{address}/predict", b"crp=40"))["p_sick"]
     found["explained"] = json.load(ask(f"{address}/explain", b"crp=40"))["probabilities"]["sick"]
+try:
+    hilum.predict(folders[0].removesuffix("-onnx"), table)
+except hilum.HilumError as error:
+    found["original"] = str(error)
 print(json.dumps(found))
 """
 
@@ -135,6 +139,7 @@ def test_exports_predict_evaluate_and_serve_without_pytorch(original, exported, 
         expected = hilum.predict(original(method), new)["p_sick"]
         np.testing.assert_allclose(found[str(folder)], expected, atol=0.02, err_msg=method)
     assert found["cases"] == 12
+    assert "hilum export" in found["original"]
     alone = hilum.predict(original("auto"), pd.DataFrame({"crp": [40]}))["p_sick"][0]
     assert [found["served"], found["explained"]] == pytest.approx([alone] * 2, abs=1e-3)
 

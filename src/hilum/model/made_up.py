@@ -28,7 +28,7 @@ def made_up_cases(model: Model, count: int) -> Cohort:
             record[name] = _image(random, frames)
         for name in schema.names(Role.TEXT):
             words = random.choice(familiar.words.get(name, _PLAIN_WORDS), (sentences, 6))
-            record[name] = " ".join(" ".join(row).capitalize() + "." for row in words)
+            record[name] = " ".join(" ".join(row).capitalize() + "." for row in words).encode()
         for name, levels in fields.levels.items():
             record[name] = str(random.choice(levels))
         bent = random.normal(fields.mean, fields.deviation)

@@ -22,6 +22,8 @@ def too_large(what: str, limit: int, remedy: str) -> HTTPException:
 
 
 def response_to(error: Exception) -> JSONResponse:
+    # A traceback holds the upload in a cycle, which the collector may leave for hours.
+    trace, error.__traceback__ = error.__traceback__, None
     match error:
         case HTTPException():
             return JSONResponse({"error": error.detail}, error.status_code, error.headers)
@@ -30,7 +32,7 @@ def response_to(error: Exception) -> JSONResponse:
         case ClientDisconnect():
             return JSONResponse({"error": "The client left."}, HTTPStatus.BAD_REQUEST)
     # An exception's message may quote a note, so only its kind and place are told.
-    place = traceback.extract_tb(error.__traceback__)[-1]
+    place = traceback.extract_tb(trace)[-1]
     fault = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"
     say(f"A request failed: {fault}.")
     return JSONResponse({"error": f"hilum failed on this request: {fault}."}, 500)

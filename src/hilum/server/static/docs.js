@@ -25,11 +25,15 @@ for (const [path, methods] of Object.entries(api.paths)) {
   }
 }
 
+function choices(values) {
+  return values?.length ? `One of: ${values.join(", ")}.` : "";
+}
+
 function properties(heading, schema) {
   const rows = Object.entries(schema?.properties ?? {}).map(([name, each]) => [
     name,
     each.format === "binary" ? "file" : each.type,
-    [each.description, (each.enum ?? each.examples)?.join(", ")].filter(Boolean).join(" "),
+    `${each.description ?? ""} ${choices(each.enum ?? each.examples)}`,
   ]);
   return rows.length ? [table([heading, "Type", "Meaning"], rows)] : [];
 }

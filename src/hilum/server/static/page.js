@@ -71,8 +71,10 @@ async function predictCase(signal, next) {
   checkSize(body);
   const answer = await (await call("predict", { body, signal })).json();
   const chance = percent(answer[`p_${answer.prediction}`]);
+  const doubt = answer.unfamiliar ? " This case is unlike the training data." : "";
+  const className = `callout headline ${doubt && "warning"}`;
   byId("answer").replaceChildren(
-    element("p", { className: "callout headline" }, element("b", {}, answer.prediction), `, with a probability of ${chance}`),
+    element("p", { className }, element("b", {}, answer.prediction), `, with a probability of ${chance}.${doubt}`),
   );
   byId("answer").focus();
 
