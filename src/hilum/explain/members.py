@@ -11,8 +11,9 @@ from hilum.prepare.vocabulary import Vocabulary
 class Members:
     def __init__(self, probe: Probe) -> None:
         self._probe = probe
-        self._predictor: Any = probe.model.scorer.predictor
-        self.sources = [member.source for member in self._predictor.members]
+        predictor: Any = probe.model.scorer.predictor
+        self._predictor = predictor
+        self.sources = [member.source for member in predictor.members]
         self._features, present = zip(
             *(source.features(probe.inputs) for source in self.sources), strict=True
         )

@@ -150,7 +150,8 @@ def _mean_image(images: Rows) -> dict[str, Any]:
     frames = [image["frames"][0] for image in images]
     total = np.zeros((_SIDE, _SIDE))
     for frame in frames:
-        total += Image.open(io.BytesIO(base64.b64decode(frame["jpeg"]))).resize(total.shape)
+        picture = Image.open(io.BytesIO(base64.b64decode(frame["jpeg"])))
+        total += np.asarray(picture.resize(total.shape))
     return {
         **{key: images[0][key] for key in ("column", "technique", "blanking")},
         "cases": len(images),
