@@ -1,4 +1,4 @@
-"""`hilum adapt` as a whole process from an empty cache, over the plain script on both tables' images.
+"""`hilum adapt` as a whole process from an empty cache, over the plain script on its images.
 
 Usage: HILUM_TEST_DATA=... python benchmarks/adapt_speed.py [METHOD ...]
 """

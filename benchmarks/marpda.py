@@ -50,10 +50,13 @@ def main() -> None:
     parser.add_argument("runs", nargs="*", default=["marpda", *ABLATIONS])
     parser.add_argument("--blank", action="store_true", help="blank telling margins, as by default")
     parser.add_argument("--no-noise", action="store_true")
+    parser.add_argument("--source", choices=dict(PAPER_PAIRS), help="run one direction only")
     arguments = parser.parse_args()
     share_the_noise()
     shared = ABLATIONS["no-noise"] if arguments.no_noise else {}
     for source, target in PAPER_PAIRS:
+        if arguments.source not in (None, source):
+            continue
         results: dict[str, list[dict[str, float]]] = {run: [] for run in arguments.runs}
         for seed in range(SEEDS):
             for run, seeds in results.items():

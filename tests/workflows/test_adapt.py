@@ -48,7 +48,7 @@ def sent(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("counts", [EVEN, {"well": 240, "sick": 60}])
+@pytest.mark.parametrize("counts", [EVEN, {"well": 210, "sick": 90}])
 @pytest.mark.parametrize("shift", [(-3, -3), (4, 0)], ids=["along the classes", "across"])
 def test_a_shift_is_undone_whatever_the_class_shares(sent, counts, shift):
     result = hilum.adapt(sent, labs(counts, shift))
@@ -64,6 +64,13 @@ def test_no_shift_changes_nothing(sent, counts):
     result = hilum.adapt(sent, target)
     assert result["outcome"] == "alike"
     assert same_answers(result, hilum.load(sent), target)
+
+
+def test_with_no_shift_a_prevalence_acts_only_if_it_is_another_one(sent):
+    assert same_answers(hilum.adapt(sent, labs(), prevalence=0.47), hilum.load(sent), labs())
+    target = labs({"well": 270, "sick": 30})
+    corrected = hilum.adapt(sent, target, prevalence=0.1).predict(target)
+    assert corrected["p_sick"].equals(hilum.predict(sent, target, prevalence=0.1)["p_sick"])
 
 
 @pytest.mark.parametrize("ill", [0, 6], ids=["all healthy", "2% ill"])

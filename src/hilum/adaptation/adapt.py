@@ -9,7 +9,7 @@ import numpy as np
 from hilum.adaptation.groups import Grouping, find_groups
 from hilum.adaptation.self_training import SelfTraining
 from hilum.adaptation.shares import likeliest_shares, offset_for, with_offset
-from hilum.adaptation.sites import ScoreSpace
+from hilum.adaptation.sites import ScoreSpace, shares_differ
 from hilum.adaptation.target import Target, large_enough
 from hilum.cohort.schema import Task
 from hilum.model.conformal import Conformal
@@ -22,16 +22,22 @@ from hilum.probability import softmax
 
 KEPT = 0.3
 """The share of the old heads that stays when the cut is given, and no groups back it."""
+ROUGHLY = 0.1
+"""Groups whose shares lie this near the given ones place the cut better than those do."""
 MOST_CASES = 2000
 NO_SHARE = 1e-4
 
 
 class Outcome(StrEnum):
     ALIKE = "alike"
+    OTHER_SHARES = "other-shares"
     NO_GROUPS = "no-groups"
     GROUPS = "groups"
     GIVEN_SHARES = "given-shares"
     UNGUARDED = "unguarded"
+
+
+UNSHIFTED = (Outcome.ALIKE, Outcome.OTHER_SHARES)
 
 
 @dataclass(frozen=True)
@@ -55,27 +61,39 @@ def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted
     needed, cases = _comparable(target)
     logits, patients = target.logits[cases], target.groups[cases]
     training = SelfTraining(model.scorer, target.inputs.take(cases), logits)
-    moved = any(distance.moved for distance in target.distances.values())
-
+    groups = find_groups(training, space, patients)
+    given = None
     if prevalence is not None:
-        shares = given_shares(prevalence, model.table_schema.task, model.trained_shares)
-        if not moved and not space.displaced(logits, shares, patients):
-            corrected = model.model_copy(update={"expected_shares": shares})
-            return Adapted(without_guarantees(corrected), Outcome.ALIKE, shares)
-        outcome, found = Outcome.GIVEN_SHARES, _at_shares(target, training, shares, patients)
+        shares = given = given_shares(prevalence, model.table_schema.task, model.trained_shares)
+    elif groups:
+        shares = groups.shares
     else:
-        groups = find_groups(training, space, patients)
-        likeliest = likeliest_shares(softmax(target.logits), model.trained_shares)
-        shares = groups.shares if groups else likeliest
-        alike = not moved and not space.displaced(logits, shares, patients)
-        if alike or not groups:
-            outcome = Outcome.ALIKE if alike else Outcome.NO_GROUPS
-            return Adapted(without_guarantees(model), outcome, shares)
+        shares = likeliest_shares(softmax(target.logits), model.trained_shares)
+
+    moved = any(distance.moved for distance in target.distances.values())
+    if not moved and not space.displaced(logits, shares, patients):
+        return _unshifted(target, shares, given=given is not None)
+    if groups and np.abs(groups.shares - shares).max() <= ROUGHLY:
         outcome, found = Outcome.GROUPS, groups
+    elif given is not None:
+        outcome, found = Outcome.GIVEN_SHARES, _at_shares(target, training, given, patients)
+    else:
+        return Adapted(without_guarantees(model), Outcome.NO_GROUPS, shares)
 
     columns = [target.inputs.by_name()[name] for name in needed]
-    scorer = with_offset(found.scorer, offset_for(found.logits, shares), columns)
-    return Adapted(moved_to(target, scorer, shares), outcome, shares)
+    scorer = with_offset(found.scorer, offset_for(found.logits, found.shares), columns)
+    return Adapted(moved_to(target, scorer, found.shares), outcome, found.shares)
+
+
+def _unshifted(target: Target, shares: np.ndarray, *, given: bool) -> Adapted:
+    """Estimated shares are only shown: following them would give up a rare class."""
+    model = target.model
+    if given and shares_differ(
+        shares, model.trained_shares, target.groups, target.profile.patients
+    ):
+        corrected = model.model_copy(update={"expected_shares": shares})
+        return Adapted(without_guarantees(corrected), Outcome.OTHER_SHARES, shares)
+    return Adapted(without_guarantees(model), Outcome.ALIKE, shares)
 
 
 def without_guarantees(model: Model) -> Model:

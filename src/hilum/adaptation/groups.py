@@ -25,7 +25,7 @@ LEAST_GAP_SHARE = 0.4
 """Of the gap between the two classes at the source."""
 VALLEY_HEIGHT, VALLEY_CHANCE = 0.75, 0.002
 """The most patients in the valley, as a share of the lower peak, and the chance of so few."""
-CLEAR_GAP, CLEAR_SEPARATION = 3.0, 3.6
+CLEAR_GAP, CLEAR_SEPARATION = 3.0, 3.9
 """Groups that the model as it came scores this far apart, in deviations of a source class and in
 their own, need only a dip. Halves of an even spread lie 3.5 of their own apart."""
 DISTINCT = 2.5

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hilum.adaptation.adapt import Outcome, moved_to
+from hilum.adaptation.adapt import UNSHIFTED, moved_to
 from hilum.adaptation.move import Move
 from hilum.adaptation.shares import recalibrated
 from hilum.cohort.cases import UNLABELLED, patient_weights
@@ -43,7 +43,7 @@ def use_labels(move: Move, labels: np.ndarray, folds: int, seed: int) -> tuple[M
     logits, labels, groups = every[known], labels[known], target.groups[known]
 
     def fitted(cases: np.ndarray) -> Blend:
-        if adapted.outcome == Outcome.ALIKE:
+        if adapted.outcome in UNSHIFTED:
             return fit_calibration(logits[cases], labels[cases], groups[cases])
         start = Blend(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
         centre = every.mean(axis=0)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from hilum.adaptation.adapt import Adapted, Outcome, adapt_model, without_guarantees
+from hilum.adaptation.adapt import UNSHIFTED, Adapted, Outcome, adapt_model, without_guarantees
 from hilum.adaptation.target import Target
 from hilum.methods.inputs import Inputs
 from hilum.model.decision import Prevalence
@@ -27,7 +27,7 @@ class Move:
 
     def with_aligned(self, model: Model, raw: Inputs) -> Self:
         """Alignment also splits a target of one class, so it passes the same checks as any move."""
-        if self.adapted.outcome != Outcome.ALIKE:
+        if self.adapted.outcome not in UNSHIFTED:
             adapted = adapt_model(Target.of(model, raw), self.prevalence)
             if adapted.outcome in (Outcome.GROUPS, Outcome.GIVEN_SHARES):
                 return replace(self, adapted=adapted, aligned=True)

@@ -8,8 +8,8 @@ import numpy as np
 from hilum.model.profile import Description, InputProfile, Profile
 from hilum.privacy import MIN_PATIENTS
 
-MOVED = 3.0
-"""A squared distance this many times what chance gives marks an input as moved."""
+MOVED, MOVED_IF_WIDE, WIDE = 1.75, 1.4, 100
+"""An input has moved at this many times the distance by chance. Many features steady it."""
 LEAST_DISTANCE = 0.1
 SCORE_ERRORS, LEAST_SCORE_SHIFT = 3.0, 0.5
 """Scores have moved when they are this many standard errors, and deviations, out of place."""
@@ -23,6 +23,7 @@ class Distance:
     between_classes: float
     beyond: float
     """The share of the target's cases that lie further out than nine in ten of the source's."""
+    moved: bool
 
     @classmethod
     def of(cls, profile: InputProfile, features: np.ndarray, groups: np.ndarray) -> Self:
@@ -33,16 +34,16 @@ class Distance:
         heavy = 100 * np.sqrt(len(mean))
         equations = np.vstack([centres.T, np.full(len(centres), heavy)])
         shares = nnls(equations, np.append(mean, heavy))[0]
+        between_sites = float(np.sqrt(np.square(mean - shares @ centres).mean()))
+        by_chance = _chance(groups, profile.patients) ** 0.5
+        limit = by_chance * (MOVED_IF_WIDE if len(mean) > WIDE else MOVED)
         return cls(
-            between_sites=float(np.sqrt(np.square(mean - shares @ centres).mean())),
-            by_chance=float(np.sqrt(_chance(groups, profile.patients))),
+            between_sites=between_sites,
+            by_chance=by_chance,
+            moved=between_sites > max(limit, LEAST_DISTANCE),
             between_classes=float(np.sqrt(np.square(centres[:, None] - centres).mean(2).max())),
             beyond=float((profile.distances(features) > profile.far).mean()),
         )
-
-    @property
-    def moved(self) -> bool:
-        return self.between_sites > max(np.sqrt(MOVED) * self.by_chance, LEAST_DISTANCE)
 
     @property
     def foreign(self) -> bool:
@@ -82,6 +83,13 @@ class ScoreSpace:
         shift = np.linalg.norm(points.mean(axis=0) - shares @ self.centres)
         error = np.sqrt(points.var(axis=0).sum() * _chance(groups, self._patients))
         return bool(shift > max(SCORE_ERRORS * error, LEAST_SCORE_SHIFT))
+
+
+def shares_differ(
+    shares: np.ndarray, trained: np.ndarray, groups: np.ndarray, source_patients: int
+) -> bool:
+    error = np.sqrt(trained * (1 - trained) * _chance(groups, source_patients))
+    return bool((np.abs(shares - trained) > SCORE_ERRORS * error).any())
 
 
 def _chance(groups: np.ndarray, source_patients: int) -> float:

@@ -29,7 +29,11 @@ RAREST_SHARE = 0.1
 Summary = dict[str, Any]
 
 _DONE = {
-    Outcome.ALIKE: "The target looks like the training hospital, so there is no shift to undo.",
+    Outcome.ALIKE: "The target differs from the training hospital by no more than chance.",
+    Outcome.OTHER_SHARES: (
+        "The target differs from the training hospital only in its class shares, so the "
+        "probabilities were corrected for those."
+    ),
     Outcome.NO_GROUPS: (
         "The target differs from the training hospital, but its scores do not show two groups, so "
         "a shift cannot be told from a target with one class."
@@ -38,13 +42,10 @@ _DONE = {
     Outcome.GIVEN_SHARES: "The model was moved so that its answers have the given class shares.",
     Outcome.UNGUARDED: "Nothing checked that this does no harm (--no-guard), which is unsafe.",
 }
-_UNCHANGED = {
-    Outcome.ALIKE: "Nothing was changed. If only the class shares differ, give --prevalence.",
-    Outcome.NO_GROUPS: (
-        "Nothing was changed. Give --prevalence (the expected share of the positive class, or "
-        "CLASS=SHARE,...), or label some cases and add --use-labels."
-    ),
-}
+_ASK = (
+    "If it needs to move, give --prevalence (the expected share of the positive class, or "
+    "CLASS=SHARE,...), or label some cases and add --use-labels."
+)
 _ALIGNED = {
     True: "The network was aligned with the target's images.",
     False: "The network that was aligned with the target was not kept; --no-guard keeps it.",
@@ -60,7 +61,8 @@ def describe_adaptation(move: Move, before: Scores, after: Scores, *, used_label
     """`before` and `after` have a row per case of the target."""
     target, outcome = move.before, move.adapted.outcome
     task, source = target.model.table_schema.task, target.model.trained_shares
-    shares_from = "Given." if move.prevalence is not None else _SHARES_FROM.get(outcome)
+    given = move.prevalence is not None and outcome != Outcome.GROUPS
+    shares_from = "Given." if given else _SHARES_FROM.get(outcome)
     answered = [
         np.bincount(scores.predictions, minlength=len(source)) / len(target.groups)
         for scores in (before, after)
@@ -78,7 +80,7 @@ def describe_adaptation(move: Move, before: Scores, after: Scores, *, used_label
         "patients_to_label": _to_label(move.adapted.shares if shares_from else source, target),
         "distances": {
             name: {key: round(value, 2) for key, value in asdict(distance).items()}
-            | {"moved": bool(distance.moved), "foreign": bool(distance.foreign)}
+            | {"moved": distance.moved, "foreign": distance.foreign}
             for name, distance in target.distances.items()
         },
         "shares": {
@@ -103,10 +105,10 @@ def _done(move: Move, used_labels: bool) -> Iterator[str]:
     yield _DONE[outcome]
     if used_labels:
         yield "The model was recalibrated on the target's labelled cases."
-    elif outcome == Outcome.ALIKE and move.prevalence is not None:
-        yield "The probabilities were corrected for --prevalence."
-    elif outcome in _UNCHANGED:
-        yield _UNCHANGED[outcome]
+    elif outcome in (Outcome.ALIKE, Outcome.NO_GROUPS):
+        yield "Nothing was changed."
+        if move.prevalence is None:
+            yield _ASK
 
 
 def score(cohort: Cohort, scores: Scores, seed: int) -> Summary:

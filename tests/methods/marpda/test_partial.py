@@ -47,13 +47,23 @@ def adapt(sites, tiny_resnet):
     return run
 
 
-@pytest.mark.parametrize("settings", [{}, ABLATIONS["pada"]], ids=["marpda", "pada"])
-def test_classes_that_the_target_lacks_end_with_low_weights(adapt, settings):
-    result = adapt(settings, no_guard=True)
-    weight = {row["class"]: row["weight"] for row in result["tables"][WEIGHTS_TABLE]}
+def weights(result):
+    return {row["class"]: row["weight"] for row in result["tables"][WEIGHTS_TABLE]}
+
+
+def test_classes_that_the_target_lacks_end_with_low_weights(adapt):
+    result = adapt({}, no_guard=True)
+    weight = weights(result)
     assert max(weight["plain"], weight[NOISE]) < min(weight["across"], weight["down"]) / 3
     assert result["after"]["accuracy"]["value"] > 0.9
     assert WEIGHTS_TABLE in result.report()
+
+
+def test_pada_weighs_a_class_by_its_share_of_the_targets_predictions(adapt):
+    result = adapt(ABLATIONS["pada"] | {"noise_share": 0}, no_guard=True)
+    weight = np.array([weights(result)[name] for name in PATTERNS])
+    predicted = [result["shares"][name]["target"] for name in PATTERNS]
+    assert weight / weight.sum() == pytest.approx(predicted, abs=0.1)
 
 
 def test_the_network_depends_on_the_targets_images_and_not_on_its_labels(adapt, sites):
