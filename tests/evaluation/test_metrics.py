@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,8 +8,8 @@ from sklearn import metrics as reference
 
 from hilum.cohort.cases import patient_weights
 from hilum.cohort.schema import Task
-from hilum.errors import HilumError
-from hilum.evaluation.metrics import auroc, figures, headline, paired_difference
+from hilum.evaluation.metrics import auroc, figures, headline
+from hilum.evaluation.paired import Answers
 
 TWO = Task(label="diagnosis", classes=("ill", "well"), positive="ill")
 FOUR = Task(label="grade", classes=("a", "b", "c", "d"), ordered=True)
@@ -130,16 +131,12 @@ def test_the_seed_decides_the_interval():
 def test_paired_difference():
     labels, weak, groups = answers(200, 2, strength=0.5)
     strong = answers(200, 2, strength=1.5)[1]
-    found = paired_difference(labels, strong, weak, groups, "auroc", 0)
+    cohort = SimpleNamespace(labels=labels, groups=groups, schema=SimpleNamespace(task=TWO))
+    found = Answers.likeliest(strong).less(Answers.likeliest(weak), cohort, ["auroc"], 0)["auroc"]
     assert found["value"] == pytest.approx(auroc(labels, strong) - auroc(labels, weak))
     assert 0 < found["low"] < found["value"] < found["high"]
-    assert paired_difference(labels, weak, weak, groups, "f1", 0) == {
-        "value": 0,
-        "low": 0,
-        "high": 0,
-    }
-    with pytest.raises(HilumError, match="auroc"):
-        paired_difference(labels, weak, weak, groups, "auc", 0)
+    same = Answers.likeliest(weak)
+    assert same.less(same, cohort, ["auroc"], 0) == {"auroc": {"value": 0, "low": 0, "high": 0}}
 
 
 def test_memory_is_bounded_on_a_large_table():

@@ -179,6 +179,13 @@ def test_a_time_limit_still_gives_a_whole_model(tmp_path, tiny_encoder):
     assert (roomy["folds"], roomy["settings"]["image_size"]) == (5, 224)
 
 
+def test_a_network_stops_at_its_share_of_the_time_limit(tmp_path):
+    endless = {"epochs": 10**6, "patience": 0}
+    table = cases(tmp_path)[["crp", "label"]]
+    training = hilum.train(table, "label", method="mlp", settings=endless, time_limit=1)
+    assert training.predict(table)["p_sick"].notna().all()
+
+
 def test_a_broken_image_is_named_by_row(tmp_path):
     table = cases(tmp_path, patients=20)
     (tmp_path / "broken.png").write_bytes(b"not a picture")

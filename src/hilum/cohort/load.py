@@ -119,7 +119,7 @@ def read_new(
             f"{quoted(table.columns, 8)}. Give them the headers of the training table."
         )
     if absent:
-        notices.append(f"Not in {table.name}, and so taken as missing: {quoted(absent, 20)}.")
+        notices.append(f"{table.name} lacks {quoted(absent, 20)}, taken as missing.")
 
     reader = InputReader(table, options, notices)
     inputs: dict[str, Any] = {name: {} for name in FIELDS.values()}

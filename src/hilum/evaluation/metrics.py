@@ -7,7 +7,6 @@ import numpy as np
 
 from hilum.cohort.cases import patient_weights
 from hilum.cohort.schema import Task
-from hilum.errors import HilumError, nearest_names
 from hilum.evaluation.resampling import TAIL, Interval, bootstrap
 from hilum.evaluation.scorecard import HEADLINE, METRICS, Scorecard, Scores
 from hilum.evaluation.weighted import Ranking, mean_of_defined
@@ -85,36 +84,6 @@ def headline(
         **headcount(groups),
         "class_patients": patients_in(card.labels, groups, card.classes).tolist(),
     }
-
-
-def paired_difference(
-    labels: np.ndarray,
-    probabilities_a: np.ndarray,
-    probabilities_b: np.ndarray,
-    groups: np.ndarray,
-    metric: str = "auroc",
-    seed: int = 0,
-    *,
-    task: Task | None = None,
-) -> Interval:
-    """`metric` of a less that of b, both scored on the same resamples.
-
-    Without `task`, the second of two classes is the positive one.
-    """
-    known = (*METRICS, "weighted_kappa")
-    if metric not in known:
-        raise HilumError(f"There is no figure called {metric!r}. {nearest_names(metric, known)}")
-    second = 1 if probabilities_a.shape[1] == 2 else None
-    positive = positive_index(task) if task else second
-    a, b = (Scorecard(labels, each, None, positive) for each in (probabilities_a, probabilities_b))
-    score = Scorecard.ordered
-    if metric in METRICS:
-        score = Scorecard.headline if metric in HEADLINE else Scorecard.complete
-
-    def statistic(weights: np.ndarray) -> dict[str, np.ndarray]:
-        return {metric: score(a, weights)[metric, None] - score(b, weights)[metric, None]}
-
-    return bootstrap(statistic, groups, seed)[metric]
 
 
 def positive_index(task: Task) -> int | None:

@@ -44,7 +44,7 @@ def train_network(
         torch.manual_seed(seed)
         learner = build(cases.learning)
         loop = Loop(learner, cases, settings, seed)
-        logits = loop.run(run.checkpoints)
+        logits = loop.run(run.checkpoints, run.deadline)
     held_out = np.full((len(labels), inputs.class_count), np.nan)
     held_out[cases.aside] = logits + cases.log_prior
     return Trained(learner, cases.log_prior, held_out, loop.best_epoch)

@@ -93,7 +93,7 @@ class Model(Part):
             for part in parts
         ]
         frame = pd.concat(answers, ignore_index=True)
-        identifiers = _identifiers(reading.table, self.table_schema)
+        identifiers = row_identifiers(reading.table, self.table_schema)
         frame = pd.concat([identifiers.drop(columns=frame.columns, errors="ignore"), frame], axis=1)
         return frame.set_index(table.index) if isinstance(table, pd.DataFrame) else frame
 
@@ -168,7 +168,7 @@ class Model(Part):
         return errors
 
 
-def _identifiers(table: Table, schema: Schema) -> pd.DataFrame:
+def row_identifiers(table: Table, schema: Schema) -> pd.DataFrame:
     """The ids and image paths, as they were typed, so that an answer can be traced to its row."""
     known = {table.find(name) for name in schema.names(Role.PATIENT, Role.IMAGE)}
     headers = [name for name in table.columns if name in known or reason_to_ignore(name) == "an id"]

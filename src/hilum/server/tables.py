@@ -22,7 +22,7 @@ from hilum.cohort.records import read_records
 from hilum.cohort.schema import INPUT_ROLES, Column, Role
 from hilum.cohort.table import Table, _data_rows, _named, _read_file, _with_rows
 from hilum.errors import HilumError
-from hilum.model.model import _identifiers
+from hilum.model.model import row_identifiers
 from hilum.server.cases import Record, Service, rows_of, value_of
 from hilum.server.files import UploadedFiles
 from hilum.server.form import LONGEST_NAME, FormPart
@@ -78,7 +78,7 @@ class UploadedTable:
 
     def answers(self, scored: list[pd.DataFrame]) -> list[dict[str, Any]]:
         frame = pd.concat(scored, ignore_index=True)
-        identifiers = _identifiers(self._table, self._service.schema)
+        identifiers = row_identifiers(self._table, self._service.schema)
         identifiers = identifiers.drop(columns=frame.columns, errors="ignore")
         return rows_of(pd.concat([identifiers, frame], axis=1))
 
@@ -115,7 +115,7 @@ def as_csv(rows: list[dict[str, Any]]) -> str:
     file = io.StringIO()
     csv.writer(file).writerows(
         [escape(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in (rows[0].keys(), *(row.values() for row in rows))
+        for row in (list(rows[0]), *(list(row.values()) for row in rows))
     )
     return file.getvalue()
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import time
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +40,10 @@ class Loop:
         self.state = learner.changing_state()
         self.average = RunningAverage(self.state, settings.averaging)
         self.best: Tensors = {}
+        self.out_of_time = False
         self.epoch, self.best_epoch, self.best_loss = 0, 0, math.inf
 
-    def run(self, checkpoints: Path | None = None) -> np.ndarray:
+    def run(self, checkpoints: Path | None = None, deadline: float = math.inf) -> np.ndarray:
         """The logits of the cases set aside. The learner is left on the CPU, with kept weights."""
         main = self.accelerator.is_main_process
         checkpoint = Checkpoint(checkpoints, self._identity()) if checkpoints and main else None
@@ -51,8 +53,10 @@ class Loop:
             advance(self.epoch)
             while not self._finished:
                 self._learn_epoch()
+                late = torch.tensor(float(time.monotonic() > deadline))
+                self.out_of_time = self._agreed(late.to(self.accelerator.device)) > 0
                 self._judge_epoch()
-                if checkpoint and (self._finished or checkpoint.due):
+                if checkpoint and not self.out_of_time and (self._finished or checkpoint.due):
                     checkpoint.save(self._snapshot())
                 advance(1)
         overwrite(self.state, self.best)
@@ -68,7 +72,7 @@ class Loop:
     @property
     def _finished(self) -> bool:
         stalled = self.best_epoch > 0 and self.epoch - self.best_epoch >= self.settings.patience
-        return stalled or self.epoch >= self.settings.epochs
+        return stalled or self.out_of_time or self.epoch >= self.settings.epochs
 
     def _learn_epoch(self) -> None:
         settings, accelerator = self.settings, self.accelerator

@@ -14,7 +14,7 @@ from hilum.workflows.compare_results import FIGURES, PAGE, Comparison, Standings
 from hilum.workflows.compare_trials import Trial, on_folds, on_target
 from hilum.workflows.fitting import Fitter, Recipe
 from hilum.workflows.setup import Setup
-from hilum.workflows.study import _unsafe
+from hilum.workflows.study import unsafe_choices
 
 
 def compare(
@@ -33,7 +33,7 @@ def compare(
             check_output(chosen.out / name, table, target)
     setup = Setup.of(table, chosen)
     trial = on_folds(setup, chosen) if target is None else on_target(setup, chosen, target)
-    standings = Standings(trial, chosen.seed, list(_unsafe(setup, chosen)))
+    standings = Standings(trial, chosen.seed, list(unsafe_choices(setup, chosen)))
     names = list(recipes)
     for done, name in enumerate(names, start=1):
         say(f"Run {done} of {len(names)}: {name}")

@@ -60,7 +60,7 @@ def kept_or_made(
     """The keys of `work` say what is scored. Each outcome is kept as soon as it is made."""
     cache, outcomes, reused = Cache(), [], 0
     for scored, make in work.items():
-        key = cache_key("comparison", __version__, fitter._checkpoints.name, scored)
+        key = cache_key("comparison", __version__, fitter.checkpoints.name, scored)
         if not fresh and (stored := cache.get(key)):
             outcomes.append(Outcome.model_validate_json(stored))
             reused += 1

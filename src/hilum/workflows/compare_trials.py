@@ -21,7 +21,7 @@ from hilum.workflows.adapt_fit import fit_and_move, target_inputs
 from hilum.workflows.adapt_target import TargetTable
 from hilum.workflows.compare_options import CompareOptions
 from hilum.workflows.compare_outcome import Outcome, kept_or_made, seconds_per_case, timed
-from hilum.workflows.fitting import Fitter, _content
+from hilum.workflows.fitting import Fitter, content_digest
 from hilum.workflows.setup import Setup
 from hilum.workflows.validation import main_folds
 
@@ -83,7 +83,7 @@ def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Tria
         )
 
     def run(fitter: Fitter) -> list[Outcome]:
-        content = _content(target_inputs(fitter, target))
+        content = content_digest(target_inputs(fitter, target))
         what = content, scored.tobytes(), repr(options.prevalence), options.no_guard
         return kept_or_made(fitter, {what: partial(outcome, fitter)}, fresh=options.fresh)
 

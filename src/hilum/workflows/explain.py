@@ -18,7 +18,7 @@ from hilum.explain.table import explain_table
 from hilum.files import check_output, to_json, write_text
 from hilum.methods.inputs import Inputs
 from hilum.model.folder import ModelSource, load
-from hilum.model.model import Model, _identifiers
+from hilum.model.model import Model, row_identifiers
 from hilum.options import parse_options
 from hilum.report.explanation import describe_case, describe_table, render_case, render_table
 from hilum.report.notebook import framed
@@ -90,7 +90,7 @@ def _of_row(model: Model, reading: Reading, row: int, choices: dict[str, Any]) -
         case = explain_case(model, Inputs(cohort), **choices)
     except HilumError as error:
         raise HilumError(f"--row {row} of {table.name} cannot be explained. {error}") from error
-    typed = _identifiers(table, model.table_schema)
+    typed = row_identifiers(table, model.table_schema)
     ids = {name: cells.iloc[row - 1] for name, cells in typed.items() if cells.iloc[row - 1]}
     return {"row": row, "ids": ids, **case}
 

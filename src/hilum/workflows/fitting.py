@@ -59,8 +59,8 @@ class Fitter:
         inputs = replace(setup.inputs, cohort=preparation.apply(cohort))
         if target:
             target = replace(inputs, cohort=preparation.apply(target.cohort))
-        which = cache_key(cases.tobytes(), target and _content(target)).hex()[:16]
-        run = Run(recipe.seed, self._checkpoints / which, time.monotonic() + self.seconds_per_fit)
+        which = cache_key(cases.tobytes(), target and content_digest(target)).hex()[:16]
+        run = Run(recipe.seed, self.checkpoints / which, time.monotonic() + self.seconds_per_fit)
         fitted = recipe.method.fit(inputs, cohort.labels, recipe.settings, run, target)
         scorer = Scorer.calibrated(recipe.method.name, preparation, inputs, cohort.labels, fitted)
         known = ~np.isnan(fitted.held_out).any(axis=1)
@@ -68,18 +68,18 @@ class Fitter:
         return Fit(scorer, held_out, cohort.labels[known], fitted.tables)
 
     def discard_checkpoints(self) -> None:
-        shutil.rmtree(self._checkpoints, ignore_errors=True)
+        shutil.rmtree(self.checkpoints, ignore_errors=True)
 
     @cached_property
-    def _checkpoints(self) -> Path:
+    def checkpoints(self) -> Path:
         """Named by all that a fit depends on, so that only the same run goes on from them."""
         setup, recipe = self.setup, self.recipe
-        data = _content(setup.inputs), setup.cohort.labels.tobytes(), setup.inputs.blanking
+        data = content_digest(setup.inputs), setup.cohort.labels.tobytes(), setup.inputs.blanking
         key = cache_key(data, setup.rules, recipe.method.name, recipe.settings, recipe.seed)
         return cache_folder() / CHECKPOINTS / key.hex()[:32]
 
 
-def _content(inputs: Inputs) -> str:
+def content_digest(inputs: Inputs) -> str:
     cohort = inputs.cohort
     images = {
         name: list(map(inputs.gallery.digest, cells)) for name, cells in cohort.images.items()

@@ -40,7 +40,7 @@ def training_study(
         flow=setup.reading.flow,
         findings=[finding.model_dump() for finding in setup.audit.findings],
         actions=list(actions(setup, fit)),
-        unsafe=list(_unsafe(setup, options)),
+        unsafe=list(unsafe_choices(setup, options)),
         tables=fit.tables,
         **model_facts(model),
     )
@@ -101,7 +101,7 @@ def actions(setup: Setup, fit: Fit) -> Iterator[str]:
         yield "No input is left, so the model gives every case the training shares of the classes."
 
 
-def _unsafe(setup: Setup, options: StudyOptions) -> Iterator[str]:
+def unsafe_choices(setup: Setup, options: StudyOptions) -> Iterator[str]:
     if options.split == "row":
         yield "Folds are by row (--split row), so a patient can be in training and scored too."
     if options.no_mask:

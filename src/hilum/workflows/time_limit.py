@@ -11,6 +11,7 @@ import numpy as np
 from hilum.encoders.image import DEFAULT_IMAGE_ENCODER
 from hilum.methods.auto import LARGE_IMAGE_ENCODER, AutoSettings
 from hilum.methods.inputs import Inputs
+from hilum.training.settings import TrainingSettings
 from hilum.workflows.fitting import Fitter, Recipe
 from hilum.workflows.setup import Setup
 
@@ -52,6 +53,8 @@ class TimeLimit:
             # Encoding now keeps it out of the time that one fit is thought to take.
             _encode(settings, setup.inputs)
             recipe = replace(recipe, settings=settings)
+        if isinstance(recipe.settings, TrainingSettings):
+            self.savings.append("Each fit was given a share of --time-limit, and stopped there.")
         return Fitter(setup, recipe, seconds_per_fit=LEARNING_SHARE * self.left / (folds + 1))
 
     @contextmanager

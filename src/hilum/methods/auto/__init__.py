@@ -7,6 +7,7 @@ from hilum.methods.auto.predictor import AutoPredictor
 from hilum.methods.protocol import Method, Settings
 
 LARGE_IMAGE_ENCODER = "timm/vit_base_patch14_dinov2.lvd142m"
+TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class AutoSettings(Settings):
@@ -35,8 +36,8 @@ METHOD = Method(
     predictor=AutoPredictor,
     fitting="hilum.methods.auto.fit",
     presets={
-        "fast": {"image_size": 140, "trees": 50},
-        "best": {"image_encoder": LARGE_IMAGE_ENCODER, "trees": 500},
+        "fast": {"image_size": 168, "trees": 50},
+        "best": {"image_encoder": LARGE_IMAGE_ENCODER, "text_encoder": TEXT_ENCODER, "trees": 500},
     },
     quick=True,
 )
