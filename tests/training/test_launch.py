@@ -19,8 +19,8 @@ from hilum.training.loop import Loop
 
 run = Loop.run
 
-def watched(loop, checkpoints):
-    logits = run(loop, checkpoints)
+def watched(loop, *arguments):
+    logits = run(loop, *arguments)
     assert loop.accelerator.num_processes == 2
     safetensors.torch.save_file(loop.best, f"rank-{os.environ['RANK']}.safetensors")
     return logits
