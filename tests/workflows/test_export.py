@@ -180,6 +180,6 @@ def test_a_wrong_export_is_caught_and_leaves_nothing(
 
     monkeypatch.setattr(onnx_convert, "to_onnx", converted)
     monkeypatch.setattr(Network, "__call__", slightly_wrong)
-    with pytest.raises(hilum.HilumError, match="logits differ"):
+    with pytest.raises(hilum.HilumError, match="differ from the original"):
         hilum.export(original("auto"), tmp_path / "out", new if on_table else None)
     assert list(tmp_path.iterdir()) == []

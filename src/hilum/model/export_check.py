@@ -6,11 +6,14 @@ import numpy as np
 
 from hilum.cohort.cases import Cohort
 from hilum.encoders.gallery import Gallery
+from hilum.encoders.network import Network
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.model.export import in_float32, networks_of, with_networks
 from hilum.model.model import Model
 
+NETWORK_TOLERANCE = 0.001
+"""As a share of a network's largest output. A head may ignore a made-up image's features."""
 LOGIT_TOLERANCE = 0.01
 """Against the original in float32. A probability near 0 or 1 would hide a fault."""
 PROBABILITY_TOLERANCE = 0.1
@@ -34,12 +37,16 @@ def check_export(original: Model, exported: Model, cohort: Cohort) -> Agreement:
     """Raises `HilumError` unless they agree."""
     batches = _batches(_decoded(cohort))
     precisions = {network.path[-1] for network in networks_of(original)} - {"float32"}
-    exact = _logits(with_networks(original, in_float32), batches)
+    exact, exact_outputs = _watched(with_networks(original, in_float32), batches)
     usual = _logits(original, batches) if precisions else exact
     try:
-        ours = _logits(exported, batches)
+        ours, our_outputs = _watched(exported, batches)
     except Exception as error:  # ONNX Runtime's errors share no base.
         raise _failed(f"it cannot score a case that the original can ({error})") from error
+    for found, wanted in zip(our_outputs, exact_outputs, strict=True):
+        allowed = NETWORK_TOLERANCE * max(np.abs(wanted).max(), 1)
+        if found.shape != wanted.shape or not np.allclose(found, wanted, rtol=0, atol=allowed):
+            raise _failed("a network's outputs differ from the original's")
     if not np.allclose(ours, exact, rtol=1e-3, atol=LOGIT_TOLERANCE):
         raise _failed(f"its logits differ from the original's by {np.abs(ours - exact).max():.3g}")
 
@@ -86,6 +93,22 @@ def _logits(model: Model, batches: list[Inputs]) -> np.ndarray:
     scorer = model.scorer
     fresh = (scorer.prepared(Inputs(batch.cohort)) for batch in batches)
     return np.concatenate([scorer.predictor.logits(inputs) for inputs in fresh])
+
+
+def _watched(model: Model, batches: list[Inputs]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The logits, and what each call of a network gave on the way to them."""
+    outputs: list[np.ndarray] = []
+
+    class Watched(Network):
+        def __call__(self, **arrays: np.ndarray) -> np.ndarray:
+            output = super().__call__(**arrays)
+            outputs.append(output.copy())
+            return output
+
+    def watched(network: Network) -> Network:
+        return Watched(**{name: getattr(network, name) for name in Network.model_fields})
+
+    return _logits(with_networks(model, watched), batches), outputs
 
 
 def _failed(cause: str) -> HilumError:

@@ -44,8 +44,9 @@ def card_of(model: Model, options: ServeOptions) -> dict[str, Any]:
 
 def _metrics(model: Model) -> dict[str, Any] | None:
     """The figures that are made for sending. A model predicts just as well without them."""
-    with suppress(OSError, ValueError):
-        return model.folder and json.loads((model.folder / METRICS).read_bytes())
+    if model.folder:
+        with suppress(OSError, ValueError):
+            return json.loads((model.folder / METRICS).read_bytes())
     return None
 
 
