@@ -124,7 +124,8 @@ def _comparable(target: Target) -> tuple[list[str], np.ndarray]:
 
     Among all cases, those with and without a moved input would look like two groups.
     """
-    needed, cases = [], np.ones(len(target.inputs), bool)
+    needed: list[str] = []
+    cases = np.ones(len(target.inputs), bool)
     for name, distance in sorted(target.distances.items(), key=lambda each: -each[1].between_sites):
         both = cases & target.descriptions[name][1]
         if distance.moved and both.mean() >= 0.5 and large_enough(target.groups[both]):

@@ -31,12 +31,12 @@ def offset_for(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
     def leads(label: int) -> np.ndarray:
         return logits[:, label] - np.delete(logits + offset, label, axis=1).max(axis=1)
 
-    present = np.flatnonzero(counts)
+    present = np.flatnonzero(counts).tolist()
     for _ in range(PASSES):
         for label in present if len(present) > 1 else ():
             offset[label] = -_cut(leads(label), counts[label])
     offset[present] -= offset[present].mean()
-    for label in np.flatnonzero(counts == 0):
+    for label in np.flatnonzero(counts == 0).tolist():
         offset[label] = min(0, -np.ceil(leads(label).max()) - ABSENT_MARGIN)
     return offset
 

@@ -9,6 +9,7 @@ from hilum.cohort.cases import Cohort
 from hilum.methods.inputs import Inputs
 from hilum.model.decision import Prevalence
 from hilum.model.model import Model
+from hilum.options import parse_options
 from hilum.workflows.fitting import Fit, Fitter
 from hilum.workflows.options import TrainOptions
 from hilum.workflows.train import whole_model
@@ -53,4 +54,4 @@ def source_model(fitter: Fitter, target: Inputs | None) -> tuple[Model, Fit]:
     if len(scores) < len(source):
         # A network holds out too few patients to give each class a centre.
         scores = fit.scorer.probabilities(fit.scorer.prepared(source))
-    return whole_model(fitter, TrainOptions(), fit, scores), fit
+    return whole_model(fitter, parse_options(TrainOptions, {}), fit, scores), fit

@@ -58,7 +58,7 @@ class MarpdaLearner(Learner):
         reversal = losses.ramp(step.progress)
         turned = losses.reversed_gradient(features, settings.adversarial_weight * reversal)
         sites = self.discriminator(turned)[:, 0].float()
-        loss = (weights * errors).mean() + losses.domain_loss(*sites.split(size), weights)
+        loss = (weights * errors).mean() + losses.domain_loss(sites[:size], sites[size:], weights)
         loss = loss + settings.entropy_weight * losses.entropy(logits[size:])
         if settings.weighting == "class":
             seen = logits[size:].detach().softmax(dim=1).mean(dim=0)
