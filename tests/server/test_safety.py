@@ -111,7 +111,7 @@ def test_nothing_is_logged_cached_or_written(client, table, tmp_path, monkeypatc
     assert SICK in client.post("/predict", files=parts).json()
     assert client.post("/explain", files=parts).status_code == 200
     assert client.post("/preview", files={"image": parts["image"]}).status_code == 200
-    assert client.post("/table", files=sheet).text.endswith(",\r\n")
+    assert client.post("/table", files=sheet).text.rstrip().endswith(",")
     client.post("/predict", data={"crp": "zymurgist"})
     client.post("/predict", content=b"--b\r\nzymurgist\0", headers={"Content-Type": FORM})
     assert (tmp_path / "temporary").stat().st_mtime_ns == untouched

@@ -9,16 +9,17 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from hilum import __version__
+from hilum.cohort.write import delimited
 from hilum.report.explanation import render_case
 from hilum.server import description
-from hilum.server.cases import Service, preview_of
+from hilum.server.cases import Service, preview_of, rows_of
 from hilum.server.description import FILE, operation
 from hilum.server.guard import Guard
 from hilum.server.intake import Intake
 from hilum.server.options import ServeOptions
 from hilum.server.pages import add_pages
 from hilum.server.refusals import response_to
-from hilum.server.tables import FILES, TABLE, UploadedTable, as_csv
+from hilum.server.tables import FILES, TABLE, UploadedTable
 from hilum.server.worker import BATCH, Worker
 
 UNKNOWN_NAMED = 20
@@ -86,14 +87,17 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
         """
 
         def respond() -> Response:
-            rows = upload.answers(scored)
+            frame = upload.answers(scored)
+            text = delimited(frame)
             if _accepts(request, "application/json"):
-                return JSONResponse({"rows": rows, "notices": upload.notices, "csv": as_csv(rows)})
+                return JSONResponse(
+                    {"rows": rows_of(frame), "notices": upload.notices, "csv": text}
+                )
             headers = {
                 "Content-Disposition": 'attachment; filename="predictions.csv"',
                 "Hilum-Notice-Count": str(len(upload.notices)),
             }
-            return Response(as_csv(rows), media_type="text/csv", headers=headers)
+            return Response(text, media_type="text/csv", headers=headers)
 
         async with intake.visit(request) as visit:
             upload = await worker.alone(partial(UploadedTable, visit.parts, service), visit.left)

@@ -1,11 +1,10 @@
 """An uploaded table whose cells name uploaded files. Nothing on the server is ever looked for."""
 
-import csv
 import io
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,6 @@ from starlette.exceptions import HTTPException
 
 from hilum.cohort.cases import Cohort
 from hilum.cohort.cells import as_text, mapped, quoted
-from hilum.cohort.formulas import escape
 from hilum.cohort.headers import match_headers
 from hilum.cohort.inputs import InputReader, is_note_file
 from hilum.cohort.limits import check_limit
@@ -23,7 +21,7 @@ from hilum.cohort.schema import INPUT_ROLES, Column, Role
 from hilum.cohort.table import Table, _data_rows, _named, _read_file, _with_rows
 from hilum.errors import HilumError
 from hilum.model.model import row_identifiers
-from hilum.server.cases import Record, Service, rows_of, value_of
+from hilum.server.cases import Record, Service, value_of
 from hilum.server.files import UploadedFiles
 from hilum.server.form import LONGEST_NAME, FormPart
 
@@ -76,11 +74,11 @@ class UploadedTable:
     def scored(self, rows: range) -> pd.DataFrame:
         return self._service.scored(self._cohort(rows))
 
-    def answers(self, scored: list[pd.DataFrame]) -> list[dict[str, Any]]:
+    def answers(self, scored: list[pd.DataFrame]) -> pd.DataFrame:
         frame = pd.concat(scored, ignore_index=True)
         identifiers = row_identifiers(self._table, self._service.schema)
         identifiers = identifiers.drop(columns=frame.columns, errors="ignore")
-        return rows_of(pd.concat([identifiers, frame], axis=1))
+        return pd.concat([identifiers, frame], axis=1)
 
     def _cohort(self, rows: range) -> Cohort:
         fields = self._fields.take(np.array(rows))
@@ -109,15 +107,6 @@ class UploadedTable:
 
 def _names_file(cell: str, column: Column) -> bool:
     return bool(cell) if column.role == Role.IMAGE else is_note_file(cell)
-
-
-def as_csv(rows: list[dict[str, Any]]) -> str:
-    file = io.StringIO()
-    csv.writer(file).writerows(
-        [escape(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in (list(rows[0]), *(list(row.values()) for row in rows))
-    )
-    return file.getvalue()
 
 
 def _the_table(parts: list[FormPart]) -> FormPart:
