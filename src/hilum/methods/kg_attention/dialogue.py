@@ -67,7 +67,7 @@ class Meanings(Part):
         whole = [step_text(step) for step in steps]
         denied = [_denied_text(text) if denials else "" for text in whole]
         halves = [inputs.text_embeddings(texts, self.encoder) for texts in (whole, denied)]
-        return np.hstack([self.scale(half) * half.any(axis=1)[:, None] for half in halves])
+        return np.hstack([self.scale(half) * half.any(axis=1, keepdims=True) for half in halves])
 
 
 class DialogueReader(Part):

@@ -76,7 +76,9 @@ def _reader(inputs: Inputs, settings: KgAttentionSettings) -> Reader:
     groups, encoder, images = inputs.cohort.groups, None, []
     columns = image_columns(inputs) if settings.use_images else []
     for column, modality in column_modalities(inputs, columns, settings.modalities).items():
-        encoder = image_encoder(settings.image_encoder, settings.image_size)
+        encoder = image_encoder(
+            settings.image_encoder, settings.image_size, regional=settings.regional
+        )
         frames = inputs.image_embeddings(column, encoder)
         if len(set(groups[frames.present])) >= MIN_PATIENTS:
             scale = Scale.fit(frames.values[frames.present, 0], groups[frames.present])

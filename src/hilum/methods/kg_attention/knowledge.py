@@ -58,7 +58,7 @@ class Knowledge(nn.Module):
         """Eq. 2's embeddings [cases, paths, width], and which paths a case has a node on."""
         own, has = {}, {}
         for kind, features in zip(self.kinds, nodes, strict=True):
-            own[kind] = self.types[kind].projection(features)[:, None]
+            own[kind] = self.get_submodule(f"types.{kind}.projection")(features)[:, None]
             has[kind] = (features != 0).any(dim=1, keepdim=True)
         text = torch.where(has[TEXT][:, :, None], own[TEXT], self.no_text)
         always = torch.ones_like(has[TEXT])

@@ -43,7 +43,7 @@ class Ridge:
         cls, features: np.ndarray, cases: np.ndarray, truth: np.ndarray, groups: np.ndarray
     ) -> Self:
         """From those of `cases` that have the input. `truth` is one-hot."""
-        cases = cases[features.any(axis=1)[cases]]
+        cases = np.intersect1d(cases, np.flatnonzero(features.any(axis=1)))
         weights = np.zeros((features.shape[1], truth.shape[1]), np.float32)
         offset, (scores, errors) = np.zeros(truth.shape[1]), np.zeros((2, *truth.shape), "f4")
         if len(set(groups[cases])) >= MIN_PATIENTS:

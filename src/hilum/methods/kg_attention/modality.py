@@ -5,7 +5,7 @@ from collections import Counter
 from weakref import WeakKeyDictionary
 
 from hilum.console import say
-from hilum.encoders.gallery import Gallery
+from hilum.encoders.library import Library
 from hilum.errors import HilumError, nearest_names
 from hilum.methods.inputs import Inputs
 from hilum.methods.kg_attention.meta_paths import CT, MODALITIES, ULTRASOUND, XRAY
@@ -19,14 +19,14 @@ _NAMES = {
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ITEM = re.compile(r"(.+?)[:：]([^:：,，]*)(?:[,，]|$)")
 
-# The fits of one run share a gallery, so each sentence is said once per run.
-_said: WeakKeyDictionary[Gallery, set[tuple[str, str]]] = WeakKeyDictionary()
+# The fits of one run share a library, so each sentence is said once per run.
+_said: WeakKeyDictionary[Library, set[tuple[str, str]]] = WeakKeyDictionary()
 
 
 def column_modalities(inputs: Inputs, columns: list[str], option: str) -> dict[str, str]:
     """By the option, else by the files' headers, else by the column's name; and says so."""
     given = _parsed(option, list(inputs.cohort.images))
-    said = _said.setdefault(inputs.gallery, set())
+    said = _said.setdefault(inputs.library, set())
     modalities = {}
     for column in columns:
         if modality := given.get(column):

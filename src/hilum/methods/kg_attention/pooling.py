@@ -22,7 +22,7 @@ def pooled_graph(
     patients, patient_of = np.unique(groups, return_inverse=True)
     size = max(pool_size, MIN_PATIENTS, -(-len(patients) // max_pools))
     vectors = {kind: _directions(rows, patient_of, len(patients)) for kind, rows in cases.items()}
-    has = {kind: rows.any(axis=1) for kind, rows in vectors.items()}
+    has = {kind: np.count_nonzero(rows, axis=1) > 0 for kind, rows in vectors.items()}
 
     order, placed = [], np.zeros(len(patients), bool)
     for kind in dict.fromkeys([TEXT, *cases]):
@@ -31,7 +31,7 @@ def pooled_graph(
 
     nodes, node_of = {}, {}
     for kind in cases:
-        members = np.array([patient for patient in order if has[kind][patient]], int)
+        members = np.fromiter((patient for patient in order if has[kind][patient]), np.intp)
         count = max(len(members) // size, 1) if len(members) >= MIN_PATIENTS else 0
         node_of[kind] = np.full(len(patients), NO_NODE)
         node_of[kind][members] = np.minimum(np.arange(len(members)) // size, count - 1)

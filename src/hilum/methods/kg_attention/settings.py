@@ -77,6 +77,8 @@ class KgAttentionSettings(Architecture, NetworkSettings):
     """A timm or transformers model: a hub name or a folder."""
     image_size: ImageSize = 224
     """The side that images are resized to."""
+    regional: bool = True
+    """Whether feature maps are pooled as for auto, with their spread and the lung fields."""
 
     use_text: bool = True
     """Whether it reads the notes and dialogues."""
@@ -107,6 +109,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "image_encoder": "timm/vgg16.tv_in1k",
         "text_encoder": "google-bert/bert-base-uncased",
+        "regional": False,
         "words": False,
         "max_steps": 256,
         "embedding_size": 512,
