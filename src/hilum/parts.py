@@ -29,7 +29,7 @@ class Shelf:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     blobs: dict[str, Path | bytes] = field(default_factory=dict)
     suffix: str = ".safetensors"
-    """The ending of a blob's file name."""
+    """The ending of the file name of a blob that has none yet."""
 
 
 def _shelve_array(array: np.ndarray, info: SerializationInfo) -> str:
@@ -48,7 +48,7 @@ def _shelve_blob(blob: Path | bytes, info: SerializationInfo) -> str:
     for name, shelved in shelf.blobs.items():
         if shelved == blob:
             return name
-    name = f"network-{len(shelf.blobs)}{shelf.suffix}"
+    name = f"network-{len(shelf.blobs)}{blob.suffix if isinstance(blob, Path) else shelf.suffix}"
     shelf.blobs[name] = blob
     return name
 

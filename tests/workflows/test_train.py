@@ -43,7 +43,7 @@ def test_folds_by_patient_are_not_fooled_where_folds_by_row_are():
     table = table.loc[table.index.repeat(8)]
     assert auroc(table) < 0.65
     by_row = hilum.train(table, "label", split="row")
-    assert by_row["auroc"]["value"] > 0.85
+    assert by_row["auroc"]["value"] > 0.95
     assert "unsafe" in by_row.report().lower()
 
 

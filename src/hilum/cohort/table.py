@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import BinaryIO, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -88,29 +88,35 @@ def read_table(source: TableSource, options: FileOptions) -> Table:
         if path.is_dir():
             table = _named(read_class_folders(path), name, path, options)
             return replace(table, from_folders=True)
-        grid = _read_file(path, name, options)
+        with path.open("rb") as file:
+            return read_table_file(file, name, options, path)
     except OSError as error:
         raise HilumError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def read_table_file(file: BinaryIO, name: str, options: FileOptions, path: Path = Path()) -> Table:
+    """Read an open file. An upload has no `path`."""
+    check_limit(name, file.seek(0, os.SEEK_END), MAX_BYTES, "bytes")
+    file.seek(0)
+    magic = file.read(4)
+    file.seek(0)
+    if magic == b"PAR1":
+        return _named(read_parquet(file, name), name, path.parent, options)
+    if is_workbook := magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        from hilum.cohort.workbook import read_workbook
+
+        grid = read_workbook(file, name, options.sheet)
+    else:
+        grid = _read_text(file, name, options, path)
     table = _named(grid, name, path.parent, options)
-    typed_by_hand = grid.separator or path.suffix.lower() not in (".parquet", *_JSON_SUFFIXES)
+    typed_by_hand = is_workbook or grid.separator
     return _with_rows(table.filter(_data_rows(table))) if typed_by_hand else table
 
 
-def _read_file(path: Path, name: str, options: FileOptions) -> Grid:
-    size = path.stat().st_size
-    check_limit(name, size, MAX_BYTES, "bytes")
-    with path.open("rb") as file:
-        magic = file.read(4)
-        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            from hilum.cohort.workbook import read_workbook
-
-            return read_workbook(path, name, options.sheet)
-        if magic == b"PAR1":
-            return read_parquet(path, name)
-        file.seek(0)
-        check_text_file(name, file)
-        notices: list[str] = []
-        text = decode(file.read(), name, options.encoding, notices)
+def _read_text(file: BinaryIO, name: str, options: FileOptions, path: Path) -> Grid:
+    check_text_file(name, file)
+    notices: list[str] = []
+    text = decode(file.read(), name, options.encoding, notices)
     if text.count("\0", 0, 4096) * 20 > min(len(text), 4096):
         raise HilumError(
             f"{name} is not a table. Give CSV, TSV, Excel, Parquet or JSON Lines; for text in "

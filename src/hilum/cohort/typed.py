@@ -4,8 +4,7 @@ import io
 import json
 from collections.abc import Sequence
 from datetime import datetime, time
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -71,11 +70,11 @@ def _series_cells(column: pd.Series) -> Cells:
     return cells.cast(pa.string())
 
 
-def read_parquet(path: Path, name: str) -> Grid:
+def read_parquet(source: BinaryIO, name: str) -> Grid:
     from pyarrow import parquet
 
     try:
-        with parquet.ParquetFile(path) as file:
+        with parquet.ParquetFile(source) as file:
             about = file.metadata
             check_shape(name, about.num_rows, about.num_columns)
             size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))

@@ -4,8 +4,7 @@ import re
 import zipfile
 import zlib
 from itertools import chain
-from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, BinaryIO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -18,15 +17,15 @@ from hilum.errors import HilumError, nearest_names
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
-def read_workbook(path: Path, name: str, sheet: str | None) -> Grid:
+def read_workbook(file: BinaryIO, name: str, sheet: str | None) -> Grid:
     try:
-        is_archive = zipfile.is_zipfile(path)
+        is_archive = zipfile.is_zipfile(file)
         if is_archive:
-            _check_size(path, name)
-        title, others, values = _read_sheet(path, name, sheet)
+            _check_size(file, name)
+        title, others, values = _read_sheet(file, name, sheet)
         rows = [[cell_text(value) for value in row] for row in values]
-        if rows and is_archive and _has_telling_formats(path):
-            _apply_formats(path, title, rows)
+        if rows and is_archive and _has_telling_formats(file):
+            _apply_formats(file, title, rows)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise HilumError(
             f"{name} cannot be opened as a workbook ({error}). If it is an archive, unpack it; "
@@ -47,9 +46,12 @@ def read_workbook(path: Path, name: str, sheet: str | None) -> Grid:
     )
 
 
-def _read_sheet(path: Path, name: str, sheet: str | None) -> tuple[str, list[str], list[list[Any]]]:
+def _read_sheet(
+    file: BinaryIO, name: str, sheet: str | None
+) -> tuple[str, list[str], list[list[Any]]]:
     """The sheet's title, those of the sheets passed over, and its cells."""
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+    file.seek(0)
+    with CalamineWorkbook.from_filelike(file) as book:
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         titles = [_named_sheet(sheet, book.sheet_names, name)] if sheet else shown
         best: tuple[str, list[list[Any]]] = ("", [])
@@ -63,9 +65,9 @@ def _read_sheet(path: Path, name: str, sheet: str | None) -> tuple[str, list[str
     return best[0], [title for title in titles if title != best[0]], best[1]
 
 
-def _has_telling_formats(path: Path) -> bool:
+def _has_telling_formats(file: BinaryIO) -> bool:
     """Whether some cell may show 95% for 0.95, or 007 for 7. Reading formats is slow."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(file) as archive:
         if "xl/styles.xml" not in archive.namelist():
             return False
         styles = archive.read("xl/styles.xml")
@@ -74,21 +76,20 @@ def _has_telling_formats(path: Path) -> bool:
     return bool(custom or re.search(rb'numFmtId="(9|10)"', used))
 
 
-def _apply_formats(path: Path, title: str, rows: list[list[str]]) -> None:
+def _apply_formats(file: BinaryIO, title: str, rows: list[list[str]]) -> None:
     """Write such cells as the spreadsheet shows them, which is how its CSV has them."""
     from openpyxl import load_workbook
 
-    with path.open("rb") as file:
-        sheet = load_workbook(file, read_only=True, data_only=True)[title]
-        sheet.reset_dimensions()
-        for cell in chain.from_iterable(sheet.iter_rows(max_row=len(rows))):
-            if type(cell.value) not in (int, float):
-                continue
-            row, column = rows[cell.row - 1], cell.column - 1
-            if re.fullmatch(r"[0#.,]+%", cell.number_format):
-                row[column] = f"{cell.value * 100:.12g}%"
-            elif re.fullmatch("00+", cell.number_format):
-                row[column] = row[column].zfill(len(cell.number_format))
+    sheet = load_workbook(file, read_only=True, data_only=True)[title]
+    sheet.reset_dimensions()
+    for cell in chain.from_iterable(sheet.iter_rows(max_row=len(rows))):
+        if type(cell.value) not in (int, float):
+            continue
+        row, column = rows[cell.row - 1], cell.column - 1
+        if re.fullmatch(r"[0#.,]+%", cell.number_format):
+            row[column] = f"{cell.value * 100:.12g}%"
+        elif re.fullmatch("00+", cell.number_format):
+            row[column] = row[column].zfill(len(cell.number_format))
 
 
 def _named_sheet(sheet: str, titles: list[str], name: str) -> str:
@@ -100,8 +101,8 @@ def _named_sheet(sheet: str, titles: list[str], name: str) -> str:
     raise HilumError(f"{name} has no sheet {sheet!r}. {nearest_names(sheet, titles)}")
 
 
-def _check_size(path: Path, name: str) -> None:
-    with zipfile.ZipFile(path) as archive:
+def _check_size(file: BinaryIO, name: str) -> None:
+    with zipfile.ZipFile(file) as archive:
         parts = archive.infolist()
         check_limit(name, sum(part.file_size for part in parts), MAX_BYTES, "bytes once unpacked")
         for part in parts:

@@ -15,7 +15,6 @@ def leaf_rule(
     """
     weights = patient_weights(groups)
     lightest_leaf = (patients - 1e-6) / weights.sum()
-    return weights, {
-        "min_weight_fraction_leaf": min(lightest_leaf, 0.5),
-        "min_impurity_decrease": 0 if lightest_leaf <= 0.5 else np.inf,
-    }
+    if lightest_leaf > 0.5:  # Too few patients for two leaves.
+        return weights, {"min_samples_split": len(groups) + 1}
+    return weights, {"min_weight_fraction_leaf": lightest_leaf}

@@ -2,9 +2,6 @@
 
 import io
 from dataclasses import replace
-from pathlib import Path
-from types import SimpleNamespace
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -18,7 +15,7 @@ from hilum.cohort.limits import check_limit
 from hilum.cohort.options import FileOptions
 from hilum.cohort.records import read_records
 from hilum.cohort.schema import INPUT_ROLES, Column, Role
-from hilum.cohort.table import Table, _data_rows, _named, _read_file, _with_rows
+from hilum.cohort.table import Table, read_table_file
 from hilum.errors import HilumError
 from hilum.model.model import row_identifiers
 from hilum.server.cases import Record, Service, value_of
@@ -122,24 +119,9 @@ def _the_table(parts: list[FormPart]) -> FormPart:
     return tables[0]
 
 
-class _HeldFile(io.BytesIO):
-    """Bytes, with as much of a `Path` as the table readers ask for."""
-
-    suffix = ""
-
-    def open(self, mode: str) -> io.BytesIO:
-        return io.BytesIO(self.getvalue())
-
-    def stat(self) -> SimpleNamespace:
-        return SimpleNamespace(st_size=len(self.getvalue()))
-
-
 def _read(part: FormPart) -> Table:
-    name, options = f"The part {TABLE!r}", FileOptions()
-    grid = _read_file(cast(Path, _HeldFile(part.content)), name, options)
-    check_limit(name, max(map(len, grid.headers), default=0), LONGEST_NAME, "letters in a header")
-    table = _named(grid, name, Path(), options)
-    typed_by_hand = grid.separator or not part.content.lstrip().startswith((b"PAR1", b"{"))
-    table = _with_rows(table.filter(_data_rows(table))) if typed_by_hand else table
+    name = f"The part {TABLE!r}"
+    table = read_table_file(io.BytesIO(part.content), name, FileOptions())
+    check_limit(name, max(map(len, table.columns), default=0), LONGEST_NAME, "letters in a header")
     check_limit(name, len(table), MAX_ROWS, "rows")
     return table

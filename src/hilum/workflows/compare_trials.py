@@ -41,6 +41,7 @@ def on_folds(setup: Setup, options: CompareOptions) -> Trial:
     masks = [folds == fold for fold in np.unique(folds)[: options.first_folds]]
 
     def outcome(fitter: Fitter, scored: np.ndarray) -> Outcome:
+        fitter = fitter.by_row() if options.split == "row" else fitter
         fit, times = timed(fitter, lambda each: each.fit(~scored))
         scorer, cases = fit.scorer, setup.inputs.take(scored)
         probabilities, scoring = timed(

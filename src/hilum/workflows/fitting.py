@@ -67,6 +67,14 @@ class Fitter:
         held_out = scorer.from_logits(fitted.held_out[known])
         return Fit(scorer, held_out, cohort.labels[known], fitted.tables)
 
+    def by_row(self) -> Self:
+        """Takes every row for a patient, inside the fit too, as a paper that splits by row does.
+
+        Its fits break the five-patient rule, so they score folds and are never saved.
+        """
+        cohort = replace(self.setup.cohort, groups=np.arange(len(self.setup.cohort)))
+        return replace(self, setup=replace(self.setup, cohort=cohort))
+
     def discard_checkpoints(self) -> None:
         shutil.rmtree(self.checkpoints, ignore_errors=True)
 

@@ -53,6 +53,7 @@ def cross_validate(
     each_alone: bool = False,
 ) -> OutOfFold:
     """Scores each numbered fold by a fit to the other cases."""
+    fitter = fitter.by_row() if scheme == "row" else fitter
     cohort, raw = fitter.setup.cohort, fitter.setup.inputs
     shape = len(cohort), raw.class_count
     names = list(raw.by_name()) if each_alone else []
@@ -66,7 +67,7 @@ def cross_validate(
     def score(fold: int) -> None:
         scored = folds == fold
         # A patient seen at two sites must not help to score either.
-        learned = ~scored if scheme == "row" else ~np.isin(cohort.groups, cohort.groups[scored])
+        learned = ~np.isin(cohort.groups, cohort.groups[scored])
         if scheme == "time":
             learned &= ~np.isnan(cohort.times)
         if scheme in ("site", "time") and len(set(cohort.groups[learned])) < MIN_PATIENTS:
