@@ -7,12 +7,13 @@ import typer
 
 from hilum import __version__
 from hilum.cli import adapt, assemble, cache, compare, core, explain, export, serve
+from hilum.cli.options import Command
 from hilum.console import say
 from hilum.errors import HilumError
 
 MISTAKE = 2
 
-COMMANDS = [
+COMMANDS: list[Command] = [
     core.demo,
     assemble.assemble,
     core.audit,

@@ -84,7 +84,8 @@ class TimmBackbone(ImageBackbone):
         import timm
 
         super().__init__(size=size, name=name, arguments=arguments, regional=regional)
-        self.body: Any = body or timm.create_model(name, **arguments | {"num_classes": 0})
+        headless: dict[str, Any] = {**arguments, "num_classes": 0}
+        self.body: Any = body or timm.create_model(name, **headless)
 
     def levels(self, pixels: Tensor) -> list[Level]:
         if self.config["name"].startswith("vgg"):

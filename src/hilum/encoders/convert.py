@@ -59,7 +59,7 @@ def _from_timm(name: str, size: int) -> tuple[ImageBackbone, Any, Any, str]:
 
     config = _settings_file(name, "config.json")
     settings = config.get("pretrained_cfg", config)
-    resized = {"img_size": size} if settings.get("fixed_input_size") else {}
+    resized: dict[str, Any] = {"img_size": size} if settings.get("fixed_input_size") else {}
     source = f"local-dir:{name}" if Path(name).is_dir() else f"hf-hub:{name}"
     body = timm.create_model(source, pretrained=True, num_classes=0, **resized)
     module = TimmBackbone(

@@ -158,7 +158,7 @@ def _resized(picture: Picture, size: int) -> Picture:
     if picture.frames.shape[1:] == (size, size):
         return picture
     frames = [Image.fromarray(frame).resize((size, size)) for frame in picture.frames]
-    return replace(picture, frames=np.stack(frames))
+    return replace(picture, frames=np.array(frames))
 
 
 def _packed(picture: Picture) -> bytes:

@@ -41,7 +41,7 @@ class Frames:
 
     @property
     def present(self) -> np.ndarray:
-        return self.mask.any(axis=1)
+        return self.mask[:, 0]
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Inputs:
         """Grey bytes [cases, frames, size, size]. Ask for a batch at a time, through `take`."""
         blanking = self.blanking.get(column, Blanking())
         pictures = self.gallery.pictures(self.cohort.images[column], size)
-        frames = [picture and blanking.apply(picture.frames) for picture in pictures]
+        frames = [blanking.apply(picture.frames) if picture else None for picture in pictures]
         return Frames.padded(frames, (size, size), np.uint8)
 
     def frame_embeddings(self, column: str, encoder: ImageEncoder) -> Frames:

@@ -60,7 +60,7 @@ class Model(Part):
     """What `adapt` compares another hospital with."""
     adapted: Literal["unlabelled", "labelled"] | None = None
     """What `adapt` had of the target's cases, if it made this model."""
-    folder: Path | None = Field(None, exclude=True)
+    folder: Path | None = Field(default=None, exclude=True)
     """Where it was opened from or written to."""
 
     def __repr__(self) -> str:

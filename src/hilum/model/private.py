@@ -45,7 +45,8 @@ class TrainingPatients(Part):
         return shared
 
     def share_a_record(self, cohort: Cohort, gallery: Gallery) -> np.ndarray:
-        return np.isin(_record_hashes(cohort, gallery), self.records).any(axis=0)
+        plain, with_id = np.isin(_record_hashes(cohort, gallery), self.records)
+        return plain | with_id
 
     def share_an_id(self, cohort: Cohort) -> np.ndarray:
         return pd.Series(cohort.patients).isin(self.ids).to_numpy()

@@ -26,7 +26,7 @@ class Fields:
 
     @property
     def present(self) -> np.ndarray:
-        return self.measured.any(axis=1) | self.codes.any(axis=1)
+        return np.logical_or(self.measured.any(axis=1), self.codes.any(axis=1))
 
 
 class FieldScales(Part):

@@ -34,7 +34,8 @@ def fit(
 ) -> Fitted:
     groups = inputs.cohort.groups
     weights = case_weights(groups)
-    members, present, evidence, member_of_expert = [], [], [], []
+    members: list[Member] = []
+    present, evidence, member_of_expert = [], [], []
     for source in _sources(inputs, settings):
         features, has = source.features(inputs)
         if not features.shape[1] or len(set(groups[has])) < MIN_PATIENTS:

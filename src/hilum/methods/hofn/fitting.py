@@ -1,8 +1,5 @@
 """Fitting HoFN with SCResNet."""
 
-import re
-from collections import Counter
-
 import numpy as np
 import torch
 
@@ -15,15 +12,13 @@ from hilum.methods.hofn.record import RecordNetwork
 from hilum.methods.hofn.scresnet import SCResNet
 from hilum.methods.hofn.settings import RECORD_SHAPE, HofnSettings
 from hilum.methods.inputs import Inputs
+from hilum.methods.modality import modality_in_headers, modality_in_name
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.network_layers import per_case
 from hilum.methods.protocol import Fitted, Run
 from hilum.methods.resnet import split_resnet
 from hilum.methods.resnet_front import ResNetFront
 from hilum.prepare.fields import FieldScales
-
-HEADERS_READ = 32
-_NAMES_CT = re.compile(r"(?<![a-z])(hr)?ct(?![a-z])", re.IGNORECASE)
 
 
 def fit(
@@ -80,7 +75,7 @@ def _image_branch(
 ) -> tuple[ResNetFront, SCResNet]:
     front, back = split_resnet(settings.image_encoder, settings.image_size, settings.frozen_blocks)
     crop = settings.lung_crop == "always" or (
-        settings.lung_crop == "auto" and _is_ct(inputs, column, settings.image_size)
+        settings.lung_crop == "auto" and _is_ct(inputs, column)
     )
     front = front.model_copy(update={"lung_crop": crop})
     network = SCResNet(back.config, settings.attention, settings.dropout, inputs.class_count)
@@ -90,13 +85,9 @@ def _image_branch(
     return front, network
 
 
-def _is_ct(inputs: Inputs, column: str, size: int) -> bool:
+def _is_ct(inputs: Inputs, column: str) -> bool:
     """Decided once per column, so that a slice is cropped alike as DICOM and as PNG."""
-    sources = [source for source in inputs.cohort.images[column] if source]
-    sampled = sources[:: len(sources) // HEADERS_READ + 1]
-    pictures = inputs.gallery.pictures(sampled, size)
-    stated = Counter(picture.modality for picture in pictures if picture and picture.modality)
-    return stated.most_common(1)[0][0] == "ct" if stated else bool(_NAMES_CT.search(column))
+    return (modality_in_headers(inputs, column) or modality_in_name(column)) == "ct"
 
 
 @torch.no_grad()
