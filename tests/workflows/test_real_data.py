@@ -7,8 +7,6 @@ from PIL import Image
 
 import hilum
 
-pytestmark = pytest.mark.xdist_group("real films")
-
 
 @pytest.fixture(scope="module")
 def cohen(data):

@@ -14,6 +14,7 @@ from hilum.workflows.simulate import LABEL, simulate
 from hilum.workflows.train import train
 
 FOLDER = "hilum-demo"
+SIMULATED = "The cohort is simulated, so these figures are no evidence of accuracy."
 
 
 def demo(out: str | os.PathLike[str] | None = None) -> Training:
@@ -23,9 +24,11 @@ def demo(out: str | os.PathLike[str] | None = None) -> Training:
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
         raise HilumError(f"{folder} is not an empty folder. Choose another --out.")
     check_writable(folder)
-    say(f"Making a simulated cohort in {folder}. Its figures are no evidence of accuracy.")
+    say(f"Making a simulated cohort in {folder}.")
     cases, new = simulate(folder), simulate(folder, patients=20, seed=1, name="new")
-    training = train(cases, LABEL, folder / "model")
+    training = train(cases, LABEL)
+    training.metrics["unsafe"].append(SIMULATED)
+    training.write(folder / "model")
     predict(training.model, new, folder / "predictions.csv")
     say(f"Simulated tables: {cases} and {new}\nPredictions: {folder / 'predictions.csv'}")
     say(f"Report: {folder / 'model' / REPORT}")
