@@ -19,8 +19,11 @@ def main(folder: Path, time_limit: int) -> None:
     where = {"label": "label", "path": str(folder / "fit")}
     started = time.perf_counter()
     if "image" in train:
+        import nltk
         from autogluon.multimodal import MultiModalPredictor
 
+        # Its text augmenter would fetch word lists at run time; it uses only those installed.
+        nltk.download = lambda *_, **__: False
         changes = {"model.hf_text.checkpoint_name": TEXT_ENCODER, "env.num_workers": 0}
         predictor = MultiModalPredictor(**where, presets=PRESET)
         predictor.fit(train, time_limit=time_limit, hyperparameters=changes)

@@ -66,6 +66,12 @@ def test_a_model_holds_its_text_encoder_and_not_its_path(tiny_bert, tmp_path):
     assert (hilum.predict(tmp_path / "model", table)["prediction"] == table["label"]).mean() > 0.7
 
 
+def test_a_time_limit_leaves_out_the_text_encoder(tiny_bert, tmp_path):
+    table = cases(tmp_path)[["notes", "label"]]
+    hurried = hilum.train(table, "label", text_encoder=tiny_bert, time_limit=0.01)
+    assert hurried["settings"]["text_encoder"] is None
+
+
 def test_an_encoder_that_cannot_be_loaded_names_the_remedy(tmp_path):
     with pytest.raises(
         hilum.HilumError, match=r"could not be downloaded or loaded.*--image-encoder"

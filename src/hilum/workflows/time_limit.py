@@ -1,15 +1,16 @@
-"""Keeping to `--time-limit`: smaller images first, then fewer epochs, then fewer folds."""
+"""Keeping to `--time-limit`: lighter encoding first, then fewer epochs, then fewer folds."""
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from hilum.encoders.image import DEFAULT_IMAGE_ENCODER
-from hilum.methods.auto import LARGE_IMAGE_ENCODER, AutoSettings
+from hilum.encoders.pretrained import text_encoder
+from hilum.methods.auto import AutoSettings
 from hilum.methods.inputs import Inputs
 from hilum.training.settings import TrainingSettings
 from hilum.workflows.fitting import Fitter, Recipe
@@ -48,10 +49,10 @@ class TimeLimit:
         """A fitter whose final fit and folds share the time that is left."""
         if self.seconds is None:
             return Fitter(setup, recipe)
-        if isinstance(recipe.settings, AutoSettings) and setup.cohort.images:
+        if isinstance(recipe.settings, AutoSettings):
             settings = self._lighter(recipe.settings, setup.inputs)
             # Encoding now keeps it out of the time that one fit is thought to take.
-            _encode(settings, setup.inputs)
+            _encode_images(settings, setup.inputs)
             recipe = replace(recipe, settings=settings)
         if isinstance(recipe.settings, TrainingSettings):
             self.savings.append("Each fit was given a share of --time-limit, and stopped there.")
@@ -74,14 +75,15 @@ class TimeLimit:
         return count
 
     def _lighter(self, settings: AutoSettings, inputs: Inputs) -> AutoSettings:
-        """The best encoder and size whose encoding, timed on a few cases, leaves time to fit."""
-        needed = _encoding_seconds(settings, inputs)
-        if needed <= ENCODING_SHARE * self.left:
+        """The settings whose encoding, timed on a few cases, leaves time to fit."""
+        needed = _projected(partial(_encode_images, settings), inputs)
+        if settings.text_encoder:
+            for_notes = _projected(partial(_encode_notes, settings.text_encoder), inputs)
+            if needed + for_notes > ENCODING_SHARE * self.left:
+                self.savings.append("The text encoder was left out, to keep to --time-limit.")
+                settings = settings.model_copy(update={"text_encoder": None})
+        if not inputs.cohort.images or needed <= ENCODING_SHARE * self.left:
             return settings
-        if settings.image_encoder == LARGE_IMAGE_ENCODER:
-            lighter = {"image_encoder": DEFAULT_IMAGE_ENCODER, "text_encoder": None}
-            self.savings.append("The default encoders were used, to keep to --time-limit.")
-            return self._lighter(settings.model_copy(update=lighter), inputs)
         # The cost follows the number of pixels.
         side = settings.image_size * math.sqrt(max(ENCODING_SHARE * self.left, 0) / needed)
         size = min(max(int(side // SIZE_STEP) * SIZE_STEP, LEAST_SIZE), settings.image_size)
@@ -89,15 +91,20 @@ class TimeLimit:
         return settings.model_copy(update={"image_size": size})
 
 
-def _encoding_seconds(settings: AutoSettings, inputs: Inputs) -> float:
-    """Projected from cases all over the table. Their embeddings are cached, so none is lost."""
+def _projected(encode: Callable[[Inputs], None], inputs: Inputs) -> float:
+    """Seconds to encode all cases, from a few all over the table."""
     first, *trial = np.linspace(0, len(inputs) - 1, TRIAL_CASES + 1).astype(int)
-    _encode(settings, inputs.take(np.array([first])))  # Loading the network is not timed.
+    encode(inputs.take(np.array([first])))  # Loading the network is not timed.
     started = time.monotonic()
-    _encode(settings, inputs.take(np.array(trial)))
+    encode(inputs.take(np.array(trial)))
     return (time.monotonic() - started) * len(inputs) / TRIAL_CASES
 
 
-def _encode(settings: AutoSettings, inputs: Inputs) -> None:
+def _encode_images(settings: AutoSettings, inputs: Inputs) -> None:
     for column in inputs.cohort.images:
         inputs.image_embeddings(column, settings.load_image_encoder())
+
+
+def _encode_notes(encoder: str, inputs: Inputs) -> None:
+    for notes in inputs.cohort.texts.values():
+        inputs.text_embeddings(list(notes), text_encoder(encoder))

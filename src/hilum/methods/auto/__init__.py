@@ -6,7 +6,6 @@ from hilum.encoders.image import DEFAULT_IMAGE_ENCODER, ImageEncoder
 from hilum.methods.auto.predictor import AutoPredictor
 from hilum.methods.protocol import Method, Settings
 
-LARGE_IMAGE_ENCODER = "timm/vit_base_patch14_dinov2.lvd142m"
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
@@ -37,7 +36,7 @@ METHOD = Method(
     fitting="hilum.methods.auto.fit",
     presets={
         "fast": {"image_size": 168, "trees": 50},
-        "best": {"image_encoder": LARGE_IMAGE_ENCODER, "text_encoder": TEXT_ENCODER, "trees": 500},
+        "best": {"text_encoder": TEXT_ENCODER, "trees": 500},
     },
     quick=True,
 )
