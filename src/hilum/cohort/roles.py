@@ -1,5 +1,6 @@
 """Giving every column of a training table its role."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from hilum.cohort import class_folders, headers
@@ -13,6 +14,7 @@ from hilum.cohort.patients import find_patient_column, find_site_column
 from hilum.cohort.schema import INPUT_ROLES, Column, Role
 from hilum.cohort.table import Table
 from hilum.errors import HilumError
+from hilum.machine import allowed_cores
 
 _NAMED_ROLES = {
     "label": Role.LABEL,
@@ -73,6 +75,12 @@ def infer_columns(
     files = file_columns(samples, finder, images_named=images_named)
     if not images_named and not any(column.role == Role.IMAGE for column in files.values()):
         files |= _ids_as_images(table, named, finder, alone=not samples)
+    with ThreadPoolExecutor(allowed_cores()) as pool:  # Arrow parses outside the interpreter lock.
+        guesses = {
+            header: pool.submit(guess_column, table, header, sample, keep=header in named.options)
+            for header, sample in samples.items()
+            if header not in files
+        }
     columns, numbers = [], {}
     for header in table.columns:
         option = named.options.get(header, "")
@@ -83,7 +91,7 @@ def infer_columns(
         elif option in _IGNORED_BY:
             column = Column(name=header, role=Role.IGNORED, reason=_IGNORED_BY[option])
         else:
-            column, read = guess_column(table, header, samples[header], keep=option == "keep")
+            column, read = guesses[header].result()
             if read is not None:
                 _refuse_mixed_units(table, header, read)
                 numbers[header] = read
