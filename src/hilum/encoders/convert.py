@@ -17,7 +17,7 @@ LONGEST_WINDOW = 512
 UNSTATED = "see the publisher's page"
 
 
-def convert_image_encoder(name: str, size: int, regional: bool = False) -> ImageEncoder:
+def convert_image_encoder(name: str, size: int, regional: bool) -> ImageEncoder:
     is_timm = "architecture" in _settings_file(name, "config.json")
     module, mean, deviation, licence = (_from_timm if is_timm else _from_transformers)(name, size)
     module.config["regional"] = regional

@@ -27,8 +27,7 @@ def image_encoder(name: str, size: int = 224, *, regional: bool = False) -> Imag
 
     `regional` chooses the pooling; see `backbones.ImageBackbone`.
     """
-    options = (size, True) if regional else (size,)
-    return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), *options)
+    return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), size, regional)
 
 
 def text_encoder(name: str) -> TextEncoder:

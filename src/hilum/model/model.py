@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from hilum.cohort.cases import Cohort
-from hilum.cohort.headers import reason_to_ignore
+from hilum.cohort.headers import AN_ID, reason_to_ignore
 from hilum.cohort.load import read_new
 from hilum.cohort.schema import Role, Schema
 from hilum.cohort.table import Table, TableSource
@@ -171,5 +171,5 @@ class Model(Part):
 def row_identifiers(table: Table, schema: Schema) -> pd.DataFrame:
     """The ids and image paths, as they were typed, so that an answer can be traced to its row."""
     known = {table.find(name) for name in schema.names(Role.PATIENT, Role.IMAGE)}
-    headers = [name for name in table.columns if name in known or reason_to_ignore(name) == "an id"]
+    headers = [name for name in table.columns if name in known or reason_to_ignore(name) == AN_ID]
     return pd.DataFrame({name: table.columns[name].fill_null("").to_pandas() for name in headers})

@@ -15,17 +15,6 @@ from hilum.workflows.options import TrainOptions
 from hilum.workflows.train import whole_model
 
 
-def adapted_model(
-    fitter: Fitter, target: Cohort, prevalence: Prevalence | None = None, *, guard: bool = True
-) -> Model:
-    """Fits to all of the source, then adapts to `target`, whose labels are never read.
-
-    `target` is what `read_new` gives for the source's schema. Score it with
-    `model.score(target_inputs(fitter, target))`.
-    """
-    return fit_and_move(fitter, target, prevalence, guard=guard)[0].adapted.model
-
-
 def fit_and_move(
     fitter: Fitter, target: Cohort, prevalence: Prevalence | None, *, guard: bool
 ) -> tuple[Move, Fit]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from hilum.methods.network_settings import NetworkSettings
+from hilum.methods.network_settings import HOFN_PAPER_TRAINING, NetworkSettings
 from hilum.methods.protocol import Settings
 from hilum.privacy import MIN_PATIENTS
 from hilum.training.settings import Schedule, Share, Strength
@@ -73,16 +73,7 @@ class DeepFmSettings(EmbeddingSettings):
 
 
 _PAPER_NETWORK = {
-    "optimiser": "adagrad",
-    "learning_rate": 0.01,
-    "schedule": "constant",
-    "epochs": 50,
-    "min_epoch_steps": 1,
-    "patience": 0,
-    "averaging": 0,
-    "class_weights": 0,
-    "weigh_patients": False,
-    "weight_decay": 0,
+    **HOFN_PAPER_TRAINING,
     "first_width": 1024,
     "second_width": 512,
     "dropout": 0,

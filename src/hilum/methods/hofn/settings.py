@@ -4,7 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from hilum.methods.network_settings import Augmentation, ImageSize, NetworkSettings
+from hilum.methods.network_settings import (
+    HOFN_PAPER_TRAINING,
+    Augmentation,
+    ImageSize,
+    NetworkSettings,
+)
 from hilum.methods.resnet_front import DEFAULT_RESNET
 from hilum.training.settings import Power, Rate, Schedule, Share, Strength
 
@@ -68,16 +73,7 @@ class HofnSettings(NetworkSettings):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
-        "optimiser": "adagrad",
-        "learning_rate": 0.01,
-        "schedule": "constant",
-        "epochs": 50,
-        "min_epoch_steps": 1,
-        "patience": 0,
-        "averaging": 0,
-        "class_weights": 0,
-        "weigh_patients": False,
-        "weight_decay": 0,
+        **HOFN_PAPER_TRAINING,
         "dropout": 0,
         "field_dropout": 0,
         "branch_dropout": 0,
