@@ -1,15 +1,17 @@
-"""AutoGluon beside `auto` on the first of the same five folds, with the same notes and columns.
+"""AutoGluon beside `auto` on the same folds by patient, with the same notes and columns.
 
     python -m venv peer && peer/bin/pip install autogluon.multimodal "autogluon.tabular[all]"
-    python benchmarks/peer.py peer/bin/python WORK_FOLDER [--time-limit SECONDS] [TASK ...]
+    python benchmarks/peer.py peer/bin/python WORK_FOLDER [TASK ...] [--folds N]
 
-A task whose result is already in the work folder is not run again.
+The first N of the five folds are scored. A fold whose result is already in the work folder is
+not run again.
 """
 
 import argparse
 import json
 import subprocess
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,33 +23,49 @@ from hilum.evaluation.metrics import auroc
 from hilum.workflows.fitting import Fitter, Recipe
 from hilum.workflows.validation import main_folds
 
+TIME_LIMIT = 3600
+"""Seconds for one fit: long enough that AutoGluon stops by itself."""
+
 
 def as_table(cohort: Cohort) -> pd.DataFrame:
     columns = cohort.images | cohort.texts | cohort.numbers | cohort.categories
     return pd.DataFrame(columns | {"label": cohort.labels})
 
 
-def compare(task: str, python: str, folder: Path, time_limit: int) -> dict[str, object]:
-    setup, options = set_up(task, no_blank=True)
-    scored = main_folds(setup.cohort, options) == 0
-    with silence():
-        scorer = Fitter(setup, Recipe.of("auto", options)).fit(~scored).scorer
-        ours = scorer.probabilities(scorer.prepared(setup.inputs.take(scored)))
+def peer_fit(python: str, folder: Path, prepared: Cohort, scored: np.ndarray) -> dict[str, Any]:
     if not (folder / "result.json").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        prepared = scorer.preparation.apply(setup.cohort)
         as_table(prepared.take(~scored)).to_csv(folder / "train.csv", index=False)
         as_table(prepared.take(scored)).to_csv(folder / "test.csv", index=False)
         script = Path(__file__).with_name("peer_autogluon.py")
-        subprocess.run([python, script, folder, str(time_limit)], check=True)
-    result = json.loads((folder / "result.json").read_text())
-    labels = setup.cohort.labels[scored]
+        subprocess.run([python, script, folder, str(TIME_LIMIT)], check=True)
+    return json.loads((folder / "result.json").read_text())
+
+
+def compare(task: str, python: str, work: Path, folds: int) -> dict[str, Any]:
+    setup, options = set_up(task, no_blank=True)
+    fitter, dealt = Fitter(setup, Recipe.of("auto", options)), main_folds(setup.cohort, options)
+    labels, ours, theirs = [], [], []
+    for fold in range(folds):
+        scored = dealt == fold
+        with silence():
+            scorer = fitter.fit(~scored).scorer
+            ours.append(scorer.probabilities(scorer.prepared(setup.inputs.take(scored))))
+        prepared = scorer.preparation.apply(setup.cohort)
+        theirs.append(peer_fit(python, work / task / str(fold), prepared, scored))
+        labels.append(setup.cohort.labels[scored])
     return {
         "Task": task,
-        "Cases scored": len(labels),
-        "hilum": auroc(labels, ours),
-        "AutoGluon": auroc(labels, np.array(result["probabilities"])),
-        "Its fit, processor seconds": round(result["processor_seconds"]),
+        "Folds": folds,
+        "Cases scored": sum(map(len, labels)),
+        "hilum": np.mean([auroc(*fold) for fold in zip(labels, ours, strict=True)]),
+        "AutoGluon": np.mean(
+            [
+                auroc(truth, np.array(fit["probabilities"]))
+                for truth, fit in zip(labels, theirs, strict=True)
+            ]
+        ),
+        "One fit, processor seconds": round(np.mean([fit["processor_seconds"] for fit in theirs])),
     }
 
 
@@ -56,13 +74,9 @@ def main() -> None:
     parser.add_argument("python")
     parser.add_argument("work", type=Path)
     parser.add_argument("tasks", nargs="*", default=list(TASKS))
-    parser.add_argument("--time-limit", type=int, default=3600)
+    parser.add_argument("--folds", type=int, default=1)
     given = parser.parse_args()
-    rows = [
-        compare(task, given.python, given.work / task, given.time_limit) for task in given.tasks
-    ]
-    print(markdown(rows))
-    print(pd.DataFrame(rows)[["hilum", "AutoGluon"]].mean().round(3).to_string())
+    print(markdown([compare(task, given.python, given.work, given.folds) for task in given.tasks]))
 
 
 if __name__ == "__main__":
