@@ -68,10 +68,29 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(table):
     assert table(workbook(one=rows), "t.xlsx").lines.tolist() == [4, 6]
 
 
-def test_other_encodings_are_named_and_a_western_reading_is_told(table):
-    content = "id,note\n1,发热三天\n".encode("gbk")
-    assert table(content, encoding="gb18030").cells["note"][0] == "发热三天"
-    assert "--encoding" in table(content).notices[0]
+@pytest.mark.parametrize(
+    ("note", "encoding"),
+    [("发热三天", "gbk"), ("男", "gbk"), ("発熱と咳", "shift_jis"), ("кашель", "cp1251")],
+)
+def test_another_encoding_is_refused_until_it_is_named(table, note, encoding):
+    content = f"id,note\n1,{note}\n".encode(encoding)
+    assert table(content, encoding=encoding).cells["note"][0] == note
+    with pytest.raises(HilumError, match=r"does not look like Windows-1252.*--encoding"):
+        table(content)
+
+
+@pytest.mark.parametrize("note", ["80 µmol/L", "38.5 °C", "naïve", "Größe", "±2", "alterações"])
+def test_a_western_reading_is_told(table, note):
+    found = table(f"id,note\n1,{note}\n".encode("cp1252"))
+    assert found.cells["note"][0] == note
+    assert "--encoding" in found.notices[0]
+
+
+def test_the_encoding_may_show_only_far_down(table):
+    content = "id,note\n" + f"1,{'a' * 1000}\n" * 600 + "2,fièvre\n"
+    assert table(content.encode("cp1252")).cells["note"][600] == "fièvre"
+    with pytest.raises(HilumError, match="not all text in utf-8"):
+        table("é,".encode() + content[3:].encode("cp1252"))
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,21 @@
 """The commands that audit, train, predict and evaluate."""
 
+import itertools
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import hilum
 from hilum.cli.options import Json, ModelFolder, Table, show, with_options
-from hilum.console import say
+from hilum.console import printable, say
 from hilum.files import to_json
 from hilum.model.options import PredictOptions
 from hilum.workflows.options import AuditOptions, EvaluateOptions, TrainOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def demo(
@@ -55,14 +59,24 @@ def predict(
 ) -> None:
     """Score new cases: one row out per row in. Without --out, print CSV."""
     from hilum.cohort.write import delimited
+    from hilum.workflows.predict import stream_predictions
 
-    answers = hilum.predict(model, table, out, **options)
+    terminal, count = sys.stdout, itertools.count()  # A progress bar replaces `sys.stdout`.
+
+    def print_part(part: "pd.DataFrame") -> None:
+        first = next(count) == 0
+        if as_json:
+            records = part.to_json(orient="records", double_precision=15)
+            terminal.write(("[" if first else ",") + printable(records[1:-1]))
+        elif out is None:
+            terminal.write(delimited(part, header=first))
+
+    prints_rows = terminal.isatty() and (as_json or out is None)
+    rows = stream_predictions(model, table, out, print_part, options, bar=not prints_rows)
     if as_json:
-        show(answers.to_json(orient="records", double_precision=15))
-    elif out is None:
-        sys.stdout.write(delimited(answers))
+        terminal.write("]\n")
     if out:
-        say(f"Wrote {len(answers):,} rows to {out}.")
+        say(f"Wrote {rows:,} rows to {out}.")
 
 
 @with_options(EvaluateOptions)

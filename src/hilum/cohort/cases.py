@@ -40,6 +40,25 @@ class Cohort:
     categories: dict[str, np.ndarray] = field(default_factory=dict)
     """Trimmed, case-folded text; "" where missing."""
 
+    @classmethod
+    def anonymous(
+        cls, schema: Schema, lines: np.ndarray, errors: np.ndarray, inputs: dict[str, Any]
+    ) -> Self:
+        """Cases of which only the inputs are known, each a patient of its own."""
+        count = len(lines)
+        return cls(
+            schema=schema,
+            rows=np.arange(count),
+            lines=lines,
+            patients=np.full(count, "", dtype=object),
+            groups=np.arange(count),
+            sites=np.full(count, "", dtype=object),
+            times=np.full(count, np.nan),
+            labels=np.full(count, UNLABELLED),
+            errors=errors,
+            **inputs,
+        )
+
     def __len__(self) -> int:
         return len(self.rows)
 

@@ -77,4 +77,4 @@ def _mostly_different(sample: list[str]) -> bool:
 
 
 def _files(sample: list[str], finder: Finder) -> set[Path]:
-    return set(finder.locate(sample).paths.values())
+    return set(finder.locate(sample, finder.places(sample)).values())

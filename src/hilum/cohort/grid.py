@@ -1,4 +1,4 @@
-"""The cells of a file before they are a table, and where its header is."""
+"""The cells of a file, or of a run of its rows, before they are a table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,6 +20,26 @@ class Grid:
     typed: frozenset[int] = frozenset()
     """Columns that held real numbers, in which a point is always a decimal point."""
     notices: list[str] = field(default_factory=list)
+    typed_by_hand: bool = False
+    """Whether an empty row, or the header again, is layout and no case."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def column(self, index: int) -> Cells:
+        """Empty where only a later part of the file has this column."""
+        return self.columns[index] if index < len(self.columns) else from_texts([""] * self.rows)
+
+
+def part_size(size: int, columns: int) -> int:
+    """Each column of each part costs some time, so a wide table's parts are larger."""
+    return size * max(1, columns // 200)
+
+
+def without_padding(text: str) -> str:
+    """Fixed-width exports pad cells with NUL, and joined exports keep each byte-order mark."""
+    return text.replace("\0", "").replace("\ufeff", "")
 
 
 def header_row(rows: Sequence[Sequence[str]]) -> int:

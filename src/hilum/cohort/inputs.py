@@ -1,16 +1,22 @@
-"""Reading each input column by its role, the same way for training and for new cases."""
+"""Reading each input column by its role, the same way for training and for new cases.
 
+A column is gone through twice. `survey` sees every part, `settle` decides what holds for the
+whole column, and only then does `read` give values. So no value depends on where parts end.
+"""
+
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
 from hilum.cohort.cells import as_category, as_note, as_text, counted, distinct, mapped, quoted
 from hilum.cohort.decoding import decode
 from hilum.cohort.limits import MAX_NOTE_BYTES, check_limit
-from hilum.cohort.numbers import Numbers, doubt_message, read_numbers
+from hilum.cohort.numbers import Evidence, Numbers, doubt_message, read_numbers
 from hilum.cohort.options import FileOptions
-from hilum.cohort.paths import NOTE_SUFFIXES, Finder, Located
+from hilum.cohort.paths import NOTE_SUFFIXES, Finder, NameSample, Places
 from hilum.cohort.schema import Column, Role
 from hilum.cohort.table import Table
 from hilum.errors import HilumError
@@ -23,6 +29,12 @@ FIELDS = {
     Role.CATEGORY: "categories",
 }
 """The field of `Cohort` that holds each kind of input."""
+
+Values = tuple[np.ndarray, dict[int, str]]
+"""A value per row, and the cause for each row that cannot be used."""
+
+_EXAMPLES = 200
+_NOTE_SUFFIX = "|".join(map(re.escape, NOTE_SUFFIXES))
 
 
 def all_missing(role: Role, rows: int) -> np.ndarray:
@@ -39,138 +51,202 @@ def unit_message(found: str, trained: str) -> str:
     return f"it is in {found}, and the model learned from {trained}. Convert it."
 
 
-@dataclass(frozen=True)
-class Fault:
-    """Rows of one column that cannot be used."""
+class Folders:
+    """Where the files that a table names are looked for."""
 
-    header: str
-    causes: dict[int, str]
+    def __init__(self, table: Table, options: FileOptions) -> None:
+        base = table.folder
+        if options.images and not table.from_folders:
+            given = options.images.expanduser()
+            choices = [path for path in (given.absolute(), base / given) if path.is_dir()]
+            if not choices:
+                raise HilumError(f"--images names {given}, which is not a folder. Check the path.")
+            base = choices[0]
+        self.images = Finder(base, IMAGE_SUFFIXES, rebase=options.images is not None)
+        self.notes = [Finder(folder, NOTE_SUFFIXES) for folder in (table.folder, base)]
+        self.encoding = options.encoding
 
 
 @dataclass
 class InputReader:
-    table: Table
-    options: FileOptions
+    """As it stands it reads categories, in which no cell bears on another."""
+
+    column: Column
+    header: str
+    folders: Folders
     notices: list[str]
-    faults: list[Fault] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        base = self.table.folder
-        if self.options.images and not self.table.from_folders:
-            base = self._images_folder(self.options.images.expanduser())
-        self.images = Finder(base, IMAGE_SUFFIXES, rebase=self.options.images is not None)
-        self._notes = [Finder(folder, NOTE_SUFFIXES) for folder in (self.table.folder, base)]
+    def survey(self, part: Table) -> None:
+        pass
 
-    def _images_folder(self, given: Path) -> Path:
-        for folder in (given.absolute(), self.table.folder / given):
-            if folder.is_dir():
-                return folder
-        raise HilumError(f"--images names {given}, which is not a folder. Check the path.")
+    def survey_whole(self, table: Table, numbers: Numbers | None = None) -> None:
+        """In place of `survey`, for a table in one part. Its `numbers` may be at hand."""
+        self.survey(table)
 
-    def read(self, column: Column, header: str, numbers: Numbers | None = None) -> np.ndarray:
-        if column.role == Role.IMAGE:
-            return self._read_images(header)
-        if column.role == Role.TEXT:
-            return self._read_texts(header)
-        if column.role == Role.NUMBER:
-            return self._read_numbers(column, header, numbers or read_numbers(self.table, header))
-        return mapped(self.table.columns[header], as_category)
+    def settle(self) -> None:
+        pass
 
-    def _fail(self, header: str, codes: np.ndarray, causes: dict[int, str]) -> None:
-        """Record a cause for every row whose code has one."""
-        if causes:
-            rows = np.flatnonzero(np.isin(codes, list(causes))).tolist()
-            self.faults.append(Fault(header, {row: causes[codes[row]] for row in rows}))
+    def read(self, part: Table) -> Values:
+        return mapped(part.columns[self.header], as_category), {}
 
-    def _tell_folders(self, header: str, located: Located) -> None:
-        if located.folders:
-            folders = ", ".join(map(str, located.folders))
-            self.notices.append(f"The files of {header!r} were found in {folders}.")
 
-    def _read_images(self, header: str) -> np.ndarray:
-        values, codes = distinct(self.table.columns[header])
+def input_reader(column: Column, header: str, folders: Folders, notices: list[str]) -> InputReader:
+    kinds = {Role.IMAGE: _ImageReader, Role.TEXT: _NoteReader, Role.NUMBER: _NumberReader}
+    return kinds.get(column.role, InputReader)(column, header, folders, notices)
+
+
+@dataclass
+class _FileReader(InputReader):
+    sample: NameSample = field(default_factory=NameSample)
+    places: Places = field(default_factory=Places)
+
+    def _tell_folders(self) -> None:
+        if self.places.folders:
+            folders = ", ".join(map(str, self.places.folders))
+            self.notices.append(f"The files of {self.header!r} were found in {folders}.")
+
+
+class _ImageReader(_FileReader):
+    def survey(self, part: Table) -> None:
+        self.sample.add(filter(None, map(as_text, distinct(part.columns[self.header])[0])))
+
+    def settle(self) -> None:
+        self.places = self.folders.images.places(self.sample.names)
+        self._tell_folders()
+
+    def read(self, part: Table) -> Values:
+        values, codes = distinct(part.columns[self.header])
         names = {code: name for code, name in enumerate(map(as_text, values)) if name}
-        located = self.images.locate(list(names.values()))
-        self._tell_folders(header, located)
+        located = self.folders.images.locate(list(names.values()), self.places)
         paths = all_missing(Role.IMAGE, len(values))
         causes = {}
         for code, name in names.items():
-            paths[code] = located.paths.get(name)
+            paths[code] = located.get(name)
             if paths[code] is None:
                 causes[code] = (
                     f"the image {name!r} was not found. Correct or empty the cell, name the "
                     "folder of images with --images, or leave the column out."
                 )
-        self._fail(header, codes, causes)
-        return paths[codes]
+        return paths[codes], _by_row(causes, codes)
 
-    def _read_texts(self, header: str) -> np.ndarray:
-        values, codes = distinct(self.table.columns[header])
+
+@dataclass
+class _NoteReader(_FileReader):
+    _filled: int = 0
+    _naming: int = 0
+    """The rows that are not empty, and those that look like a file's name."""
+    _remarked: bool = False
+
+    def survey(self, part: Table) -> None:
+        cells = part.columns[self.header]
+        self._filled += len(cells) - cells.null_count
+        likely = cells.filter(pc.match_substring_regex(cells, _NOTE_SUFFIX, ignore_case=True))
+        names = list(filter(is_note_file, map(as_note, likely.to_pylist())))
+        self._naming += len(names)
+        self.sample.add(names)
+
+    def settle(self) -> None:
+        names = self.sample.names
+        for finder in self.folders.notes:
+            self._finder, self.places = finder, finder.places(names)
+            if found := finder.locate(names, self.places):
+                break
+        self._mostly_files = 2 * self._naming * len(found) >= self._filled * len(names)
+        self._tell_folders()
+
+    def read(self, part: Table) -> Values:
+        values, codes = distinct(part.columns[self.header])
         texts = [as_note(value) for value in values]
         names = {code: text for code, text in enumerate(texts) if is_note_file(text)}
-        for finder in self._notes:
-            located = finder.locate(list(names.values()))
-            if located.paths:
-                break
-        self._tell_folders(header, located)
+        located = self._finder.locate(list(names.values()), self.places)
         causes = {}
-        remarks: list[str] = []
         for code, name in names.items():
-            path = located.paths.get(name)
-            if path is None and " " in name and len(located.paths) * 2 < len(texts):
+            path = located.get(name)
+            if path is None and " " in name and not self._mostly_files:
                 continue  # a note that happens to end with a file's name
             try:
-                texts[code] = self._read_note(path, name, remarks)
+                texts[code] = self._read_note(path, name)
             except HilumError as error:
                 texts[code], causes[code] = "", str(error)
-        self.notices.extend(remarks[:1])
-        self._fail(header, codes, causes)
-        return np.array(texts, dtype=object)[codes]
+        return np.array(texts, dtype=object)[codes], _by_row(causes, codes)
 
-    def _read_note(self, path: Path | None, name: str, remarks: list[str]) -> str:
+    def _read_note(self, path: Path | None, name: str) -> str:
         if path is None or not path.is_file():
             raise HilumError(f"the note {name!r} was not found. Correct or empty the cell.")
+        remarks: list[str] = []
         try:
             check_limit(name, path.stat().st_size, MAX_NOTE_BYTES, "bytes")
-            return as_note(decode(path.read_bytes(), name, self.options.encoding, remarks))
+            text = decode(path.read_bytes(), name, self.folders.encoding, remarks)
         except OSError as error:
             raise HilumError(f"the note {name!r} cannot be read: {error.strerror}.") from error
+        if remarks and not self._remarked:
+            self.notices.extend(remarks)
+            self._remarked = True
+        return as_note(text)
 
-    def _read_numbers(self, column: Column, header: str, numbers: Numbers) -> np.ndarray:
-        cells = self.table.columns[header]
+
+@dataclass
+class _NumberReader(InputReader):
+    _evidence: Evidence = field(default_factory=Evidence)
+    _whole: Numbers | None = None
+    _largest: float = np.nan
+    _unread: int = 0
+    _first_unread: int = 0
+    _examples: list[str] = field(default_factory=list)
+
+    def survey(self, part: Table) -> None:
+        self._note(part, read_numbers(part, self.header, self._evidence))
+
+    def survey_whole(self, table: Table, numbers: Numbers | None = None) -> None:
+        self._whole = numbers or read_numbers(table, self.header)
+        self._note(table, self._whole)
+
+    def _note(self, part: Table, numbers: Numbers) -> None:
+        self._evidence = numbers.evidence
+        self._largest = np.fmax.reduce(numbers.values, initial=self._largest)
         if len(numbers.unread):
-            self.notices.append(
-                f"{header!r} has no number in {counted(len(numbers.unread), 'cell')}, taken as "
-                f"missing: {quoted(cells.take(numbers.unread[:200]).to_pylist())} "
-                f"(first in row {self.table.lines[numbers.unread[0]]})."
-            )
-        causes = {row: doubt_message(cells[row].as_py()) for row in numbers.doubtful.tolist()}
-        causes |= self._unit_faults(column, header, numbers)
-        if causes:
-            self.faults.append(Fault(header, causes))
-            numbers.values[list(causes)] = np.nan
-        return numbers.values
+            self._first_unread = self._first_unread or part.lines[numbers.unread[0]]
+            first = numbers.unread[: max(_EXAMPLES - self._unread, 0)]
+            self._examples += part.columns[self.header].take(first).to_pylist()
+            self._unread += len(numbers.unread)
 
-    def _unit_faults(self, column: Column, header: str, numbers: Numbers) -> dict[int, str]:
-        stated = numbers.units
-        if column.unit is None and len(stated) > 1:
-            mixed = f"the column mixes {' and '.join(stated)}. Convert it to one unit."
-            return {row: mixed for rows in stated.values() for row in rows.tolist()}
-        if column.unit is None:
-            self.notices.extend(
-                f"{header!r} is in {unit} here, and stated no unit in training. "
-                "Check that they are the same."
-                for unit in stated
+    def settle(self) -> None:
+        header, trained, stated = self.header, self.column.unit, self._evidence.units
+        if self._unread:
+            self.notices.append(
+                f"{header!r} has no number in {counted(self._unread, 'cell')}, taken as "
+                f"missing: {quoted(self._examples)} (first in row {self._first_unread})."
             )
-            return {}
-        if column.unit == "%" and not stated and np.fmax.reduce(numbers.values) <= 1:
+        if trained is None and len(stated) == 1:
+            self.notices.append(
+                f"{header!r} is in {stated[0]} here, and stated no unit in training. "
+                "Check that they are the same."
+            )
+        if trained == "%" and not stated and self._largest <= 1:
             self.notices.append(
                 f"{header!r} was in % in training, and is at most 1 here. If these are shares, "
                 "multiply them by 100."
             )
-        return {
-            row: unit_message(unit, column.unit)
-            for unit, rows in stated.items()
-            if unit != column.unit
-            for row in rows.tolist()
-        }
+
+    def read(self, part: Table) -> Values:
+        numbers = self._whole or read_numbers(part, self.header, self._evidence)
+        cells = part.columns[self.header]
+        causes = {row: doubt_message(cells[row].as_py()) for row in numbers.doubtful.tolist()}
+        for unit, rows in numbers.units.items():
+            if cause := self._unit_fault(unit):
+                causes |= dict.fromkeys(rows.tolist(), cause)
+        if causes:
+            numbers.values[list(causes)] = np.nan
+        return numbers.values, causes
+
+    def _unit_fault(self, unit: str) -> str:
+        trained, stated = self.column.unit, self._evidence.units
+        if trained is None and len(stated) > 1:
+            return f"the column mixes {' and '.join(stated)}. Convert it to one unit."
+        return "" if trained in (None, unit) else unit_message(unit, trained or "")
+
+
+def _by_row(causes: dict[int, str], codes: np.ndarray) -> dict[int, str]:
+    """From a cause per different cell."""
+    rows = np.flatnonzero(np.isin(codes, list(causes))).tolist() if causes else []
+    return {row: causes[codes[row]] for row in rows}

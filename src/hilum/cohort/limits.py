@@ -1,4 +1,4 @@
-"""How large a table may be. Each limit is checked before the cells are decoded."""
+"""How large a table that is held in memory may be. Each is checked before cells are decoded."""
 
 from typing import BinaryIO
 
@@ -30,6 +30,7 @@ def check_shape(name: str, rows: int, columns: int, max_cells: int = MAX_CELLS) 
 
 def check_text_file(name: str, file: BinaryIO) -> None:
     """Count lines and cells without holding the file in memory."""
+    file.seek(0)
     first = file.readline(1 << 22).partition(b"\r")[0]
     separator = max(b",;\t", key=first.count)
     if not first.lstrip().startswith((b"{", b"[")):

@@ -1,6 +1,6 @@
 """A table to a cohort: to learn from, or as new cases for a trained model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,11 @@ import pandas as pd
 
 from hilum.cohort.cases import UNLABELLED, Cohort, Step
 from hilum.cohort.cells import counted, fold, quoted
-from hilum.cohort.class_folders import IMAGE, LABEL
 from hilum.cohort.dates import read_times
 from hilum.cohort.describe import describe_roles
-from hilum.cohort.headers import match_headers
-from hilum.cohort.inputs import FIELDS, InputReader, all_missing
+from hilum.cohort.inputs import FIELDS, Folders, input_reader
 from hilum.cohort.labels import make_task, read_labels, refuse_joined_labels, spelled_finding
+from hilum.cohort.new_cases import NewCases
 from hilum.cohort.options import FileOptions, TableOptions
 from hilum.cohort.patients import find_patient_column, read_patients, read_sites
 from hilum.cohort.records import read_records
@@ -72,8 +71,8 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     task = make_task(label, finding, usable, list(small), options)
 
     kept = table.filter(keep)
-    reader = InputReader(kept, options, notices)
-    columns, numbers = infer_columns(kept, named, reader.images, notices)
+    folders = Folders(kept, options)
+    columns, numbers = infer_columns(kept, named, folders.images, notices)
     schema = Schema(columns=tuple(columns), task=task)
     if not schema.names(*INPUT_ROLES) and strict:
         raise HilumError(
@@ -83,9 +82,11 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     inputs: dict[str, Any] = {name: {} for name in FIELDS.values()}
     for column in columns:
         if column.role in FIELDS:
-            values = reader.read(column, column.name, numbers.get(column.name))
-            inputs[FIELDS[column.role]][column.name] = values
-            _raise_faults(reader)
+            reader = input_reader(column, column.name, folders, notices)
+            reader.survey_whole(kept, numbers.get(column.name))
+            reader.settle()
+            inputs[FIELDS[column.role]][column.name], causes = reader.read(kept)
+            _raise_faults(kept, column.name, causes)
     time = table.require(options.time) if options.time else None
     cohort = Cohort(
         schema=schema,
@@ -107,31 +108,9 @@ def read_new(
 ) -> Reading:
     """One case per row, each column read as it was in training."""
     table = read_table(source, options)
-    notices = list(table.notices)
-    found = match_headers({column.name for column in schema.columns}, table.columns)
-    if table.from_folders:
-        found |= dict.fromkeys(schema.names(Role.IMAGE)[:1], IMAGE) | {schema.task.label: LABEL}
-    wanted = schema.names(*INPUT_ROLES)
-    absent = [name for name in wanted if name not in found]
-    if absent == wanted:
-        raise HilumError(
-            f"{table.name} has none of the model's inputs: {quoted(wanted, 8)}. Its columns are "
-            f"{quoted(table.columns, 8)}. Give them the headers of the training table."
-        )
-    if absent:
-        notices.append(f"{table.name} lacks {quoted(absent, 20)}, taken as missing.")
-
-    reader = InputReader(table, options, notices)
-    inputs: dict[str, Any] = {name: {} for name in FIELDS.values()}
-    for column in schema.columns:
-        if column.role in FIELDS:
-            header = found.get(column.name)
-            values = reader.read(column, header) if header else all_missing(column.role, len(table))
-            inputs[FIELDS[column.role]][column.name] = values
-    errors = np.full(len(table), "", dtype=object)
-    for fault in reversed(reader.faults):
-        for row, cause in fault.causes.items():
-            errors[row] = f"Column {fault.header!r}: {cause}"
+    cases = NewCases([table], schema, options, whole=True)
+    found, notices = cases.headers, cases.notices
+    cohort = cases.read(table)
 
     def header_of(role: Role) -> str | None:
         return next((found[name] for name in schema.names(role) if name in found), None)
@@ -145,18 +124,8 @@ def read_new(
     if labelled and patient is None:
         notices.append(_NO_PATIENT_COLUMN)
     patients, groups = read_patients(table, patient, notices)
-    cohort = Cohort(
-        schema=schema,
-        rows=np.arange(len(table)),
-        lines=table.lines,
-        patients=patients,
-        groups=groups,
-        sites=read_sites(table, header_of(Role.SITE)),
-        times=np.full(len(table), np.nan),
-        labels=labels,
-        errors=errors,
-        **inputs,
-    )
+    sites = read_sites(table, header_of(Role.SITE))
+    cohort = replace(cohort, patients=patients, groups=groups, sites=sites, labels=labels)
     return Reading(cohort, table, notices, [_step("Rows in the table", groups)])
 
 
@@ -180,11 +149,11 @@ def _class_indices(names: np.ndarray, task: Task) -> np.ndarray:
     return np.array([index.get(fold(name), UNLABELLED) for name in different])[codes]
 
 
-def _raise_faults(reader: InputReader) -> None:
-    for fault in reader.faults:
-        row = min(fault.causes)
-        count = f"This holds for {counted(len(fault.causes), 'row')} of {len(reader.table):,}."
-        raise HilumError(f"{reader.table.where(fault.header, row)}: {fault.causes[row]} {count}")
+def _raise_faults(table: Table, header: str, causes: dict[int, str]) -> None:
+    if causes:
+        row = min(causes)
+        count = f"This holds for {counted(len(causes), 'row')} of {len(table):,}."
+        raise HilumError(f"{table.where(header, row)}: {causes[row]} {count}")
 
 
 def _step(description: str, groups: np.ndarray) -> Step:

@@ -11,7 +11,7 @@ from hilum.cohort.cells import Cells
 
 EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 OTHER_MARK = {".": ",", ",": "."}
-_SAMPLE = 200
+_SAMPLE, _SAMPLED_ROWS, _LONGEST_NUMBER = 200, 2000, 60
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,19 @@ class Marks:
     """Whether, with no evidence, "1.234" is a decimal. It is not so among semicolons."""
 
 
-def table_marks(columns: Iterable[Cells], separator: str, stated: str | None) -> Marks:
+def sampled(sample: Cells, cells: Cells, rows_above: int) -> Cells:
+    """A column's sample for `table_marks`, topped up from its next `cells`."""
+    if rows_above >= _SAMPLED_ROWS or len(sample) == _SAMPLE:
+        return sample
+    more = cells[: _SAMPLED_ROWS - rows_above].drop_null()[: _SAMPLE - len(sample)]
+    beginnings = pc.utf8_slice_codeunits(more, 0, _LONGEST_NUMBER)
+    return pa.chunked_array(sample.chunks + beginnings.cast(pa.string()).chunks, pa.string())
+
+
+def table_marks(samples: Iterable[Cells], separator: str, stated: str | None) -> Marks:
     if stated:
         return Marks(stated, stated=True)
-    chunks = [chunk for cells in columns for chunk in _sample(cells).chunks]
+    chunks = [chunk for cells in samples for chunk in cells.chunks]
     sample = pa.chunked_array(chunks, pa.string())
     points, commas = (_clear_decimals(sample, mark) for mark in (r"\.", ","))
     if points > 4 * commas:
@@ -35,10 +44,6 @@ def table_marks(columns: Iterable[Cells], separator: str, stated: str | None) ->
     if commas > 4 * points:
         return Marks(",")
     return Marks(point_is_usual=separator != ";" and not commas)
-
-
-def _sample(cells: Cells) -> Cells:
-    return cells[: 10 * _SAMPLE].drop_null()[:_SAMPLE]
 
 
 def _clear_decimals(cells: Cells, mark: str) -> int:

@@ -4,6 +4,7 @@ import html
 import math
 import re
 import unicodedata
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -43,9 +44,11 @@ class Number(NamedTuple):
     """The decimal mark that the cell shows, if it shows one."""
     doubt: str = ""
     """The mark of a cell such as "1,234". `value` takes it for a decimal mark."""
+    letter: str = ""
+    """A flag that may be a unit, as in "3 L"."""
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 13)
 def parse_number(cell: str) -> Number | None:
     """None where the cell is no number; a NaN value where it is missing."""
     if is_missing(cell) or cell.strip().casefold() in _NO_VALUE:
@@ -65,10 +68,12 @@ def parse_number(cell: str) -> Number | None:
     plain = digits.replace(OTHER_MARK[mark], "").replace(",", ".")
     value = float(typed["sign"] + plain + (typed["exponent"] or ""))
     shown = "" if doubt or digits.isdigit() else mark
-    return Number(value if math.isfinite(value) else math.nan, unit, shown, doubt)
+    letter = typed["suffix"].strip().lower()
+    value = value if math.isfinite(value) else math.nan
+    return Number(value, unit, shown, doubt, letter if letter in LETTER_UNITS else "")
 
 
-def settle(number: Number, marks: Marks, shown: set[str]) -> float | None:
+def settle(number: Number, marks: Marks, shown: Set[str]) -> float | None:
     """The value, given the decimal marks shown in its column; None if it could be either."""
     if not number.doubt:
         return number.value
@@ -83,6 +88,27 @@ def settle(number: Number, marks: Marks, shown: set[str]) -> float | None:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """What a column's cells show of how its other cells are to be read."""
+
+    marks: frozenset[str] = frozenset()
+    large: bool = False
+    """Whether one is 100 or more: beside 987, 1.234 is as likely to be thousands."""
+    suffixes: frozenset[str] = frozenset()
+    """Units, and letters that may be units."""
+
+    def unit_of(self, suffix: str) -> str:
+        if suffix not in LETTER_UNITS:
+            return suffix
+        unit, relatives = LETTER_UNITS[suffix]
+        return unit if relatives & self.suffixes else ""
+
+    @property
+    def units(self) -> list[str]:
+        return sorted(set(map(self.unit_of, self.suffixes)) - {""})
+
+
+@dataclass(frozen=True)
 class Numbers:
     """A column read as numbers. Rows are given as positions."""
 
@@ -93,20 +119,26 @@ class Numbers:
     """Rows such as "1,234" that nothing in the table settles."""
     units: dict[str, np.ndarray]
     """The rows that state each unit."""
+    evidence: Evidence
+    """Of these cells, and of those that were known."""
 
 
-def read_numbers(table: Table, header: str) -> Numbers:
+def read_numbers(table: Table, header: str, known: Evidence | None = None) -> Numbers:
+    """Where `table` is a part, `known` is the evidence of the column's other cells."""
     cells = table.columns[header]
     typed = header in table.typed
-    values = _cast(cells, "." if typed else table.marks.decimal)
+    decimal = "." if typed else table.marks.decimal
+    values = _cast(cells, decimal) if known is None or _settled(cells, decimal, known) else None
+    known = known or Evidence()
     if values is not None:
-        nowhere = np.empty(0, int)
-        return Numbers(np.where(np.isfinite(values), values, np.nan), nowhere, nowhere, {})
+        values, nowhere = np.where(np.isfinite(values), values, np.nan), np.empty(0, int)
+        evidence = replace(known, large=known.large or bool((values >= 100).any()))
+        return Numbers(values, nowhere, nowhere, {}, evidence)
 
     encoded = cells.dictionary_encode().combine_chunks()
     different = pc.utf8_trim_whitespace(encoded.dictionary)
     codes = encoded.indices.fill_null(len(different)).to_numpy()  # the last value is for empty
-    values, units, has_point = _read_plain(different)
+    values, suffixes, has_point = _read_plain(different)
     rest = np.flatnonzero(np.isnan(values[:-1]))
     texts = different.take(rest).to_pylist()
     parsed = dict(zip(rest.tolist(), map(parse_number, texts), strict=True))
@@ -114,16 +146,23 @@ def read_numbers(table: Table, header: str) -> Numbers:
     shown = {number.mark for number in numbers.values() if number.mark}
     if has_point:
         shown.add(".")
-    if typed:  # real numbers say nothing of how the text between them was typed
-        shown.discard(".")
-    marks = table.marks
-    if (values >= 100).any():  # beside 987, 1.234 is as likely to be thousands
-        marks = replace(marks, point_is_usual=False)
+    for code, number in numbers.items():
+        if suffix := number.unit or number.letter:
+            suffixes.setdefault(suffix, []).append(code)
+    clear = [number.value for number in numbers.values() if not number.doubt]
+    evidence = Evidence(
+        known.marks | shown,
+        known.large or bool((np.append(values, clear) >= 100).any()),
+        known.suffixes.union(suffixes),
+    )
+    marks = replace(table.marks, point_is_usual=False) if evidence.large else table.marks
+    # Real numbers say nothing of how the text between them was typed.
+    telling = evidence.marks - {"."} if typed else evidence.marks
 
     doubtful = []
     for code, number in numbers.items():
         exact = typed and number.doubt == "."
-        value = number.value if exact else settle(number, marks, shown)
+        value = number.value if exact else settle(number, marks, telling)
         if value is None:
             doubtful.append(code)
         else:
@@ -137,13 +176,23 @@ def read_numbers(table: Table, header: str) -> Numbers:
         return np.flatnonzero(wanted.take(codes))
 
     unread = [code for code, number in parsed.items() if number is None]
-    _add_units(units, numbers, different)
+    units: dict[str, list[int]] = {}
+    for suffix in sorted(suffixes, key=LETTER_UNITS.__contains__):
+        if unit := evidence.unit_of(suffix):
+            units.setdefault(unit, []).extend(suffixes[suffix])
     by_unit = {unit: rows(chosen) for unit, chosen in units.items()}
-    return Numbers(values.take(codes), rows(unread), rows(doubtful), by_unit)
+    return Numbers(values.take(codes), rows(unread), rows(doubtful), by_unit, evidence)
+
+
+def _settled(cells: Cells, decimal: str | None, known: Evidence) -> bool:
+    """Whether plain numbers in a part could neither add a mark nor be put in doubt by one."""
+    if decimal in known.marks:
+        return len(known.marks) == 1
+    return decimal is None or not pc.any(pc.match_substring(cells, decimal)).as_py()
 
 
 def _read_plain(different: pa.Array) -> tuple[np.ndarray, dict[str, list[int]], bool]:
-    """Values (NaN if not plain, and a last NaN), positions by unit, and whether one has a point."""
+    """Values (NaN if not plain, and a last NaN), positions by suffix, whether one has a point."""
     parts = pc.extract_regex(different, _PLAIN)
     digits = pc.struct_field(parts, "digits")
     values = np.append(digits.cast(pa.float64()).to_numpy(False), np.nan)
@@ -157,8 +206,8 @@ def _read_plain(different: pa.Array) -> tuple[np.ndarray, dict[str, list[int]], 
     values[:-1][~read] = np.nan
     units: dict[str, list[int]] = {}
     for index, number in enumerate(known):
-        if number and number.unit:
-            units.setdefault(number.unit, []).extend(np.flatnonzero(indices == index).tolist())
+        if number and (suffix := number.unit or number.letter):
+            units.setdefault(suffix, []).extend(np.flatnonzero(indices == index).tolist())
     return values, units, bool(pc.any(pc.match_substring(digits.filter(read), ".")).as_py())
 
 
@@ -177,19 +226,6 @@ def _cast(cells: Cells, decimal: str | None) -> np.ndarray | None:
         return cells.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None
-
-
-def _add_units(
-    units: dict[str, list[int]], numbers: dict[int, Number], different: pa.Array
-) -> None:
-    for code, number in numbers.items():
-        if number.unit:
-            units.setdefault(number.unit, []).append(code)
-    for letter, (unit, relatives) in LETTER_UNITS.items():
-        if relatives & units.keys():
-            ends = pc.match_substring_regex(different, rf"\d ?{letter}$", ignore_case=True)
-            if codes := np.flatnonzero(ends.to_numpy(False)).tolist():
-                units.setdefault(unit, []).extend(codes)
 
 
 def doubt_message(cell: str) -> str:

@@ -2,9 +2,12 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from heapq import nsmallest
+from itertools import chain
 from pathlib import Path, PureWindowsPath
+from zlib import crc32
 
 from hilum.cohort.cells import quoted
 from hilum.cohort.headers import is_mask
@@ -13,6 +16,7 @@ from hilum.errors import HilumError
 NOTE_SUFFIXES = (".txt", ".text", ".md")
 _MAX_FOLDERS = 300
 _SAMPLE = 200
+_MOST_NAMES = 2000
 
 
 def is_visible(name: str) -> bool:
@@ -24,12 +28,27 @@ def _key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+class NameSample:
+    """Some of a column's different names. Which, depends on the names and not on their parts."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def add(self, names: Iterable[str]) -> None:
+        self.names = list(dict.fromkeys(chain(self.names, names)))
+        if len(self.names) > _MOST_NAMES:
+            hashes = ((crc32(name.encode()), name) for name in self.names)
+            kept = {name for _, name in nsmallest(_MOST_NAMES, hashes)}
+            self.names = [name for name in self.names if name in kept]
+
+
 @dataclass(frozen=True)
-class Located:
-    paths: dict[str, Path]
-    """By cell; those not found are left out."""
-    folders: list[Path]
-    """Where they were found, if not in the base itself."""
+class Places:
+    """Where a column's files are, if not in the base itself."""
+
+    folders: Sequence[Path] = ()
+    spare: Sequence[Path] = ()
+    """Folders beside those, which hold no name of the sample but may hold others."""
 
 
 class Finder:
@@ -42,18 +61,25 @@ class Finder:
         self._rebase = rebase
         self._listings: dict[Path, dict[str, list[str]]] = {}
 
-    def locate(self, cells: Sequence[str]) -> Located:
+    def locate(self, cells: Sequence[str], places: Places) -> dict[str, Path]:
+        """By cell; those not found are left out."""
+        paths: dict[str, Path] = {}
+        for folder in (*places.folders[:1], self.base, *places.folders[1:], *places.spare):
+            paths |= self._held([cell for cell in cells if cell not in paths], folder)
+        return paths
+
+    def places(self, cells: Sequence[str]) -> Places:
         """Look in the base, and then for the one folder under it that holds these files."""
         cells = list(dict.fromkeys(cells))
         direct = self._held(cells, self.base)
         if len(direct) * 2 >= len(cells):
-            return Located(direct, [])
+            return Places()
         relative = [cell for cell in cells if not PureWindowsPath(cell).anchor]
         sample = relative[:: 1 + len(relative) // _SAMPLE]
         hits = {folder: self._held(sample, folder).keys() for folder in self._subfolders()}
         best = max(hits, key=lambda folder: len(hits[folder]), default=None)
         if best is None or len(hits[best]) <= len(direct.keys() & set(sample)):
-            return Located(direct, [])
+            return Places()
         rivals = [f for f in hits if len(hits[f] & hits[best]) * 10 > len(hits[best])]
         if len({folder.resolve() for folder in rivals}) > 1:
             names = quoted((folder.relative_to(self.base).as_posix() for folder in rivals), 5)
@@ -63,14 +89,16 @@ class Finder:
             )
 
         # One collection may be dealt out over folders side by side, with no name in two.
-        paths, folders = direct | self._held(relative, best), [best]
+        found, folders, spare = {*direct, *self._held(relative, best)}, [best], []
         for folder in hits:
-            if len(paths) < len(cells) and len(folder.parts) == len(best.parts):
-                held = self._held(relative, folder)
-                if held and paths.keys().isdisjoint(held):
-                    paths |= held
+            if len(folder.parts) == len(best.parts):
+                held = self._held(relative, folder) if len(found) < len(cells) else hits[folder]
+                if not held:
+                    spare.append(folder)
+                elif found.isdisjoint(held):
+                    found.update(held)
                     folders.append(folder)
-        return Located(paths, folders)
+        return Places(folders, spare if len(cells) >= _MOST_NAMES else ())
 
     def _held(self, cells: Sequence[str], folder: Path) -> dict[str, Path]:
         return {cell: path for cell in cells if (path := self._find(cell, folder))}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hilum.cohort.cases import UNLABELLED, Cohort
+from hilum.cohort.cases import Cohort
 from hilum.cohort.cells import as_category, as_note, as_text, quoted
 from hilum.cohort.decoding import decode
 from hilum.cohort.headers import match_headers
@@ -47,18 +47,7 @@ def read_records(records: list[dict[str, str | bytes]], schema: Schema) -> Cohor
         block = np.array(values[role], dtype=float if role == Role.NUMBER else object)
         by_column = block.reshape(count, len(columns)).T
         inputs[FIELDS[role]] = dict(zip((c.name for c in columns), by_column, strict=True))
-    return Cohort(
-        schema=schema,
-        rows=np.arange(count),
-        lines=np.arange(count) + 1,
-        patients=np.full(count, "", dtype=object),
-        groups=np.arange(count),
-        sites=np.full(count, "", dtype=object),
-        times=np.full(count, np.nan),
-        labels=np.full(count, UNLABELLED),
-        errors=errors,
-        **inputs,
-    )
+    return Cohort.anonymous(schema, np.arange(count) + 1, errors, inputs)
 
 
 def _read_value(value: str | bytes, column: Column) -> Any:

@@ -1,31 +1,30 @@
-"""The one table reader: any supported source to named columns of text."""
+"""The one table reader: any supported source to named columns of text, whole or in parts."""
 
 import os
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hilum.cohort.cells import Cells, tidy
-from hilum.cohort.class_folders import read_class_folders
-from hilum.cohort.decoding import decode
-from hilum.cohort.delimited import read_delimited
+from hilum.cohort.cells import Cells, from_texts, tidy
 from hilum.cohort.grid import Grid
 from hilum.cohort.headers import NAMELESS, match_header
-from hilum.cohort.limits import MAX_BYTES, check_limit, check_shape, check_text_file
-from hilum.cohort.marks import Marks, table_marks
+from hilum.cohort.marks import Marks, sampled, table_marks
 from hilum.cohort.options import FileOptions
-from hilum.cohort.typed import read_frame, read_json_lines, read_parquet
+from hilum.cohort.sources import Source, Upload, open_source
 from hilum.errors import HilumError, nearest_names
 
 TableSource: TypeAlias = str | os.PathLike | pd.DataFrame
-_JSON_SUFFIXES = (".jsonl", ".ndjson")
+
+PART_SIZE = 1 << 18
+"""About how many characters of a file make one part."""
+_WHOLE_PART_SIZE = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -76,88 +75,95 @@ class Table:
         return replace(self, lines=self.lines[keep], columns=columns)
 
 
-def read_table(source: TableSource, options: FileOptions) -> Table:
+def read_table(source: TableSource | Upload, options: FileOptions) -> Table:
     """Read a file, a DataFrame, or a folder with one subfolder per class."""
-    if isinstance(source, pd.DataFrame):
-        name = "The DataFrame"
-        return _named(read_frame(source, name), name, Path.cwd(), options)
-    if not isinstance(source, str | os.PathLike):
-        raise HilumError(f"A table is a path or a DataFrame, not a {type(source).__name__}.")
-    path, name = Path(source).expanduser().absolute(), os.fspath(source)
-    try:
-        if path.is_dir():
-            table = _named(read_class_folders(path), name, path, options)
-            return replace(table, from_folders=True)
-        with path.open("rb") as file:
-            return read_table_file(file, name, options, path)
-    except OSError as error:
-        raise HilumError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
+    opened = open_source(source, options, _WHOLE_PART_SIZE, limited=True)
+    grids = list(opened.grids())
+    first, *others = TableParts(replace(opened, grids=grids.__iter__), options)
+    if not others:
+        return first
+    parts = [first, *others]
+    columns = {
+        header: pa.chunked_array([chunk for part in parts for chunk in part.columns[header].chunks])
+        for header in first.columns
+    }
+    return replace(first, lines=np.concatenate([part.lines for part in parts]), columns=columns)
 
 
-def read_table_file(file: BinaryIO, name: str, options: FileOptions, path: Path = Path()) -> Table:
-    """Read an open file. An upload has no `path`."""
-    check_limit(name, file.seek(0, os.SEEK_END), MAX_BYTES, "bytes")
-    file.seek(0)
-    magic = file.read(4)
-    file.seek(0)
-    if magic == b"PAR1":
-        return _named(read_parquet(file, name), name, path.parent, options)
-    if is_workbook := magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        from hilum.cohort.workbook import read_workbook
-
-        grid = read_workbook(file, name, options.sheet)
-    else:
-        grid = _read_text(file, name, options, path)
-    table = _named(grid, name, path.parent, options)
-    typed_by_hand = is_workbook or grid.separator
-    return _with_rows(table.filter(_data_rows(table))) if typed_by_hand else table
+def read_in_parts(source: TableSource, options: FileOptions) -> "TableParts":
+    """Like `read_table`, for a table of any length."""
+    return TableParts(open_source(source, options, PART_SIZE, limited=False), options)
 
 
-def _read_text(file: BinaryIO, name: str, options: FileOptions, path: Path) -> Grid:
-    check_text_file(name, file)
-    notices: list[str] = []
-    text = decode(file.read(), name, options.encoding, notices)
-    if text.count("\0", 0, 4096) * 20 > min(len(text), 4096):
-        raise HilumError(
-            f"{name} is not a table. Give CSV, TSV, Excel, Parquet or JSON Lines; for text in "
-            "an unusual encoding, give --encoding."
+class TableParts:
+    """A table as runs of its rows, which are read anew each time they are gone through.
+
+    What holds for the table as a whole is found in a first pass, so that it does not depend on
+    where parts end. That pass also meets any fault of the file before a row is used.
+    """
+
+    def __init__(self, source: Source, options: FileOptions) -> None:
+        self._source = source
+        typed: set[int] = set()
+        filled: set[int] = set()
+        samples: dict[int, Cells] = {}
+        nothing, grid, rows, count = from_texts([]), Grid([], []), 0, 0
+        for grid in source.grids():
+            typed |= grid.typed
+            for index, cells in enumerate(grid.columns):
+                samples[index] = sampled(samples.get(index, nothing), cells, rows)
+                if index not in filled and cells.null_count < len(cells):
+                    filled.add(index)
+            rows, count = rows + grid.rows, count + 1
+        self.is_single = count == 1
+        self._only = [grid] if self.is_single else None
+
+        self._places = _places(grid.headers, filled, source.name)
+        text = (sample for index, sample in samples.items() if index not in typed)
+        self._blank = Table(
+            name=source.name,
+            folder=source.folder,
+            lines=np.empty(0, int),
+            columns={},
+            marks=table_marks(text, grid.separator, options.decimal),
+            typed=frozenset(header for header, index in self._places.items() if index in typed),
+            from_folders=source.from_folders,
+            notices=grid.notices,
         )
-    is_json = path.suffix.lower() in _JSON_SUFFIXES or re.match(r"\s*(\[\s*)?\{", text)
-    read = read_json_lines if is_json else read_delimited
-    # Fixed-width exports pad their cells with NUL.
-    return replace(read(text.replace("\0", ""), name), notices=notices)
+
+    def __iter__(self) -> Iterator[Table]:
+        """At least one part, and none without rows."""
+        has_rows = False
+        for grid in self._only or self._source.grids():
+            columns = {header: grid.column(index) for header, index in self._places.items()}
+            lines = np.arange(grid.rows) + grid.first_line
+            part = replace(self._blank, lines=lines, columns=columns)
+            if grid.typed_by_hand:
+                part = part.filter(_data_rows(part))
+            if len(part) and columns:
+                has_rows = True
+                yield part
+        if not has_rows:
+            name = self._source.name
+            raise HilumError(f"{name} has no rows. A table is a header and one row per case.")
 
 
-def _named(grid: Grid, name: str, folder: Path, options: FileOptions) -> Table:
-    rows = len(grid.columns[0]) if grid.columns else 0
-    check_shape(name, rows, len(grid.columns))
-    columns: dict[str, Cells] = {}
+def _places(headers: list[str], filled: set[int], name: str) -> dict[str, int]:
+    """The position of each column that has a header or a cell."""
     places: dict[str, int] = {}
-    typed = set()
-    for index, (raw, cells) in enumerate(zip(grid.headers, grid.columns, strict=True)):
-        if not tidy(raw) and cells.null_count == rows:
+    folded: dict[str, int] = {}
+    for index, raw in enumerate(headers):
+        if not tidy(raw) and index not in filled:
             continue
         header = tidy(raw) or f"{NAMELESS}{index}"
-        first = places.setdefault(header.casefold(), index)
+        first = folded.setdefault(header.casefold(), index)
         if first != index:
             raise HilumError(
                 f"{name}: the header {header!r} is repeated, in columns {first + 1} and "
                 f"{index + 1}. Rename or remove one of them."
             )
-        columns[header] = cells
-        if index in grid.typed:
-            typed.add(header)
-    text = [cells for header, cells in columns.items() if header not in typed]
-    marks = table_marks(text, grid.separator, options.decimal)
-    lines = np.arange(rows) + grid.first_line
-    table = Table(name, folder, lines, columns, marks, frozenset(typed), notices=grid.notices)
-    return _with_rows(table)
-
-
-def _with_rows(table: Table) -> Table:
-    if not len(table) or not table.columns:
-        raise HilumError(f"{table.name} has no rows. A table is a header and one row per case.")
-    return table
+        places[header] = index
+    return places
 
 
 def _data_rows(table: Table) -> np.ndarray:

@@ -43,6 +43,7 @@ def read_workbook(file: BinaryIO, name: str, sheet: str | None) -> Grid:
         first_line=start + 2,
         typed=frozenset(index for index, column in by_column if holds_fractions(column)),
         notices=[notice] if others else [],
+        typed_by_hand=True,
     )
 
 

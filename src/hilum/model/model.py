@@ -1,5 +1,6 @@
 """A trained model: everything that prediction needs, and nothing about any one patient."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -9,27 +10,22 @@ import pandas as pd
 from pydantic import Field
 
 from hilum.cohort.cases import Cohort
-from hilum.cohort.headers import AN_ID, reason_to_ignore
-from hilum.cohort.load import read_new
-from hilum.cohort.schema import Role, Schema
-from hilum.cohort.table import Table, TableSource
-from hilum.console import say
+from hilum.cohort.schema import Schema
+from hilum.cohort.table import TableSource
 from hilum.methods.inputs import Inputs
 from hilum.model.conformal import Conformal
 from hilum.model.decision import OperatingPoint, Prevalence, at_shares, expected_shares
 from hilum.model.familiarity import Familiarity
 from hilum.model.options import PredictOptions
+from hilum.model.prediction import Prediction, Unseen, row_identifiers
 from hilum.model.profile import Profile
 from hilum.model.scorer import Scorer
 from hilum.options import parse_options
 from hilum.parts import Array, Part
 
-CASES_AT_ONCE = 2048
+__all__ = ["Model", "Scores", "row_identifiers"]
+
 NO_INPUT = "No usable input: every column that the model reads is empty or unknown in this row."
-UNCHECKED = (
-    "This model was adapted without labels, so its probabilities are unchecked and every "
-    "prediction set holds all classes. `hilum adapt --use-labels` gives sets for this hospital."
-)
 
 
 @dataclass(frozen=True)
@@ -80,22 +76,12 @@ class Model(Part):
 
     def predict(self, table: TableSource, **options: Any) -> pd.DataFrame:
         """One row per row of `table`, in order. The options are those of `hilum predict`."""
-        chosen = parse_options(PredictOptions, options)
-        reading = read_new(table, self.table_schema, chosen)
-        for notice in (*reading.notices, *self.unseen_values(reading.cohort)):
-            say(notice)
-        if self.adapted == "unlabelled":
-            say(UNCHECKED)
-        cohort = reading.cohort
-        parts = np.array_split(np.arange(len(cohort)), len(cohort) // CASES_AT_ONCE + 1)
-        answers = [
-            self.answers(self.score(Inputs(cohort.take(part)), chosen.coverage, chosen.prevalence))
-            for part in parts
-        ]
-        frame = pd.concat(answers, ignore_index=True)
-        identifiers = row_identifiers(reading.table, self.table_schema)
-        frame = pd.concat([identifiers.drop(columns=frame.columns, errors="ignore"), frame], axis=1)
-        return frame.set_index(table.index) if isinstance(table, pd.DataFrame) else frame
+        prediction = Prediction(self, table, parse_options(PredictOptions, options))
+        return pd.concat(prediction.answers(bar=True))
+
+    def predict_parts(self, table: TableSource, **options: Any) -> Iterator[pd.DataFrame]:
+        """What `predict` gives, a few rows at a time, in memory that does not follow the table."""
+        return Prediction(self, table, parse_options(PredictOptions, options)).answers()
 
     def score(
         self, raw: Inputs, coverage: float | None = None, prevalence: Prevalence | None = None
@@ -141,16 +127,9 @@ class Model(Part):
 
     def unseen_values(self, cohort: Cohort) -> list[str]:
         """A notice per category column with values that the model does not know."""
-        notices = []
-        for name, levels in self.familiarity.fields.levels.items():
-            cells = cohort.categories[name]
-            if len(unseen := cells[~np.isin(cells, ["", *levels])]):
-                examples = ", ".join(map(repr, pd.unique(unseen)[:5].tolist()))
-                notices.append(
-                    f"Column {name!r}: {len(unseen)} of {len(cells)} values were unseen or rare in "
-                    f"training ({examples}), and count as missing."
-                )
-        return notices
+        unseen = Unseen(self.familiarity.fields.levels)
+        unseen.add(cohort)
+        return unseen.notices()
 
     def _errors(self, raw: Inputs) -> np.ndarray:
         cohort = raw.cohort
@@ -166,10 +145,3 @@ class Model(Part):
         read = [usable[name] for name in self.columns or usable]
         errors[(errors == "") & ~np.any(read, axis=0)] = NO_INPUT
         return errors
-
-
-def row_identifiers(table: Table, schema: Schema) -> pd.DataFrame:
-    """The ids and image paths, as they were typed, so that an answer can be traced to its row."""
-    known = {table.find(name) for name in schema.names(Role.PATIENT, Role.IMAGE)}
-    headers = [name for name in table.columns if name in known or reason_to_ignore(name) == AN_ID]
-    return pd.DataFrame({name: table.columns[name].fill_null("").to_pandas() for name in headers})

@@ -1,6 +1,5 @@
 """An uploaded table whose cells name uploaded files. Nothing on the server is ever looked for."""
 
-import io
 from dataclasses import replace
 
 import numpy as np
@@ -9,15 +8,16 @@ from starlette.exceptions import HTTPException
 
 from hilum.cohort.cases import Cohort
 from hilum.cohort.cells import as_text, mapped, quoted
-from hilum.cohort.headers import match_headers
-from hilum.cohort.inputs import InputReader, is_note_file
+from hilum.cohort.inputs import is_note_file
 from hilum.cohort.limits import check_limit
+from hilum.cohort.new_cases import NewCases
 from hilum.cohort.options import FileOptions
 from hilum.cohort.records import read_records
-from hilum.cohort.schema import INPUT_ROLES, Column, Role
-from hilum.cohort.table import Table, read_table_file
+from hilum.cohort.schema import Column, Role
+from hilum.cohort.sources import Upload
+from hilum.cohort.table import Table, read_table
 from hilum.errors import HilumError
-from hilum.model.model import row_identifiers
+from hilum.model.prediction import identified, row_identifiers
 from hilum.server.cases import Record, Service, value_of
 from hilum.server.files import UploadedFiles
 from hilum.server.form import LONGEST_NAME, FormPart
@@ -32,38 +32,21 @@ class UploadedTable:
     def __init__(self, parts: list[FormPart], service: Service) -> None:
         self._service, schema = service, service.schema
         self._table = table = _read(_the_table(parts))
-        self.notices = list(table.notices)
-
-        found = match_headers({column.name for column in schema.columns}, table.columns)
-        wanted = schema.names(*INPUT_ROLES)
-        absent = [name for name in wanted if name not in found]
-        if absent == wanted:
-            raise HilumError(f"The part 'table' has no column for any of {quoted(wanted, 8)}.")
-        if absent:
-            self.notices.append(f"Taken as missing in every row: {quoted(absent, 20)}.")
-        given = [c for c in schema.columns if c.name in found and c.role in INPUT_ROLES]
+        # Fields are read a column at a time, as `predict` reads them: one cell may settle what a
+        # comma means in the others.
+        fields = (Role.NUMBER, Role.CATEGORY)
+        cases = NewCases([table], schema, FileOptions(), whole=True, roles=fields)
+        self._fields, found = cases.read(table), cases.headers
+        self.notices = cases.notices + service.model.unseen_values(self._fields)
         self._cells = {
             column: mapped(table.columns[found[column.name]], as_text)
-            for column in given
-            if column.role in (Role.IMAGE, Role.TEXT)
+            for column in schema.columns
+            if column.role in (Role.IMAGE, Role.TEXT) and column.name in found
         }
         self._files = UploadedFiles(
             (part for part in parts if part.name == FILES),
             (cell for c, cells in self._cells.items() for cell in cells if _names_file(cell, c)),
         )
-
-        # Fields are read a column at a time, as `predict` reads them: one cell may settle what a
-        # comma means in the others.
-        reader = InputReader(table, FileOptions(), self.notices)
-        self._fields = read_records([{}] * len(table), schema)
-        by_role = {Role.NUMBER: self._fields.numbers, Role.CATEGORY: self._fields.categories}
-        for column in given:
-            if column.role in by_role:
-                by_role[column.role][column.name] = reader.read(column, found[column.name])
-        for fault in reversed(reader.faults):
-            for row, cause in fault.causes.items():
-                self._fields.errors[row] = f"Column {fault.header!r}: {cause}"
-        self.notices += service.model.unseen_values(self._fields)
 
     def __len__(self) -> int:
         return len(self._table)
@@ -72,10 +55,8 @@ class UploadedTable:
         return self._service.scored(self._cohort(rows))
 
     def answers(self, scored: list[pd.DataFrame]) -> pd.DataFrame:
-        frame = pd.concat(scored, ignore_index=True)
         identifiers = row_identifiers(self._table, self._service.schema)
-        identifiers = identifiers.drop(columns=frame.columns, errors="ignore")
-        return pd.concat([identifiers, frame], axis=1)
+        return identified(pd.concat(scored, ignore_index=True), identifiers)
 
     def _cohort(self, rows: range) -> Cohort:
         fields = self._fields.take(np.array(rows))
@@ -121,7 +102,7 @@ def _the_table(parts: list[FormPart]) -> FormPart:
 
 def _read(part: FormPart) -> Table:
     name = f"The part {TABLE!r}"
-    table = read_table_file(io.BytesIO(part.content), name, FileOptions())
+    table = read_table(Upload(name, part.content), FileOptions())
     check_limit(name, max(map(len, table.columns), default=0), LONGEST_NAME, "letters in a header")
     check_limit(name, len(table), MAX_ROWS, "rows")
     return table

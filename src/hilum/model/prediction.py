@@ -1,0 +1,121 @@
+"""A table of any length to its answers, a few rows at a time."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hilum.cohort.cases import Cohort
+from hilum.cohort.headers import AN_ID, reason_to_ignore
+from hilum.cohort.new_cases import NewCases
+from hilum.cohort.schema import Role, Schema
+from hilum.cohort.table import Table, TableSource, read_in_parts
+from hilum.console import progress, say, silence
+from hilum.methods.inputs import Inputs
+from hilum.model.options import PredictOptions
+
+if TYPE_CHECKING:
+    from hilum.model.model import Model
+
+CASES_AT_ONCE = 1024
+CASES_WITH_IMAGES = 64
+"""The features of one clip can take megabytes."""
+UNCHECKED = (
+    "This model was adapted without labels, so its probabilities are unchecked and every "
+    "prediction set holds all classes. `hilum adapt --use-labels` gives sets for this hospital."
+)
+_EXAMPLES = 5
+
+
+class Prediction:
+    """Making one checks the whole table, so that a fault in it comes before any answer."""
+
+    def __init__(self, model: "Model", table: TableSource, options: PredictOptions) -> None:
+        self._model, self._options = model, options
+        self._parts = read_in_parts(table, options)
+        self._cases = NewCases(
+            self._parts, model.table_schema, options, whole=self._parts.is_single
+        )
+        self._index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(self))
+        self._say_notices()
+        if model.adapted == "unlabelled":
+            say(UNCHECKED)
+
+    def __len__(self) -> int:
+        return self._cases.rows
+
+    def batches(self) -> Iterator[tuple[Cohort, pd.DataFrame]]:
+        """The cases that are scored together, and their `row_identifiers`."""
+        for part in self._parts:
+            cohort = self._cases.read(part)
+            identifiers = row_identifiers(part, self._model.table_schema)
+            step = CASES_WITH_IMAGES if cohort.images else CASES_AT_ONCE
+            for rows in np.array_split(np.arange(len(part)), -(-len(part) // step)):
+                yield cohort.take(rows), identifiers.iloc[rows]
+
+    def answers(self, *, bar: bool = False) -> Iterator[pd.DataFrame]:
+        """A frame per batch. A `bar` takes over standard output until the last."""
+        unseen, done = Unseen(self._model.familiarity.fields.levels), 0
+        with progress("Predicting", len(self)) if bar else nullcontext(None) as advance:
+            for cohort, identifiers in self.batches():
+                unseen.add(cohort)
+                with silence() if bar else nullcontext():  # or each batch would add its own bar
+                    frame = identified(self._scored(cohort), identifiers)
+                yield frame.set_axis(self._index[done : done + len(frame)])
+                done += len(frame)
+                if advance:
+                    advance(len(frame))
+        self._cases.notices += unseen.notices()
+        self._say_notices()
+
+    def _scored(self, cohort: Cohort) -> pd.DataFrame:
+        inputs = Inputs(cohort)  # With a gallery of its own, which goes when the batch does.
+        scores = self._model.score(inputs, self._options.coverage, self._options.prevalence)
+        return self._model.answers(scores)
+
+    def _say_notices(self) -> None:
+        while self._cases.notices:
+            say(self._cases.notices.pop(0))
+
+
+@dataclass
+class Unseen:
+    """A count of the category values that a model does not know."""
+
+    levels: dict[str, list[str]]
+    _cases: int = 0
+    _found: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+
+    def add(self, cohort: Cohort) -> None:
+        self._cases += len(cohort)
+        for name, levels in self.levels.items():
+            cells = cohort.categories[name]
+            unseen = cells[~np.isin(cells, ["", *levels])]
+            count, examples = self._found.get(name, (0, []))
+            examples = list(dict.fromkeys([*examples, *unseen]))[:_EXAMPLES]
+            self._found[name] = count + len(unseen), examples
+
+    def notices(self) -> list[str]:
+        return [
+            f"Column {name!r}: {count} of {self._cases} values were unseen or rare in training "
+            f"({', '.join(map(repr, examples))}), and count as missing."
+            for name, (count, examples) in self._found.items()
+            if count
+        ]
+
+
+def row_identifiers(table: Table, schema: Schema) -> pd.DataFrame:
+    """The ids and image paths, as they were typed, so that an answer can be traced to its row."""
+    known = {table.find(name) for name in schema.names(Role.PATIENT, Role.IMAGE)}
+    headers = [name for name in table.columns if name in known or reason_to_ignore(name) == AN_ID]
+    cells = {name: table.columns[name].fill_null("").to_pandas() for name in headers}
+    return pd.DataFrame(cells, index=pd.RangeIndex(len(table)))
+
+
+def identified(answers: pd.DataFrame, identifiers: pd.DataFrame) -> pd.DataFrame:
+    ids = identifiers.drop(columns=answers.columns, errors="ignore").set_axis(answers.index)
+    # Rows without a prediction must not give their part a type of its own.
+    return pd.concat([ids, answers.astype({"prediction": "str"})], axis=1)
