@@ -1,11 +1,18 @@
-"""What this process may use."""
+"""The cores that this process may use, and work spread over them."""
 
 import math
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 _CGROUP_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @cache
@@ -21,3 +28,15 @@ def allowed_cores() -> int:
     if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
         limits.append(int(threads))
     return max(1, min(limits))
+
+
+def ahead(work: Callable[[Item], Result], items: Iterable[Item], held: int) -> Iterator[Result]:
+    """Like `Executor.map`, but holding only a few results, so memory does not follow the table."""
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(allowed_cores()) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > max(held, 2 * allowed_cores()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -77,3 +77,13 @@ def test_the_oldest_entries_go_at_the_size_limit(tmp_path, monkeypatch):
         cache.put(bytes([key]), bytes(50_000))
     assert (cache.get(bytes([0])), cache.get(bytes([99]))) == (None, bytes(50_000))
     assert cache.path.stat().st_size < 1.2e6
+
+
+def test_each_copy_of_a_broken_file_has_its_cause(picture, encoder, encoded):
+    broken = [picture.with_name(name) for name in ("b.png", "c.png")]
+    for path in broken:
+        path.write_bytes(b"no picture")
+    gallery = Gallery()
+    *absent, present = gallery.embeddings([*broken, picture], encoder, Blanking())
+    assert (absent, present.shape) == ([None, None], (1, encoder.width))
+    assert all(path.name in gallery.failure(path) for path in broken)

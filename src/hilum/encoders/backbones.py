@@ -1,54 +1,23 @@
 """Pretrained networks from timm and transformers, as frozen feature extractors."""
 
-import math
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from hilum.encoders import pooling
+from hilum.encoders.pooling import Level, blocks_read
 from hilum.encoders.torch_runner import StoredModule
 
-DEPTHS = (1 / 3, 1 / 2, 2 / 3, 5 / 6, 1)
-"""Where a transformer is read, as shares of its blocks. Middle blocks keep texture."""
 STAGES = 2
 """How many last stages of a convolutional network are read."""
-
-LUNG_ROWS, LUNG_COLUMNS = (3 / 16, 13 / 16), (2 / 16, 7 / 16)
-"""One lung field, as shares of the image; the other is its mirror image."""
-
-Level = tuple[Tensor | None, Tensor]
-"""One depth: its class token [batch, width] if any, and its map [batch, places, width]."""
-
-
-def _blocks_read(blocks: int) -> list[int]:
-    return sorted({max(round(depth * blocks), 1) - 1 for depth in DEPTHS})
 
 
 def _places(feature_map: Tensor) -> Tensor:
     return feature_map.flatten(2).transpose(1, 2)
 
 
-def _lung_weights(places: int) -> Tensor:
-    """[places], adding up to one: how much of each lies where the lungs usually do."""
-    side = math.isqrt(places)
-    if side**2 != places:
-        return torch.full((places,), 1 / places)
-    edges = torch.arange(side + 1) / side
-
-    def within(start: float, end: float) -> Tensor:
-        return edges[1:].clamp(start, end) - edges[:-1].clamp(start, end)
-
-    weights = torch.outer(within(*LUNG_ROWS), within(*LUNG_COLUMNS) + within(*LUNG_COLUMNS).flip(0))
-    return weights.flatten() / weights.sum()
-
-
 class ImageBackbone(StoredModule):
-    """Summaries of several depths, side by side: the class token and the mean of the map.
-
-    With `regional`: the class token (or else the mean), the map's standard deviation, which shows
-    a patchy finding that a mean hides, and its mean over the lung fields.
-    """
-
     def levels(self, pixels: Tensor) -> list[Level]:
         raise NotImplementedError
 
@@ -56,17 +25,8 @@ class ImageBackbone(StoredModule):
         return self.pooled(self.levels(pixels))
 
     def pooled(self, levels: list[Level]) -> Tensor:
-        parts = []
-        for token, places in levels:
-            features = places.float()
-            mean = features.mean(dim=1)
-            if self.config["regional"]:
-                spread = ((features - mean[:, None]).square().mean(dim=1) + 1e-6).sqrt()
-                lungs = (features * _lung_weights(features.shape[1]).to(features)[:, None]).sum(1)
-                parts += [mean if token is None else token.float(), spread, lungs]
-            else:
-                parts += [mean] if token is None else [token.float(), mean]
-        return torch.cat(parts, dim=1)
+        exact = [(t if t is None else t.float(), places.float()) for t, places in levels]
+        return pooling.pooled(exact, self.config["regional"], torch)
 
     def example(self) -> dict[str, Tensor]:
         return {"pixels": torch.zeros(2, 3, self.config["size"], self.config["size"])}
@@ -96,7 +56,7 @@ class TimmBackbone(ImageBackbone):
             return [(None, _places(feature_map)) for feature_map in maps]
         outputs = self.body.forward_intermediates(
             pixels,
-            indices=_blocks_read(len(self.body.blocks)),
+            indices=blocks_read(len(self.body.blocks)),
             norm=True,
             return_prefix_tokens=True,
             output_fmt="NLC",
@@ -129,7 +89,7 @@ class TransformersBackbone(ImageBackbone):
         if states[-1].ndim == 4:
             return [(None, _places(state)) for state in states[-STAGES:]]
         levels: list[Level] = []
-        for block in _blocks_read(len(states) - 1):
+        for block in blocks_read(len(states) - 1):
             tokens = nn.functional.layer_norm(states[block + 1], states[block + 1].shape[-1:])
             prefix = max(tokens.shape[1] - (self.config["size"] // (patch or 1)) ** 2, 0)
             levels.append((tokens[:, 0] if prefix else None, tokens[:, prefix:]))

@@ -1,4 +1,4 @@
-"""The device and precision that networks run in."""
+"""The device, precision and back end that networks run in."""
 
 import os
 import platform
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hilum.errors import HilumError
 
+OPENVINO, TORCH = "openvino", "torch"
 _PRECISIONS = ("float32", "bfloat16", "float16")
 _CPU_INFO = Path("/proc/cpuinfo")
 _NVIDIA_DEVICES = ("/dev/nvidiactl", "/dev/dxg")
@@ -20,6 +21,14 @@ def device_and_precision() -> tuple[str, str]:
     if precision not in _PRECISIONS:
         raise HilumError(f"HILUM_PRECISION is {precision!r}. Use one of {', '.join(_PRECISIONS)}.")
     return device, precision
+
+
+def cpu_back_end() -> str:
+    """For a network that either can run. `HILUM_BACKEND` overrides the faster one."""
+    back_end = os.environ.get("HILUM_BACKEND") or OPENVINO
+    if back_end not in (OPENVINO, TORCH):
+        raise HilumError(f"HILUM_BACKEND is {back_end!r}. Use {OPENVINO} or {TORCH}.")
+    return back_end
 
 
 def _best_device() -> str:

@@ -1,22 +1,19 @@
 """Pixels and embeddings of images, each decoded and encoded once."""
 
-import json
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-from PIL import Image
 
 from hilum.console import progress
 from hilum.encoders.cache import Cache, cache_key
 from hilum.encoders.image import ImageEncoder
+from hilum.encoders.pixels import packed, resized, unpacked
+from hilum.encoders.spill import Spill
 from hilum.errors import HilumError
 from hilum.imaging.read import READER_VERSION, ImageSource, Picture, content_digest, read_picture
-from hilum.machine import allowed_cores
+from hilum.machine import ahead
 from hilum.prepare.blanking import Blanking
 
 SIZE = 224
@@ -25,7 +22,6 @@ BATCH = 16
 Source = ImageSource | Picture
 """A `Picture` stands for pixels made in memory, such as noisy ones. It is never cached."""
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -40,7 +36,7 @@ class Gallery:
         self._keep_pixels = keep_pixels
         self._digests: dict[ImageSource, str | None] = {}
         self._failures: dict[ImageSource, str] = {}
-        self._embeddings: dict[bytes, np.ndarray] = {}
+        self._embeddings = Spill()
 
     @cached_property
     def _cache(self) -> Cache:
@@ -63,26 +59,23 @@ class Gallery:
         self, sources: Iterable[Source | None], size: int = SIZE
     ) -> Iterator[Picture | None]:
         """Unblanked pictures in order, decoded a little ahead on other threads."""
-        return _ahead(lambda source: self.picture(source, size), sources)
+        return ahead(lambda source: self.picture(source, size), sources, 2 * BATCH)
 
     def picture(self, source: Source | None, size: int = SIZE) -> Picture | None:
         if source is None or isinstance(source, Picture):
-            return source and _resized(source, size)
-        if (digest := self.digest(source)) is None:
-            return None
-        key = cache_key("pixels", digest, READER_VERSION, size)
-        cached = self._keep_pixels and not isinstance(source, bytes)
-        if cached and (stored := self._cache.get(key)):
-            return _unpacked(stored, size)
+            return source and resized(source, size)
+        if stored := self._stored_pixels(source, size):
+            return unpacked(stored, size)
         picture = self._attempt(lambda source: read_picture(source, size), source)
-        if cached and picture:
-            self._cache.put(key, _packed(picture))
+        if picture:
+            self._store_pixels(source, size, picture)
         return picture
 
     def embeddings(
         self, sources: Sequence[Source | None], encoder: ImageEncoder, blanking: Blanking
     ) -> list[np.ndarray | None]:
         """[frames, width] per source, or None where there is no picture."""
+        self._digest_all(sources)
         recipe = READER_VERSION, encoder.identity, blanking.margin, blanking.corner
         keys = [self._embedding_key(source, index, recipe) for index, source in enumerate(sources)]
         found: dict[bytes | int, np.ndarray] = {}
@@ -96,11 +89,51 @@ class Gallery:
                 wanted[key] = source
         if wanted:
             with progress("Encoding images", len(wanted)) as advance:
-                for key, embedding in self._encode(wanted, encoder, blanking):
-                    found[key] = embedding
-                    self._remember(key, wanted[key], embedding)
+                encoded = self.encode(list(wanted.values()), encoder, blanking)
+                for (key, source), embedding in zip(wanted.items(), encoded, strict=True):
+                    if embedding is not None:
+                        found[key] = embedding
+                        self._remember(key, source, embedding)
                     advance(1)
+        for key, source in zip(keys, sources, strict=True):
+            if key not in found and source and not self.failure(source):
+                self.picture(source, encoder.size)  # A copy of a broken file gets its own cause.
         return [found.get(key) for key in keys]
+
+    def encode(
+        self, sources: Sequence[Source], encoder: ImageEncoder, blanking: Blanking
+    ) -> Iterator[np.ndarray | None]:
+        """Like `embeddings`, but afresh and one by one."""
+        waiting: list[np.ndarray | None] = []
+        for count, picture in enumerate(self.pictures(sources, encoder.size), start=1):
+            waiting.append(blanking.apply(picture.frames) if picture else None)
+            present = [frames for frames in waiting if frames is not None]
+            lengths = np.cumsum([0, *map(len, present)])
+            if lengths[-1] >= BATCH or count == len(sources):
+                encoded = encoder.encode(np.concatenate(present)) if present else np.zeros(0)
+                cases = iter(np.split(encoded, lengths[1:-1]))
+                yield from (None if frames is None else next(cases) for frames in waiting)
+                waiting = []
+
+    def _digest_all(self, sources: Iterable[Source | None]) -> None:
+        if len(unknown := self._undigested(sources)) > 1:
+            list(ahead(self.digest, unknown, BATCH))
+
+    def _undigested(self, sources: Iterable[Source | None]) -> list[ImageSource]:
+        files = (source for source in sources if isinstance(source, ImageSource))
+        return [source for source in dict.fromkeys(files) if source not in self._digests]
+
+    def _pixels_key(self, source: Source, size: int) -> bytes | None:
+        if not self._keep_pixels or isinstance(source, bytes) or not self.digest(source):
+            return None
+        return cache_key("pixels", self.digest(source), READER_VERSION, size)
+
+    def _stored_pixels(self, source: Source, size: int) -> bytes | None:
+        return (key := self._pixels_key(source, size)) and self._cache.get(key)
+
+    def _store_pixels(self, source: Source, size: int, picture: Picture) -> None:
+        if key := self._pixels_key(source, size):
+            self._cache.put(key, packed(picture))
 
     def _embedding_key(self, source: Source | None, index: int, recipe: object) -> bytes | int:
         digest = self.digest(source)
@@ -120,53 +153,9 @@ class Gallery:
             if not isinstance(source, bytes):
                 self._cache.put(key, embedding.tobytes())
 
-    def _encode(
-        self, wanted: dict[bytes | int, Source], encoder: ImageEncoder, blanking: Blanking
-    ) -> Iterator[tuple[bytes | int, np.ndarray]]:
-        waiting: dict[bytes | int, np.ndarray] = {}
-        pictures = self.pictures(wanted.values(), encoder.size)
-        for count, (key, picture) in enumerate(zip(wanted, pictures, strict=True), start=1):
-            if picture:
-                waiting[key] = blanking.apply(picture.frames)
-            lengths = [len(frames) for frames in waiting.values()]
-            if waiting and (sum(lengths) >= BATCH or count == len(wanted)):
-                encoded = encoder.encode(np.concatenate(list(waiting.values())))
-                yield from zip(waiting, np.split(encoded, np.cumsum(lengths)[:-1]), strict=True)
-                waiting = {}
-
     def _attempt(self, read: Callable[[ImageSource], Result], source: ImageSource) -> Result | None:
         try:
             return read(source)
         except HilumError as error:
             self._failures[source] = str(error)
             return None
-
-
-def _ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `Executor.map`, but holding only a few results, so memory does not follow the table."""
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(allowed_cores()) as pool:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * max(BATCH, allowed_cores()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-
-
-def _resized(picture: Picture, size: int) -> Picture:
-    if picture.frames.shape[1:] == (size, size):
-        return picture
-    frames = [Image.fromarray(frame).resize((size, size)) for frame in picture.frames]
-    return replace(picture, frames=np.array(frames))
-
-
-def _packed(picture: Picture) -> bytes:
-    facts = {name: value for name, value in vars(picture).items() if name != "frames"}
-    return json.dumps(facts).encode() + b"\n" + picture.frames.tobytes()
-
-
-def _unpacked(stored: bytes, size: int) -> Picture:
-    facts, _, pixels = stored.partition(b"\n")
-    frames = np.frombuffer(pixels, np.uint8).reshape(-1, size, size)
-    return Picture(frames=frames, **json.loads(facts))

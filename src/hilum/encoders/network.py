@@ -1,12 +1,17 @@
-"""A stored network: arrays in, one array out. PyTorch is imported only when it runs."""
+"""A stored network: arrays in, one array out. A back end is imported only when it runs."""
 
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from hilum.encoders.device import OPENVINO, TORCH, cpu_back_end, device_and_precision
+from hilum.encoders.plain_vit import heads_of
 from hilum.errors import HilumError
 from hilum.parts import Blob, Part
+
+if TYPE_CHECKING:
+    from hilum.encoders.torch_runner import TorchRunner
 
 ONNX = "onnx"
 """The architecture of an exported network, whose `weights` are a whole ONNX graph."""
@@ -23,14 +28,24 @@ class Network(Part):
     config: dict[str, Any]
     weights: Blob
     reduced_precision: bool = False
-    """Whether it may run in 16 bits where the device is faster so."""
+    """Whether it may take a faster path than PyTorch in float32, where the machine has one."""
 
     @cached_property
     def runner(self) -> Runner:
-        if self.architecture == ONNX:
+        back_end, _, precision = self.path
+        if back_end == ONNX:
             from hilum.encoders.onnx_runner import OnnxRunner
 
             return OnnxRunner(self.weights)
+        if back_end == OPENVINO:
+            from hilum.encoders.openvino_runner import OpenVinoRunner
+
+            return OpenVinoRunner(self, precision)
+        return self.torch_runner
+
+    @cached_property
+    def torch_runner(self) -> "TorchRunner":
+        """The only one that gives gradients."""
         try:
             from hilum.encoders.torch_runner import TorchRunner
         except ModuleNotFoundError as error:
@@ -46,10 +61,11 @@ class Network(Part):
         """The back end, device and precision that would run it here; part of cache keys."""
         if self.architecture == ONNX:
             return ONNX, "cpu", "float32"
-        from hilum.encoders.device import device_and_precision
-
         device, precision = device_and_precision()
-        return "torch", device, precision if self.reduced_precision else "float32"
+        if not self.reduced_precision:
+            return TORCH, device, "float32"
+        either = device == "cpu" and heads_of(self.architecture, self.config)
+        return cpu_back_end() if either else TORCH, device, precision
 
     def __call__(self, **arrays: np.ndarray) -> np.ndarray:
         return self.runner(**arrays)

@@ -25,7 +25,7 @@ Encoder = TypeVar("Encoder", ImageEncoder, TextEncoder)
 def image_encoder(name: str, size: int = 224, *, regional: bool = False) -> ImageEncoder:
     """`name` is a timm or transformers model: a hub name, or a folder.
 
-    `regional` chooses the pooling; see `backbones.ImageBackbone`.
+    `regional` chooses the pooling; see `pooling.pooled`.
     """
     return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), size, regional)
 

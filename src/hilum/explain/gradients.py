@@ -22,11 +22,11 @@ LAST_BLOCKS = 1 / 3
 
 
 class Trace:
-    """One frame's pass through the encoder, kept so that a prediction and its map can share it."""
+    """One frame's pass through the encoder, with what a backward pass needs."""
 
     def __init__(self, encoder: ImageEncoder, frame: np.ndarray) -> None:
-        runner: Any = encoder.network.runner
-        backbone = runner.module
+        runner = encoder.network.torch_runner
+        backbone: Any = runner.module
         pixels = torch.tensor(encoder.normalised(frame[None]), device=runner.device)
         with torch.enable_grad(), runner.autocast(), _entering(_last_blocks(backbone)) as entered:
             levels = backbone.levels(pixels)
@@ -36,10 +36,6 @@ class Trace:
                 # Without a class token the embedding is the mean of these maps, and this is exact.
                 self._layers = [(places.requires_grad_(), places.shape[1]) for _, places in levels]
             self._embedding = backbone.pooled(levels)[0]
-
-    @property
-    def embedding(self) -> np.ndarray:
-        return self._embedding.detach().cpu().numpy()
 
     def map(self, slope: np.ndarray) -> np.ndarray | None:
         """[side, side], given the slope of the log-odds by the embedding. It can be asked once.

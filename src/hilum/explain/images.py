@@ -3,7 +3,7 @@
 import base64
 import io
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -17,9 +17,6 @@ from hilum.explain.probe import Probe, rounded
 from hilum.imaging.picture import Picture
 from hilum.model.model import Model
 from hilum.prepare.blanking import Blanking
-
-if TYPE_CHECKING:
-    from hilum.explain.gradients import Trace
 
 FRAMES_SHOWN = 3
 SHOWN_SIDE = 448
@@ -37,18 +34,10 @@ def traceable_encoder(model: Model) -> ImageEncoder | None:
 
 
 class ImageExplainer:
-    """Made before the case is scored, so that a single frame passes through the encoder once."""
-
     def __init__(self, model: Model, gallery: CaseGallery, column: str, source: Source) -> None:
         self._gallery, self._column, self._source = gallery, column, source
         self._blanking = model.scorer.blanking.get(column, Blanking())
-        self._encoder = encoder = traceable_encoder(model)
-        self._only_frame: Trace | None = None
-        picture = encoder and gallery.picture(source, encoder.size)
-        if encoder and picture and len(picture.frames) == 1:
-            frame = self._blanking.apply(picture.frames)[0]
-            self._only_frame = _trace(encoder, frame)
-            gallery.remember(frame, encoder, self._only_frame.embedding)
+        self._encoder = traceable_encoder(model)
 
     def evidence(self, probe: Probe) -> dict[str, Any]:
         column, gallery = self._column, self._gallery
@@ -83,22 +72,18 @@ class ImageExplainer:
         """Empty where gradients cannot be had."""
         if not (encoder := self._encoder):
             return []
+        from hilum.explain.gradients import Trace
+
         predictor: Any = probe.model.scorer.predictor
         slope = predictor.embedding_slopes(probe.inputs, self._column)[0] @ probe.pull()
         frames = probe.inputs.pixels(self._column, encoder.size).values[0]
         maps = []
         for index in deciding:
-            heat = (self._only_frame or _trace(encoder, frames[index])).map(slope)
+            heat = Trace(encoder, frames[index]).map(slope)
             if heat is None:
                 return []
             maps.append(heat * kept_share(self._blanking, *heat.shape))
         return maps
-
-
-def _trace(encoder: ImageEncoder, frame: np.ndarray) -> "Trace":
-    from hilum.explain.gradients import Trace
-
-    return Trace(encoder, frame)
 
 
 def _jpeg(picture: Picture, index: int) -> str:

@@ -48,7 +48,3 @@ class CaseGallery(Gallery):
             for key, frames in blanked.items()
         }
         return [found.get(id(source)) for source in sources]
-
-    def remember(self, frame: np.ndarray, encoder: ImageEncoder, embedding: np.ndarray) -> None:
-        """The embedding of a blanked frame, worked out elsewhere."""
-        self._encoded.setdefault(encoder.identity, {})[frame.tobytes()] = embedding

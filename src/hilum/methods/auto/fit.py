@@ -11,12 +11,12 @@ from hilum.methods.auto import AutoSettings
 from hilum.methods.auto.expansion import Expansion
 from hilum.methods.auto.fusion import fit_fusions
 from hilum.methods.auto.predictor import AutoPredictor, Expert, Member
-from hilum.methods.auto.ridge import fit_ridge
 from hilum.methods.auto.sources import FieldSource, ImageSource, MeaningSource, Source, WordSource
 from hilum.methods.auto.trees import fit_trees
 from hilum.methods.heads import Forest, Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Run
+from hilum.methods.ridge import fit_ridge
 from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
 from hilum.privacy import MIN_PATIENTS

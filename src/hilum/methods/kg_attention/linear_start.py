@@ -13,10 +13,10 @@ import torch
 
 from hilum.cohort.cases import patient_weights
 from hilum.cohort.splits import grouped_folds
-from hilum.methods.auto.ridge import fit_ridge
 from hilum.methods.blend import Blend
 from hilum.methods.kg_attention.features import Features
 from hilum.methods.kg_attention.network import KgAttentionNetwork
+from hilum.methods.ridge import fit_ridge
 from hilum.privacy import MIN_PATIENTS
 from hilum.probability import class_shares
 

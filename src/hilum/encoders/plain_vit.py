@@ -1,0 +1,23 @@
+"""Which stored networks are plain vision transformers, told without importing timm."""
+
+import re
+from typing import Any
+
+_ARCHITECTURE = "hilum.encoders.backbones.TimmBackbone"
+_NAME = re.compile(
+    r"vit_(tiny|small|base|large)_patch(?:14(?:_reg4)?_dinov2|(?:16|32)_(?:224|384))"
+)
+_HEADS = {"tiny": 3, "small": 6, "base": 12, "large": 16}
+_SIZES_ONLY = {"img_size", "patch_size", "embed_dim", "depth", "num_heads"}
+
+
+def heads_of(architecture: str, config: dict[str, Any]) -> int | None:
+    """The number of attention heads, which its weights do not tell. None for any other network.
+
+    Plain means pre-norm blocks with GELU, a class token and learned positions, and perhaps
+    registers and layer scales.
+    """
+    if architecture != _ARCHITECTURE or not (name := _NAME.fullmatch(config["name"])):
+        return None
+    arguments = config["arguments"]
+    return arguments.get("num_heads", _HEADS[name[1]]) if arguments.keys() <= _SIZES_ONLY else None
