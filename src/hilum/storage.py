@@ -4,7 +4,7 @@ import json
 import shutil
 import zlib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import safetensors.numpy
 from pydantic import ValidationError
@@ -15,12 +15,33 @@ from hilum.parts import Part, Shelf
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
 ARRAYS = "arrays.safetensors"
+NETWORKS = "network-*"
 _CHUNK = 1 << 20
 
 Stored = TypeVar("Stored", bound=Part)
 
 
-def write_part(part: Part, folder: Path, *, suffix: str = ".safetensors") -> None:
+class CheckedFile(type(Path())):  # type: ignore[misc]
+    """A network's file is read when the network first runs, and must still be the checked one."""
+
+    _stamp: tuple[int, int] | None = None
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        file = cls(path.resolve())
+        file._stamp = _stamp(path)
+        return file
+
+    def __fspath__(self) -> str:
+        if self._stamp and self._stamp != _stamp(Path(str(self))):
+            raise HilumError(f"{self} has changed or gone since it was opened. Open it again.")
+        return str(self)
+
+
+def write_part(
+    part: Part, folder: Path, *, suffix: str = ".safetensors", beside: Path | None = None
+) -> None:
+    """With `beside`, `folder` is its name plus a suffix, and opens only beside that same part."""
     shelf = Shelf(suffix=suffix)
     content = part.model_dump(mode="json", context=shelf)
     folder.mkdir()
@@ -34,12 +55,39 @@ def write_part(part: Part, folder: Path, *, suffix: str = ".safetensors") -> Non
         "format_version": FORMAT_VERSION,
         "checksums": {name: _file_checksum(folder / name) for name in files},
         "content_checksum": _content_checksum(content),
+        **({"beside": _identity(beside)} if beside else {}),
         "content": content,
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1, ensure_ascii=False), "utf-8")
 
 
 def read_part(kind: type[Stored], folder: Path) -> Stored:
+    try:
+        manifest = _manifest(folder)
+        if "beside" in manifest and manifest["beside"] != _identity(folder.with_suffix("")):
+            raise HilumError(
+                f"{folder} was written with another model than {folder.with_suffix('')}. Put that "
+                "model's own private folder there, or move this one away."
+            )
+        shelf = _checked_shelf(folder, manifest)
+        return kind.model_validate(manifest["content"], context=shelf)
+    except HilumError:
+        raise
+    except ValidationError as error:
+        raise damaged(folder, first_fault(error)) from error
+    except OSError as error:
+        raise HilumError(f"The model folder {folder} cannot be read: {error}.") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # JSON of another shape, and safetensors, fail in many ways.
+        raise damaged(folder, f"its contents cannot be read ({error!r}).") from error
+
+
+def damaged(folder: Path, cause: str) -> HilumError:
+    return HilumError(f"The model folder {folder} is damaged: {cause} Copy or train it again.")
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).is_file():
         raise HilumError(
             f"{folder} is not a model folder: it has no {MANIFEST}. "
@@ -47,30 +95,40 @@ def read_part(kind: type[Stored], folder: Path) -> Stored:
         )
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if (version := manifest["format_version"]) > FORMAT_VERSION:
-            raise HilumError(
-                f"{folder} was written by a newer release of hilum (format version {version}; "
-                f"this one reads up to {FORMAT_VERSION}). Upgrade hilum to open it."
-            )
-        files = {name: folder / Path(name).name for name in manifest["checksums"]}
-        for name, path in files.items():
-            if not path.is_file() or _file_checksum(path) != manifest["checksums"][name]:
-                raise _damaged(folder, f"{name} is missing or fails its checksum.")
-        if _content_checksum(manifest["content"]) != manifest["content_checksum"]:
-            raise _damaged(folder, f"{MANIFEST} fails its checksum.")
-        arrays = safetensors.numpy.load_file(files.pop(ARRAYS))
-        shelf = Shelf(arrays, {name: path.resolve() for name, path in files.items()})
-        return kind.model_validate(manifest["content"], context=shelf)
-    except HilumError:
-        raise
-    except ValidationError as error:
-        raise _damaged(folder, first_fault(error)) from error
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise _damaged(folder, f"{MANIFEST} cannot be read ({error!r}).") from error
+    except ValueError as error:
+        raise damaged(folder, f"{MANIFEST} cannot be read ({error}).") from error
+    if (version := manifest["format_version"]) > FORMAT_VERSION:
+        raise HilumError(
+            f"{folder} was written by a newer release of hilum (format version {version}; "
+            f"this one reads up to {FORMAT_VERSION}). Upgrade hilum to open it."
+        )
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise damaged(folder, f"there is no format version {version}.")
+    return manifest
 
 
-def _damaged(folder: Path, cause: str) -> HilumError:
-    return HilumError(f"The model folder {folder} is damaged: {cause} Copy or train it again.")
+def _checked_shelf(folder: Path, manifest: dict[str, Any]) -> Shelf:
+    files: dict[str, Any] = {}
+    for name, checksum in manifest["checksums"].items():
+        path = folder / Path(name).name
+        files[name] = CheckedFile.at(path)
+        if not path.is_file() or _file_checksum(path) != checksum:
+            raise damaged(folder, f"{name} is missing or fails its checksum.")
+    if _content_checksum(manifest["content"]) != manifest["content_checksum"]:
+        raise damaged(folder, f"{MANIFEST} fails its checksum.")
+    return Shelf(safetensors.numpy.load_file(files.pop(ARRAYS)), files)
+
+
+def _identity(folder: Path) -> str:
+    manifest = _manifest(folder)
+    return _content_checksum([manifest["checksums"], manifest["content_checksum"]])
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    if not path.is_file():
+        return None
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _content_checksum(content: Any) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from hilum.parts import Array, Part
 
@@ -29,6 +30,14 @@ class Forest(Part):
     """[nodes, 2]: for a value at most the threshold, and above it."""
     value: Array
     """[nodes, classes]"""
+
+    @model_validator(mode="after")
+    def _has_no_circle(self) -> Self:
+        """`leaves` would never end."""
+        nodes = len(self.children)
+        if self.children.shape != (nodes, 2) or (self.children < np.arange(nodes)[:, None]).any():
+            raise ValueError("a tree's node must come before its children")
+        return self
 
     @classmethod
     def of(cls, trees: Sequence[Any]) -> Self:

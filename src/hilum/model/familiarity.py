@@ -19,6 +19,7 @@ LEAST_SPREAD = 0.12
 COMMON_WORDS = 300
 WORDS_TO_JUDGE = 12
 _SKETCH, _CELL, _CASES_AT_ONCE = 224, 28, 64
+SKETCH_WIDTH = 3 * (_SKETCH // _CELL) ** 2
 
 
 class ImageRange(Part):
@@ -94,6 +95,6 @@ def described(
         edges = (np.abs(np.diff(frame, axis=axis, prepend=0)) for axis in (1, 2))
         cells = _SKETCH // _CELL
         layers = np.stack([frame, *edges], axis=1).reshape(-1, 3, cells, _CELL, cells, _CELL)
-        sketches.append(np.log1p(layers.mean(axis=(3, 5), dtype="f4")).reshape(-1, 3 * cells**2))
+        sketches.append(np.log1p(layers.mean(axis=(3, 5), dtype="f4")).reshape(-1, SKETCH_WIDTH))
         present.append(pixels.present)
     return np.concatenate(sketches), np.concatenate(present)

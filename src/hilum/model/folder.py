@@ -1,24 +1,44 @@
 """Where a model and its private companion live on disk."""
 
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from hilum.errors import HilumError
-from hilum.files import check_writable
+from hilum.files import check_writable, recover, replacing_together
+from hilum.model.consistency import misfits
 from hilum.model.model import Model
-from hilum.storage import MANIFEST, read_part
+from hilum.storage import ARRAYS, MANIFEST, NETWORKS, damaged, read_part
 
 ModelSource = Model | str | os.PathLike[str]
 
 REPORT = "report.html"
 METRICS = "metrics.json"
+OUT_OF_FOLD = "out-of-fold.csv"
+_OWN_FILES = MANIFEST, ARRAYS, NETWORKS, REPORT, METRICS, OUT_OF_FOLD
 
 
 def load(model: ModelSource) -> Model:
     """Opens a model folder. It needs no network, and runs no code from the folder."""
     if isinstance(model, Model):
         return model
-    return read_part(Model, Path(model)).model_copy(update={"folder": Path(model).resolve()})
+    folder = Path(model).resolve()
+    recover(folder)
+    opened = read_part(Model, Path(model))
+    for misfit in misfits(opened):
+        raise damaged(Path(model), misfit)
+    scorer = opened.scorer.model_copy(update={"from_folder": True})
+    return opened.model_copy(update={"folder": folder, "scorer": scorer})
+
+
+def is_model(source: object) -> bool:
+    """Whether this is a model or its folder, as opposed to a table."""
+    if not isinstance(source, str | os.PathLike):
+        return isinstance(source, Model)
+    recover(Path(source).resolve())
+    return os.path.isfile(Path(source) / MANIFEST)  # noqa: PTH113 (it never raises)
 
 
 def private_folder(folder: Path) -> Path:
@@ -28,13 +48,47 @@ def private_folder(folder: Path) -> Path:
 
 def check_destination(folder: Path, *, overwrite: bool) -> None:
     """Fails now, rather than after the work, if a model could not be written there."""
+    if os.path.ismount(folder.resolve()):
+        raise HilumError(
+            f"{folder} is the top of a drive, which cannot be replaced. Give --out a folder in it."
+        )
+    check_writable(folder.resolve())
     for path in (folder, private_folder(folder)):
-        if path.is_file():
+        if path.exists() and not path.is_dir():
             raise HilumError(f"{path} is a file. Give --out a folder for the model.")
+        if path.is_dir() and not os.access(path, os.R_OK | os.W_OK | os.X_OK):
+            raise HilumError(f"{path} is not a folder open to you. Choose another --out.")
         if not path.is_dir() or not any(path.iterdir()):
             continue
         if not (path / MANIFEST).is_file():
             raise HilumError(f"{path} holds files that are not a model's. Choose another --out.")
         if not overwrite:
             raise HilumError(f"{path} already exists. Choose another --out, or add --overwrite.")
-    check_writable(folder)
+
+
+@contextmanager
+def replacing_model(folder: Path, *, overwrite: bool) -> Iterator[tuple[Path, Path]]:
+    """Yields where to draft a model and its private folder, if it has one. They arrive together.
+
+    What a user has put in the earlier folders stays.
+    """
+    places = folder.resolve(), private_folder(folder)
+    with replacing_together(*places) as (public, private):
+        # Another run may have taken the place since this one began.
+        check_destination(folder, overwrite=overwrite)
+        yield public, private
+        if private.exists():
+            private.chmod(0o700)
+        for place, draft in zip(places, (public, private), strict=True):
+            _keep_other_files(place, draft)
+
+
+def _keep_other_files(place: Path, draft: Path) -> None:
+    others = [path for path in place.glob("*") if not any(map(path.match, _OWN_FILES))]
+    if others and not draft.exists():
+        raise HilumError(f"{place} is to be removed, but holds {others[0].name}. Move that away.")
+    for path in others:
+        if path.is_dir() and not path.is_symlink():
+            shutil.copytree(path, draft / path.name, symlinks=True)
+        else:
+            shutil.copy2(path, draft / path.name, follow_symlinks=False)

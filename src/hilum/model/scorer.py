@@ -1,11 +1,14 @@
 """Cases to calibrated probabilities: all that is fitted inside one fold."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from pydantic import SerializeAsAny, ValidationInfo, field_validator
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
 
+from hilum.errors import HilumError
 from hilum.methods.blend import Blend
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Predictor
@@ -25,6 +28,7 @@ class Scorer(Part):
     predictor: SerializeAsAny[Predictor]
     calibration: Blend
     """A temperature, and an offset per class."""
+    from_folder: bool = Field(default=False, exclude=True)
 
     @field_validator("predictor", mode="before")
     @classmethod
@@ -46,13 +50,32 @@ class Scorer(Part):
 
     def prepared(self, raw: Inputs) -> Inputs:
         """Notes masked, leaking columns dropped and margins blanked, as in training."""
-        return replace(raw, cohort=self.preparation.apply(raw.cohort), blanking=self.blanking)
+        with self._doubting_the_folder():
+            return replace(raw, cohort=self.preparation.apply(raw.cohort), blanking=self.blanking)
 
     def probabilities(self, prepared: Inputs) -> np.ndarray:
-        return self.from_logits(self.predictor.logits(prepared))
+        with self._doubting_the_folder():
+            logits = self.predictor.logits(prepared)
+            if logits.shape != (len(prepared), prepared.class_count):
+                raise ValueError(f"The logits have the shape {logits.shape}.")
+            return self.from_logits(logits)
 
     def from_logits(self, logits: np.ndarray) -> np.ndarray:
         return softmax(self.calibration(logits[None]))
+
+    @contextmanager
+    def _doubting_the_folder(self) -> Iterator[None]:
+        """Whether a network fits its weights and its inputs shows only when it runs."""
+        try:
+            yield
+        except Exception as error:
+            if not self.from_folder or isinstance(error, HilumError | MemoryError | OSError):
+                raise
+            # The error's own words may quote a patient's data.
+            raise HilumError(
+                f"The model failed on these cases ({type(error).__name__}). If its folder was "
+                "edited, copy or train it again. If not, report this as a fault in hilum."
+            ) from error
 
 
 def fit_calibration(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Blend:

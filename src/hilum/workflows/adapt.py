@@ -19,11 +19,10 @@ from hilum.console import say
 from hilum.encoders.gallery import Gallery
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
-from hilum.model.folder import ModelSource, check_destination, load
+from hilum.model.folder import ModelSource, check_destination, is_model, load
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
 from hilum.options import parse_options
-from hilum.storage import MANIFEST
 from hilum.training.processes import is_main_process
 from hilum.workflows.adapt_fit import fit_and_move, target_inputs
 from hilum.workflows.adapt_options import FOR_A_MODEL, AdaptOptions
@@ -43,6 +42,7 @@ class _Work:
     trained: TrainingPatients | None
     actions: list[str] = field(default_factory=list)
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    fitter: Fitter | None = None
 
 
 def adapt(
@@ -59,17 +59,16 @@ def adapt(
     chosen = parse_options(AdaptOptions, {"label": label, **options})
     if out is not None:
         check_destination(Path(out), overwrite=chosen.overwrite)
-    if isinstance(source, Model) or (
-        isinstance(source, str | os.PathLike) and (Path(source) / MANIFEST).is_file()
-    ):
+    if is_model(source):
         work = _from_model(load(source), target, chosen)
     else:
         work = _from_table(source, target, chosen)
     adaptation = _reported(work, chosen)
     if out is not None and is_main_process():
-        check_destination(Path(out), overwrite=chosen.overwrite)
-        adaptation.write(Path(out))
+        adaptation.write(Path(out), overwrite=chosen.overwrite)
         adaptation = replace(adaptation, model=load(out))
+    if work.fitter and is_main_process():
+        work.fitter.discard_checkpoints()
     return adaptation
 
 
@@ -97,13 +96,12 @@ def _from_table(source: TableSource, target: TableSource, options: AdaptOptions)
     fitter = Fitter(setup, recipe)
     say(f"Fitting {recipe.method.name} to {len(setup.cohort):,} cases of the source.")
     move, fit = fit_and_move(fitter, table.cohort, options.prevalence, guard=not options.no_guard)
-    if is_main_process():
-        fitter.discard_checkpoints()
     done = list(actions(setup, fit))
     for notice in (*done, *move.before.model.unseen_values(table.cohort)):
         say(notice)
     trained = TrainingPatients.of(setup.cohort, setup.inputs.gallery, setup.audit.survey)
-    return _Work(move, table, target_inputs(fitter, table.cohort), trained, done, fit.tables)
+    raw = target_inputs(fitter, table.cohort)
+    return _Work(move, table, raw, trained, done, fit.tables, fitter)
 
 
 def _read_target(target: TableSource, schema: Schema, options: AdaptOptions) -> TargetTable:

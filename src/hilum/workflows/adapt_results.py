@@ -1,6 +1,5 @@
 """What `adapt` gives back to Python, and how it is written."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,13 +7,12 @@ from typing import Any
 import pandas as pd
 
 from hilum.cohort.table import TableSource
-from hilum.files import replacing, to_json
-from hilum.model.folder import METRICS, REPORT, private_folder
+from hilum.model.folder import replacing_model
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
 from hilum.report.adaptation import describe_adapted, render_adaptation
 from hilum.storage import write_part
-from hilum.workflows.results import Evaluation
+from hilum.workflows.results import Evaluation, write_figures
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,19 +31,11 @@ class Adaptation(Evaluation):
     def predict(self, table: TableSource, **options: Any) -> pd.DataFrame:
         return self.model.predict(table, **options)
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, *, overwrite: bool = True) -> None:
         """With no patients known there is no private folder, which `evaluate` then points out."""
-        with replacing(folder.resolve()) as public:
-            _write(self.model, self.metrics_for_sending, public)
-            if self.patients is None:
-                shutil.rmtree(private_folder(folder), ignore_errors=True)
-                return
-            with replacing(private_folder(folder)) as private:
-                _write(self.patients, self.metrics, private)
-                private.chmod(0o700)
-
-
-def _write(part: Model | TrainingPatients, summary: dict[str, Any], folder: Path) -> None:
-    write_part(part, folder)
-    (folder / METRICS).write_text(to_json(summary), "utf-8")
-    (folder / REPORT).write_text(render_adaptation(summary), "utf-8")
+        with replacing_model(folder, overwrite=overwrite) as (public, private):
+            write_part(self.model, public)
+            write_figures(self.metrics_for_sending, render_adaptation, public)
+            if self.patients is not None:
+                write_part(self.patients, private, beside=public)
+                write_figures(self.metrics, render_adaptation, private)

@@ -15,12 +15,19 @@ from hilum.cohort.table import TableSource
 from hilum.console import say
 from hilum.encoders.network import Network
 from hilum.errors import HilumError
-from hilum.files import replacing
 from hilum.imaging.picture import evenly
 from hilum.model.export import is_exported, networks_of, with_networks
 from hilum.model.export_check import Agreement, check_export
 from hilum.model.export_options import ExportOptions
-from hilum.model.folder import METRICS, REPORT, ModelSource, check_destination, load, private_folder
+from hilum.model.folder import (
+    METRICS,
+    REPORT,
+    ModelSource,
+    check_destination,
+    load,
+    private_folder,
+    replacing_model,
+)
 from hilum.model.made_up import made_up_cases
 from hilum.model.model import Model
 from hilum.options import parse_options
@@ -76,14 +83,14 @@ def export(
     else:
         cohort = _rows(original, table, chosen)
     converted = with_networks(original, _converted)
-    with replacing(folder.resolve()) as draft:
+    with replacing_model(folder, overwrite=chosen.overwrite) as (draft, _):
+        _check_destination(original, folder, chosen.overwrite)
         write_part(converted, draft, suffix=".onnx")
         for name in (REPORT, METRICS):
             if original.folder and (original.folder / name).is_file():
                 shutil.copyfile(original.folder / name, draft / name)
         say("Checking the export against the original.")
         agreement = check_export(original, load(draft), cohort)
-        _check_destination(original, folder, chosen.overwrite)
     checked_on = "made up" if table is None else "from the table"
     return Export(folder, len(networks_of(original)), checked_on, agreement)
 

@@ -1,5 +1,6 @@
 """What the verbs give back to Python, and how a trained model is written."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,14 @@ import pandas as pd
 from hilum.cohort.table import TableSource
 from hilum.cohort.write import write_table
 from hilum.evaluation.public import for_sending
-from hilum.files import replacing, to_json
-from hilum.model.folder import METRICS, REPORT, private_folder
+from hilum.files import to_json
+from hilum.model.folder import METRICS, OUT_OF_FOLD, REPORT, replacing_model
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
 from hilum.report.notebook import framed
 from hilum.report.terminal import describe_figures
 from hilum.report.training import render_report
 from hilum.storage import write_part
-
-OUT_OF_FOLD = "out-of-fold.csv"
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,17 +49,17 @@ class Training(Evaluation):
     def predict(self, table: TableSource, **options: Any) -> pd.DataFrame:
         return self.model.predict(table, **options)
 
-    def write(self, folder: Path) -> None:
-        """Both folders are drafted in full before either takes its place."""
-        with replacing(private_folder(folder)) as private, replacing(folder.resolve()) as public:
+    def write(self, folder: Path, *, overwrite: bool = True) -> None:
+        with replacing_model(folder, overwrite=overwrite) as (public, private):
             write_part(self.model, public)
-            _write_figures(for_sending(self.metrics), public)
-            write_part(self.patients, private)
-            private.chmod(0o700)
-            _write_figures(self.metrics, private)
+            write_figures(for_sending(self.metrics), render_report, public)
+            write_part(self.patients, private, beside=public)
+            write_figures(self.metrics, render_report, private)
             write_table(self.out_of_fold, private / OUT_OF_FOLD)
 
 
-def _write_figures(summary: dict[str, Any], folder: Path) -> None:
+def write_figures(
+    summary: dict[str, Any], render: Callable[[dict[str, Any]], str], folder: Path
+) -> None:
     (folder / METRICS).write_text(to_json(summary), "utf-8")
-    (folder / REPORT).write_text(render_report(summary), "utf-8")
+    (folder / REPORT).write_text(render(summary), "utf-8")
