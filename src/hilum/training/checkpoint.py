@@ -2,19 +2,24 @@
 
 import json
 import time
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor
 
+from hilum.console import say
 from hilum.errors import HilumError
+from hilum.files import replacing
 
 LEAST_INTERVAL = 5.0
 """Seconds between checkpoints, at least."""
 WORK_PER_SAVE = 30
 """Training runs this many times as long as the last save took before it saves again."""
+_LABEL = "label"
 
 Tensors = dict[str, Tensor]
 
@@ -32,6 +37,7 @@ class Checkpoint:
     def __init__(self, folder: Path, identity: str) -> None:
         self._path = folder / "checkpoint.safetensors"
         self._identity = identity
+        self._warned = False
         self._next_save = time.monotonic() + LEAST_INTERVAL
 
     @property
@@ -40,34 +46,42 @@ class Checkpoint:
 
     def load(self) -> Snapshot | None:
         try:
-            with safetensors.safe_open(self._path, framework="pt") as file:
-                metadata = file.metadata() or {}
-                if metadata.get("identity") != self._identity:
-                    return None
-                snapshot = Snapshot(json.loads(metadata["facts"]))
-                for key in file.keys():  # noqa: SIM118 (the file is no dictionary)
-                    section, _, name = key.partition("/")
-                    snapshot.tensors.setdefault(section, {})[name] = file.get_tensor(key).clone()
-                return snapshot
-        except (OSError, safetensors.SafetensorError):
+            tensors = safetensors.torch.load(self._path.read_bytes())
+            label = json.loads(tensors.pop(_LABEL).numpy().tobytes())
+            if label["checksum"] != self._checksum(label["facts"], tensors):
+                return None
+        except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError):
             return None
+        snapshot = Snapshot(label["facts"])
+        for key, value in tensors.items():
+            section, _, name = key.partition("/")
+            snapshot.tensors.setdefault(section, {})[name] = value
+        return snapshot
 
     def save(self, snapshot: Snapshot) -> None:
+        """A full disk does not stop the fit."""
         started = time.monotonic()
         tensors = {
             f"{section}/{name}": value.cpu().contiguous().clone()
             for section, named in snapshot.tensors.items()
             for name, value in named.items()
         }
-        metadata = {"identity": self._identity, "facts": json.dumps(snapshot.facts)}
-        draft = self._path.with_suffix(".draft")
+        label = {"facts": snapshot.facts, "checksum": self._checksum(snapshot.facts, tensors)}
+        tensors[_LABEL] = torch.tensor(list(json.dumps(label).encode()), dtype=torch.uint8)
         try:
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            safetensors.torch.save_file(tensors, draft, metadata)
-            draft.replace(self._path)
-        except (OSError, safetensors.SafetensorError) as error:
-            raise HilumError(
-                f"Cannot write the checkpoint {self._path}: {error}. Free some space there."
-            ) from error
+            with replacing(self._path) as draft:
+                draft.touch(mode=0o600)
+                draft.write_bytes(safetensors.torch.save(tensors))
+        except HilumError as error:
+            if not self._warned:
+                self._warned = True
+                say(f"{error} The fit goes on, but would start afresh if it were interrupted.")
         ended = time.monotonic()
         self._next_save = ended + max(LEAST_INTERVAL, WORK_PER_SAVE * (ended - started))
+
+    def _checksum(self, facts: dict[str, float], tensors: Tensors) -> int:
+        checksum = zlib.crc32(repr((self._identity, facts)).encode())
+        for name, value in sorted(tensors.items()):
+            checksum = zlib.crc32(repr((name, value.dtype, value.shape)).encode(), checksum)
+            checksum = zlib.crc32(value.flatten().view(torch.uint8).numpy().data, checksum)
+        return checksum
