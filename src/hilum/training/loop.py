@@ -61,7 +61,10 @@ class Loop:
                 advance(1)
         overwrite(self.state, self.best)
         logits = self._aside_logits().cpu().numpy()
-        self.accelerator.unwrap_model(self.prepared, keep_fp32_wrapper=False)
+        # Accelerate ties the learner to itself, which would keep it, and all the images' features
+        # that it refers to, in memory long after the fit.
+        for name in ("forward", "_original_forward"):
+            vars(self.learner).pop(name, None)
         self.learner.cpu().zero_grad()
         return logits
 

@@ -75,7 +75,6 @@ class HofnLearner(Learner):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.settings
-
         shares = {
             "record.weights": settings.linear_rate,
             "record.embeddings": settings.interaction_rate,

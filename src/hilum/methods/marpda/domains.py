@@ -1,11 +1,12 @@
 """The images that MARPDA learns from: the source's, their noisy copies, and the target's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from hilum.console import progress
+from hilum.encoders.spill import Spill
 from hilum.imaging.picture import Picture
 from hilum.methods.inputs import Inputs
 from hilum.methods.marpda.predictor import BATCH, all_maps
@@ -28,12 +29,12 @@ class Domains:
         def readable(cases: np.ndarray) -> list[np.ndarray]:
             return list(all_maps(self.front, inputs.take(cases), self.columns).present)
 
-        return np.flatnonzero(_each("Reading images", np.arange(len(inputs)), readable))
+        return np.flatnonzero(list(_each("Reading images", np.arange(len(inputs)), readable)))
 
     def noisy_maps(
         self, inputs: Inputs, cases: np.ndarray, strength: float, random: np.random.Generator
-    ) -> list[np.ndarray]:
-        """With Gaussian noise on the pixels. They are held in memory, and never cached."""
+    ) -> Spill:
+        """With Gaussian noise on the pixels, numbered from 0. They are never cached."""
 
         def noisy(picture: Picture) -> Picture:
             frames = random.normal(picture.frames, strength).round().clip(0, 255)
@@ -47,15 +48,16 @@ class Domains:
                 cohort.images[column] = np.array(cells, dtype=object)
             return self.maps(replace(inputs, cohort=cohort), np.arange(len(batch)))
 
-        return _each("Making the noise class", cases, encoded)
+        copies = Spill()
+        for number, maps in enumerate(_each("Making the noise class", cases, encoded)):
+            copies[number] = maps
+        return copies
 
 
 def _each(
     description: str, cases: np.ndarray, work: Callable[[np.ndarray], list[np.ndarray]]
-) -> list[np.ndarray]:
-    results = []
+) -> Iterator[np.ndarray]:
     with progress(description, len(cases)) as advance:
         for start in range(0, len(cases), BATCH):
-            results += work(batch := cases[start : start + BATCH])
+            yield from work(batch := cases[start : start + BATCH])
             advance(len(batch))
-    return results

@@ -79,7 +79,8 @@ def _class_weights(learner: MarpdaLearner, labels: np.ndarray) -> list[dict[str,
     source, noisy = learner.source, learner.noisy
     batches = np.array_split(np.arange(len(source)), len(source) // BATCH + 1)
     features = [learner.features(learner.domains.maps(source, cases)) for cases in batches]
-    features += [learner.features(noisy[at : at + BATCH]) for at in range(0, len(noisy), BATCH)]
+    for start in range(0, len(noisy), BATCH):
+        features.append(learner.features([noisy[at] for at in range(len(noisy))[start:][:BATCH]]))
     every = np.append(labels, np.full(len(noisy), source.class_count))
     weights = learner.weights(torch.cat(features), torch.from_numpy(every)).numpy()
     patients = np.append(source.cohort.groups, np.arange(len(noisy)))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hilum.encoders.spill import Spill
 from hilum.methods.inputs import Frames, Inputs
 from hilum.methods.marpda import losses
 from hilum.methods.marpda.domains import Domains
@@ -29,7 +30,7 @@ class MarpdaLearner(Learner):
         settings: MarpdaSettings,
         domains: Domains,
         source: Inputs,
-        noisy: list[np.ndarray],
+        noisy: Spill,
         target: Inputs | None,
     ) -> None:
         super().__init__()

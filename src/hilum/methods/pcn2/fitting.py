@@ -5,16 +5,37 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from hilum.encoders.spill import Spill
 from hilum.errors import HilumError
-from hilum.methods.inputs import Inputs
+from hilum.methods.inputs import Frames, Inputs
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.pcn2.alphabet import PADDING, Alphabet
 from hilum.methods.pcn2.network import BLOCKS, Pcn2
-from hilum.methods.pcn2.predictor import Pcn2Predictor, stacked_pixels
+from hilum.methods.pcn2.predictor import BATCH, Pcn2Predictor, stacked_pixels
 from hilum.methods.pcn2.settings import Pcn2Settings
 from hilum.methods.protocol import Fitted, Run
 from hilum.training.augmentation import augmented
 from hilum.training.learner import Learner, Step
+
+
+class TrainingPixels:
+    """Read once, and padded batch by batch: one clip would otherwise lengthen every case."""
+
+    def __init__(self, inputs: Inputs, columns: list[str], size: int) -> None:
+        self._shape = len(columns), size, size
+        self._values, self._masks = Spill(), []
+        for cases in np.array_split(np.arange(len(inputs)), len(inputs) // BATCH + 1):
+            frames = stacked_pixels(inputs.take(cases), columns, size)
+            for case, values, mask in zip(cases, frames.values, frames.mask, strict=True):
+                filled = mask.any(axis=1)
+                self._values[case] = values[filled]
+                self._masks.append(mask[filled])
+
+    def of(self, cases: np.ndarray) -> Frames:
+        """As `stacked_pixels` gives them."""
+        values = Frames.padded([self._values[case] for case in cases], self._shape, np.uint8)
+        masks = Frames.padded([self._masks[case] for case in cases], self._shape[:1], bool)
+        return Frames(values.values, masks.values)
 
 
 class Pcn2Learner(Learner):
@@ -24,7 +45,7 @@ class Pcn2Learner(Learner):
         super().__init__()
         self.settings = settings
         self.network = _network(len(images), alphabet, inputs.class_count, settings)
-        self.frames = stacked_pixels(inputs, images, settings.image_size) if images else None
+        self.pixels = TrainingPixels(inputs, images, settings.image_size) if images else None
         self.strings = None
         """[3, cases, length]: the strings whole, without the fields, and without the notes."""
         if alphabet:
@@ -33,9 +54,10 @@ class Pcn2Learner(Learner):
 
     def logits(self, cases: np.ndarray) -> Tensor:
         arguments = {}
-        if self.frames:
-            arguments["pixels"] = self.tensor(self.frames.values[cases]).float()
-            arguments["mask"] = self.tensor(self.frames.mask[cases])
+        if self.pixels:
+            frames = self.pixels.of(cases)
+            arguments["pixels"] = self.tensor(frames.values).float()
+            arguments["mask"] = self.tensor(frames.mask)
         if self.strings is not None:
             arguments["characters"] = self.tensor(self.strings[0, cases])
         return self.network(**arguments)
@@ -48,16 +70,16 @@ class Pcn2Learner(Learner):
             strings = self.strings[np.select([no_fields, no_notes], [1, 2]), cases]
             strings[no_fields & no_notes] = PADDING
             arguments["characters"] = self.tensor(strings)
-        if self.frames:
-            pixels = self.tensor(self.frames.values[cases])
+        if self.pixels:
+            frames = self.pixels.of(cases)
+            pixels = self.tensor(frames.values)
             moved = augmented(pixels.flatten(0, 2), step.random, self.settings.augmentation)
             arguments["pixels"] = moved.view(pixels.shape)
-            arguments["mask"] = self.tensor(self.frames.mask[cases] & ~no_images[:, None, None])
+            arguments["mask"] = self.tensor(frames.mask & ~no_images[:, None, None])
         return step.cross_entropy(self.network(**arguments))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.settings
-
         shares = {
             "network.images.": settings.image_rate,
             "network.text.first.": settings.table_rate,
