@@ -7,19 +7,21 @@ import numpy as np
 
 from hilum.cohort.schema import Task
 from hilum.errors import HilumError
+from hilum.evaluation.metrics import positive_index
 from hilum.parts import Part
 
 Prevalence = float | Mapping[str, float]
 """The positive class's share, or a share for each class."""
 
 
-def positive_index(task: Task, option: str) -> int:
-    if task.positive is None:
+def positive_for(task: Task, option: str) -> int:
+    """The positive class, which `option` cannot do without."""
+    if (index := positive_index(task)) is None:
         raise HilumError(
             f"{option} needs two classes, and this task has {len(task.classes)}. "
             "To learn one class against the rest, train with --finding."
         )
-    return task.classes.index(task.positive)
+    return index
 
 
 class OperatingPoint(Part):
@@ -51,7 +53,7 @@ class OperatingPoint(Part):
 def expected_shares(prevalence: Prevalence, task: Task, trained: np.ndarray) -> np.ndarray:
     """A share per class. Classes that are not named split the rest as they did in training."""
     if not isinstance(prevalence, Mapping):
-        prevalence = {task.classes[positive_index(task, "--prevalence as one number")]: prevalence}
+        prevalence = {task.classes[positive_for(task, "--prevalence as one number")]: prevalence}
     index_of = {name.casefold(): index for index, name in enumerate(task.classes)}
     shares = np.full(len(task.classes), np.nan)
     for name, share in prevalence.items():

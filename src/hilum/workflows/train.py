@@ -15,7 +15,7 @@ from hilum.cohort.table import TableSource
 from hilum.console import say
 from hilum.evaluation.summary import summarise
 from hilum.model.conformal import Conformal
-from hilum.model.decision import OperatingPoint, expected_shares, positive_index
+from hilum.model.decision import OperatingPoint, expected_shares, positive_for
 from hilum.model.familiarity import Familiarity
 from hilum.model.folder import check_destination
 from hilum.model.model import Model
@@ -101,7 +101,7 @@ def _check_decisions(options: TrainOptions, task: Task) -> None:
 def _operating_point(options: TrainOptions, task: Task) -> OperatingPoint | None:
     for measure in ("sensitivity", "specificity"):
         if wanted := getattr(options, measure):
-            positive = positive_index(task, f"--{measure}")
+            positive = positive_for(task, f"--{measure}")
             return OperatingPoint(measure=measure, wanted=wanted, positive=positive)
     return None
 
