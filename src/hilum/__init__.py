@@ -18,6 +18,7 @@ _HOMES = {
     "audit": "workflows.audit",
     "compare": "workflows.compare",
     "demo": "workflows.demo",
+    "embed": "workflows.embed",
     "evaluate": "workflows.evaluate",
     "explain": "workflows.explain",
     "export": "workflows.export",

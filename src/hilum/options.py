@@ -54,6 +54,15 @@ PrevalenceOption = Annotated[
     ),
 ]
 
+RayOption = Annotated[
+    str | None,
+    Field(
+        min_length=1,
+        description="Decode and encode the images on a Ray cluster: auto for the one that this "
+        "machine belongs to, HOST:PORT of its head, or local to start one here.",
+    ),
+]
+
 
 def _read_config(path: Path) -> dict[str, Any]:
     try:

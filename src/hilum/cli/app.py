@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hilum import __version__
-from hilum.cli import adapt, assemble, cache, compare, core, explain, export, serve
+from hilum.cli import adapt, assemble, cache, compare, core, embed, explain, export, serve
 from hilum.cli.options import Command
 from hilum.console import say
 from hilum.errors import HilumError
@@ -24,6 +24,7 @@ COMMANDS: list[Command] = [
     compare.compare,
     compare.methods,
     adapt.adapt,
+    embed.embed,
     cache.cache,
     serve.serve,
     export.export,

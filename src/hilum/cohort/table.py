@@ -24,6 +24,8 @@ TableSource: TypeAlias = str | os.PathLike | pd.DataFrame
 
 PART_SIZE = 1 << 18
 """About how many characters of a file make one part."""
+LONG_PART_SIZE = 1 << 21
+"""For work that is handed to a cluster a part at a time."""
 _WHOLE_PART_SIZE = 1 << 25
 
 
@@ -90,9 +92,11 @@ def read_table(source: TableSource | Upload, options: FileOptions) -> Table:
     return replace(first, lines=np.concatenate([part.lines for part in parts]), columns=columns)
 
 
-def read_in_parts(source: TableSource, options: FileOptions) -> "TableParts":
+def read_in_parts(
+    source: TableSource, options: FileOptions, size: int | None = None
+) -> "TableParts":
     """Like `read_table`, for a table of any length."""
-    return TableParts(open_source(source, options, PART_SIZE, limited=False), options)
+    return TableParts(open_source(source, options, size or PART_SIZE, limited=False), options)
 
 
 class TableParts:

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from hilum.model.options import PredictOptions
+from hilum.model.options import AnswerOptions
 
 
-class ExplainOptions(PredictOptions):
+class ExplainOptions(AnswerOptions):
     row: int | None = Field(None, ge=1)
     """The case to explain. Rows count from 1, the first under the header, as predict writes them.
     Without it, the model is explained over the table."""

@@ -3,10 +3,14 @@
 from pydantic import Field
 
 from hilum.cohort.options import FileOptions
-from hilum.options import PrevalenceOption
+from hilum.options import PrevalenceOption, RayOption
 
 
-class PredictOptions(FileOptions):
+class AnswerOptions(FileOptions):
     coverage: float | None = Field(None, ge=0.5, le=0.99)
     """How often the prediction set holds the true class; by default as in training."""
     prevalence: PrevalenceOption = None
+
+
+class PredictOptions(AnswerOptions):
+    ray: RayOption = None

@@ -12,8 +12,9 @@ from hilum.cohort.cases import Cohort
 from hilum.cohort.headers import AN_ID, reason_to_ignore
 from hilum.cohort.new_cases import NewCases
 from hilum.cohort.schema import Role, Schema
-from hilum.cohort.table import Table, TableSource, read_in_parts
-from hilum.console import progress, say, silence
+from hilum.cohort.table import LONG_PART_SIZE, Table, TableSource, read_in_parts
+from hilum.console import progress, say
+from hilum.encoders.galleries import CASES_WITH_IMAGES, galleries_at
 from hilum.methods.inputs import Inputs
 from hilum.model.options import PredictOptions
 
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from hilum.model.model import Model
 
 CASES_AT_ONCE = 1024
-CASES_WITH_IMAGES = 64
-"""The features of one clip can take megabytes."""
 UNCHECKED = (
     "This model was adapted without labels, so its probabilities are unchecked and every "
     "prediction set holds all classes. `hilum adapt --use-labels` gives sets for this hospital."
@@ -35,7 +34,7 @@ class Prediction:
 
     def __init__(self, model: "Model", table: TableSource, options: PredictOptions) -> None:
         self._model, self._options = model, options
-        self._parts = read_in_parts(table, options)
+        self._parts = read_in_parts(table, options, LONG_PART_SIZE if options.ray else None)
         self._cases = NewCases(
             self._parts, model.table_schema, options, whole=self._parts.is_single
         )
@@ -47,23 +46,25 @@ class Prediction:
     def __len__(self) -> int:
         return self._cases.rows
 
-    def batches(self) -> Iterator[tuple[Cohort, pd.DataFrame]]:
+    def _batches(self) -> Iterator[tuple[Inputs, pd.DataFrame]]:
         """The cases that are scored together, and their `row_identifiers`."""
-        for part in self._parts:
-            cohort = self._cases.read(part)
-            identifiers = row_identifiers(part, self._model.table_schema)
-            step = CASES_WITH_IMAGES if cohort.images else CASES_AT_ONCE
-            for rows in np.array_split(np.arange(len(part)), -(-len(part) // step)):
-                yield cohort.take(rows), identifiers.iloc[rows]
+        with galleries_at(self._options.ray) as galleries:
+            for part in self._parts:
+                cohort = self._cases.read(part)
+                identifiers = row_identifiers(part, self._model.table_schema)
+                step = CASES_WITH_IMAGES if cohort.images else CASES_AT_ONCE
+                for run in _runs(np.arange(len(part)), max(galleries.cases_each, step)):
+                    gallery = galleries.of(cohort.take(run).images)
+                    for rows in _runs(run, step):
+                        yield Inputs(cohort.take(rows), gallery), identifiers.iloc[rows]
 
     def answers(self, *, bar: bool = False) -> Iterator[pd.DataFrame]:
         """A frame per batch. A `bar` takes over standard output until the last."""
         unseen, done = Unseen(self._model.familiarity.fields.levels), 0
         with progress("Predicting", len(self)) if bar else nullcontext(None) as advance:
-            for cohort, identifiers in self.batches():
-                unseen.add(cohort)
-                with silence() if bar else nullcontext():  # or each batch would add its own bar
-                    frame = identified(self._scored(cohort), identifiers)
+            for inputs, identifiers in self._batches():
+                unseen.add(inputs.cohort)
+                frame = identified(self._scored(inputs), identifiers)
                 yield frame.set_axis(self._index[done : done + len(frame)])
                 done += len(frame)
                 if advance:
@@ -71,14 +72,17 @@ class Prediction:
         self._cases.notices += unseen.notices()
         self._say_notices()
 
-    def _scored(self, cohort: Cohort) -> pd.DataFrame:
-        inputs = Inputs(cohort)  # With a gallery of its own, which goes when the batch does.
+    def _scored(self, inputs: Inputs) -> pd.DataFrame:
         scores = self._model.score(inputs, self._options.coverage, self._options.prevalence)
         return self._model.answers(scores)
 
     def _say_notices(self) -> None:
         while self._cases.notices:
             say(self._cases.notices.pop(0))
+
+
+def _runs(rows: np.ndarray, length: int) -> list[np.ndarray]:
+    return np.split(rows, range(length, len(rows), length))
 
 
 @dataclass

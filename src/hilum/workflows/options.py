@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from hilum.cohort.options import FileOptions, TableOptions
-from hilum.options import PrevalenceOption
+from hilum.options import PrevalenceOption, RayOption
 
 
 class AuditOptions(TableOptions):
@@ -16,8 +16,8 @@ class AuditOptions(TableOptions):
     """The same seed gives the same figures."""
 
 
-class StudyOptions(AuditOptions):
-    """For whatever validates a method."""
+class FeatureOptions(AuditOptions):
+    """What decides the features that a method sees."""
 
     preset: str = "default"
     """A named group of the method's settings, such as paper."""
@@ -27,10 +27,6 @@ class StudyOptions(AuditOptions):
     """A timm or transformers model, by hub name or folder."""
     text_encoder: str | None = None
     """A transformers model, by hub name or folder."""
-    folds: int = Field(5, ge=2)
-    """The number of folds; 5 by default."""
-    split: Literal["patient", "row"] = "patient"
-    """Folds by patient, or by row. By row is unsafe: it is there to reproduce papers."""
     no_mask: bool = False
     """Leave disease names in the notes. Unsafe: it is there to reproduce papers."""
     no_blank: bool = False
@@ -39,6 +35,19 @@ class StudyOptions(AuditOptions):
     def changed_settings(self) -> dict[str, Any]:
         encoders = self.model_dump(include={"image_encoder", "text_encoder"}, exclude_none=True)
         return encoders | self.settings
+
+
+class EmbedOptions(FeatureOptions):
+    ray: RayOption = None
+
+
+class StudyOptions(FeatureOptions):
+    """For whatever validates a method."""
+
+    folds: int = Field(5, ge=2)
+    """The number of folds; 5 by default."""
+    split: Literal["patient", "row"] = "patient"
+    """Folds by patient, or by row. By row is unsafe: it is there to reproduce papers."""
 
 
 class TrainOptions(StudyOptions):
@@ -53,13 +62,16 @@ class TrainOptions(StudyOptions):
     prevalence: PrevalenceOption = None
     time_limit: float | None = Field(None, gt=0)
     """Seconds for the whole run. Image size, epochs and folds are cut to fit."""
+    ray: RayOption = None
     overwrite: bool = False
     """Replace the model that is at --out."""
 
     @model_validator(mode="after")
-    def _one_operating_point(self) -> Self:
+    def _no_clash(self) -> Self:
         if self.sensitivity and self.specificity:
             raise ValueError("give --sensitivity or --specificity, not both")
+        if self.ray and self.time_limit:
+            raise ValueError("give --ray or --time-limit, not both: a cluster's pace is not timed")
         return self
 
 

@@ -8,13 +8,14 @@ from hilum.cohort.cases import Cohort
 from hilum.cohort.load import Reading, describe_roles, read_training
 from hilum.cohort.table import TableSource
 from hilum.console import say
+from hilum.encoders.galleries import HERE, Galleries
 from hilum.encoders.gallery import Gallery
 from hilum.encoders.library import Library
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.prepare.preparation import Rules
 from hilum.report.findings import describe_findings
-from hilum.workflows.options import AuditOptions, StudyOptions
+from hilum.workflows.options import AuditOptions, FeatureOptions, StudyOptions
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ class Setup:
         return cls.after(announced(read_training(table, options)), options)
 
     @classmethod
-    def after(cls, reading: Reading, options: StudyOptions) -> Self:
+    def after(cls, reading: Reading, options: FeatureOptions, galleries: Galleries = HERE) -> Self:
         rules = rules_of(reading, options, mask=not options.no_mask)
-        gallery = Gallery(keep_pixels=True)
+        gallery = galleries.of(reading.cohort.images, keep_pixels=True)
         audit = audited(reading, gallery, rules, options.seed)
         say(describe_findings(audit.findings))
         cohort = replace(reading.cohort, groups=audit.groups)

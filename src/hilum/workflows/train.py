@@ -13,6 +13,7 @@ from hilum.cohort.load import read_training
 from hilum.cohort.schema import Task
 from hilum.cohort.table import TableSource
 from hilum.console import say
+from hilum.encoders.galleries import galleries_at
 from hilum.evaluation.summary import summarise
 from hilum.model.conformal import Conformal
 from hilum.model.decision import OperatingPoint, expected_shares, positive_for
@@ -50,8 +51,9 @@ def train(
         check_destination(Path(out), overwrite=chosen.overwrite)
     reading = announced(read_training(table, chosen))
     _check_decisions(chosen, reading.cohort.schema.task)
-    fitter = limit.fitter(Setup.after(reading, chosen), recipe, chosen.folds)
-    training = train_with(fitter, chosen, limit)
+    with galleries_at(chosen.ray) as galleries:
+        fitter = limit.fitter(Setup.after(reading, chosen, galleries), recipe, chosen.folds)
+        training = train_with(fitter, chosen, limit)
     if is_main_process():
         if out is not None:
             check_destination(Path(out), overwrite=chosen.overwrite)

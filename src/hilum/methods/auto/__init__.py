@@ -19,6 +19,9 @@ class AutoSettings(Settings):
     trees: int = Field(200, ge=0)
     """Extra trees over the fields, beside the linear model."""
 
+    def load_image_encoders(self) -> list[ImageEncoder]:
+        return [self.load_image_encoder()]
+
     def load_image_encoder(self) -> ImageEncoder:
         from hilum.encoders.pretrained import image_encoder
 

@@ -1,0 +1,97 @@
+"""`embed`: fill the feature cache, so that `train` and `predict` find their images encoded."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hilum.cohort.cells import quoted
+from hilum.cohort.image_columns import ImageColumns, no_images
+from hilum.cohort.load import read_training
+from hilum.cohort.table import TableSource
+from hilum.console import progress, say, silence
+from hilum.encoders.cache import Cache
+from hilum.encoders.galleries import galleries_at
+from hilum.encoders.gallery import Gallery
+from hilum.encoders.image import ImageEncoder
+from hilum.errors import HilumError
+from hilum.methods.auto import METHOD, AutoSettings
+from hilum.options import parse_options
+from hilum.prepare.blanking import Blanking
+from hilum.workflows.options import EmbedOptions
+from hilum.workflows.setup import Setup, announced
+
+
+@dataclass(repr=False)
+class Embedded:
+    images: int = 0
+    """The cells whose image now has features in the cache."""
+    failed: int = 0
+    first_failure: str = ""
+
+    def add(
+        self, gallery: Gallery, files: np.ndarray, encoders: list[ImageEncoder], blanking: Blanking
+    ) -> None:
+        for encoder in encoders:
+            gallery.embeddings(list(files), encoder, blanking)
+        causes = list(filter(None, map(gallery.failure, files)))
+        self.images += int(files.astype(bool).sum()) - len(causes)
+        self.fail(causes)
+
+    def fail(self, causes: list[str]) -> None:
+        self.failed += len(causes)
+        self.first_failure = self.first_failure or next(iter(causes), "")
+
+    def __repr__(self) -> str:
+        failures = f" {self.failed:,} failed. The first: {self.first_failure}" * bool(self.failed)
+        return f"The features of {self.images:,} images are in the cache.{failures}"
+
+
+def embed(table: TableSource, label: str | None = None, **options: Any) -> Embedded:
+    """Encodes a table's images as `auto` does. The options are those of `hilum embed`."""
+    chosen = parse_options(EmbedOptions, {"label": label, **options})
+    settings = METHOD.configure(chosen.preset, chosen.changed_settings())
+    assert isinstance(settings, AutoSettings)
+    return (_as_in_training if chosen.label else _unblanked)(table, settings, chosen)
+
+
+def _as_in_training(table: TableSource, settings: AutoSettings, options: EmbedOptions) -> Embedded:
+    """The audit decides, as it will in `train`, whether the margins are blanked."""
+    reading, done = announced(read_training(table, options)), Embedded()
+    if not (columns := reading.cohort.images):
+        raise no_images(reading.table)
+    encoders = _fitting_the_cache(settings, len(reading.cohort) * len(columns))
+    with galleries_at(options.ray) as galleries:
+        inputs = Setup.after(reading, options, galleries).inputs
+        for name, files in columns.items():
+            done.add(inputs.gallery, files, encoders, inputs.blanking.get(name, Blanking()))
+    return done
+
+
+def _unblanked(table: TableSource, settings: AutoSettings, options: EmbedOptions) -> Embedded:
+    columns, done = ImageColumns(table, options), Embedded()
+    for notice in columns.notices:
+        say(notice)
+    say(f"Encoding {quoted(columns.headers)} whole. With --label, margins are blanked as in train.")
+    encoders = _fitting_the_cache(settings, columns.cells)
+    with galleries_at(options.ray) as galleries, progress("Encoding", columns.cells) as advance:
+        for paths, missing in columns:
+            done.fail(missing)
+            for start in range(0, len(paths), galleries.cases_each):
+                files = paths[start : start + galleries.cases_each]
+                with silence():
+                    done.add(galleries.of({"": files}), files, encoders, Blanking())
+                advance(len(files))
+    return done
+
+
+def _fitting_the_cache(settings: AutoSettings, images: int) -> list[ImageEncoder]:
+    """The encoders, unless the cache would drop the first features to make room for the last."""
+    encoders = settings.load_image_encoders()
+    needed = images * sum(encoder.width for encoder in encoders) * np.float32().itemsize
+    if needed > Cache().limit:
+        raise HilumError(
+            f"The features of {images:,} images take {needed / 1e9:.3g} GB or more, and the cache "
+            f"has room for {Cache().limit / 1e9:.3g} GB. Raise HILUM_CACHE_GB."
+        )
+    return encoders
