@@ -3,6 +3,7 @@
 import base64
 import math
 import re
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote
@@ -146,7 +147,7 @@ class _Reader:
         onset = condition.get("onsetDateTime") or condition.get("onsetPeriod", {}).get("start", "")
         time, code = condition.get("recordedDate") or onset, condition["code"]
         text = "0" if refuted else "1"
-        if self.label in map(header_key, [_name(code), *_codes(code)]):
+        if self.label and self.label in map(header_key, [_name(code), *_codes(code)]):
             return [Entry(Kind.OUTCOME, _name(code), text, time)]
         return (
             []
@@ -161,8 +162,8 @@ class _Reader:
         if coding is None:
             return _name(concept)
         key = f"{coding.get('system', '')}|{coding['code']}"
-        asked = [c for c in _codes(concept) if header_key(c) in (self.label, self.at)]
-        use = (time or "~", asked[0] if asked else _name(concept))
+        asked = [c for c in _codes(concept) if header_key(c) in {self.label, self.at} - {""}]
+        use = (str(time or "~"), asked[0] if asked else _name(concept))
         self.spellings[key] = min(self.spellings.get(key, use), use)
         return key
 
@@ -269,7 +270,8 @@ def _attached_text(attachment: Json) -> str:
     charset = re.search(r"charset=\"?([\w-]+)", kind)
     text = base64.b64decode(attachment["data"]).decode(charset[1] if charset else "utf-8-sig")
     if kind.startswith("text/html"):
-        from bs4 import BeautifulSoup
+        from bs4 import BeautifulSoup, UnusualUsageWarning
 
-        return BeautifulSoup(text, "html.parser").get_text(" ", strip=True)
+        with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+            return BeautifulSoup(text, "html.parser").get_text(" ", strip=True)
     return text

@@ -10,6 +10,7 @@ from hilum.assembly.folders import Listing
 from hilum.cohort.limits import MAX_BYTES, check_limit
 
 Json = dict[str, Any]
+_DEEPEST_BUNDLE = 20
 
 
 class Found(NamedTuple):
@@ -48,16 +49,18 @@ def _parse(text: str) -> Any:
         return None
 
 
-def _unpacked(place: str, value: Any, url: str = "") -> Iterator[Found]:
-    if isinstance(value, list):
+def _unpacked(place: str, value: Any, url: str = "", depth: int = 0) -> Iterator[Found]:
+    if depth > _DEEPEST_BUNDLE:
+        yield Found(place, None)
+    elif isinstance(value, list):
         for number, item in enumerate(value, 1):
-            yield from _unpacked(f"{place}#{number}", item)
+            yield from _unpacked(f"{place}#{number}", item, depth=depth + 1)
     elif not (isinstance(value, dict) and isinstance(value.get("resourceType"), str)):
         yield Found(place, None)
     elif value["resourceType"] == "Bundle":
         for number, entry in enumerate(_objects(value.get("entry")), 1):
-            inner = entry.get("resource")
-            yield from _unpacked(f"{place}#{number}", inner, str(entry.get("fullUrl", "")))
+            inner, inner_url = entry.get("resource"), str(entry.get("fullUrl", ""))
+            yield from _unpacked(f"{place}#{number}", inner, inner_url, depth + 1)
     else:
         yield Found(place, value, url)
         for inner in _objects(value.get("contained")):
@@ -69,8 +72,6 @@ def _unpacked(place: str, value: Any, url: str = "") -> Iterator[Found]:
 
 
 def _objects(items: Any) -> list[Json]:
-    return (
-        [item if isinstance(item, dict) else {} for item in items]
-        if isinstance(items, list)
-        else []
-    )
+    """Converters from XML write a list of one as its item. What is no object becomes empty."""
+    listed = items if isinstance(items, list) else [items] if items else []
+    return [item if isinstance(item, dict) else {} for item in listed]

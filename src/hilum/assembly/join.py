@@ -71,11 +71,7 @@ def join(exports: Exports) -> Joined:
         "no index time": int((cases.times == NONE).sum()),
         "unchecked": _unchecked(columns, tests, exports),
         "empty": [c.name for c in columns if header_key(c.test) not in tests],
-        "new": [
-            seen.name()
-            for key, seen in tests.items()
-            if exports.recipe and key not in _keys(columns)
-        ],
+        "new": _without_column(tests, columns) if exports.recipe else [],
         "several units": _several_units(columns),
         "sources": [account(source, cases) for source in sources],
     }
@@ -87,8 +83,9 @@ def join(exports: Exports) -> Joined:
     return Joined(table, recipe, summary, links)
 
 
-def _keys(columns: list[Column]) -> set[str]:
-    return {header_key(column.test) for column in columns}
+def _without_column(tests: dict[str, Seen], columns: list[Column]) -> list[str]:
+    planned = {header_key(column.test) for column in columns}
+    return [seen.name() for key, seen in tests.items() if key not in planned]
 
 
 def _check_index(cases: Cases, exports: Exports) -> None:

@@ -1,5 +1,6 @@
 """Times as they were written, a column at once. A cell that is no time is marked, not fatal."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -18,15 +19,19 @@ NONE = np.iinfo(np.int64).min
 MINUTE = 60_000_000
 DAY = 1440 * MINUTE
 
-_ISO = r"^[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
+_FIRST_YEAR, _LAST_YEAR = 1800, 2999
+"""Databases write 0001-01-01, 1753-01-01 or 9999-12-31 for no date."""
+_WIDEST_OFFSET = 14 * 60 * MINUTE
+
+_ISO = r"^(1[89]|2\d)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
 _SPELLINGS = {
     r"^((?:19|20)\d\d)(\d\d)(\d\d)($|\D)": r"\1-\2-\3\4",
     r"^((?:19|20)\d\d)-?(\d\d)-?(\d\d)[t _]?(\d\d)(\d\d)(\d\d)?($|[^\d:])": r"\1-\2-\3 \4:\5:\6\7",
 }
 _PARTS = (
     r"^(?P<a>\d{4}|\d\d?) ?[-/.年] ?(?P<b>\d\d?) ?[-/.月] ?(?P<c>\d{4}|\d\d?)(?:[日.]?$|[日t, ]+"
-    r"(?:(?P<before>上午|下午)? ?(?P<hour>\d\d?)[:：时.h](?P<minute>\d\d?)[:：分.]?"
-    r"(?P<second>\d\d(?:\.\d+)?)?秒? ?(?P<after>[ap]m)?)? ?(?P<utc>z|utc|gmt)?"
+    r"(?:(?P<before>上午|下午)? ?(?P<hour>\d\d?)[:：时.h](?P<minute>\d\d?)"
+    r"(?:[:：分.](?P<second>\d\d(?:\.\d+)?)?)?秒? ?(?P<after>[ap]m)?)? ?(?P<utc>z|utc|gmt)?"
     r"(?:(?P<hours>[+-]\d\d?):?(?P<minutes>\d\d)?)?$)"
 )
 _UNIX_SECONDS = r"^1[0-8]\d{8}$"
@@ -133,21 +138,27 @@ def _read_numeric(texts: pa.Array, place: str, day_first: bool | None) -> Stamps
         return pc.if_else(pc.equal(text(name), ""), "0", text(name)).cast(pa.float64()).to_numpy()
 
     a, b, c, hour, minute = (number(n).astype(np.int64) for n in ("a", "b", "c", "hour", "minute"))
-    year_first = a > 999
+    year_first = holds("a", "....")
     if day_first is None:
         day_first = _day_first(texts, found & ~year_first, a, b, place)
-    year = np.where(year_first, a, np.where(c > 99, c, c + np.where(c < 69, 2000, 1900)))
+    year = np.where(
+        year_first, a, np.where(holds("c", "...."), c, c + np.where(c < 69, 2000, 1900))
+    )
     month = np.where(year_first | day_first, b, a)
     day = np.where(year_first, c, a if day_first else b)
     afternoon = holds("after", "p") | holds("before", "下")
-    hour = np.where(holds("after") | holds("before"), hour % 12 + 12 * afternoon, hour)
+    morning = holds("after", "a") | holds("before", "上")
+    real = found & ~(morning & (hour > 12))
+    hour = np.where((morning | afternoon) & (hour <= 12), hour % 12 + 12 * afternoon, hour)
 
     months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
     days = months.astype("M8[D]") + (day - 1)
-    real = found & (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
-    real &= (hour <= 24) & (minute < 60) & (year >= 1000) & (year < 3000)
+    real &= (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    real &= (year >= _FIRST_YEAR) & (year <= _LAST_YEAR)
     clock = (hour * 60 + minute) * MINUTE + np.round(number("second") * 1e6).astype(np.int64)
     offset = (np.abs(number("hours")) * 60 + number("minutes")).astype(np.int64) * MINUTE
+    real &= (clock <= DAY) & (minute < 60) & (number("second") < 61)
+    real &= (offset <= _WIDEST_OFFSET) & (number("minutes") < 60)
     offset = np.where(holds("hours", "-"), -offset, offset)
     return Stamps(
         wall=np.where(real, days.astype(np.int64) * DAY + clock, NONE),
@@ -182,15 +193,25 @@ def _read_words(text: str) -> tuple[int, int, int]:
     numeric = text[:4].isdecimal() and (len(text) == 4 or (len(text) == 7 and text[4] == "-"))
     if not (numeric or (looks_like_date(text) and sum(map(str.isalpha, text[:12])) >= 3)):
         return NONE, NONE, 0
+    spaced = re.sub("(?<=[ap]m)(?=[zug])", " ", text).upper()
     try:
         # What the text leaves open is taken from each default in turn.
-        first = parser.parse(text.upper(), default=datetime(2000, 1, 1))
-        last = parser.parse(text.upper(), default=datetime(2000, 12, 31))
+        first = parser.parse(spaced, default=datetime(2000, 1, 1))
+        last = parser.parse(spaced, default=datetime(2004, 12, 31))
+        zone = first.utcoffset()
     except (ValueError, OverflowError):
         return NONE, NONE, 0
-    offset = first.utcoffset()
+    offset = NONE if zone is None else int(zone.total_seconds() * 1e6)
+    is_instant = ":" in text
+    # "Mar-20" has no sure year, and "March 2020 14:30" no day.
+    is_whole = first == last if is_instant else first.year == last.year
+    is_real = _FIRST_YEAR <= first.year <= _LAST_YEAR and (
+        not zone or abs(offset) <= _WIDEST_OFFSET
+    )
+    if not (is_whole and is_real):
+        return NONE, NONE, 0
     return (
         int(np.datetime64(first.replace(tzinfo=None), "us").astype(np.int64)),
-        NONE if offset is None else int(offset.total_seconds() * 1e6),
-        0 if ":" in text else ((last - first).days + 1) * DAY,
+        offset,
+        0 if is_instant else ((last - first).days + 1) * DAY,
     )
