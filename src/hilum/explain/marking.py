@@ -1,15 +1,13 @@
 """Evidence laid over a note as it was written, with what masking removed."""
 
-from difflib import SequenceMatcher
+from bisect import bisect_left
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from hilum.explain.probe import rounded
 from hilum.notes.tokens import token_spans, tokens
-
-_EXACT_ALIGNMENT = 2000
-"""Past this many tokens the commonest ones start no match, which keeps the alignment quick."""
 
 
 def marked_pieces(written: str, masked: str, by_character: np.ndarray) -> list[dict[str, Any]]:
@@ -36,12 +34,33 @@ def marked_pieces(written: str, masked: str, by_character: np.ndarray) -> list[d
 
 
 def _twins(original: list[str], kept: list[str]) -> dict[int, int]:
-    """For each token that masking left, its position afterwards."""
-    if original == kept:
-        return {position: position for position in range(len(kept))}
-    matcher = SequenceMatcher(None, original, kept, autojunk=len(kept) > _EXACT_ALIGNMENT)
-    blocks = matcher.get_matching_blocks()
-    return {first + step: second + step for first, second, size in blocks for step in range(size)}
+    """For each word that masking left, its position afterwards.
+
+    Masking only removes, so one pass aligns them; difflib takes minutes on a note that repeats.
+    """
+    before, after = _word_positions(original), _word_positions(kept)
+    ranks = defaultdict(list)
+    for rank, position in enumerate(before):
+        ranks[original[position]].append(rank)
+    pairs, next_rank = [], 0
+    for done, position in enumerate(after):
+        own = ranks[kept[position]]
+        at = bisect_left(own, next_rank)
+        # A cut may join two words into a new one, which must not be matched far ahead.
+        if at < len(own) and len(before) - own[at] >= len(after) - done:
+            pairs.append((own[at], position))
+            next_rank = own[at] + 1
+    twins, following = {}, 0
+    for rank, position in reversed(pairs):
+        # In "The patient has COVID. The fever", it is the second "The" that stayed.
+        if following and original[before[following - 1]] == kept[position]:
+            rank = following - 1
+        twins[before[rank]], following = position, rank
+    return twins
+
+
+def _word_positions(note: list[str]) -> list[int]:
+    return [position for position, token in enumerate(note) if token[0].isalnum()]
 
 
 def _piece(text: str, evidence: float = 0.0, removed: bool = False) -> dict[str, Any]:

@@ -7,7 +7,7 @@ _CUT = "\0"
 _OPEN, _CLOSE = r"(\[{（【《“‘「<", r")\]}）】》”’」>"
 _STOPS = ".!?。！？"
 _SEPARATOR = rf"[\s{_STOPS},;:，；：、/\\|&=_•·‐-—−-]"
-_ATTACHED = re.compile(rf"(?:(?<!\w)[?#]+)?{_CUT}(?:['’]s\b|\+(?!\w))?")
+_ATTACHED = re.compile(rf"(?:(?<!\w)[?#]{{1,8}})?{_CUT}(?:['’]s\b|\+(?!\w))?")
 _NEIGHBOURS = re.compile(rf"{_CUT}(?:[^\S\n]|[,，、/&_‐-—−-]){{0,8}}(?={_CUT})")
 _WRAPPED = re.compile(
     rf"[{_OPEN}]{_SEPARATOR}{{0,8}}{_CUT}{_SEPARATOR}{{0,8}}[{_CLOSE}]|([\"'*]){_CUT}\1"
@@ -30,10 +30,11 @@ def cut(text: str, spans: Iterable[tuple[int, int]]) -> str:
     for _ in range(_DEEPEST_BRACKETS):
         marked = _WRAPPED.sub(_CUT, _NEIGHBOURS.sub("", marked))
     is_prose = any(stop in text for stop in ".!?") and not _LOWER_START.search(marked)
+    capitals = is_prose and not text.islower()
     first, *rest = marked.split(_CUT)
     pieces = [first]
     for piece in rest:
-        pieces[-1:] = _joined(pieces[-1], piece, is_prose and not text.islower())
+        pieces[-1:] = _joined(pieces[-1], piece, capitals)
     return "".join(pieces).strip()
 
 
@@ -59,7 +60,8 @@ def _joined(before: str, after: str, capitals: bool) -> list[str]:
     was_inside = _strength(right) < len(_STRENGTHS) and "\n" not in right
     if capitals and opens_sentence and was_inside and after.partition(" ")[0].islower():
         after = after[0].upper() + after[1:]
-    return [before, gap + after] if after else [before + gap]
+    # With nothing after the cut, the next one still needs the last character before the gap.
+    return [before, gap + after] if after else [before[:-1], before[-1:] + gap]
 
 
 def _separator(text: str) -> str:

@@ -12,13 +12,16 @@ from hilum.prepare.word_lists import GLUE
 
 _CLAUSE_ENDS = frozenset(".,;:!?\n。、 ")
 _SPEAKERS = "patient", "者"
+_MOST_PASSES = 8
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What one pass of masking found in a note, and what it left."""
+    """What masking found in a note, and what it left."""
 
     masked: str
+    cut_once: str
+    """Before looking again: closing a gap can make a new name, as in "intensive COVID care"."""
     removed: tuple[str, ...]
     """The stretches that matched, as the note spells them."""
     statements: tuple[str, ...]
@@ -30,7 +33,7 @@ class Reading:
 
 
 class Masker:
-    """One pass over notes. Only `study` keeps a note in memory, and only training calls it."""
+    """Only `study` keeps a note in memory, and only training calls it."""
 
     def __init__(self, phrases: tuple[str, ...], *, variants: bool, statements: bool) -> None:
         self._lexicon = Lexicon(phrases, variants=variants)
@@ -42,23 +45,27 @@ class Masker:
             self._studied[text] = self._read(text)
         return self._studied[text]
 
-    def mask(self, text: str) -> str:
-        return (self._studied.get(text) or self._read(text)).masked
+    def mask(self, text: str, *, until_clean: bool = True) -> str:
+        reading = self._studied.get(text) or self._read(text)
+        return reading.masked if until_clean else reading.cut_once
 
-    def _read(self, text: str) -> Reading:
+    def _read(self, text: str, passes: int = _MOST_PASSES) -> Reading:
         note = tokens(text)
         found = covered(self._lexicon.find(note))
         statements = result_statements(note, found) if self._statements else []
         found |= covered(statement.span for statement in statements)
         results = frozenset(statement.positive for statement in statements)
         if not (gone := found | _stranded(note, found)):
-            return Reading(text, (), (), results, _words(note))
+            return Reading(text, text, (), (), results, _words(note))
         places = token_spans(text)
         masked = cut(text, _stretches(gone, places))
         removed = tuple(text[start:end] for start, end in _stretches(found, places))
         spans = (statement.span for statement in statements)
         stated = tuple(text[places[first][0] : places[end - 1][1]] for first, end in spans)
-        return Reading(masked, removed, stated, results, _words(tokens(masked)))
+        if passes == 1:
+            return Reading(masked, masked, removed, stated, results, _words(tokens(masked)))
+        again = self._read(masked, passes - 1)
+        return Reading(again.masked, masked, removed, stated, results, again.words)
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,5 @@
 """What is taken out of cases before any method sees them. Fitted inside each fold."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Self
 
@@ -9,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from hilum.cohort.cases import Cohort
 from hilum.parts import Part
-from hilum.prepare.masking import name_masker, word_masker
+from hilum.prepare.masking import Masker, name_masker, word_masker
 
 
 class Rules(BaseModel):
@@ -31,6 +30,8 @@ class Preparation(Part):
     """Whether statements of a test result are taken out."""
     removed_words: list[str] = Field(default_factory=list)
     """Words that gave the label away. Each rests on five patients or more."""
+    until_clean: bool = False
+    """Whether what a cut brings together is masked too. A model keeps the way it was trained."""
     dropped: dict[str, str] = Field(default_factory=dict)
     """Columns that gave the label away, with the reason."""
 
@@ -43,18 +44,20 @@ class Preparation(Part):
             names=leaks.names,
             removes_results=leaks.results,
             removed_words=leaks.removed_words,
+            until_clean=True,
             dropped={
                 name: leak.reason for name, leak in leaks.columns.items() if name not in rules.keep
             },
         )
 
     def mask_text(self, text: str) -> str:
-        return self._masking()(text)
+        for masker in self._maskers:
+            text = masker.mask(text, until_clean=self.until_clean)
+        return text
 
     def apply(self, cohort: Cohort) -> Cohort:
-        mask = self._masking()
         texts = {
-            name: np.array([mask(text) for text in cells], dtype=object)
+            name: np.array([self.mask_text(text) for text in cells], dtype=object)
             for name, cells in self._kept(cohort.texts).items()
         }
         return replace(
@@ -65,19 +68,14 @@ class Preparation(Part):
             categories=self._kept(cohort.categories),
         )
 
-    def _masking(self) -> Callable[[str], str]:
-        passes = []
+    @property
+    def _maskers(self) -> list[Masker]:
+        maskers = []
         if self.names or self.removes_results:
-            passes.append(name_masker(self.names, self.removes_results))
+            maskers.append(name_masker(self.names, self.removes_results))
         if self.removed_words:
-            passes.append(word_masker(tuple(self.removed_words)))
-
-        def mask(text: str) -> str:
-            for masker in passes:
-                text = masker.mask(text)
-            return text
-
-        return mask
+            maskers.append(word_masker(tuple(self.removed_words)))
+        return maskers
 
     def _kept(self, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         return {name: cells for name, cells in columns.items() if name not in self.dropped}
