@@ -111,3 +111,9 @@ def test_the_whole_picture_is_kept(saved):
     picture = read_picture(saved(wide), 20)
     assert picture.frames.shape == (1, 20, 20)
     assert picture.frames.mean() == pytest.approx(25.5, abs=1)
+
+
+@pytest.mark.parametrize("scale", [np.uint8(1), np.uint16(16), np.uint16(257)])
+def test_large_grey_pngs_keep_their_pixels_and_orientation(large, saved, scale):
+    png = saved(large * scale, compress_level=1, exif=exif(6))
+    np.testing.assert_array_equal(pixels(png), np.rot90(large, -1))

@@ -10,6 +10,8 @@ _LUNG_CENTRE_HU = -600
 _LUNG_WIDTH_HU = 1500
 _USUAL_DEPTHS = (8, 10, 12, 14, 16)
 _NARROW_BAND = 1 / 8
+# NumPy widens indices to 64 bits; this many stay in the processor's cache.
+_STRIP = 2**15
 
 
 def quantised(shares: np.ndarray) -> np.ndarray:
@@ -59,13 +61,18 @@ def by_level(pixels: np.ndarray, show: Callable[[np.ndarray], np.ndarray]) -> np
     """`show(pixels)` in float64, worked out once per distinct value where there are few."""
     if pixels.dtype.kind not in "iu" or pixels.itemsize > 2:
         return show(pixels.astype(np.float64))
-    lowest = int(pixels.min())
-    offsets = np.subtract(pixels, lowest, dtype=np.int32)
-    present = np.zeros(2**16, dtype=bool)
-    present[offsets] = True
-    table = np.zeros(2**16, dtype=np.uint8)
-    table[present] = show(np.flatnonzero(present).astype(np.float64) + lowest)
-    return table[offsets]
+    codes = pixels.ravel().view(f"u{pixels.itemsize}")
+    values = np.arange(256**pixels.itemsize, dtype=codes.dtype).view(pixels.dtype)
+    strips = [np.s_[start : start + _STRIP] for start in range(0, len(codes), _STRIP)]
+    present = np.zeros(len(values), dtype=bool)
+    for strip in strips:
+        present[codes[strip].astype(np.intp)] = True
+    table = np.zeros(len(values), dtype=np.uint8)
+    table[present] = show(values[present].astype(np.float64))
+    shown = np.empty(len(codes), dtype=np.uint8)
+    for strip in strips:
+        table.take(codes[strip], out=shown[strip], mode="wrap")  # The default mode copies `out`.
+    return shown.reshape(pixels.shape)
 
 
 def luma(colour: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
-"""A short cut for large grey films saved as colour PNG, which is how most viewers export them.
+"""A short cut for large grey films saved as PNG, which most viewers export in colour.
 
 PNG filters each channel on its own, so a picture is grey exactly when its filtered channels are
-equal. Such a file is inflated by libdeflate, and only one channel is left for Pillow to unfilter.
+equal. A film is inflated by libdeflate, and only one channel is left to unfilter.
 """
 
 import struct
@@ -11,7 +11,9 @@ from collections.abc import Iterator
 import numpy as np
 
 _SIGNATURE_LENGTH = 8
-_CHANNELS_OF_COLOUR_TYPE = {2: 3, 6: 4}
+_BYTES_PER_PIXEL = {(0, 8): 1, (0, 16): 2, (2, 8): 3, (6, 8): 4}
+"""By colour type and depth."""
+_GREY = 0
 _MAY_HOLD_ORIENTATION = (b"eXIf", b"tEXt", b"zTXt", b"iTXt")
 _WORTHWHILE_PIXELS = 1_000_000
 _ROWS_IN_CACHE = 32
@@ -20,17 +22,17 @@ _ROWS_IN_CACHE = 32
 def as_grey_png(data: bytes) -> bytes | None:
     """The same picture as an uncompressed grey PNG, or None where the short cut does not apply."""
     width, height, depth, colour_type, interlaced = struct.unpack_from(">IIBBxxB", data, 16)
-    channels = _CHANNELS_OF_COLOUR_TYPE.get(colour_type)
-    if not channels or depth != 8 or interlaced or width * height < _WORTHWHILE_PIXELS:
+    pixel_bytes = _BYTES_PER_PIXEL.get((colour_type, depth))
+    if not pixel_bytes or interlaced or width * height < _WORTHWHILE_PIXELS:
         return None
     import imagecodecs
 
     chunks = list(_chunks(data))
     packed = b"".join(body for kind, body in chunks if kind == b"IDAT")
-    rows = np.empty((height, 1 + width * channels), dtype=np.uint8)
+    rows = np.empty((height, 1 + width * pixel_bytes), dtype=np.uint8)
     if len(imagecodecs.deflate_decode(packed, out=rows.ravel().data)) != rows.size:
         raise EOFError("the pixels end early")
-    grey_rows = _first_channel(rows, channels)
+    grey_rows = rows if colour_type == _GREY else _first_channel(rows, pixel_bytes)
     if grey_rows is None:
         return None
     parts: list[tuple[bytes, bytes | bytearray]] = [

@@ -45,7 +45,7 @@ def read_raster(file: BinaryIO, size: int | None, frames: int) -> Picture:
     if _is_deep_colour(image):
         return picture_of([_read_deep_colour(image, _contents(file))], size, format)
     if format == "PNG" and (grey_png := as_grey_png(_contents(file))):
-        image = Image.open(io.BytesIO(grey_png), formats=["PNG"])
+        return picture_of([_read_grey_png(grey_png)], size, format)
     return picture_of([_upright_grey(image)], size, format)
 
 
@@ -114,6 +114,16 @@ def _grey(image: Image.Image) -> Image.Image:
     # Pillow inverts such a TIFF itself only up to 8 bits.
     photometric = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation)
     return ImageOps.invert(grey) if photometric == _WHITE_IS_ZERO else grey
+
+
+def _read_grey_png(data: bytes) -> Image.Image:
+    """Through libpng, which unfilters faster than Pillow. `data` has its pixels last."""
+    import imagecodecs
+
+    # A PNG's own `getexif` would decode the pixels, to look behind them.
+    exif = Image.Image.getexif(Image.open(io.BytesIO(data), formats=["PNG"]))
+    grey = Image.fromarray(eight_bits(imagecodecs.png_decode(data)))
+    return _upright(grey, exif.get(ExifTags.Base.Orientation, 1))
 
 
 def _is_deep_colour(image: ImageFile.ImageFile) -> bool:

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -61,11 +62,8 @@ def content_digest(source: ImageSource) -> str:
 
 
 def _file_digest(source: ImageSource) -> str:
-    digest = hashlib.sha256()
     with opened(source) as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
 
 
 def _head(file: BinaryIO) -> bytes:
