@@ -111,3 +111,11 @@ def test_deepfm_adds_the_products_of_every_pair_of_fields():
     pairs = sum(embedded[:, i] * embedded[:, j] for i, j in combinations(range(4), 2))
     others = network.wide(features) + network.deep(embedded.flatten(1))
     torch.testing.assert_close(network(features) - others, network.pairs(pairs))
+
+
+@pytest.mark.parametrize("name", ["tree", "forest"])
+def test_a_threshold_lies_on_a_fixed_grid_and_not_midway_between_two_patients(name):
+    forest = fitted(name, cohort_of(), "paper").predictor.head.forest
+    splits = forest.children[:, 0] != np.arange(len(forest.children))
+    assert len(np.unique(forest.threshold[splits])) > 5
+    np.testing.assert_array_equal(forest.threshold * 32 % 1, 0)

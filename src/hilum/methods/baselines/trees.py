@@ -3,6 +3,7 @@
 Each is a regression tree on a column per class, whose squared error is the Gini impurity.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,9 @@ from hilum.methods.protocol import Fitted, Run
 BAG_SHARE = 1 - np.exp(-1)
 """The share of patients that a bootstrap draws. Each is drawn once here: one drawn five times
 would fill a leaf alone."""
+STEPS = 32
+"""Thresholds are multiples of a standard deviation over this, whatever the patients' values.
+scikit-learn's own lie midway between two patients', so either one would give the other away."""
 
 
 def fit(
@@ -39,14 +43,14 @@ def fit(
 
 
 def _one_tree(record: Record, settings: TreeSettings, random: np.random.RandomState) -> TreeHead:
-    return TreeHead(forest=Forest.of([_grown(record, settings, random)]))
+    return _head([_grown(_in_steps(record), settings, random)])
 
 
 def _forest(
     record: Record, settings: ForestSettings, random: np.random.RandomState
 ) -> tuple[TreeHead, np.ndarray]:
     """The forest, and each case's logits from the trees whose bag lacked its patient."""
-    patients = np.unique(record.groups)
+    record, patients = _in_steps(record), np.unique(record.groups)
     size = max(round(BAG_SHARE * len(patients)), min(settings.leaf_patients, len(patients)))
     trees = []
     votes = np.zeros((len(record.labels), record.classes))
@@ -56,7 +60,18 @@ def _forest(
         votes[~bag] += trees[-1].predict(record.features[~bag], check_input=False)
     total = votes.sum(axis=1, keepdims=True)
     shares = votes / np.where(total > 0, total, np.nan)
-    return TreeHead(forest=Forest.of(trees)), np.log(shares + SMOOTHING)
+    return _head(trees), np.log(shares + SMOOTHING)
+
+
+def _in_steps(record: Record) -> Record:
+    return replace(record, features=np.ceil(record.features * STEPS))
+
+
+def _head(trees: list[DecisionTreeRegressor]) -> TreeHead:
+    """From trees that were grown on whole steps, for features as they are."""
+    forest = Forest.of(trees)
+    threshold = np.floor(forest.threshold) / STEPS
+    return TreeHead(forest=forest.model_copy(update={"threshold": threshold}))
 
 
 def _grown(
