@@ -20,7 +20,8 @@ def nearest_names(name: str, known: Iterable[str]) -> str:
 
 
 def first_fault(error: "ValidationError") -> str:
-    """The first thing that pydantic refused, as a sentence."""
-    fault = error.errors()[0]
+    """The first thing that pydantic refused, as a sentence. Hilum's own checks go first."""
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "value_error")
+    message = fault["msg"].removeprefix("Value error, ").removesuffix(".")
     place = ".".join(map(str, fault["loc"]))
-    return f"{place}: {fault['msg']}." if place else f"{fault['msg']}."
+    return f"{place}: {message}." if place else f"{message}."

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
@@ -15,15 +15,19 @@ Options = TypeVar("Options", bound=BaseModel)
 def parse_options(kind: type[Options], given: Mapping[str, Any]) -> Options:
     """`config` names a TOML file with the same keys. What is given wins; None is not given."""
     given = {key: value for key, value in given.items() if value is not None}
-    merged = _read_config(Path(given.pop("config"))) if "config" in given else {}
+    merged = _read_config(given.pop("config")) if "config" in given else {}
     for key, value in given.items():
         both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if both_tables else value
     for key, value in merged.items():
         if key not in kind.model_fields:
             raise HilumError(f"There is no option {key!r}. {nearest_names(key, kind.model_fields)}")
-        if isinstance(value, str) and get_origin(kind.model_fields[key].annotation) is tuple:
+        wanted = kind.model_fields[key].annotation
+        if isinstance(value, str) and get_origin(wanted) is tuple:
             merged[key] = (value,)
+        # pydantic would take true for the number 1.
+        if isinstance(value, bool) and {int, float} & {wanted, *get_args(wanted)}:
+            raise HilumError(f"Option {key} takes a number, not true or false.")
     try:
         return kind(**merged)
     except ValidationError as error:
@@ -64,11 +68,12 @@ RayOption = Annotated[
 ]
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def _read_config(given: Any) -> dict[str, Any]:
     try:
+        path = Path(given).expanduser()
         table = tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise HilumError(f"The TOML file {path} cannot be read: {error}.") from error
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise HilumError(f"The TOML file {given} cannot be read: {error}.") from error
     options = {key.replace("-", "_"): value for key, value in table.items()}
     if isinstance(options.get("images"), str):
         options["images"] = path.parent / options["images"]

@@ -13,6 +13,7 @@ from pydantic.fields import FieldInfo
 
 from hilum.cohort.options import TableOptions
 from hilum.console import printable
+from hilum.errors import HilumError
 from hilum.options import pairs
 
 Command = Callable[..., None]
@@ -78,6 +79,17 @@ def _annotation(name: str, field: FieldInfo) -> Any:
 def _value(field: FieldInfo | None, value: Any) -> Any:
     origin = field and get_origin(field.annotation)
     if origin is tuple:
-        rows = csv.reader(value, skipinitialspace=True)
-        return tuple(item for row in rows for item in row if item)
+        return _items(value)
     return pairs(value) if origin is dict else value
+
+
+def _items(lists: list[str]) -> tuple[str, ...]:
+    """One list at a time, or a stray quote would run on into the next."""
+    try:
+        rows = [next(csv.reader([text], skipinitialspace=True)) for text in lists]
+    except csv.Error as error:
+        raise HilumError(
+            f"A list of names cannot be read ({error}). Separate them with commas, and put a name "
+            "that holds a comma or a line break in double quotes."
+        ) from error
+    return tuple(item for row in rows for item in row if item)

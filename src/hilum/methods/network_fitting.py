@@ -1,12 +1,14 @@
 """How every network method fits: set patients aside, train, and score those patients."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
 import torch
 
+from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Run
 from hilum.privacy import MIN_PATIENTS
@@ -40,7 +42,7 @@ def train_network(
     """`build` runs under the seed, and is given the indices of the cases that are learned from."""
     seed = run.seed % 2**32
     cases = TrainingCases.divide(labels, inputs.cohort.groups, inputs.class_count, settings, seed)
-    with torch.random.fork_rng(devices=[]):
+    with _naming_a_lack_of_memory(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         learner = build(cases.learning)
         loop = Loop(learner, cases, settings, seed)
@@ -48,6 +50,21 @@ def train_network(
     held_out = np.full((len(labels), inputs.class_count), np.nan)
     held_out[cases.aside] = logits + cases.log_prior
     return Trained(learner, cases.log_prior, held_out, loop.best_epoch)
+
+
+@contextmanager
+def _naming_a_lack_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # On the CPU, PyTorch has no class of its own for this.
+        lack = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not (lack or "can't allocate memory" in str(error)):
+            raise
+        raise HilumError(
+            "There is not enough memory for this network. Lower batch_size, image_size or the "
+            "widths with --set; `hilum methods` lists them."
+        ) from error
 
 
 def image_columns(inputs: Inputs) -> list[str]:

@@ -5,8 +5,10 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import model_validator
 
 from hilum.audit.duplicates import matches
+from hilum.audit.fingerprint import LENGTH
 from hilum.audit.survey import Survey
 from hilum.cohort.cases import Cohort
 from hilum.encoders.gallery import Gallery
@@ -21,6 +23,15 @@ class TrainingPatients(Part):
     records: Array
     """Hashes of the records that could belong to no other patient."""
     fingerprints: dict[str, Array]
+
+    @model_validator(mode="after")
+    def _can_be_compared(self) -> Self:
+        if self.records.ndim != 1 or self.records.dtype != np.int64:
+            raise ValueError("its records are not a list of hashes")
+        for each in self.fingerprints.values():
+            if each.shape[1:] != (LENGTH,) or each.dtype.kind != "f" or np.isnan(each).any():
+                raise ValueError("its fingerprints are of another kind")
+        return self
 
     @classmethod
     def of(cls, cohort: Cohort, gallery: Gallery, surveys: dict[str, Survey]) -> Self:

@@ -58,7 +58,10 @@ class Scorer(Part):
             logits = self.predictor.logits(prepared)
             if logits.shape != (len(prepared), prepared.class_count):
                 raise ValueError(f"The logits have the shape {logits.shape}.")
-            return self.from_logits(logits)
+            probabilities = self.from_logits(logits)
+            if self.from_folder and np.isnan(probabilities).any():
+                raise FloatingPointError("Some probabilities are not numbers.")
+            return probabilities
 
     def from_logits(self, logits: np.ndarray) -> np.ndarray:
         return softmax(self.calibration(logits[None]))

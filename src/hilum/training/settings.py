@@ -8,6 +8,7 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 Power = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Strength = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Size = Annotated[int, Field(ge=1, le=2**16)]
 Optimiser = Literal["adam", "adamw", "adagrad", "sgd"]
 Schedule = Literal["constant", "cosine", "inverse"]
 
@@ -17,7 +18,7 @@ class TrainingSettings(BaseModel):
 
     epochs: PositiveInt = 30
     """The most passes over the training cases."""
-    min_epoch_steps: PositiveInt = 10
+    min_epoch_steps: Size = 10
     """An epoch goes round a small cohort again until it has taken this many steps."""
     batch_size: PositiveInt = 32
     """Cases per step, over all processes together."""

@@ -76,10 +76,11 @@ def _lines(method: dict[str, Any], explain: bool) -> list[str]:
 
 def _assignments(settings: dict[str, Any]) -> str:
     """As `--set` takes them."""
-    return " ".join(
-        f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-        for key, value in settings.items()
-    )
+    return " ".join(f"{key}={_typed(value)}" for key, value in settings.items())
+
+
+def _typed(value: Any) -> str:
+    return (value or "") if isinstance(value, str | None) else json.dumps(value)
 
 
 def _wrapped(text: str, indent: int, hanging: int = 4) -> list[str]:

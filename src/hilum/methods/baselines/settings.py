@@ -7,8 +7,9 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from hilum.methods.network_settings import HOFN_PAPER_TRAINING, NetworkSettings
 from hilum.methods.protocol import Settings
 from hilum.privacy import MIN_PATIENTS
-from hilum.training.settings import Schedule, Share, Strength
+from hilum.training.settings import Schedule, Share, Size, Strength
 
+Depth = Annotated[int, Field(ge=0, le=2**16)]
 LeafPatients = Annotated[int, Field(ge=MIN_PATIENTS)]
 
 
@@ -26,7 +27,7 @@ class SvmSettings(LinearSettings):
 
 
 class TreeSettings(Settings):
-    depth: NonNegativeInt = 4
+    depth: Depth = 4
     """The most splits between the root and a leaf; 0 for no limit."""
     leaf_patients: LeafPatients = 10
     """The fewest patients in a leaf. It is never under five."""
@@ -35,7 +36,7 @@ class TreeSettings(Settings):
 class ForestSettings(Settings):
     trees: PositiveInt = 300
     """The number of trees."""
-    depth: NonNegativeInt = 0
+    depth: Depth = 0
     """The most splits between a root and a leaf; 0 for no limit."""
     leaf_patients: LeafPatients = MIN_PATIENTS
     """The fewest patients in a leaf. It is never under five."""
@@ -49,9 +50,9 @@ class DenseSettings(NetworkSettings):
     patience: NonNegativeInt = 4
     min_epochs: PositiveInt = 3
 
-    first_width: PositiveInt = 256
+    first_width: Size = 256
     """The width of the first dense layer."""
-    second_width: PositiveInt = 128
+    second_width: Size = 128
     """The width of the second dense layer."""
     dropout: Share = 0.5
     """Dropout after each dense layer."""
@@ -60,7 +61,7 @@ class DenseSettings(NetworkSettings):
 
 
 class EmbeddingSettings(DenseSettings):
-    embedding_size: PositiveInt = 16
+    embedding_size: Size = 16
     """The length of a field's embedding."""
 
 

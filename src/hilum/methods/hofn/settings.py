@@ -11,7 +11,7 @@ from hilum.methods.network_settings import (
     NetworkSettings,
 )
 from hilum.methods.resnet_front import DEFAULT_RESNET
-from hilum.training.settings import Power, Rate, Schedule, Share, Strength
+from hilum.training.settings import Power, Rate, Schedule, Share, Size, Strength
 
 RECORD_SHAPE = {"highest_order", "embedding_size", "bins", "deep_width", "dropout"}
 """The settings that `RecordNetwork` takes."""
@@ -31,11 +31,11 @@ class HofnSettings(NetworkSettings):
     """Whether it reads the numbers and categories."""
     highest_order: Annotated[int, Field(ge=1, le=4)] = 4
     """The most fields in one interaction."""
-    embedding_size: PositiveInt = 8
+    embedding_size: Size = 8
     """The length of a field's embedding."""
     bins: Annotated[int, Field(ge=0, le=100)] = 0
     """How many bins a number is cut into for the interactions; 0 takes it as it is."""
-    deep_width: PositiveInt = 128
+    deep_width: Size = 128
     """The width of the three dense layers over the numbers."""
     linear_rate: Strength = 10
     """The learning rate of order 1, as a multiple of learning_rate."""

@@ -7,13 +7,13 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, model_valida
 from hilum.encoders.image import DEFAULT_IMAGE_ENCODER
 from hilum.methods.network_settings import ImageSize, NetworkSettings
 from hilum.privacy import MIN_PATIENTS
-from hilum.training.settings import Power, Rate, Schedule, Share, Strength
+from hilum.training.settings import Power, Rate, Schedule, Share, Size, Strength
 
 
 class Architecture(BaseModel, use_attribute_docstrings=True):
     """The settings that a stored network is built from."""
 
-    embedding_size: PositiveInt = 64
+    embedding_size: Size = 64
     """The length of a node's projection, of the knowledge, and of what the classifier reads."""
 
     knowledge: Literal["attention", "gat", "gcn", "none"] = "attention"
@@ -24,18 +24,18 @@ class Architecture(BaseModel, use_attribute_docstrings=True):
     """Whether meta-paths are weighed by attention, or equally."""
     cross_level: bool = True
     """Whether the two levels are fused by attention, or equally."""
-    heads: PositiveInt = 8
+    heads: Size = 8
     """The heads of the attention over neighbours."""
-    q: PositiveInt = 32
+    q: Size = 32
     """The length of the vector that scores a meta-path."""
     attention_dropout: Share = 0.6
     """Dropout on the weights of neighbours."""
 
-    blocks: PositiveInt = 2
+    blocks: Annotated[int, Field(ge=1, le=256)] = 2
     """TCSAN's blocks. The dilation doubles with each."""
-    channels: PositiveInt = 32
+    channels: Size = 32
     """The width of TCSAN."""
-    kernel_size: PositiveInt = 5
+    kernel_size: Size = 5
     """The steps that one causal convolution reads."""
     self_attention: bool = True
     """Whether a block has self-attention; without it TCSAN is a plain TCN."""
@@ -44,9 +44,9 @@ class Architecture(BaseModel, use_attribute_docstrings=True):
 
     classifier: Literal["resnet", "linear"] = "resnet"
     """A one-dimensional ResNet-34, or one linear layer."""
-    classifier_width: PositiveInt = 8
+    classifier_width: Size = 8
     """The channels of the ResNet's first stage. They double with each of the three others."""
-    classifier_rows: PositiveInt = 16
+    classifier_rows: Size = 16
     """The channels that the ResNet's input is folded into; 1 reads it as one long signal."""
 
 
@@ -91,9 +91,9 @@ class KgAttentionSettings(Architecture, NetworkSettings):
     max_steps: PositiveInt = 16
     """The most steps of text per case. Beyond it, neighbouring sentences share a step."""
 
-    neighbours: PositiveInt = 5
+    neighbours: Annotated[int, Field(ge=1, le=1024)] = 5
     """How many pooled nodes a case is linked to."""
-    pool_size: Annotated[int, Field(ge=MIN_PATIENTS)] = MIN_PATIENTS
+    pool_size: Annotated[int, Field(ge=MIN_PATIENTS, le=2**31)] = MIN_PATIENTS
     """The fewest patients in a pooled node."""
     max_pools: PositiveInt = 128
     """The most pooled nodes of one type. A large table gets larger pools."""

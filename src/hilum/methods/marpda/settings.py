@@ -6,12 +6,12 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from hilum.methods.network_settings import Augmentation, ImageSize, NetworkSettings
 from hilum.methods.resnet_front import DEFAULT_RESNET
-from hilum.training.settings import Rate, Schedule, Share, Strength
+from hilum.training.settings import Rate, Schedule, Share, Size, Strength
 
 
 class MarpdaSettings(NetworkSettings):
     epochs: PositiveInt = 8
-    min_epoch_steps: PositiveInt = 30
+    min_epoch_steps: Size = 30
     batch_size: PositiveInt = 16
     learning_rate: Rate = 1e-3
     schedule: Schedule = "cosine"

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from hilum.methods.network_settings import Augmentation, ImageSize, NetworkSettings
-from hilum.training.settings import Power, Rate, Schedule, Share, Strength
+from hilum.training.settings import Power, Rate, Schedule, Share, Size, Strength
 
 
 class Pcn2Settings(NetworkSettings):
@@ -20,7 +20,7 @@ class Pcn2Settings(NetworkSettings):
 
     image_size: ImageSize = 32
     """The side that images are resized to."""
-    kernels: PositiveInt = 32
+    kernels: Size = 32
     """Kernels in the first image block. Each block has twice as many as the one before."""
     image_rate: Strength = 0.15
     """The learning rate of the image blocks, as a share of learning_rate."""
@@ -37,9 +37,9 @@ class Pcn2Settings(NetworkSettings):
     """True writes fields out in letters and digits; false gives each value a symbol of its own."""
     fold_case: bool = True
     """Whether capitals are read as small letters."""
-    text_kernels: PositiveInt = 64
+    text_kernels: Size = 64
     """Kernels in every text block."""
-    text_width: PositiveInt = 4
+    text_width: Size = 4
     """The kernels' width in the first text block. Each block's are twice as wide."""
     text_pool: Annotated[int, Field(ge=2, le=16)] = 4
     """How many places each text block pools into one."""
@@ -54,7 +54,7 @@ class Pcn2Settings(NetworkSettings):
     """Dropout in the first block of each branch."""
     last_dropout: Share = 0.5
     """Dropout in the fifth block; it rises evenly from the first."""
-    hidden_width: PositiveInt = 128
+    hidden_width: Size = 128
     """The width of the first dense layer."""
     input_dropout: Share = 0.2
     """The chance that a training step hides a case's images, its fields, or its notes."""
