@@ -6,6 +6,7 @@ writes or opens NAME undoes what a killed run left there.
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -25,6 +26,7 @@ def check_writable(target: Path) -> None:
         parent = next(folder for folder in target.absolute().parents if folder.exists())
         if not (parent.is_dir() and os.access(parent, os.W_OK)):
             raise HilumError(f"{target} cannot be written: {parent} is not a folder open to you.")
+        _Scratch(target).folder.exists()  # It raises for a name that is too long.
         recover(target)
 
 
@@ -169,7 +171,9 @@ def _naming(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        # A file within a draft is named by where it was to go.
+        shown = re.sub(r"\.[^/\\]+\.partial[/\\]drafts[/\\]", "", str(target))
         raise HilumError(
-            f"{target} cannot be written ({error.strerror or error}). Free some space, close it "
+            f"{shown} cannot be written ({error.strerror or error}). Free some space, close it "
             "if it is open, or choose another path."
         ) from error

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import sqlite3
 import threading
 import zlib
@@ -73,7 +74,9 @@ class Cache:
         folder, limit = cache_folder(), limit_in_bytes()
         self.path = folder / FEATURES
         folders = size_of(folder / ENCODERS) + size_of(folder / CHECKPOINTS)
-        self._limit = limit - min(folders, FOLDERS_SHARE * limit)
+        # On a small disk, the features must leave room for the model that they are for.
+        half_the_space = (shutil.disk_usage(folder).free + size_of(self.path)) / 2
+        self.limit = min(limit - min(folders, FOLDERS_SHARE * limit), half_the_space)
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
         self._warned = False
@@ -98,7 +101,7 @@ class Cache:
         def write(database: sqlite3.Connection) -> bool:
             with database:
                 database.execute(_PUT, (key, zlib.crc32(value), value))
-                while database.execute(_BYTES_USED).fetchone()[0] > self._limit:
+                while database.execute(_BYTES_USED).fetchone()[0] > self.limit:
                     if not database.execute(_DROP_OLDEST).rowcount:
                         break
             return True
