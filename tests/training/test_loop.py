@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -127,3 +130,13 @@ def test_a_class_with_one_patient_is_learned_from():
     cases = TrainingCases.divide(labels, np.arange(21), 3, TrainingSettings(), seed=0)
     assert 0 in cases.learning
     assert np.isfinite(cases.log_prior).all()
+
+
+def test_a_finished_learner_is_freed_at_once_with_its_data():
+    features, labels = simulated()
+    gc.disable()
+    try:
+        learner = weakref.ref(train(Toy(features), labels, epochs=1)[1].learner)
+        assert learner() is None
+    finally:
+        gc.enable()
