@@ -17,8 +17,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from hilum.cohort.load import read_records, read_training
+from hilum.cohort.load import read_training
 from hilum.cohort.options import TableOptions
+from hilum.cohort.records import read_records
 
 KINDS = {
     "plain": "two decimals, a third empty",

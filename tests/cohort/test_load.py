@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from hilum.cohort.cases import UNLABELLED
-from hilum.cohort.load import read_new, read_records, read_training
+from hilum.cohort.load import read_new, read_training
 from hilum.cohort.options import FileOptions, TableOptions
+from hilum.cohort.records import read_records
 from hilum.cohort.schema import Role
 from hilum.cohort.write import write_table
 from hilum.errors import HilumError

@@ -1,6 +1,6 @@
 import pytest
 
-from hilum.cohort.load import describe_roles
+from hilum.cohort.describe import describe_roles
 from hilum.errors import HilumError
 
 TWICE = ["007", "007", "7", "7", "a", "A", "b", "b", "c", "c", "d", "d"]

@@ -15,7 +15,7 @@ READERS = {
     ".tsv": lambda path: pd.read_csv(path, sep="\t"),
     ".jsonl": lambda path: pd.read_json(path, lines=True),
     ".parquet": pd.read_parquet,
-    ".xlsx": lambda path: pd.read_excel(path, engine="calamine"),
+    ".xlsx": lambda path: pd.read_excel(path, engine="openpyxl"),
 }
 
 

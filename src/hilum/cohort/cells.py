@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +13,11 @@ Cells: TypeAlias = pa.ChunkedArray
 
 _MISSING = frozenset(
     {"", "-", "--", "---", "–", "—", ".", "/", "?", "na", "n/a", "n.a.", "n.a", "<na>", "nan"}
-    | {"nat", "null", "\\n", "inf", "-inf", "+inf", "infinity", "-infinity"}
+    | {"-nan", "+nan", "nat", "null", "\\n", "inf", "-inf", "+inf", "infinity", "-infinity"}
     | {"#n/a", "#na", "#nv", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"}
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+_LONGEST_NORMALISED = 1000
 _DECIMAL = re.compile(r"(-?\d+)[.,](\d+)")
 
 
@@ -25,9 +26,14 @@ def tidy(cell: str) -> str:
     return " ".join((cell if cell.isascii() else cell.translate(_INVISIBLE)).split())
 
 
+def normalised(text: str, form: Literal["NFC", "NFKC", "NFKD"] = "NFKC") -> str:
+    """A long text is left alone, since a run of accents takes quadratic time."""
+    return unicodedata.normalize(form, text) if len(text) <= _LONGEST_NORMALISED else text
+
+
 def fold(cell: str) -> str:
     """One spelling for all ways to type a value: "Male " and "MALE", or "1" and "1.0"."""
-    key = tidy(unicodedata.normalize("NFKC", cell)).casefold()
+    key = tidy(normalised(cell)).casefold()
     if decimal := _DECIMAL.fullmatch(key):
         return f"{decimal[1]}.{decimal[2]}".rstrip("0").rstrip(".")
     return key

@@ -83,6 +83,7 @@ class _Reader:
             for line in lines:
                 spanned.append(without_padding(line))
                 yield spanned[-1]
+            spanned.append("")  # A row that is still open runs on past the file's end.
 
         try:
             for record in read(noted()):
@@ -104,6 +105,8 @@ class _Reader:
         quoted = '"' in text
         if quoted and re.search(f'"(?<= ")(?<![^{self.separator} \r\n] ")', text):
             return None  # To Arrow, a quotation mark after a space opens no cell.
+        if quoted and not text.endswith(("\r", "\n")):
+            text += "\n"  # A last cell that is left open then ends with it.
         names = [str(index) for index in range(self.width)]
         try:
             columns = arrow_csv.read_csv(

@@ -8,7 +8,7 @@ from hilum.cohort.cells import Cells
 
 # A cell that already looks escaped gains one more apostrophe, so that undoing is exact.
 _RISKY = r"'*[ \t\r\n]*[=+\-@]"
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 def escape(cell: str) -> str:

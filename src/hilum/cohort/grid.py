@@ -34,7 +34,7 @@ class Grid:
 
 def part_size(size: int, columns: int) -> int:
     """Each column of each part costs some time, so a wide table's parts are larger."""
-    return size * max(1, columns // 200)
+    return size * max(1, columns // 64)
 
 
 def without_padding(text: str) -> str:

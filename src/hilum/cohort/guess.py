@@ -16,12 +16,14 @@ FILE_NAMES = "file names"
 _SAMPLE = 200
 _MANY_VALUES = 30
 _EXCEL_DAYS = (30_000, 60_000)
-_LINK = re.compile(r"(https?://|ftp://|www\.|doi:|10\.\d{4,9}/)\S+|\S+@\S+\.\w+", re.IGNORECASE)
+_LINK = re.compile(
+    r"(https?://|ftp://|www\.|doi:|10\.\d{4,9}/)\S+|\S[^\s@]*@\S+\.\w+", re.IGNORECASE
+)
 _FILE = re.compile(
     r".*\.(png|jpe?g|tiff?|dcm|nii|gz|zip|pdf|docx?|xlsx?|csv|json|xml|npy|npz|h5|mat|mh[ad]|nrrd)",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"\S*\d\S*")
+_CODE = re.compile(r"[^\s\d]*\d\S*")
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 
 

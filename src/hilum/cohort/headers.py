@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
+from hilum.cohort.cells import normalised
+
 NAMELESS = "Unnamed: "
 """With its position, the name of a column that has none; pandas writes the same."""
 AN_ID = "an id"
@@ -12,6 +14,8 @@ PERSONAL = "names or contact details"
 VAGUE_RANK = 3
 """From this `patient_rank` on, a header may as well name something else."""
 
+_LONGEST = 1000
+"""No more of a header is read for its meaning."""
 _ID = r"(id|ids|identifier|uid|uuid|no|nr|num|number|nummer|numero|code|key|ref|hash|pseudonym)"
 _PERSON = r"(patient|patienten|patiente|paciente|paziente|subject|subj|participant|person)"
 _QUALIFIER = r"(unique|anon|anonymous|anonymi[sz]ed|deid|deidentified|masked|hashed|study|new|to)?"
@@ -67,7 +71,7 @@ _MASK = re.compile(r"\b(masks?|segmentations?|seg)\b|lungmask")
 @lru_cache(maxsize=1 << 15)
 def header_key(header: str) -> str:
     """What is left of a header without letter case, spaces and underscores."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", header)).casefold()
+    return re.sub(r"[\s_]+", "", normalised(header)).casefold()
 
 
 def match_header(name: str, headers: Collection[str]) -> str | None:
@@ -87,7 +91,7 @@ def match_headers(names: Collection[str], headers: Collection[str]) -> dict[str,
 @lru_cache(maxsize=1 << 15)
 def _words(header: str) -> str:
     plain = "".join(
-        c for c in unicodedata.normalize("NFKD", header) if not unicodedata.combining(c)
+        c for c in normalised(header[:_LONGEST], "NFKD") if not unicodedata.combining(c)
     )
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
     return " ".join(re.findall(r"[^\W_]+", spaced.replace("#", " no ").casefold()))
@@ -95,7 +99,7 @@ def _words(header: str) -> str:
 
 def patient_rank(header: str) -> int | None:
     """How surely the header names the patient, from 0 for the surest; None if it does not."""
-    joined = _words(re.sub(r"\(.*\)", "", header)).replace(" ", "")
+    joined = _words(re.sub(r"\(.*\)", "", header[:_LONGEST])).replace(" ", "")
     ranks = (rank for rank, pattern in enumerate(_PATIENT_HEADERS) if pattern.fullmatch(joined))
     return next(ranks, None)
 

@@ -187,22 +187,27 @@ class _NoteReader(_FileReader):
 
 @dataclass
 class _NumberReader(InputReader):
-    _evidence: Evidence = field(default_factory=Evidence)
     _whole: Numbers | None = None
     _largest: float = np.nan
     _unread: int = 0
     _first_unread: int = 0
     _examples: list[str] = field(default_factory=list)
+    _has_units: bool = False
+
+    def __post_init__(self) -> None:
+        self._evidence = Evidence.of_unit(self.column.unit)
 
     def survey(self, part: Table) -> None:
         self._note(part, read_numbers(part, self.header, self._evidence))
 
     def survey_whole(self, table: Table, numbers: Numbers | None = None) -> None:
-        self._whole = numbers or read_numbers(table, self.header)
+        known = self._evidence if self.column.unit else None
+        self._whole = numbers or read_numbers(table, self.header, known)
         self._note(table, self._whole)
 
     def _note(self, part: Table, numbers: Numbers) -> None:
         self._evidence = numbers.evidence
+        self._has_units |= bool(numbers.units)
         self._largest = np.fmax.reduce(numbers.values, initial=self._largest)
         if len(numbers.unread):
             self._first_unread = self._first_unread or part.lines[numbers.unread[0]]
@@ -222,7 +227,7 @@ class _NumberReader(InputReader):
                 f"{header!r} is in {stated[0]} here, and stated no unit in training. "
                 "Check that they are the same."
             )
-        if trained == "%" and not stated and self._largest <= 1:
+        if trained == "%" and not self._has_units and self._largest <= 1:
             self.notices.append(
                 f"{header!r} was in % in training, and is at most 1 here. If these are shares, "
                 "multiply them by 100."

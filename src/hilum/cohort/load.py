@@ -15,14 +15,11 @@ from hilum.cohort.labels import make_task, read_labels, refuse_joined_labels, sp
 from hilum.cohort.new_cases import NewCases
 from hilum.cohort.options import FileOptions, TableOptions
 from hilum.cohort.patients import find_patient_column, read_patients, read_sites
-from hilum.cohort.records import read_records
 from hilum.cohort.roles import infer_columns, named_columns
 from hilum.cohort.schema import INPUT_ROLES, Role, Schema, Task
 from hilum.cohort.table import Table, TableSource, read_table
 from hilum.errors import HilumError
 from hilum.privacy import MIN_PATIENTS
-
-__all__ = ["Reading", "describe_roles", "read_new", "read_records", "read_training"]
 
 _NO_PATIENT_COLUMN = "No column names the patient, so each row is taken as one patient."
 

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hilum.cohort.cells import Cells
+from hilum.cohort.units import LONGEST_NUMBER
 
 EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 OTHER_MARK = {".": ",", ",": "."}
-_SAMPLE, _SAMPLED_ROWS, _LONGEST_NUMBER = 200, 2000, 60
+_SAMPLE, _SAMPLED_ROWS = 200, 2000
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def sampled(sample: Cells, cells: Cells, rows_above: int) -> Cells:
     if rows_above >= _SAMPLED_ROWS or len(sample) == _SAMPLE:
         return sample
     more = cells[: _SAMPLED_ROWS - rows_above].drop_null()[: _SAMPLE - len(sample)]
-    beginnings = pc.utf8_slice_codeunits(more, 0, _LONGEST_NUMBER)
+    beginnings = pc.utf8_slice_codeunits(more, 0, LONGEST_NUMBER)
     return pa.chunked_array(sample.chunks + beginnings.cast(pa.string()).chunks, pa.string())
 
 

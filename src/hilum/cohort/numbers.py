@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from hilum.cohort.cells import Cells, is_missing, tidy
 from hilum.cohort.marks import EITHER_WAY, OTHER_MARK, Marks
 from hilum.cohort.table import Table
-from hilum.cohort.units import LETTER_UNITS, read_unit
+from hilum.cohort.units import LETTER_UNITS, LONGEST_NUMBER, read_unit
 
 _TYPED = re.compile(
     r"[<>=≤≥≦≧~≈↑↓ ]*(?P<sign>[+-]?) ?"
@@ -53,7 +53,7 @@ def parse_number(cell: str) -> Number | None:
     """None where the cell is no number; a NaN value where it is missing."""
     if is_missing(cell) or cell.strip().casefold() in _NO_VALUE:
         return Number(math.nan)
-    if len(cell) > 60:
+    if len(cell) > LONGEST_NUMBER:
         return None
     text = html.unescape(cell).replace("º", "°").replace("−", "-").replace("–", "-")
     typed = _TYPED.fullmatch(tidy(unicodedata.normalize("NFKC", text)))
@@ -96,6 +96,11 @@ class Evidence:
     """Whether one is 100 or more: beside 987, 1.234 is as likely to be thousands."""
     suffixes: frozenset[str] = frozenset()
     """Units, and letters that may be units."""
+
+    @classmethod
+    def of_unit(cls, trained: str | None) -> Self:
+        """What is known before any cell: "2 L" is in litres for a model that learned from mL."""
+        return cls(suffixes=frozenset([trained] if trained else []))
 
     def unit_of(self, suffix: str) -> str:
         if suffix not in LETTER_UNITS:
@@ -219,6 +224,8 @@ def _cast(cells: Cells, decimal: str | None) -> np.ndarray | None:
         if decimal is None and pc.any(pc.match_substring(cells, ",")).as_py():
             return None
         if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        if decimal and pc.any(pc.match_substring_regex(cells, r",(\D|$)")).as_py():
             return None
         cells = pc.replace_substring(cells, ",", ".") if decimal else cells
     try:

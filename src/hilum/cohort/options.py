@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict
 class FileOptions(BaseModel):
     """How to open a table; every verb takes these."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
+    )
 
     sheet: str | None = None
     """The sheet of a workbook."""

@@ -1,7 +1,6 @@
 """From the cells of a column to the files that they name."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from heapq import nsmallest
@@ -9,7 +8,7 @@ from itertools import chain
 from pathlib import Path, PureWindowsPath
 from zlib import crc32
 
-from hilum.cohort.cells import quoted
+from hilum.cohort.cells import normalised, quoted
 from hilum.cohort.headers import is_mask
 from hilum.errors import HilumError
 
@@ -17,6 +16,7 @@ NOTE_SUFFIXES = (".txt", ".text", ".md")
 _MAX_FOLDERS = 300
 _SAMPLE = 200
 _MOST_NAMES = 2000
+_LONGEST_PATH = 4096
 
 
 def is_visible(name: str) -> bool:
@@ -24,8 +24,9 @@ def is_visible(name: str) -> bool:
     return not name.startswith((".", "__"))
 
 
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+def name_key(name: str) -> str:
+    """One spelling for a file's name, whichever system typed it."""
+    return normalised(name, "NFC").casefold()
 
 
 class NameSample:
@@ -106,7 +107,7 @@ class Finder:
     def _find(self, cell: str, folder: Path) -> Path | None:
         """The file or series folder; either slash, any letter case, with or without extension."""
         name = cell.strip('"').replace("\\", "/")
-        if not name.strip("./"):
+        if not name.strip("./") or len(name) > _LONGEST_PATH:
             return None
         path = folder / name
         if os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it never raises
@@ -119,7 +120,7 @@ class Finder:
 
     def _walk(self, path: Path, parts: list[str]) -> Path | None:
         for part in parts:
-            matches = [part] if part in (".", "..") else self._listing(path).get(_key(part), [])
+            matches = [part] if part in (".", "..") else self._listing(path).get(name_key(part), [])
             if len(matches) != 1:
                 return None
             path /= matches[0]
@@ -134,7 +135,7 @@ class Finder:
         if folder not in self._listings:
             listing = self._listings[folder] = {}
             for entry in _entries(folder):
-                key = _key(entry.name)
+                key = name_key(entry.name)
                 listing.setdefault(key, []).append(entry.name)
                 if key.endswith(self.suffixes):
                     stem = key.removesuffix(".gz").rpartition(".")[0]

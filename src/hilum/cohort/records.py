@@ -11,7 +11,7 @@ from hilum.cohort.decoding import decode
 from hilum.cohort.headers import match_headers
 from hilum.cohort.inputs import FIELDS, unit_message
 from hilum.cohort.marks import Marks
-from hilum.cohort.numbers import parse_number, settle
+from hilum.cohort.numbers import Evidence, parse_number, settle
 from hilum.cohort.schema import Column, Role, Schema
 from hilum.errors import HilumError
 
@@ -63,8 +63,9 @@ def _read_value(value: str | bytes, column: Column) -> Any:
     number = parse_number(text)
     if number is None:
         raise HilumError(f"{quoted([text])} is not a number.")
-    if number.unit and column.unit not in (None, number.unit):
-        raise HilumError(unit_message(number.unit, column.unit or ""))
+    unit = Evidence.of_unit(column.unit).unit_of(number.unit or number.letter)
+    if unit and column.unit not in (None, unit):
+        raise HilumError(unit_message(unit, column.unit or ""))
     settled = settle(number, _NO_EVIDENCE, set())
     if settled is None:
         raise HilumError(f"{text!r} could be a decimal or thousands. Write it without the comma.")

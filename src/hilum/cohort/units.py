@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+LONGEST_NUMBER = 60
+"""In characters, with its unit and flags."""
+
 _SPELLINGS = {
     "°C": "°c c oc degc celsius 度",
     "°F": "°f f degf fahrenheit",
@@ -40,6 +43,8 @@ LETTER_UNITS = {"l": ("L", {"mL", "dl"}), "h": ("hours", {"min", "days", "d"})}
 @lru_cache(maxsize=4096)
 def read_unit(suffix: str) -> str | None:
     """The unit in one spelling, "" where there is none, or None where this is no unit."""
+    if len(suffix) > LONGEST_NUMBER:
+        return None
     text = suffix.casefold().replace("μ", "u").replace("×", "x").replace("˚", "°")
     text = _FLAG.sub("", _ARROWS.sub("", text)).replace(" ", "").replace("mcg", "ug").strip("()[]")
     if text in _UNITS:

@@ -1,10 +1,10 @@
 """Which uploaded file a table's cell names."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
 from hilum.cohort.cells import quoted
+from hilum.cohort.paths import name_key
 from hilum.errors import HilumError
 from hilum.server.form import FormPart
 
@@ -43,7 +43,7 @@ class UploadedFiles:
 
 
 def _steps(path: str) -> Steps:
-    plain = unicodedata.normalize("NFC", path).casefold().strip('"').replace("\\", "/")
+    plain = name_key(path).strip('"').replace("\\", "/")
     return tuple(step for step in plain.split("/") if step not in ("", ".", "..")) or ("",)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import parse_qsl
@@ -17,6 +18,7 @@ from hilum.server.refusals import too_large
 MAX_PARTS = MAX_COLUMNS
 LONGEST_NAME = 1000
 MAX_URLENCODED_BYTES = 4_000_000
+_BOUNDARY = re.compile(rb"[^\r\n]{1,200}")
 
 # Its warnings quote bytes of the upload.
 logging.getLogger("python_multipart.multipart").disabled = True
@@ -34,7 +36,7 @@ def form_reader(content_type: str) -> "Multipart | UrlEncoded":
     kind, parameters = parse_options_header(content_type)
     if kind == b"application/x-www-form-urlencoded":
         return UrlEncoded()
-    if kind != b"multipart/form-data" or not 0 < len(parameters.get(b"boundary", b"")) <= 200:
+    if kind != b"multipart/form-data" or not _BOUNDARY.fullmatch(parameters.get(b"boundary", b"")):
         raise HTTPException(
             HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
             "Send multipart/form-data with a boundary, as curl -F image=@film.png -F age=63 does.",

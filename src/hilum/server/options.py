@@ -14,7 +14,9 @@ SHORTEST_TOKEN = 16
 
 
 class ServeOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
+    )
 
     host: str = "127.0.0.1"
     """The address to listen on; 127.0.0.1 by default. Any but loopback needs a token."""
