@@ -4,10 +4,15 @@ import torch
 from torch.nn import functional
 from training.planted import cells, cohort_of, fit_and_score, planted
 
+from hilum.encoders import spill
 from hilum.errors import HilumError
+from hilum.imaging.picture import Picture
+from hilum.methods.inputs import Inputs
 from hilum.methods.pcn2 import METHOD
 from hilum.methods.pcn2.alphabet import PADDING, RARE, Alphabet
+from hilum.methods.pcn2.fitting import TrainingPixels
 from hilum.methods.pcn2.network import OneHotConvolution, TextBranch
+from hilum.methods.pcn2.predictor import stacked_pixels
 from hilum.storage import read_part, write_part
 
 SMALL = {"kernels": 4, "text_kernels": 16, "characters": 256}
@@ -94,3 +99,20 @@ def test_a_batch_may_hold_no_image_and_no_text():
     inputs, labels = planted("notes", 36)
     fitted, _ = fit_and_score(METHOD, inputs, labels, input_dropout=0.99, **BRIEF)
     assert np.isfinite(fitted.predictor.logits(inputs)).all()
+
+
+def test_training_reads_from_disk_the_pixels_that_prediction_reads(monkeypatch):
+    monkeypatch.setattr(spill, "IN_MEMORY", 10_000)
+    random = np.random.default_rng(0)
+
+    def picture(frames):
+        pixels = random.integers(256, size=(frames, 32, 32), dtype=np.uint8)
+        return Picture(pixels, 32, 32, "PNG") if frames else None
+
+    images = {name: cells(map(picture, random.integers(4, size=40))) for name in ("film", "clip")}
+    inputs = Inputs(cohort_of(40, images=images))
+    held = TrainingPixels(inputs, list(images), 32)
+    for cases in random.permutation(40).reshape(-1, 2):
+        found, wanted = held.of(cases), stacked_pixels(inputs.take(cases), list(images), 32)
+        np.testing.assert_array_equal(found.values, wanted.values, strict=True)
+        np.testing.assert_array_equal(found.mask, wanted.mask, strict=True)
