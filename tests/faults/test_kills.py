@@ -1,5 +1,6 @@
 """Verbs that are killed, run out of space, or share a cache."""
 
+import itertools
 import random
 import shutil
 import signal
@@ -138,6 +139,19 @@ def test_a_kill_between_the_last_renames_keeps_the_earlier_model_and_the_work(ve
     assert verb.found(folder) == verb.earlier
     following = assert_the_next_run_finishes(verb, folder, killed)
     assert following.logged("step") == following.logged("encoded") == []
+
+
+@pytest.mark.parametrize("verb", ["assemble"], indirect=True)
+def test_a_table_is_never_beside_another_runs_records(verb):
+    for step in itertools.count(1):
+        folder = verb.folder("assembling")
+        run = Run(folder, verb.arguments, partial(die_at, step, ["os.rename"])).ended()
+        new = verb.found(folder) == verb.result
+        assert len(list(folder.glob("joined.*"))) == (3 if new else 1)
+        assert not list(folder.glob(".*"))
+        if run.status == 0:
+            break
+    assert step > 3
 
 
 @pytest.mark.parametrize("verb", ["train-network"], indirect=True)

@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from hilum.assembly.recipe import Recipe
 from hilum.assembly.records import Source
 from hilum.cohort.cells import counted, quoted
 from hilum.cohort.write import write_table
-from hilum.files import replacing
+from hilum.files import replacing_together
 
 
 class Outputs(NamedTuple):
@@ -93,15 +92,18 @@ class Assembly:
         table, folder = self.cases.copy(), outputs.table.parent
         for name in (column.name for column in self.recipe.columns if column.holds == "image"):
             table[name] = [path and _relative(path, folder) for path in table[name]]
-        with ExitStack() as drafts:
-            write_table(table, drafts.enter_context(replacing(outputs.table)))
-            records = drafts.enter_context(replacing(outputs.records))
-            ledger.write_ledger(self.sources, not self.recipe.options.pseudonymise, records)
+        paths = [outputs.table, outputs.records]
+        paths += [outputs.recipe] * with_recipe + [outputs.series] * bool(links)
+        with replacing_together(*paths) as made:
+            drafts = dict(zip(paths, made, strict=True))
+            write_table(table, drafts[outputs.table])
+            with_ids = not self.recipe.options.pseudonymise
+            ledger.write_ledger(self.sources, with_ids, drafts[outputs.records])
             if with_recipe:
                 text = self.recipe.model_dump_json(indent=1, exclude_none=True)
-                drafts.enter_context(replacing(outputs.recipe)).write_text(text, "utf-8")
+                drafts[outputs.recipe].write_text(text, "utf-8")
             if links:
-                _link_series(links, drafts.enter_context(replacing(outputs.series)), outputs.series)
+                _link_series(links, drafts[outputs.series], outputs.series)
 
 
 def _relative(path: str, folder: Path) -> str:

@@ -56,8 +56,7 @@ def train(
         training = train_with(fitter, chosen, limit)
     if is_main_process():
         if out is not None:
-            check_destination(Path(out), overwrite=chosen.overwrite)
-            training.write(Path(out))
+            training.write(Path(out), overwrite=chosen.overwrite)
             saved = training.model.model_copy(update={"folder": Path(out).resolve()})
             training = replace(training, model=saved)
         fitter.discard_checkpoints()
