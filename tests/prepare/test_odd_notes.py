@@ -14,7 +14,7 @@ from hilum.prepare.lexicon import Lexicon
 from hilum.prepare.preparation import Preparation
 
 NAMES = disease_names(Task(label="icu", classes=("COVID-19", "tuberculosis")))
-MASKING = Preparation(names=NAMES, removes_results=True, until_clean=True)
+MASKING = Preparation(names=NAMES, removes_results=True)
 PIECES = (
     *("COVID-19", "sars", "cov", "2", "corona", "virus", "intensive", "care", "tb", "新", "冠"),
     *("pcr", "swab", "positive", "negative", "核酸", "阳性", "was", "the", "patient", "的", "no"),
@@ -51,16 +51,9 @@ def test_masking_leaves_no_name_and_nothing_more_to_mask():
         assert MASKING.mask_text(masked) == masked, note
 
 
-@pytest.mark.parametrize(
-    ("note", "cut_once"),
-    [
-        ("Cough, intensive COVID care.", "Cough, intensive care."),
-        ("Cough, swab + TB.", "Cough, swab +."),
-    ],
-)
-def test_what_a_cut_brings_together_goes_too_unless_the_model_learned_otherwise(note, cut_once):
+@pytest.mark.parametrize("note", ["Cough, intensive COVID care.", "Cough, swab + TB."])
+def test_what_a_cut_brings_together_goes_too(note):
     assert MASKING.mask_text(note) == "Cough."
-    assert Preparation(names=NAMES, removes_results=True).mask_text(note) == cut_once
 
 
 def test_a_long_run_of_question_marks_is_passed_over():

@@ -20,8 +20,6 @@ class Reading:
     """What masking found in a note, and what it left."""
 
     masked: str
-    cut_once: str
-    """Before looking again: closing a gap can make a new name, as in "intensive COVID care"."""
     removed: tuple[str, ...]
     """The stretches that matched, as the note spells them."""
     statements: tuple[str, ...]
@@ -45,9 +43,8 @@ class Masker:
             self._studied[text] = self._read(text)
         return self._studied[text]
 
-    def mask(self, text: str, *, until_clean: bool = True) -> str:
-        reading = self._studied.get(text) or self._read(text)
-        return reading.masked if until_clean else reading.cut_once
+    def mask(self, text: str) -> str:
+        return (self._studied.get(text) or self._read(text)).masked
 
     def _read(self, text: str, passes: int = _MOST_PASSES) -> Reading:
         note = tokens(text)
@@ -56,16 +53,17 @@ class Masker:
         found |= covered(statement.span for statement in statements)
         results = frozenset(statement.positive for statement in statements)
         if not (gone := found | _stranded(note, found)):
-            return Reading(text, text, (), (), results, _words(note))
+            return Reading(text, (), (), results, _words(note))
         places = token_spans(text)
         masked = cut(text, _stretches(gone, places))
         removed = tuple(text[start:end] for start, end in _stretches(found, places))
         spans = (statement.span for statement in statements)
         stated = tuple(text[places[first][0] : places[end - 1][1]] for first, end in spans)
         if passes == 1:
-            return Reading(masked, masked, removed, stated, results, _words(tokens(masked)))
+            return Reading(masked, removed, stated, results, _words(tokens(masked)))
+        # Closing a gap can make a new name, as in "intensive COVID care".
         again = self._read(masked, passes - 1)
-        return Reading(again.masked, masked, removed, stated, results, again.words)
+        return Reading(again.masked, removed, stated, results, again.words)
 
 
 @lru_cache(maxsize=4)

@@ -30,8 +30,6 @@ class Preparation(Part):
     """Whether statements of a test result are taken out."""
     removed_words: list[str] = Field(default_factory=list)
     """Words that gave the label away. Each rests on five patients or more."""
-    until_clean: bool = False
-    """Whether what a cut brings together is masked too. A model keeps the way it was trained."""
     dropped: dict[str, str] = Field(default_factory=dict)
     """Columns that gave the label away, with the reason."""
 
@@ -44,7 +42,6 @@ class Preparation(Part):
             names=leaks.names,
             removes_results=leaks.results,
             removed_words=leaks.removed_words,
-            until_clean=True,
             dropped={
                 name: leak.reason for name, leak in leaks.columns.items() if name not in rules.keep
             },
@@ -52,7 +49,7 @@ class Preparation(Part):
 
     def mask_text(self, text: str) -> str:
         for masker in self._maskers:
-            text = masker.mask(text, until_clean=self.until_clean)
+            text = masker.mask(text)
         return text
 
     def apply(self, cohort: Cohort) -> Cohort:
