@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 class Gallery:
     """An image that cannot be read counts as absent, and its cause is kept for `failure`.
 
-    Only files are cached: an upload leaves nothing on disk. `keep_pixels` caches decoded frames
+    Only files are cached: an upload leaves nothing behind. `keep_pixels` caches decoded frames
     too, for training, which looks at each image more than once.
     """
 

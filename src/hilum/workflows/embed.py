@@ -92,6 +92,7 @@ def _fitting_the_cache(settings: AutoSettings, images: int) -> list[ImageEncoder
     if needed > Cache().limit:
         raise HilumError(
             f"The features of {images:,} images take {needed / 1e9:.3g} GB or more, and the cache "
-            f"has room for {Cache().limit / 1e9:.3g} GB. Raise HILUM_CACHE_GB."
+            f"has room for {Cache().limit / 1e9:.3g} GB. Raise HILUM_CACHE_GB, or move "
+            "HILUM_CACHE to a disk with twice that room free."
         )
     return encoders
