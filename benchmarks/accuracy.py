@@ -7,12 +7,10 @@ features cached, as processor time.
 """
 
 import argparse
-import re
 import time
-from pathlib import Path
 
 import numpy as np
-from tasks import TASKS, markdown, set_up
+from tasks import TASKS, markdown, set_up, write_table
 
 from hilum.cohort.splits import by_site
 from hilum.console import silence
@@ -21,7 +19,6 @@ from hilum.workflows.fitting import Fitter, Recipe
 from hilum.workflows.validation import cross_validate, main_folds
 
 SEEDS = 0, 1, 2
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 
 def measure(task: str, seed: int, preset: str, blank: bool) -> dict[str, float]:
@@ -63,9 +60,7 @@ def main() -> None:
     table = markdown(rows).replace(" nan ", " ")
     print(table)
     if given.write:
-        marker = f"<!-- accuracy: {given.preset}{', blanked' * given.blank} -->\n"
-        page = re.sub(rf"{marker}(\|.*\n)*", f"{marker}{table}\n", PAGE.read_text())
-        PAGE.write_text(page)
+        write_table("benchmarks.md", f"accuracy: {given.preset}{', blanked' * given.blank}", table)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The plain script: what a researcher would write in ten minutes. Speeds are ratios to it.
 
-python benchmarks/plain.py TABLE LABEL
+python benchmarks/plain.py TABLE [LABEL]
+
+Without a label it stops after encoding, which is all but the last step of a prediction.
 """
 
 import sys
@@ -16,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
-def main(path: Path, label: str) -> None:
+def main(path: Path, label: str | None = None) -> None:
     table = pd.read_csv(path)
     name = "vit_small_patch14_dinov2.lvd142m"
     model = timm.create_model(name, pretrained=True, num_classes=0, img_size=224).eval()
@@ -29,8 +31,9 @@ def main(path: Path, label: str) -> None:
             ]
             batch = (np.stack(pictures) / np.float32(255) - MEAN) / DEVIATION
             features.append(model(torch.from_numpy(batch).permute(0, 3, 1, 2)).numpy())
-    LogisticRegression(max_iter=1000).fit(np.concatenate(features), table[label])
+    if label:
+        LogisticRegression(max_iter=1000).fit(np.concatenate(features), table[label])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]), *sys.argv[2:])

@@ -29,5 +29,5 @@ def timed(*arguments: object, cache: Path | None = None) -> Cost:
         return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9)
 
 
-def plain_script(table: Path, label: str) -> Cost:
-    return timed(Path(__file__).with_name("plain.py"), table, label)
+def plain_script(table: Path, *label: str) -> Cost:
+    return timed(Path(__file__).with_name("plain.py"), table, *label)

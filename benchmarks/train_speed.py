@@ -1,11 +1,13 @@
 """`hilum train` on cohen diagnosis as a whole process, over the plain script.
 
-    python benchmarks/train_speed.py [METHOD ...]
+    python benchmarks/train_speed.py [METHOD ...] [--peer PEER_PYTHON WORK_FOLDER]
 
 Each method starts from an empty cache. Weights are already downloaded, as for the plain script.
+`--peer` adds one fit of AutoGluon to four fifths of the cases; see peer.py.
 """
 
-import sys
+import argparse
+import json
 import tempfile
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from tasks import TASKS, markdown, table_of
 TASK = "cohen diagnosis"
 
 
-def main(methods: list[str]) -> None:
+def main(methods: list[str], peer: list[str] | None) -> None:
     table, label = table_of(TASK), TASKS[TASK][1]
     costs = {"the plain script": plain_script(table, label)}
     for method in methods:
@@ -26,6 +28,8 @@ def main(methods: list[str]) -> None:
             if method == "auto":
                 costs["auto, full cache"] = timed(*command, cache=Path(scratch, "cache"))
                 costs["reading and the audit alone, empty cache"] = audit_cost(Path(scratch, "new"))
+    if peer:
+        costs["one AutoGluon fit"] = peer_cost(*peer)
     plain = costs["the plain script"].seconds
     rows = [
         {
@@ -43,5 +47,17 @@ def audit_cost(cache: Path) -> Cost:
     return timed("-m", "hilum", "audit", table_of(TASK), "--label", TASKS[TASK][1], cache=cache)
 
 
+def peer_cost(python: str, work: str) -> Cost:
+    """Its `fit` call alone. The memory is that of its process."""
+    fold = Path(work, TASK, "0")
+    (fold / "result.json").unlink(missing_ok=True)
+    whole = timed(Path(__file__).with_name("peer.py"), python, work, TASK)
+    result = json.loads((fold / "result.json").read_text())
+    return Cost(result["seconds"], whole.gigabytes)
+
+
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["auto"])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", default=["auto"])
+    parser.add_argument("--peer", nargs=2)
+    main(**vars(parser.parse_args()))

@@ -33,6 +33,7 @@ _BYTES_USED = """SELECT (page_count - freelist_count) * page_size
 _DROP_OLDEST = """DELETE FROM entries WHERE rowid IN
     (SELECT rowid FROM entries ORDER BY rowid LIMIT 8)"""
 _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "NOMEM", "TOOBIG")
+_warned_of: set[Path] = set()
 
 Result = TypeVar("Result")
 
@@ -79,7 +80,6 @@ class Cache:
         self.limit = min(limit - min(folders, FOLDERS_SHARE * limit), half_the_space)
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
-        self._warned = False
         try:
             self._inode = self._own_file()
         except OSError as error:
@@ -121,8 +121,8 @@ class Cache:
                     if isinstance(error, OSError) or any(word in name for word in _NOT_DAMAGE):
                         break
                     self._discard()
-            if not self._warned:
-                self._warned = True
+            if self.path not in _warned_of:
+                _warned_of.add(self.path)
                 say(f"The cache {self.path} cannot be used ({cause}). {_MOVE}")
         return None
 

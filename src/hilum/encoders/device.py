@@ -9,6 +9,7 @@ from hilum.errors import HilumError
 
 OPENVINO, TORCH = "openvino", "torch"
 _PRECISIONS = ("float32", "bfloat16", "float16")
+_CAPS_WITHOUT_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI")
 _CPU_INFO = Path("/proc/cpuinfo")
 _NVIDIA_DEVICES = ("/dev/nvidiactl", "/dev/dxg")
 
@@ -47,5 +48,7 @@ def _fastest_precision(device: str) -> str:
     if device != "cpu":
         return "float16"
     flags = set(_CPU_INFO.read_text().split()) if _CPU_INFO.exists() else set()
+    if os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in _CAPS_WITHOUT_BFLOAT16:
+        return "float32"
     # Without these instructions bfloat16 is emulated, and far slower than float32.
     return "bfloat16" if flags & {"avx512_bf16", "amx_bf16"} else "float32"

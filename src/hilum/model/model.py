@@ -17,13 +17,11 @@ from hilum.model.conformal import Conformal
 from hilum.model.decision import OperatingPoint, Prevalence, at_shares, expected_shares
 from hilum.model.familiarity import Familiarity
 from hilum.model.options import PredictOptions
-from hilum.model.prediction import Prediction, Unseen, row_identifiers
+from hilum.model.prediction import Prediction, Unseen
 from hilum.model.profile import Profile
 from hilum.model.scorer import Scorer
 from hilum.options import parse_options
 from hilum.parts import Array, Part
-
-__all__ = ["Model", "Scores", "row_identifiers"]
 
 NO_INPUT = "No usable input: every column that the model reads is empty or unknown in this row."
 

@@ -47,9 +47,9 @@ def serving(model: ModelSource, **options: Any) -> Iterator[str]:
     service = Service(load(model), chosen)
     with _bound(chosen.host, chosen.port) as listener, closing(Worker()) as worker:
         say("Warming up the model.")
-        case = made_up_cases(service.model, 1)
-        # On the worker, since each thread starts a pool of its own.
-        worker.submit(lambda _: [service.scored(case)], None).outcome.result()
+        # One image and several take different paths. On the worker, which has its own pools.
+        for cases in (made_up_cases(service.model, count) for count in (1, 2)):
+            worker.submit(lambda batch: [service.scored(batch[0])], cases).outcome.result()
         server = uvicorn.Server(_config(build_app(service, worker, chosen), chosen))
         listener.listen(server.config.backlog)
         if not is_loopback(chosen.host):

@@ -18,7 +18,8 @@ from hilum.explain.table import explain_table
 from hilum.files import check_output, to_json, write_text
 from hilum.methods.inputs import Inputs
 from hilum.model.folder import ModelSource, load
-from hilum.model.model import Model, row_identifiers
+from hilum.model.model import Model
+from hilum.model.prediction import row_identifiers
 from hilum.options import parse_options
 from hilum.report.explanation import describe_case, describe_table, render_case, render_table
 from hilum.report.notebook import framed
