@@ -48,7 +48,7 @@ def encoded(name: str, frames: np.ndarray) -> tuple[np.ndarray, float]:
     """The features, and processor milliseconds per image."""
     from encoder_candidates import CANDIDATES
 
-    encoder = AutoSettings().load_image_encoders()[0]
+    encoder = AutoSettings().load_image_encoder()
     encode = CANDIDATES[name](encoder.network)
     encode(pixels=encoder.normalised(frames[:2]))
     started = time.process_time()

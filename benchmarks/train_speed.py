@@ -1,6 +1,6 @@
 """`hilum train` on cohen diagnosis as a whole process, over the plain script.
 
-    python benchmarks/train_speed.py [METHOD ...] [--peer PEER_PYTHON WORK_FOLDER]
+    python benchmarks/train_speed.py [METHOD[:PRESET] ...] [--peer PEER_PYTHON WORK_FOLDER]
 
 Each method starts from an empty cache. Weights are already downloaded, as for the plain script.
 `--peer` adds one fit of AutoGluon to four fifths of the cases; see peer.py.
@@ -21,8 +21,10 @@ def main(methods: list[str], peer: list[str] | None) -> None:
     table, label = table_of(TASK), TASKS[TASK][1]
     costs = {"the plain script": plain_script(table, label)}
     for method in methods:
+        name, _, preset = method.partition(":")
         with tempfile.TemporaryDirectory() as scratch:
-            command = ["-m", "hilum", "train", table, "--label", label, "--method", method]
+            command = ["-m", "hilum", "train", table, "--label", label, "--method", name]
+            command += ["--preset", preset or "default"]
             command += ["--out", Path(scratch, "model"), "--overwrite"]
             costs[f"{method}, empty cache"] = timed(*command, cache=Path(scratch, "cache"))
             if method == "auto":
@@ -33,12 +35,12 @@ def main(methods: list[str], peer: list[str] | None) -> None:
     plain = costs["the plain script"].seconds
     rows = [
         {
-            "Run": name,
+            "Run": run,
             "Seconds": f"{cost.seconds:.1f}",
             "Over the plain script": f"{cost.seconds / plain:.2f}",
             "Peak memory, GB": f"{cost.gigabytes:.2f}",
         }
-        for name, cost in costs.items()
+        for run, cost in costs.items()
     ]
     print(markdown(rows))
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from hilum.errors import HilumError, first_fault
 from hilum.parts import Part, Shelf
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 ARRAYS = "arrays.safetensors"
 NETWORKS = "network-*"

@@ -14,9 +14,9 @@ SMALL = {"img_size": 56, "patch_size": 14, "embed_dim": 48, "depth": 6}
 PIXELS = np.random.default_rng(0).normal(size=(5, 3, 56, 56)).astype("f4")
 
 
-def network_of(name, regional=True, **arguments):
+def network_of(name, regional=True, zoned=True, **arguments):
     torch.manual_seed(0)
-    module = TimmBackbone(56, name, SMALL | arguments, regional=regional).eval()
+    module = TimmBackbone(56, name, SMALL | arguments, regional=regional, zoned=zoned).eval()
     for parameter in module.parameters():  # Fresh layer scales and biases would hide a fault.
         parameter.data += 0.2 * torch.randn_like(parameter)
     with torch.no_grad():
@@ -34,7 +34,7 @@ def on_the_cpu(monkeypatch):
         ("vit_small_patch14_dinov2", {}),
         ("vit_base_patch14_reg4_dinov2", {}),
         ("vit_large_patch14_dinov2", {"regional": False}),
-        ("vit_tiny_patch16_224", {}),
+        ("vit_tiny_patch16_224", {"zoned": False}),
         ("vit_base_patch32_384", {"num_heads": 2}),
     ],
 )
@@ -69,9 +69,14 @@ def test_the_back_end_can_be_chosen(monkeypatch):
 
 def test_pooling_by_hand():
     places = np.zeros((1, 16, 16, 1), "f4")
-    places[:, 3:13, 2:7] = 4  # One whole lung field.
-    features = pooled([(np.full((1, 1), 7, "f4"), places.reshape(1, 256, 1))], True, np)
-    np.testing.assert_allclose(features[0], [7, places.std(), 2], rtol=1e-5)
+    places[:, 8:13, 2:7] = 4  # The lower half of one lung field.
+    levels = [(np.full((1, 1), 7, "f4"), places.reshape(1, 256, 1))]
+    for config, wanted in [
+        ({}, [7, places.mean()]),
+        ({"regional": True}, [7, places.std(), 1]),
+        ({"regional": True, "zoned": True}, [7, places.std(), np.std([4, 0, 0, 0]), 0, 2]),
+    ]:
+        np.testing.assert_allclose(pooled(levels, config, np)[0], wanted, rtol=1e-5)
 
 
 def test_it_loads_neither_pytorch_nor_a_reporter_of_usage():

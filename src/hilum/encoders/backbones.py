@@ -5,8 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hilum.encoders import pooling
-from hilum.encoders.pooling import Level, blocks_read
+from hilum.encoders.pooling import Level, blocks_read, pooled
 from hilum.encoders.torch_runner import StoredModule
 
 STAGES = 2
@@ -26,7 +25,7 @@ class ImageBackbone(StoredModule):
 
     def pooled(self, levels: list[Level]) -> Tensor:
         exact = [(t if t is None else t.float(), places.float()) for t, places in levels]
-        return pooling.pooled(exact, self.config["regional"], torch)
+        return pooled(exact, self.config, torch)
 
     def example(self) -> dict[str, Tensor]:
         return {"pixels": torch.zeros(2, 3, self.config["size"], self.config["size"])}
@@ -39,11 +38,11 @@ class TimmBackbone(ImageBackbone):
         name: str,
         arguments: dict[str, Any],
         body: nn.Module | None = None,
-        regional: bool = False,
+        **pooling: bool,
     ) -> None:
         import timm
 
-        super().__init__(size=size, name=name, arguments=arguments, regional=regional)
+        super().__init__(size=size, name=name, arguments=arguments, **pooling)
         headless: dict[str, Any] = {**arguments, "num_classes": 0}
         self.body: Any = body or timm.create_model(name, **headless)
 
@@ -77,9 +76,9 @@ class TransformersBackbone(ImageBackbone):
         size: int,
         settings: dict[str, Any],
         body: nn.Module | None = None,
-        regional: bool = False,
+        **pooling: bool,
     ) -> None:
-        super().__init__(size=size, settings=settings, regional=regional)
+        super().__init__(size=size, settings=settings, **pooling)
         self.body: Any = body or _transformers_body(settings)
 
     def levels(self, pixels: Tensor) -> list[Level]:

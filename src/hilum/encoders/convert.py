@@ -17,10 +17,10 @@ LONGEST_WINDOW = 512
 UNSTATED = "see the publisher's page"
 
 
-def convert_image_encoder(name: str, size: int, regional: bool) -> ImageEncoder:
+def convert_image_encoder(name: str, size: int, regional: bool, zoned: bool) -> ImageEncoder:
     is_timm = "architecture" in _settings_file(name, "config.json")
     module, mean, deviation, licence = (_from_timm if is_timm else _from_transformers)(name, size)
-    module.config["regional"] = regional
+    module.config |= {"regional": regional, "zoned": zoned}
     with torch.inference_mode():
         width = module.eval()(module.example()["pixels"][:1]).shape[1]
     return ImageEncoder(

@@ -27,7 +27,7 @@ class OpenVinoRunner:
         heads = heads_of(network.architecture, config)
         assert heads, "only a plain vision transformer is sent here"
         self._graph = VitGraph(load(stored), config["size"], heads)  # type: ignore[arg-type]
-        self._regional = config["regional"]
+        self._config = config
         self._precision = _PRECISIONS[precision]
         self._queues: dict[int, Any] = {}
         self._lock = threading.Lock()
@@ -39,7 +39,7 @@ class OpenVinoRunner:
         def pool(request: Any, index: int) -> None:
             outputs = (tensor.data for tensor in request.output_tensors)
             levels = [(tokens[:, 0], tokens[:, -self._graph.places :]) for tokens in outputs]
-            features[index] = pooled(levels, self._regional, np)
+            features[index] = pooled(levels, self._config, np)
 
         with self._lock:
             # One image is soonest done by all cores together, and many by a core each.

@@ -4,6 +4,7 @@ The same lines run on NumPy arrays and on PyTorch tensors, so every back end poo
 """
 
 import math
+from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
@@ -12,8 +13,8 @@ import numpy as np
 DEPTHS = (1 / 3, 1 / 2, 2 / 3, 5 / 6, 1)
 """Where a transformer is read, as shares of its blocks. Middle blocks keep texture."""
 
-LUNG_ROWS, LUNG_COLUMNS = (3 / 16, 13 / 16), (2 / 16, 7 / 16)
-"""One lung field, as shares of the image; the other is its mirror image."""
+LUNG_ROWS, LUNG_COLUMNS = ((3 / 16, 8 / 16), (8 / 16, 13 / 16)), (2 / 16, 7 / 16)
+"""The two halves of one lung field, as shares of the image; the other is its mirror image."""
 
 Level = tuple[Any, Any]
 """One depth: its class token [batch, width] or None, and its map [batch, places, width]."""
@@ -23,32 +24,44 @@ def blocks_read(blocks: int) -> list[int]:
     return sorted({max(round(depth * blocks), 1) - 1 for depth in DEPTHS})
 
 
-def pooled(levels: list[Level], regional: bool, arrays: ModuleType) -> Any:
-    """Summaries of several depths, side by side: the class token and the mean of the map.
+def pooled(levels: list[Level], config: Mapping[str, Any], arrays: ModuleType) -> Any:
+    """Summaries of several depths, side by side. `arrays` is `numpy` or `torch`, as the levels are.
 
-    With `regional`: the class token (or else the mean), the map's standard deviation, which shows
-    a patchy finding that a mean hides, and its mean over the lung fields. `arrays` is `numpy` or
-    `torch`, and the levels are its float32 arrays.
+    Each depth gives its class token and the mean of its map. With `regional`: the class token (or
+    else the mean), the map's standard deviation, which shows a patchy finding that a mean hides,
+    and its mean over the lung fields. With `zoned` too, that last is replaced by the deviation
+    within the lung fields and the means of their upper and lower halves.
     """
     parts = []
     for token, features in levels:
         mean = features.mean(1)
-        if regional:
-            spread = arrays.sqrt(arrays.square(features - mean[:, None]).mean(1) + 1e-6)
-            weights = arrays.asarray(_lung_weights(features.shape[1]), device=features.device)
-            lungs = (features * weights[:, None]).sum(1)
-            parts += [mean if token is None else token, spread, lungs]
-        else:
+        if not config.get("regional"):
             parts += [mean] if token is None else [token, mean]
+            continue
+        zones = arrays.asarray(_zone_weights(features.shape[1]), device=features.device)
+        upper, lower = (_weighted(features, zone) for zone in zones)
+        lungs = (upper + lower) / 2
+        spread = arrays.square(features - mean[:, None]).mean(1)
+        parts += [mean if token is None else token, arrays.sqrt(spread + 1e-6)]
+        if config.get("zoned"):
+            spread = _weighted(arrays.square(features - lungs[:, None]), zones.mean(0))
+            parts += [arrays.sqrt(spread + 1e-6), upper, lower]
+        else:
+            parts.append(lungs)
     return arrays.concat(parts, axis=1)
 
 
-def _lung_weights(places: int) -> np.ndarray:
-    """[places], adding up to one: how much of each lies where the lungs usually do."""
+def _weighted(features: Any, weights: Any) -> Any:
+    """Not a matrix product, which would run in 16 bits under PyTorch's autocast."""
+    return (features * weights[:, None]).sum(1)
+
+
+def _zone_weights(places: int) -> np.ndarray:
+    """[2, places]: each place's share of the upper lungs, and of the lower."""
     side = math.isqrt(places)
     if side**2 != places:
-        return np.full(places, 1 / places, np.float32)
+        return np.full((2, places), 1 / places, np.float32)
     edges = np.linspace(0, 1, side + 1, dtype=np.float32)
-    down, across = np.diff(edges.clip(*LUNG_ROWS)), np.diff(edges.clip(*LUNG_COLUMNS))
-    weights = np.outer(down, across + across[::-1])
-    return weights.flatten() / weights.sum()
+    across = np.diff(edges.clip(*LUNG_COLUMNS))
+    zones = [np.outer(np.diff(edges.clip(*rows)), across + across[::-1]) for rows in LUNG_ROWS]
+    return np.array([zone.flatten() / zone.sum() for zone in zones])

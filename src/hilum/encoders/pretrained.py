@@ -22,12 +22,14 @@ CONVERSION = 1
 Encoder = TypeVar("Encoder", ImageEncoder, TextEncoder)
 
 
-def image_encoder(name: str, size: int = 224, *, regional: bool = False) -> ImageEncoder:
+def image_encoder(
+    name: str, size: int = 224, *, regional: bool = False, zoned: bool = False
+) -> ImageEncoder:
     """`name` is a timm or transformers model: a hub name, or a folder.
 
-    `regional` chooses the pooling; see `pooling.pooled`.
+    `regional` and `zoned` choose the pooling; see `pooling.pooled`.
     """
-    return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), size, regional)
+    return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), size, regional, zoned)
 
 
 def text_encoder(name: str) -> TextEncoder:

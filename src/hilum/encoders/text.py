@@ -11,7 +11,7 @@ from hilum.encoders.network import Network
 from hilum.parts import Part
 
 if TYPE_CHECKING:
-    from tokenizers import Tokenizer
+    from tokenizers import Encoding, Tokenizer
 
 TOKENS_PER_BATCH = 4096
 
@@ -37,15 +37,14 @@ class TextEncoder(Part):
 
         tokenizer = Tokenizer.from_str(self.tokenizer)
         tokenizer.no_padding()
-        tokenizer.enable_truncation(self.max_tokens)
+        tokenizer.no_truncation()
         return tokenizer
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """[texts, width]: the mean over all tokens. A long text is read in several windows."""
+        encodings = self._tokenizer.encode_batch(list(texts), add_special_tokens=False)
         windows = [
-            (owner, window.ids)
-            for owner, encoding in enumerate(self._tokenizer.encode_batch(list(texts)))
-            for window in (encoding, *encoding.overflowing)
+            (owner, ids) for owner, whole in enumerate(encodings) for ids in self._windows(whole)
         ]
         windows.sort(key=lambda window: len(window[1]))
         sums = np.zeros((len(texts), self.width), np.float32)
@@ -63,3 +62,9 @@ class TextEncoder(Part):
                 np.add.at(tokens, owners, mask.sum(axis=1, keepdims=True))
                 advance(len(batch))
         return sums / tokens.clip(min=1)
+
+    def _windows(self, whole: "Encoding") -> list[list[int]]:
+        """Cut here, since some releases of `tokenizers` drop the end when they truncate."""
+        whole.truncate(self.max_tokens - self._tokenizer.num_special_tokens_to_add(False))
+        first = self._tokenizer.post_process(whole)
+        return [window.ids for window in (first, *first.overflowing)]

@@ -1,5 +1,6 @@
 """Stored networks in PyTorch."""
 
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -76,5 +77,11 @@ class TorchRunner:
 
     def __call__(self, **arrays: np.ndarray) -> np.ndarray:
         tensors = {name: torch.tensor(array, device=self.device) for name, array in arrays.items()}
-        with torch.inference_mode(), self.autocast():
+        with torch.inference_mode(), self.autocast(), self._exact_convolutions():
             return self.module(**tensors).float().cpu().numpy()
+
+    def _exact_convolutions(self) -> AbstractContextManager[object]:
+        """cuDNN would keep ten bits of each float32, and an export would then fail its check."""
+        if self.device.type != "cuda":
+            return nullcontext()
+        return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)

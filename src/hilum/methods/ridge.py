@@ -26,7 +26,8 @@ def fit_ridge(
     weights = weights / weights.mean()
     root = np.sqrt(weights)[:, None]
     centre = (weights.astype(np.float32) @ features) / len(features)
-    design = (features - centre) * root.astype(np.float32)
+    design = features - centre
+    design *= root.astype(np.float32)
     scale = np.ones(design.shape[1], np.float32)
     if standardise:
         scale = np.sqrt(np.einsum("ij,ij->j", design, design) / len(design))

@@ -30,10 +30,9 @@ class Embedded:
     first_failure: str = ""
 
     def add(
-        self, gallery: Gallery, files: np.ndarray, encoders: list[ImageEncoder], blanking: Blanking
+        self, gallery: Gallery, files: np.ndarray, encoder: ImageEncoder, blanking: Blanking
     ) -> None:
-        for encoder in encoders:
-            gallery.embeddings(list(files), encoder, blanking)
+        gallery.embeddings(list(files), encoder, blanking)
         causes = list(filter(None, map(gallery.failure, files)))
         self.images += int(files.astype(bool).sum()) - len(causes)
         self.fail(causes)
@@ -60,11 +59,11 @@ def _as_in_training(table: TableSource, settings: AutoSettings, options: EmbedOp
     reading, done = announced(read_training(table, options)), Embedded()
     if not (columns := reading.cohort.images):
         raise no_images(reading.table)
-    encoders = _fitting_the_cache(settings, len(reading.cohort) * len(columns))
+    encoder = _fitting_the_cache(settings, len(reading.cohort) * len(columns))
     with galleries_at(options.ray) as galleries:
         inputs = Setup.after(reading, options, galleries).inputs
         for name, files in columns.items():
-            done.add(inputs.gallery, files, encoders, inputs.blanking.get(name, Blanking()))
+            done.add(inputs.gallery, files, encoder, inputs.blanking.get(name, Blanking()))
     return done
 
 
@@ -73,26 +72,26 @@ def _unblanked(table: TableSource, settings: AutoSettings, options: EmbedOptions
     for notice in columns.notices:
         say(notice)
     say(f"Encoding {quoted(columns.headers)} whole. With --label, margins are blanked as in train.")
-    encoders = _fitting_the_cache(settings, columns.cells)
+    encoder = _fitting_the_cache(settings, columns.cells)
     with galleries_at(options.ray) as galleries, progress("Encoding", columns.cells) as advance:
         for paths, missing in columns:
             done.fail(missing)
             for start in range(0, len(paths), galleries.cases_each):
                 files = paths[start : start + galleries.cases_each]
                 with silence():
-                    done.add(galleries.of({"": files}), files, encoders, Blanking())
+                    done.add(galleries.of({"": files}), files, encoder, Blanking())
                 advance(len(files))
     return done
 
 
-def _fitting_the_cache(settings: AutoSettings, images: int) -> list[ImageEncoder]:
-    """The encoders, unless the cache would drop the first features to make room for the last."""
-    encoders = settings.load_image_encoders()
-    needed = images * sum(encoder.width for encoder in encoders) * np.float32().itemsize
+def _fitting_the_cache(settings: AutoSettings, images: int) -> ImageEncoder:
+    """The encoder, unless the cache would drop the first features to make room for the last."""
+    encoder = settings.load_image_encoder()
+    needed = images * encoder.width * np.float32().itemsize
     if needed > Cache().limit:
         raise HilumError(
             f"The features of {images:,} images take {needed / 1e9:.3g} GB or more, and the cache "
             f"has room for {Cache().limit / 1e9:.3g} GB. Raise HILUM_CACHE_GB, or move "
             "HILUM_CACHE to a disk with twice that room free."
         )
-    return encoders
+    return encoder

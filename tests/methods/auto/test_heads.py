@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
-from hilum.methods.auto import ridge
+from hilum.methods import ridge
 from hilum.methods.auto.expansion import Expansion
 from hilum.methods.auto.fusion import fit_fusions
 from hilum.methods.heads import Forest

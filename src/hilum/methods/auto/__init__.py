@@ -6,6 +6,7 @@ from hilum.encoders.image import DEFAULT_IMAGE_ENCODER, ImageEncoder
 from hilum.methods.auto.predictor import AutoPredictor
 from hilum.methods.protocol import Method, Settings
 
+LARGER_IMAGE_ENCODER = "timm/vit_base_patch14_dinov2.lvd142m"
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
@@ -19,13 +20,10 @@ class AutoSettings(Settings):
     trees: int = Field(200, ge=0)
     """Extra trees over the fields, beside the linear model."""
 
-    def load_image_encoders(self) -> list[ImageEncoder]:
-        return [self.load_image_encoder()]
-
     def load_image_encoder(self) -> ImageEncoder:
         from hilum.encoders.pretrained import image_encoder
 
-        return image_encoder(self.image_encoder, self.image_size, regional=True)
+        return image_encoder(self.image_encoder, self.image_size, regional=True, zoned=True)
 
 
 METHOD = Method(
@@ -39,7 +37,12 @@ METHOD = Method(
     fitting="hilum.methods.auto.fit",
     presets={
         "fast": {"image_size": 168, "trees": 50},
-        "best": {"text_encoder": TEXT_ENCODER, "trees": 500},
+        "best": {
+            "image_encoder": LARGER_IMAGE_ENCODER,
+            "image_size": 280,
+            "text_encoder": TEXT_ENCODER,
+            "trees": 500,
+        },
     },
     quick=True,
 )

@@ -26,7 +26,9 @@ class Expansion(Part):
     def __call__(self, embeddings: np.ndarray) -> np.ndarray:
         """[cases, width] to [cases, 2 * width]."""
         direction, _ = self._direction(embeddings)
-        return np.hstack([direction, np.abs(direction)])
+        features = np.tile(direction, 2)
+        np.abs(direction, out=features[:, direction.shape[1] :])
+        return features
 
     def slopes(self, embeddings: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """[cases, width, classes]: the derivative of `self(embeddings) @ weights`."""
@@ -37,6 +39,8 @@ class Expansion(Part):
         return (slopes - along) / length / self.deviation[:, None]
 
     def _direction(self, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        standard = (embeddings - self.mean) / self.deviation
-        length = np.sqrt(np.square(standard).mean(axis=1, keepdims=True)).clip(min=1e-6)
-        return standard / length, length
+        direction = embeddings - self.mean
+        direction /= self.deviation
+        length = np.sqrt(np.vecdot(direction, direction)[:, None] / len(self.mean)).clip(min=1e-6)
+        direction /= length
+        return direction, length
