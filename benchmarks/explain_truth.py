@@ -202,7 +202,7 @@ def randomised(model: Model, inputs: list[Inputs], cases: list[Row]) -> list[Row
     np.random.default_rng(0).shuffle(predictor.members[0].experts[0].head.weights)
     head = likeness()
     torch.manual_seed(0)
-    for weights in predictor.frozen_image_encoder().network.runner.module.parameters():
+    for weights in predictor.frozen_image_encoder().network.torch_runner.module.parameters():
         weights.copy_(weights.flatten()[torch.randperm(weights.numel())].view_as(weights))
     return [
         {"films": len(cases), "rank correlation, head shuffled": head, "encoder too": likeness()}

@@ -35,7 +35,7 @@ def on_the_cpu(monkeypatch):
         ("vit_base_patch14_reg4_dinov2", {}),
         ("vit_large_patch14_dinov2", {"regional": False}),
         ("vit_tiny_patch16_224", {"zoned": False}),
-        ("vit_base_patch32_384", {"num_heads": 2}),
+        ("vit_base_patch32_384", {"num_heads": 2, "in_chans": 3, "global_pool": "token"}),
     ],
 )
 def test_it_gives_what_timm_gives(name, arguments):
@@ -52,7 +52,11 @@ def test_an_image_does_not_depend_on_its_batch(precision):
 
 @pytest.mark.parametrize(
     ("name", "arguments"),
-    [("vit_base_patch16_clip_224", {}), ("vit_small_patch14_dinov2", {"act_layer": "relu"})],
+    [
+        ("vit_base_patch16_clip_224", {}),
+        ("vit_small_patch14_dinov2", {"act_layer": "relu"}),
+        ("vit_tiny_patch16_224", {"global_pool": "avg"}),
+    ],
 )
 def test_any_other_transformer_runs_in_pytorch(name, arguments):
     assert network_of(name, **arguments)[0].path[0] == "torch"

@@ -70,7 +70,7 @@ def test_hiding_the_hottest_regions_moves_the_answer_more_than_hiding_others(see
 
 def test_random_weights_give_another_map(seer, lesions, maps):
     predictor = seer.scorer.predictor
-    module = (predictor.frozen_image_encoder() or predictor).network.runner.module
+    module = (predictor.frozen_image_encoder() or predictor).network.torch_runner.module
     learned = {name: weights.clone() for name, weights in module.state_dict().items()}
     torch.manual_seed(0)
     try:

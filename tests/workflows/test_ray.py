@@ -18,6 +18,7 @@ import hilum
 from hilum.encoders.ray_session import private_cluster
 
 pytest.importorskip("ray")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Workers are watched in /proc.")
 
 TWO_NODES = """
 import sys
@@ -56,7 +57,7 @@ class Nodes:
 def nodes():
     # The path of a socket is limited to 107 bytes, which pytest's folders pass.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        variables = os.environ | private_cluster(Path(home))
+        variables = os.environ | private_cluster(Path(home)) | {"HILUM_DEVICE": "cpu"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         command = [sys.executable, "-c", TWO_NODES]
         with subprocess.Popen(command, env=variables, text=True, **pipes) as process:
@@ -72,8 +73,8 @@ def trained(tiny_encoder, tmp_path_factory):
 
 
 def encoding(worker):
-    with suppress(psutil.Error):
-        return any("openvino" in region.path for region in worker.memory_maps())
+    with suppress(OSError):
+        return "openvino" in Path(f"/proc/{worker.pid}/maps").read_text()
 
 
 def test_a_killed_worker_loses_no_row_and_repeats_none(nodes, trained, tmp_path):

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 _ARCHITECTURE = "hilum.encoders.backbones.TimmBackbone"
-_NAME = re.compile(
-    r"vit_(tiny|small|base|large)_patch(?:14(?:_reg4)?_dinov2|(?:16|32)_(?:224|384))"
-)
+_NAME = re.compile(r"vit_(tiny|small|base|large)_patch(14(_reg4)?_dinov2|(16|32)_(224|384))")
 _HEADS = {"tiny": 3, "small": 6, "base": 12, "large": 16}
-_SIZES_ONLY = {"img_size", "patch_size", "embed_dim", "depth", "num_heads"}
+_SIZES = {"img_size", "patch_size", "embed_dim", "depth", "num_heads", "num_classes"}
+_DEFAULTS = {"in_chans": 3, "global_pool": "token"}
+"""timm writes these into a model's folder."""
 
 
 def heads_of(architecture: str, config: dict[str, Any]) -> int | None:
@@ -20,4 +20,6 @@ def heads_of(architecture: str, config: dict[str, Any]) -> int | None:
     if architecture != _ARCHITECTURE or not (name := _NAME.fullmatch(config["name"])):
         return None
     arguments = config["arguments"]
-    return arguments.get("num_heads", _HEADS[name[1]]) if arguments.keys() <= _SIZES_ONLY else None
+    if any(pair[0] not in _SIZES and pair not in _DEFAULTS.items() for pair in arguments.items()):
+        return None
+    return arguments.get("num_heads", _HEADS[name[1]])

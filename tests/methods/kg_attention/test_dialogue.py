@@ -74,7 +74,7 @@ def test_the_paper_preset_runs(fit, four_inputs, tiny_bert):
     few = np.arange(16)
     fitted = fit(inputs.take(few), labels[few], "paper", text_encoder=tiny_bert)
     assert np.isfinite(fitted.predictor.logits(inputs.take(few))).all()
-    assert len(fitted.predictor.network.runner.module.tcsan.blocks) == 10
+    assert len(fitted.predictor.network.torch_runner.module.tcsan.blocks) == 10
 
 
 def test_a_long_dialogue_loses_no_sentence(fit, notes):

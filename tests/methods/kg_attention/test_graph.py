@@ -89,5 +89,5 @@ def test_a_fold_builds_its_graph_from_its_own_cases(fit, four_inputs):
     expected, _ = pooled_graph(predictor.reader.read(fold).nodes, fold.cohort.groups, 5, 128, 5)
     np.testing.assert_equal(dict(predictor.graph), dict(expected))
     for kind in predictor.graph.ends:
-        trained_on = predictor.network.runner.module.knowledge.types[kind].pooled[1:]
+        trained_on = predictor.network.torch_runner.module.knowledge.types[kind].pooled[1:]
         np.testing.assert_array_equal(trained_on.cpu(), expected.nodes[kind])
