@@ -192,3 +192,20 @@ def test_a_broken_image_is_named_by_row(tmp_path):
     table.loc[3, "image"] = str(tmp_path / "broken.png")
     with pytest.raises(hilum.HilumError, match=r"row \d, column 'image'.*broken.png"):
         hilum.train(table, "label")
+
+
+def test_a_time_limit_gives_up_the_larger_encoder_before_its_pixels(
+    tmp_path, tiny_encoder, tiny_resnet, monkeypatch
+):
+    monkeypatch.setattr("hilum.methods.auto.economy.LARGER_IMAGE_ENCODER", tiny_resnet)
+    monkeypatch.setattr("hilum.methods.auto.economy.DEFAULT_IMAGE_ENCODER", tiny_encoder)
+    table = cases(tmp_path, patients=30)
+    hurried = hilum.train(table, "label", image_encoder=tiny_resnet, time_limit=0.01)
+    assert hurried["settings"]["image_encoder"] == "tiny-vit"
+
+
+def test_a_model_of_fields_opens_no_image(tmp_path, monkeypatch):
+    table = cases(tmp_path, patients=30)
+    model = hilum.train(table, "label", method="logistic").model
+    monkeypatch.setattr("hilum.encoders.gallery.read_picture", pytest.fail)
+    assert (model.predict(table)["error"] == "").all()

@@ -1,7 +1,7 @@
 """What a method is: settings, a `fit` function, and the predictor that it returns."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -29,6 +29,10 @@ class Settings(BaseModel):
             key: Path(value).resolve().name if _is_folder(key, value) else value
             for key, value in self.model_dump(mode="json").items()
         }
+
+    def within(self, inputs: Inputs, seconds: Callable[[], float]) -> tuple["Settings", list[str]]:
+        """Settings whose frozen features take only the `seconds` left, and what they give up."""
+        return self, []
 
 
 def _is_folder(key: str, value: object) -> bool:

@@ -5,7 +5,8 @@ from typing import Self
 
 from hilum.audit.run import Audit, audit_cohort
 from hilum.cohort.cases import Cohort
-from hilum.cohort.load import Reading, describe_roles, read_training
+from hilum.cohort.describe import describe_roles
+from hilum.cohort.load import Reading, read_training
 from hilum.cohort.table import TableSource
 from hilum.console import say
 from hilum.encoders.galleries import HERE, Galleries

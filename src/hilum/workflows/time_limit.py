@@ -2,16 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 
-import numpy as np
-
-from hilum.encoders.pretrained import text_encoder
-from hilum.methods.auto import AutoSettings
-from hilum.methods.inputs import Inputs
 from hilum.training.settings import TrainingSettings
 from hilum.workflows.fitting import Fitter, Recipe
 from hilum.workflows.setup import Setup
@@ -21,8 +15,6 @@ CLOSING_SHARE = 0.12
 ENCODING_SHARE = 0.55
 LEARNING_SHARE = 0.7
 """Of a fit's time; the rest prepares its inputs and scores its fold."""
-TRIAL_CASES = 8
-SIZE_STEP, LEAST_SIZE = 28, 56
 
 
 @dataclass
@@ -49,11 +41,9 @@ class TimeLimit:
         """A fitter whose final fit and folds share the time that is left."""
         if self.seconds is None:
             return Fitter(setup, recipe)
-        if isinstance(recipe.settings, AutoSettings):
-            settings = self._lighter(recipe.settings, setup.inputs)
-            # Encoding now keeps it out of the time that one fit is thought to take.
-            _encode_images(settings, setup.inputs)
-            recipe = replace(recipe, settings=settings)
+        settings, savings = recipe.settings.within(setup.inputs, lambda: ENCODING_SHARE * self.left)
+        self.savings += [f"{saving}, to keep to --time-limit." for saving in savings]
+        recipe = replace(recipe, settings=settings)
         if isinstance(recipe.settings, TrainingSettings):
             self.savings.append("Each fit was given a share of --time-limit, and stopped there.")
         return Fitter(setup, recipe, seconds_per_fit=LEARNING_SHARE * self.left / (folds + 1))
@@ -73,38 +63,3 @@ class TimeLimit:
         if count < wanted:
             self.savings.append(f"{count} folds were used, to keep to --time-limit.")
         return count
-
-    def _lighter(self, settings: AutoSettings, inputs: Inputs) -> AutoSettings:
-        """The settings whose encoding, timed on a few cases, leaves time to fit."""
-        needed = _projected(partial(_encode_images, settings), inputs)
-        if settings.text_encoder:
-            for_notes = _projected(partial(_encode_notes, settings.text_encoder), inputs)
-            if needed + for_notes > ENCODING_SHARE * self.left:
-                self.savings.append("The text encoder was left out, to keep to --time-limit.")
-                settings = settings.model_copy(update={"text_encoder": None})
-        if not inputs.cohort.images or needed <= ENCODING_SHARE * self.left:
-            return settings
-        # The cost follows the number of pixels.
-        side = settings.image_size * math.sqrt(max(ENCODING_SHARE * self.left, 0) / needed)
-        size = min(max(int(side // SIZE_STEP) * SIZE_STEP, LEAST_SIZE), settings.image_size)
-        self.savings.append(f"Images were resized to {size} pixels, to keep to --time-limit.")
-        return settings.model_copy(update={"image_size": size})
-
-
-def _projected(encode: Callable[[Inputs], None], inputs: Inputs) -> float:
-    """Seconds to encode all cases, from a few all over the table."""
-    first, *trial = np.linspace(0, len(inputs) - 1, TRIAL_CASES + 1).astype(int)
-    encode(inputs.take(np.array([first])))  # Loading the network is not timed.
-    started = time.monotonic()
-    encode(inputs.take(np.array(trial)))
-    return (time.monotonic() - started) * len(inputs) / TRIAL_CASES
-
-
-def _encode_images(settings: AutoSettings, inputs: Inputs) -> None:
-    for column in inputs.cohort.images:
-        inputs.image_embeddings(column, settings.load_image_encoder())
-
-
-def _encode_notes(encoder: str, inputs: Inputs) -> None:
-    for notes in inputs.cohort.texts.values():
-        inputs.text_embeddings(list(notes), text_encoder(encoder))

@@ -114,7 +114,9 @@ def whole_model(fitter: Fitter, options: TrainOptions, fit: Fit, held_out: np.nd
     point = _operating_point(options, task)
     shares = class_shares(cohort.labels, len(task.classes))
     inputs, encoder = scorer.prepared(fitter.setup.inputs), scorer.predictor.frozen_image_encoder()
-    familiarity = Familiarity.fit(inputs, encoder)
+    # An image that the method never reads is then not opened to predict.
+    unread = cohort.images.keys() - set(scorer.predictor.columns())
+    familiarity = Familiarity.fit(inputs.without(unread), encoder)
     descriptions = describe(inputs, familiarity, encoder, scorer.predictor.columns())
     return Model(
         version=__version__,

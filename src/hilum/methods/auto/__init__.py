@@ -1,9 +1,12 @@
 """The default method: one model per input, fused by weights learned out of fold."""
 
+from collections.abc import Callable
+
 from pydantic import Field
 
 from hilum.encoders.image import DEFAULT_IMAGE_ENCODER, ImageEncoder
 from hilum.methods.auto.predictor import AutoPredictor
+from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Method, Settings
 
 LARGER_IMAGE_ENCODER = "timm/vit_base_patch14_dinov2.lvd142m"
@@ -24,6 +27,11 @@ class AutoSettings(Settings):
         from hilum.encoders.pretrained import image_encoder
 
         return image_encoder(self.image_encoder, self.image_size, regional=True, zoned=True)
+
+    def within(self, inputs: Inputs, seconds: Callable[[], float]) -> tuple[Settings, list[str]]:
+        from hilum.methods.auto.economy import encoded_within
+
+        return encoded_within(self, inputs, seconds)
 
 
 METHOD = Method(
