@@ -58,7 +58,8 @@ class Int8Graph(VitGraph):
     def _linear(self, tokens: Any, name: str) -> Any:
         weight = self._weights[f"{name}.weight"]
         scale = np.abs(weight).max(axis=1, keepdims=True).clip(1e-12) / 127
-        levels = ops.convert(ops.constant(np.round(weight / scale).astype(np.int8)), np.float32)
+        levels = ops.constant((np.round(weight / scale) + 128).astype(np.uint8))
+        levels = ops.subtract(ops.convert(levels, np.float32), np.full_like(scale, 128))
         product = ops.matmul(tokens, ops.multiply(levels, scale), False, True)
         return ops.add(product, self._weights[f"{name}.bias"])
 

@@ -72,7 +72,7 @@ class Cluster:
         dataset = ray.data.from_arrow(tasks)
         _configure(dataset.context)
         run = partial(work.run, self._setting, job)
-        answers = dataset.map_batches(run, batch_size=None, batch_format="pyarrow", **resources)
+        answers = dataset.map_batches(run, batch_size=step, batch_format="pyarrow", **resources)
         try:
             for bundle in answers.iter_batches(batch_size=None, batch_format="pyarrow"):
                 assert isinstance(bundle, pa.Table)

@@ -1,5 +1,7 @@
 """A stored network: arrays in, one array out. A back end is imported only when it runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -38,7 +40,8 @@ class Network(Part):
 
             return OnnxRunner(self.weights)
         if back_end == OPENVINO:
-            from hilum.encoders.openvino_runner import OpenVinoRunner
+            with _installed():
+                from hilum.encoders.openvino_runner import OpenVinoRunner
 
             return OpenVinoRunner(self, precision)
         return self.torch_runner
@@ -46,13 +49,8 @@ class Network(Part):
     @cached_property
     def torch_runner(self) -> "TorchRunner":
         """The only one that gives gradients."""
-        try:
+        with _installed():
             from hilum.encoders.torch_runner import TorchRunner
-        except ModuleNotFoundError as error:
-            raise HilumError(
-                f"This model needs {error.name}, which is not installed. Use a folder that "
-                "`hilum export` wrote, or install hilum in full."
-            ) from error
 
         return TorchRunner(self)
 
@@ -69,3 +67,14 @@ class Network(Part):
 
     def __call__(self, **arrays: np.ndarray) -> np.ndarray:
         return self.runner(**arrays)
+
+
+@contextmanager
+def _installed() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise HilumError(
+            f"This model needs {error.name}, which is not installed. Use a folder that "
+            "`hilum export` wrote, or install hilum in full."
+        ) from error
