@@ -9,7 +9,7 @@ from typing import Any
 
 from hilum.errors import HilumError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "adapt": "workflows.adapt",

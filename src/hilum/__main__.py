@@ -1,5 +1,5 @@
 """`python -m hilum`, which is also how `accelerate launch -m hilum` starts it."""
 
-from hilum.cli.app import main
+from hilum.cli.app import process
 
-main()
+process()

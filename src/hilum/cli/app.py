@@ -1,5 +1,7 @@
 """The `hilum` command."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -12,6 +14,7 @@ from hilum.console import say
 from hilum.errors import HilumError
 
 MISTAKE = 2
+ALLOCATIONS_PER_COLLECTION = 50_000
 
 COMMANDS: list[Command] = [
     core.demo,
@@ -52,3 +55,13 @@ def main(arguments: list[str] | None = None) -> None:
     except HilumError as error:
         say(f"Error: {error}")
         sys.exit(MISTAKE)
+
+
+def process() -> None:
+    """`main`, in a process of its own.
+
+    Searching the libraries for garbage, as they load and at exit, is a fifth of a short run.
+    """
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)
+    main()

@@ -1,10 +1,7 @@
 """The commands that audit, train, predict and evaluate."""
 
-import gc
 import itertools
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -50,17 +47,6 @@ def train(
     say(f"The full report, which is not for sending, is in {out.resolve().name}.private beside it.")
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """For imports. Searching them for garbage, now and at exit, is a fifth of a short run."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 @with_options(PredictOptions)
 def predict(
     model: ModelFolder,
@@ -72,9 +58,8 @@ def predict(
     **options: Any,
 ) -> None:
     """Score new cases: one row out per row in. Without --out, print CSV."""
-    with _uncollected():
-        from hilum.cohort.write import delimited
-        from hilum.workflows.predict import stream_predictions
+    from hilum.cohort.write import delimited
+    from hilum.workflows.predict import stream_predictions
 
     terminal, count = sys.stdout, itertools.count()  # A progress bar replaces `sys.stdout`.
 

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from hilum.encoders.plain_vit import heads_of
 from hilum.encoders.pooling import Level, blocks_read, pooled
 from hilum.encoders.torch_runner import StoredModule
 
@@ -44,6 +45,8 @@ class TimmBackbone(ImageBackbone):
 
         super().__init__(size=size, name=name, arguments=arguments, **pooling)
         headless: dict[str, Any] = {**arguments, "num_classes": 0}
+        if heads_of(f"{__name__}.{type(self).__name__}", self.config):
+            headless["weight_init"] = "skip"  # It takes longer than loading the stored weights.
         self.body: Any = body or timm.create_model(name, **headless)
 
     def levels(self, pixels: Tensor) -> list[Level]:

@@ -1,11 +1,18 @@
 """Extra trees whose every leaf rests on five patients."""
 
+from typing import Any
+
 import numpy as np
 
+from hilum.machine import ahead
 from hilum.methods.heads import Forest
 from hilum.methods.leaves import leaf_rule
 
 FEATURE_SHARE = 0.3
+MAX_FEATURES_TRIED = 80
+"""Per split. It bounds the time that a wide table takes."""
+CELLS_FOR_THREADS = 250_000
+"""A smaller tree is grown sooner than a thread gets the interpreter back."""
 MAX_LEAVES = 256
 MAX_ROWS = 5000
 
@@ -19,9 +26,6 @@ def fit_trees(
     seed: int,
 ) -> tuple[Forest, np.ndarray]:
     """The forest, and each case's prediction from the trees that never saw its fold."""
-    import sklearn
-    from sklearn.tree import ExtraTreeRegressor
-
     random = np.random.RandomState(seed)
     grown = []
     held_out = np.empty(targets.shape)
@@ -29,19 +33,36 @@ def fit_trees(
         seen = np.flatnonzero(folds != fold)
         if len(seen) > MAX_ROWS:
             seen = random.choice(seen, MAX_ROWS, replace=False)
-        weights, limits = leaf_rule(groups[seen])
-        sample = np.asfortranarray(features[seen]), targets[seen], weights
-        tree = {
-            "max_features": FEATURE_SHARE,
-            "max_leaf_nodes": MAX_LEAVES,
-            **limits,
-            "random_state": random,
-        }
-        with sklearn.config_context(skip_parameter_validation=True):
-            batch = [
-                ExtraTreeRegressor(**tree).fit(*sample, check_input=False)
-                for _ in range(max(1, trees // len(fold_numbers)))
-            ]
+        count = max(1, trees // len(fold_numbers))
+        batch = _grown(
+            np.asfortranarray(features[seen]), targets[seen], groups[seen], count, random
+        )
         held_out[folds == fold] = Forest.of(batch)(features[folds == fold])
         grown += batch
     return Forest.of(grown), held_out
+
+
+def _grown(
+    features: np.ndarray,
+    targets: np.ndarray,
+    groups: np.ndarray,
+    count: int,
+    random: np.random.RandomState,
+) -> list[Any]:
+    import sklearn
+    from sklearn.tree import ExtraTreeRegressor
+
+    weights, limits = leaf_rule(groups)
+    tried = min(max(int(FEATURE_SHARE * features.shape[1]), 1), MAX_FEATURES_TRIED)
+
+    def grow(stream: np.random.RandomState) -> Any:
+        tree = ExtraTreeRegressor(
+            max_features=tried, max_leaf_nodes=MAX_LEAVES, random_state=stream, **limits
+        )
+        with sklearn.config_context(skip_parameter_validation=True):
+            return tree.fit(features, targets, weights, check_input=False)
+
+    if features.size < CELLS_FOR_THREADS:
+        return [grow(random) for _ in range(count)]
+    streams = map(np.random.RandomState, random.randint(2**31, size=count, dtype=np.int64))
+    return list(ahead(grow, streams, count))
