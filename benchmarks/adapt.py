@@ -33,19 +33,21 @@ def pairs() -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
     for name, site in (("cohen", "Italy"), ("cohen", "Spain"), ("cohen", "UK"), ("pocus", 18)):
         left_out = sets[name]["site"] == site
         yield f"{name}, site {site}", sets[name][~left_out], sets[name][left_out]
-    for name, frame in sets.items():
-        half = frame["patient_id"].drop_duplicates().sample(frac=0.5, random_state=0)
+    for (name, frame), seed in product(sets.items(), range(3)):
+        half = frame["patient_id"].drop_duplicates().sample(frac=0.5, random_state=seed)
         first = frame["patient_id"].isin(half)
-        yield f"{name}, no shift", frame[first], frame[~first]
+        yield f"{name}, no shift, seed {seed}", frame[first], frame[~first]
 
 
 def gains(no_blank: bool) -> Iterator[dict[str, object]]:
     """Cells are F1 / balanced accuracy. The shares given are the true ones, to one decimal."""
     for name, source, target in pairs():
         pair = Pair.of(source, target, no_blank=no_blank)
+        # A source may have too few patients of a class to learn it.
+        pair = replace(pair, target=pair.target.take(pair.target.labels >= 0))
         model, _ = source_model(pair.fitter, None)
         tenths = np.round(
-            np.bincount(pair.target.labels, minlength=len(model.classes)) / len(target), 1
+            np.bincount(pair.target.labels, minlength=len(model.classes)) / len(pair.target), 1
         )
         given = dict(zip(model.classes, tenths / tenths.sum(), strict=True))
         free, told = (Move.of(model, pair.inputs, shares) for shares in (None, given))

@@ -9,6 +9,7 @@ from support import film, run
 
 import hilum
 from hilum import HilumError
+from hilum.adaptation.groups import Grouping
 
 CENTRES = {"well": (0, 0), "sick": (3, 3), "odd": (-3, 3)}
 EVEN = {"well": 150, "sick": 150}
@@ -64,6 +65,14 @@ def test_no_shift_changes_nothing(sent, counts):
     result = hilum.adapt(sent, target)
     assert result["outcome"] == "alike"
     assert same_answers(result, hilum.load(sent), target)
+
+
+def test_groups_that_are_no_classes_do_not_pass_for_a_shift(sent, monkeypatch):
+    def lopsided(training, *_):
+        return Grouping(hilum.load(sent).scorer, training.logits, np.array([0.1, 0.9]))
+
+    monkeypatch.setattr("hilum.adaptation.adapt.find_groups", lopsided)
+    assert hilum.adapt(sent, labs())["outcome"] == "alike"
 
 
 def test_with_no_shift_a_prevalence_acts_only_if_it_is_another_one(sent):

@@ -64,15 +64,20 @@ def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted
     groups = find_groups(training, space, patients)
     given = None
     if prevalence is not None:
-        shares = given = given_shares(prevalence, model.table_schema.task, model.trained_shares)
-    elif groups:
-        shares = groups.shares
+        given = given_shares(prevalence, model.table_schema.task, model.trained_shares)
+        plausible = [given]
     else:
-        shares = likeliest_shares(softmax(target.logits), model.trained_shares)
+        plausible = [groups.shares] if groups else []
+        # Groups that are no classes would misplace the scores by themselves, and pass for a shift.
+        # With a class absent there is no telling: shifted scores then look like a share of it.
+        if not groups or groups.shares.all():
+            plausible.append(likeliest_shares(softmax(target.logits), model.trained_shares))
 
-    moved = any(distance.moved for distance in target.distances.values())
-    if not moved and not space.displaced(logits, shares, patients):
-        return _unshifted(target, shares, given=given is not None)
+    if not any(distance.moved for distance in target.distances.values()):
+        for shares in plausible:
+            if not space.displaced(logits, shares, patients):
+                return _unshifted(target, shares, given=given is not None)
+    shares = plausible[0]
     if groups and np.abs(groups.shares - shares).max() <= ROUGHLY:
         outcome, found = Outcome.GROUPS, groups
     elif given is not None:
