@@ -60,7 +60,8 @@ class Cluster:
         if not self._gpus:
             raise HilumError("The Ray cluster has no GPU. Give it one, or set HILUM_DEVICE=cpu.")
         cores = max(self._cores // (self._gpus * WORKERS_PER_GPU), 1)
-        return {"num_gpus": 1 / WORKERS_PER_GPU, "num_cpus": cores}
+        # Ray would end a GPU worker after each task, and the next would load PyTorch again.
+        return {"num_gpus": 1 / WORKERS_PER_GPU, "num_cpus": cores, "max_calls": 0}
 
     def _map(
         self, job: work.Job, images: Sequence[Path | bytes], most: int, **resources: Any
