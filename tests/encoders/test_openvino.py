@@ -17,8 +17,9 @@ PIXELS = np.random.default_rng(0).normal(size=(5, 3, 56, 56)).astype("f4")
 def network_of(name, regional=True, zoned=True, **arguments):
     torch.manual_seed(0)
     module = TimmBackbone(56, name, SMALL | arguments, regional=regional, zoned=zoned).eval()
-    for parameter in module.parameters():  # Fresh layer scales and biases would hide a fault.
-        parameter.data += 0.2 * torch.randn_like(parameter)
+    for key, parameter in module.named_parameters():  # They come uninitialised.
+        is_scale = parameter.ndim == 1 and not key.endswith("bias")
+        parameter.data = is_scale + 0.2 * torch.randn_like(parameter)
     with torch.no_grad():
         return module.stored(reduced_precision=True), module(torch.tensor(PIXELS)).numpy()
 
