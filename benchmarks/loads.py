@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from processes import timed
 from tasks import data_folder
 
 LABEL = "label"
@@ -88,3 +89,10 @@ clips = images("pocus/clips/*")
 def saved(table: pd.DataFrame, path: Path) -> Path:
     table.to_csv(path, index=False)
     return path
+
+
+def usual_model(work: Path) -> Path:
+    """The default model of a usual table, trained by the command."""
+    training = saved(usual(100), work / "cases.csv")
+    timed("-m", "hilum", "train", training, "--label", LABEL, "--out", work / "model")
+    return work / "model"

@@ -20,14 +20,13 @@ def median(costs: list[Cost]) -> Cost:
 
 
 def main(films: int, work: Path) -> None:
-    training = loads.saved(loads.usual(100), work / "cases.csv")
-    timed("-m", "hilum", "train", training, "--label", loads.LABEL, "--out", work / "model")
+    model = loads.usual_model(work)
     table = loads.full_size_films(10 * films, work / "films")
 
     def ours(rows: slice) -> Cost:
         path = loads.saved(table[rows], work / "new.csv")
         with tempfile.TemporaryDirectory(dir=work) as cache:
-            command = "predict", work / "model", path, "--out", work / "out.csv"
+            command = "predict", model, path, "--out", work / "out.csv"
             return timed("-m", "hilum", *command, cache=Path(cache))
 
     def plain(rows: slice) -> Cost:

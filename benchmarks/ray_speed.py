@@ -13,12 +13,11 @@ from processes import timed
 
 
 def main(films: int, work: Path) -> None:
-    training = loads.saved(loads.usual(100), work / "cases.csv")
-    timed("-m", "hilum", "train", training, "--label", loads.LABEL, "--out", work / "model")
+    model = loads.usual_model(work)
     table = loads.saved(loads.small_films(films, work / "films"), work / "new.csv")
     seconds, answers = {}, {}
     for name, options in {"ray": ["--ray", "local"], "here": []}.items():
-        command = "predict", work / "model", table, "--out", work / f"{name}.csv", *options
+        command = "predict", model, table, "--out", work / f"{name}.csv", *options
         seconds[name] = timed("-m", "hilum", *command, cache=work / name).seconds
         answers[name] = pd.read_csv(work / f"{name}.csv").filter(like="p_")
     gap = (answers["ray"] - answers["here"]).abs().max(axis=None, skipna=False)

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from hilum.encoders.image import ImageEncoder
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
@@ -45,3 +47,16 @@ def tiny_resnet(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoder") / "tiny-resnet"
     timm.models.save_for_hf(model, folder, model_args=arguments, safe_serialization=True)
     return str(folder)
+
+
+@pytest.fixture
+def encoded(monkeypatch, tmp_path):
+    """The size of each batch that reaches the encoder, starting from an empty cache."""
+    monkeypatch.setenv("HILUM_CACHE", str(tmp_path / "cache"))
+    batches, encode = [], ImageEncoder.encode
+    monkeypatch.setattr(
+        ImageEncoder,
+        "encode",
+        lambda self, frames: batches.append(len(frames)) or encode(self, frames),
+    )
+    return batches

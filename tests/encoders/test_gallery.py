@@ -7,7 +7,6 @@ from support import film
 
 from hilum.encoders.cache import Cache
 from hilum.encoders.gallery import Gallery
-from hilum.encoders.image import ImageEncoder
 from hilum.encoders.pretrained import image_encoder
 from hilum.imaging.read import read_picture
 from hilum.prepare.blanking import Blanking
@@ -16,19 +15,6 @@ from hilum.prepare.blanking import Blanking
 @pytest.fixture
 def encoder(tiny_encoder):
     return image_encoder(tiny_encoder)
-
-
-@pytest.fixture
-def encoded(encoder, monkeypatch, tmp_path):
-    """The size of each batch that reaches the encoder, starting from an empty cache."""
-    monkeypatch.setenv("HILUM_CACHE", str(tmp_path / "cache"))
-    batches, encode = [], ImageEncoder.encode
-    monkeypatch.setattr(
-        ImageEncoder,
-        "encode",
-        lambda self, frames: batches.append(len(frames)) or encode(self, frames),
-    )
-    return batches
 
 
 @pytest.fixture

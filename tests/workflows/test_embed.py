@@ -3,19 +3,6 @@ import pytest
 from support import cases, run
 
 import hilum
-from hilum.encoders.image import ImageEncoder
-
-
-@pytest.fixture
-def encoded(monkeypatch, tmp_path):
-    monkeypatch.setenv("HILUM_CACHE", str(tmp_path / "cache"))
-    batches, encode = [], ImageEncoder.encode
-    monkeypatch.setattr(
-        ImageEncoder,
-        "encode",
-        lambda self, frames: batches.append(len(frames)) or encode(self, frames),
-    )
-    return batches
 
 
 @pytest.mark.parametrize("label", [None, "label"])

@@ -88,10 +88,10 @@ def _fitting_the_cache(settings: AutoSettings, images: int) -> ImageEncoder:
     """The encoder, unless the cache would drop the first features to make room for the last."""
     encoder = settings.load_image_encoder()
     needed = images * encoder.width * np.float32().itemsize
-    if needed > Cache().limit:
+    if needed > (room := Cache().limit):
         raise HilumError(
             f"The features of {images:,} images take {needed / 1e9:.3g} GB or more, and the cache "
-            f"has room for {Cache().limit / 1e9:.3g} GB. Raise HILUM_CACHE_GB, or move "
+            f"has room for {room / 1e9:.3g} GB. Raise HILUM_CACHE_GB, or move "
             "HILUM_CACHE to a disk with twice that room free."
         )
     return encoder
