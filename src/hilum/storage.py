@@ -10,9 +10,10 @@ import safetensors.numpy
 from pydantic import ValidationError
 
 from hilum.errors import HilumError, first_fault
+from hilum.migrations import migrated
 from hilum.parts import Part, Shelf
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "model.json"
 ARRAYS = "arrays.safetensors"
 NETWORKS = "network-*"
@@ -70,7 +71,8 @@ def read_part(kind: type[Stored], folder: Path) -> Stored:
                 "model's own private folder there, or move this one away."
             )
         shelf = _checked_shelf(folder, manifest)
-        return kind.model_validate(manifest["content"], context=shelf)
+        content = migrated(manifest["content"], manifest["format_version"])
+        return kind.model_validate(content, context=shelf)
     except HilumError:
         raise
     except ValidationError as error:

@@ -5,13 +5,16 @@ When one of these tests fails, mend the code. The folders are never made again; 
 
 import json
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import hilum
+from hilum.encoders.architectures import ARCHITECTURES, architecture_of
 from hilum.methods.registry import METHODS
+from hilum.migrations import migrated
 from hilum.model.export import in_float32, with_networks
 from hilum.parts import Shelf
 from hilum.storage import FORMAT_VERSION, MANIFEST
@@ -32,7 +35,8 @@ each_folder = pytest.mark.parametrize("folder", FOLDERS, ids=name_of)
 
 
 def content_of(folder):
-    return json.loads((folder / MANIFEST).read_bytes())["content"]
+    manifest = json.loads((folder / MANIFEST).read_bytes())
+    return migrated(manifest["content"], manifest["format_version"])
 
 
 def answers_and_expected(model, folder):
@@ -80,6 +84,16 @@ def test_every_earlier_format_is_kept():
 @each_folder
 def test_it_opens_whole(folder):
     assert_holds(hilum.load(folder).model_dump(mode="json", context=Shelf()), content_of(folder))
+
+
+@each_folder
+def test_it_names_no_python_path(folder):
+    assert "hilum." not in hilum.load(folder).model_dump_json(context=Shelf())
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_each_stored_name_leads_to_its_network(name):
+    assert architecture_of(resolve_name(ARCHITECTURES[name])) == name
 
 
 @each_folder

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from hilum.encoders.architectures import ONNX
 from hilum.encoders.device import OPENVINO, TORCH, cpu_back_end, device_and_precision
 from hilum.encoders.plain_vit import heads_of
 from hilum.errors import HilumError
@@ -15,16 +16,13 @@ from hilum.parts import Blob, Part
 if TYPE_CHECKING:
     from hilum.encoders.torch_runner import TorchRunner
 
-ONNX = "onnx"
-"""The architecture of an exported network, whose `weights` are a whole ONNX graph."""
-
 
 class Runner(Protocol):
     def __call__(self, **arrays: np.ndarray) -> np.ndarray: ...
 
 
 class Network(Part):
-    """`architecture` names a subclass of `torch_runner.StoredModule`, built as `cls(**config)`."""
+    """`architecture` is a name in `ARCHITECTURES`, whose class is built as `cls(**config)`."""
 
     architecture: str
     config: dict[str, Any]

@@ -9,7 +9,8 @@ import torch
 from google.protobuf.message import Message
 
 from hilum.encoders import onnx_runner  # noqa: F401 - turns reporting off before the exporter loads
-from hilum.encoders.network import ONNX, Network
+from hilum.encoders.architectures import ONNX
+from hilum.encoders.network import Network
 from hilum.encoders.torch_runner import StoredModule, build_module
 from hilum.errors import HilumError
 
@@ -20,7 +21,7 @@ _NOTES = ("doc_string", "metadata_props")
 
 
 def to_onnx(network: Network) -> Network:
-    module, name = build_module(network), network.architecture.rpartition(".")[2]
+    module, name = build_module(network), network.architecture
     if (size := sum(value.nbytes for value in module.state_dict().values())) > MAX_BYTES:
         raise HilumError(
             f"{name} has {size:,} bytes of weights, and an export holds {MAX_BYTES:,} a network. "

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-_ARCHITECTURE = "hilum.encoders.backbones.TimmBackbone"
+from hilum.encoders.architectures import TIMM_BACKBONE
+
 _NAME = re.compile(r"vit_(tiny|small|base|large)_patch(14(_reg4)?_dinov2|(16|32)_(224|384))")
 _HEADS = {"tiny": 3, "small": 6, "base": 12, "large": 16}
 _SIZES = {"img_size", "patch_size", "embed_dim", "depth", "num_heads", "num_classes"}
@@ -17,7 +18,7 @@ def heads_of(architecture: str, config: dict[str, Any]) -> int | None:
     Plain means pre-norm blocks with GELU, a class token and learned positions, and perhaps
     registers and layer scales.
     """
-    if architecture != _ARCHITECTURE or not (name := _NAME.fullmatch(config["name"])):
+    if architecture != TIMM_BACKBONE or not (name := _NAME.fullmatch(config["name"])):
         return None
     arguments = config["arguments"]
     if any(pair[0] not in _SIZES and pair not in _DEFAULTS.items() for pair in arguments.items()):

@@ -1,8 +1,8 @@
 """Stored networks in PyTorch."""
 
 from contextlib import AbstractContextManager, nullcontext
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import safetensors.torch
 import torch
 from torch import nn
 
+from hilum.encoders.architectures import ARCHITECTURES, architecture_of
 from hilum.encoders.device import device_and_precision
 from hilum.encoders.network import Network
 from hilum.errors import HilumError
@@ -40,7 +41,7 @@ class StoredModule(nn.Module):
             name: value.cpu().contiguous().clone() for name, value in self.state_dict().items()
         }
         return Network(
-            architecture=f"{type(self).__module__}.{type(self).__name__}",
+            architecture=architecture_of(type(self)),
             config=self.config,
             weights=safetensors.torch.save(state),
             reduced_precision=reduced_precision,
@@ -49,13 +50,10 @@ class StoredModule(nn.Module):
 
 def build_module(network: Network) -> StoredModule:
     """The float32 module on the CPU, in evaluation mode."""
-    module_name, _, class_name = network.architecture.rpartition(".")
-    ours = module_name.startswith(("hilum.encoders.", "hilum.methods."))
-    kind = getattr(import_module(module_name), class_name, None) if ours else None
-    if not (isinstance(kind, type) and issubclass(kind, StoredModule)):
+    if network.architecture not in ARCHITECTURES:
         raise HilumError(f"The model names a network that hilum lacks: {network.architecture!r}.")
     with torch.random.fork_rng(devices=[]):
-        module = kind(**network.config)
+        module = resolve_name(ARCHITECTURES[network.architecture])(**network.config)
     if isinstance(network.weights, Path):
         module.load_state_dict(safetensors.torch.load_file(network.weights))
     else:

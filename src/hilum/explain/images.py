@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from hilum.encoders.architectures import ONNX
 from hilum.encoders.gallery import Source
 from hilum.encoders.image import ImageEncoder
-from hilum.encoders.network import ONNX
 from hilum.explain.memory import CaseGallery
 from hilum.explain.occlusion import kept_share, occlusion_map
 from hilum.explain.probe import Probe, rounded

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from hilum.encoders.network import ONNX, Network
+from hilum.encoders.architectures import ONNX
+from hilum.encoders.network import Network
 from hilum.model.model import Model
 from hilum.parts import Part, parts_within
 

@@ -96,7 +96,7 @@ def export(
 
 
 def _converted(network: Network) -> Network:
-    say(f"Converting {network.architecture.rpartition('.')[2]} to ONNX.")
+    say(f"Converting {network.architecture} to ONNX.")
     from hilum.encoders.onnx_convert import to_onnx
 
     return to_onnx(network)
