@@ -14,9 +14,9 @@ from tasks import TASKS, markdown, set_up, write_table
 
 from hilum.cohort.splits import by_site
 from hilum.console import silence
-from hilum.evaluation.metrics import auroc, figures
-from hilum.workflows.fitting import Fitter, Recipe
-from hilum.workflows.validation import cross_validate, main_folds
+from hilum.stats.metrics import auroc, figures
+from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.folds import cross_validate, main_folds
 
 SEEDS = 0, 1, 2
 

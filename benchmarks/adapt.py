@@ -16,7 +16,7 @@ from tasks import markdown
 
 from hilum.adaptation.move import Move
 from hilum.console import silence
-from hilum.workflows.adapt_fit import source_model
+from hilum.workflows.adapt.fit import source_model
 
 DOMAINS = ("pneumonia", "covid", "nih")
 

@@ -9,13 +9,13 @@ from tasks import data_folder
 
 from hilum.cohort.cases import Cohort
 from hilum.cohort.load import read_new
-from hilum.evaluation.metrics import headline
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
-from hilum.workflows.adapt_fit import target_inputs
-from hilum.workflows.adapt_options import AdaptOptions
-from hilum.workflows.fitting import Fitter, Recipe
-from hilum.workflows.setup import Setup
+from hilum.stats.metrics import headline
+from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.setup import Setup
+from hilum.workflows.adapt.fit import target_inputs
+from hilum.workflows.adapt.options import AdaptOptions
 
 PAPER_PAIRS = (("pneumonia", "covid"), ("covid", "pneumonia"))
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from hilum.audit.duplicates import picture_ids
-from hilum.audit.fingerprint import fingerprint
+from hilum.checks.duplicates import picture_ids
+from hilum.checks.fingerprint import fingerprint
 from hilum.imaging.read import read_picture
 
 SIZES = 10_000, 100_000

@@ -11,15 +11,15 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from hilum.encoders import openvino_runner
-from hilum.encoders.network import Network
-from hilum.encoders.onnx_convert import to_onnx
-from hilum.encoders.onnx_runner import OnnxRunner
-from hilum.encoders.openvino_graph import VitGraph
-from hilum.encoders.openvino_library import ops
-from hilum.encoders.openvino_runner import OpenVinoRunner
-from hilum.encoders.pooling import blocks_read
-from hilum.encoders.torch_runner import TorchRunner
+from hilum.runtime import openvino_runner
+from hilum.runtime.network import Network
+from hilum.runtime.onnx_convert import to_onnx
+from hilum.runtime.onnx_runner import OnnxRunner
+from hilum.runtime.openvino_graph import VitGraph
+from hilum.runtime.openvino_library import ops
+from hilum.runtime.openvino_runner import OpenVinoRunner
+from hilum.runtime.pooling import blocks_read
+from hilum.runtime.torch_runner import TorchRunner
 
 Encode = Callable[..., np.ndarray]
 MERGED_PER_BLOCK = 12

@@ -20,12 +20,12 @@ import numpy as np
 from tasks import markdown, set_up
 
 from hilum.console import silence
-from hilum.encoders.gallery import BATCH, Gallery
-from hilum.evaluation.metrics import auroc
+from hilum.features.image_store import BATCH, ImageStore
 from hilum.methods.auto import AutoSettings
-from hilum.workflows.fitting import Fitter, Recipe
-from hilum.workflows.setup import Setup
-from hilum.workflows.validation import main_folds
+from hilum.stats.metrics import auroc
+from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.folds import main_folds
+from hilum.validation.setup import Setup
 
 SEEDS = 0, 1, 2
 AVX2 = {
@@ -35,7 +35,7 @@ AVX2 = {
 }
 
 
-class Given(Gallery):
+class Given(ImageStore):
     def __init__(self, files: np.ndarray, features: np.ndarray) -> None:
         super().__init__()
         self._given = dict(zip(files, features[:, None], strict=True))
@@ -93,7 +93,9 @@ def main(task: str) -> None:
         # Those instructions have no bfloat16, and ONNX Runtime has no such switch.
         older = "float32" in name and "ONNX" not in name
         slow = f"{apart(name, frames[: 2 * BATCH], AVX2)[1]:.0f}" if older else ""
-        setups.append(replace(setup, inputs=replace(setup.inputs, gallery=Given(files, features))))
+        setups.append(
+            replace(setup, inputs=replace(setup.inputs, image_store=Given(files, features)))
+        )
         seeded = (options.model_copy(update={"seed": seed}) for seed in SEEDS)
         scores = [out_of_fold(setups[-1], setups[-1:], each)[0] for each in seeded]
         area = np.mean([auroc(setup.cohort.labels, each) for each in scores])

@@ -14,9 +14,9 @@ import pandas as pd
 from tasks import TASKS, data_folder, markdown, table_of
 
 import hilum
+from hilum.attribution.case import explain_case
 from hilum.cohort.records import read_records
 from hilum.console import silence
-from hilum.explain.case import explain_case
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.report.explanation import render_case

@@ -18,17 +18,17 @@ from scipy.stats import spearmanr
 from tasks import data_folder, markdown, table_of
 
 import hilum
+from hilum.attribution.case import explain_case
+from hilum.attribution.occlusion import hidden
+from hilum.attribution.probe import log_odds
 from hilum.cohort.load import read_new
-from hilum.cohort.options import FileOptions
 from hilum.console import silence
-from hilum.explain.case import explain_case
-from hilum.explain.occlusion import hidden
-from hilum.explain.probe import log_odds
 from hilum.imaging.read import read_picture
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.notes.words import words
 from hilum.prepare.blanking import Blanking
+from hilum.tables.options import FileOptions
 
 SIDE = 224
 WIDE, RADIUS, BRIGHTNESS = 320, 20, 110

@@ -14,7 +14,7 @@ from tasks import TASKS, markdown, table_of
 
 import hilum
 from hilum.console import silence
-from hilum.encoders.device import device_and_precision
+from hilum.runtime.device import device_and_precision
 
 
 def main(task: str, work: Path) -> None:

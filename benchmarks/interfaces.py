@@ -15,8 +15,8 @@ from typing import Any
 from processes import Cost, timed
 
 import hilum
-from hilum.encoders.cache import FEATURES, cache_location
-from hilum.encoders.housekeeping import CHECKPOINTS
+from hilum.cache.store import FEATURES, cache_location
+from hilum.cache.trimming import CHECKPOINTS
 
 CLIENTS = 8
 

@@ -16,8 +16,8 @@ from tasks import markdown, set_up
 from hilum.evaluation.paired import Answers
 from hilum.evaluation.wording import with_interval
 from hilum.methods.kg_attention import fitting, pooling
-from hilum.workflows.fitting import Fitter, Recipe
-from hilum.workflows.validation import cross_validate, main_folds
+from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.folds import cross_validate, main_folds
 
 
 def node_per_case(cases: dict[str, np.ndarray], groups: np.ndarray, *sizes: int) -> Any:

@@ -20,7 +20,7 @@ from tasks import markdown
 
 from hilum.cohort.load import read_training
 from hilum.cohort.options import TableOptions
-from hilum.encoders.gallery import Gallery
+from hilum.features.image_store import ImageStore
 from hilum.methods.inputs import Inputs
 from hilum.methods.kg_attention import METHOD
 from hilum.methods.protocol import Run
@@ -29,7 +29,7 @@ SIZES = (1_200, 12_000)
 WORDS, SENTENCES, SENTENCE_LENGTH = 1000, 8, 12
 
 
-class FullCache(Gallery):
+class FullCache(ImageStore):
     """A source is a number, and its features are drawn from that seed."""
 
     def embeddings(self, sources: Sequence[Any], encoder: Any, blanking: object) -> list[Any]:

@@ -16,7 +16,7 @@ from tasks import markdown
 from hilum.console import silence
 from hilum.methods.marpda import ABLATIONS
 from hilum.methods.marpda.domains import Domains
-from hilum.workflows.adapt_fit import source_model
+from hilum.workflows.adapt.fit import source_model
 
 SEEDS = 3
 

@@ -12,8 +12,8 @@ from pcn2_hofn_ablations import measured
 from tasks import markdown, table_of
 
 from hilum.console import silence
+from hilum.validation.setup import Setup
 from hilum.workflows.options import TrainOptions
-from hilum.workflows.setup import Setup
 
 CONDITIONS: dict[str, dict[str, Any]] = {
     "folds by row": {"split": "row"},

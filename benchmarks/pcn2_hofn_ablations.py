@@ -11,12 +11,12 @@ import numpy as np
 from tasks import TASKS, markdown, set_up
 
 from hilum.cohort.splits import NEVER_SCORED
-from hilum.evaluation.metrics import auroc, headline
 from hilum.methods.registry import method_named
-from hilum.workflows.fitting import Fitter, Recipe
-from hilum.workflows.options import StudyOptions
-from hilum.workflows.setup import Setup
-from hilum.workflows.validation import cross_validate, main_folds
+from hilum.stats.metrics import auroc, headline
+from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.folds import cross_validate, main_folds
+from hilum.validation.options import StudyOptions
+from hilum.validation.setup import Setup
 
 
 def measured(

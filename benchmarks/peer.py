@@ -19,9 +19,9 @@ from tasks import TASKS, markdown, set_up
 
 from hilum.cohort.cases import Cohort
 from hilum.console import silence
-from hilum.evaluation.metrics import auroc
-from hilum.workflows.fitting import Fitter, Recipe
-from hilum.workflows.validation import main_folds
+from hilum.stats.metrics import auroc
+from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.folds import main_folds
 
 TIME_LIMIT = 3600
 """Seconds for one fit: long enough that AutoGluon stops by itself."""

@@ -19,8 +19,8 @@ def prepare(folder: Path, arguments: argparse.Namespace) -> None:
     import pandas as pd
 
     import hilum
-    from hilum.cohort.write import write_table
     from hilum.console import silence
+    from hilum.tables.write import write_table
 
     random, rows = np.random.default_rng(0), 10 * arguments.rows
     sick = random.random(rows) < 0.5

@@ -26,8 +26,8 @@ import psutil
 
 import hilum
 from hilum.cohort.load import read_new
-from hilum.cohort.options import FileOptions
 from hilum.model.model import Model
+from hilum.tables.options import FileOptions
 
 CLIENTS = 16
 Form = dict[str, tuple[str | None, str | bytes]]

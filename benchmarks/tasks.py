@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from hilum.console import silence
+from hilum.validation.setup import Setup
 from hilum.workflows.options import TrainOptions
-from hilum.workflows.setup import Setup
 
 TASKS = {
     "cohen diagnosis": ("cohen/diagnosis.csv", "diagnosis"),

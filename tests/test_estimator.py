@@ -10,7 +10,7 @@ from support import cases
 
 import hilum
 from hilum import HilumClassifier, HilumError
-from hilum.workflows.fitting import Fitter
+from hilum.validation.fitting import Fitter
 
 
 @pytest.fixture(scope="module")

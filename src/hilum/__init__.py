@@ -12,14 +12,14 @@ from hilum.errors import HilumError
 __version__ = "0.2.0"
 
 _HOMES = {
-    "adapt": "workflows.adapt",
+    "adapt": "workflows.adapt.run",
     "HilumClassifier": "estimator",
     "assemble": "workflows.assemble",
     "audit": "workflows.audit",
-    "compare": "workflows.compare",
+    "compare": "workflows.compare.run",
     "demo": "workflows.demo",
     "embed": "workflows.embed",
-    "evaluate": "workflows.evaluate",
+    "evaluate": "workflows.evaluate.run",
     "explain": "workflows.explain",
     "export": "workflows.export",
     "list_methods": "workflows.methods",
@@ -28,14 +28,8 @@ _HOMES = {
     "serve": "server.run",
     "train": "workflows.train",
 }
-_ALSO_FOLDERS = ("audit", "explain")
 
 __all__ = ["HilumError", *_HOMES]
-
-# Importing a folder binds its name here, once. That is done now and undone, so the verb keeps it.
-for _name in _ALSO_FOLDERS:
-    import_module(f"hilum.{_name}")
-    del globals()[_name]
 
 
 def __getattr__(name: str) -> Any:

@@ -14,19 +14,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from hilum.cohort.cells import fold, is_missing, tidy
-from hilum.cohort.typed import cell_text
 from hilum.console import silence
 from hilum.errors import HilumError
-from hilum.model.conformal import Conformal
 from hilum.model.model import NO_INPUT, Model
 from hilum.options import parse_options
 from hilum.privacy import MIN_PATIENTS
-from hilum.workflows.adapt_fit import source_model
+from hilum.tables.cells import fold, is_missing, tidy
+from hilum.tables.typed import cell_text
+from hilum.tasks.conformal import Conformal
+from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.setup import Setup
+from hilum.workflows.adapt.fit import source_model
 from hilum.workflows.audit import Findings
-from hilum.workflows.fitting import Fitter, Recipe
 from hilum.workflows.options import TrainOptions
-from hilum.workflows.setup import Setup
 
 Names = str | Sequence[str] | None
 

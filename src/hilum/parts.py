@@ -1,7 +1,7 @@
 """The base of everything that a model stores: validated data that saves as JSON and safetensors.
 
-A part declares its fields. `Array` and `Blob` fields go to a `Shelf`, passed as pydantic's
-context, and leave a key in the JSON. So no part has saving code, and loading runs none.
+A part declares its fields. `Array` and `Blob` fields go to a `SerialisationContext` and leave a
+key in the JSON. So no part has saving code, and loading runs none.
 """
 
 from collections.abc import Iterator
@@ -25,17 +25,17 @@ class Part(BaseModel):
 
 
 @dataclass
-class Shelf:
+class SerialisationContext:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     blobs: dict[str, Path | bytes] = field(default_factory=dict)
     suffix: str = ".safetensors"
     """The ending of the file name of a blob that has none yet."""
 
 
-def _shelve_array(array: np.ndarray, info: SerializationInfo) -> str:
-    shelf: Shelf = info.context  # type: ignore[assignment]
-    key = f"array-{len(shelf.arrays)}"
-    shelf.arrays[key] = np.require(array, requirements="C")
+def _store_array(array: np.ndarray, info: SerializationInfo) -> str:
+    context: SerialisationContext = info.context  # type: ignore[assignment]
+    key = f"array-{len(context.arrays)}"
+    context.arrays[key] = np.require(array, requirements="C")
     return key
 
 
@@ -43,13 +43,15 @@ def _fetch_array(value: Any, info: ValidationInfo) -> np.ndarray:
     return info.context.arrays[value] if info.context else np.asarray(value)
 
 
-def _shelve_blob(blob: Path | bytes, info: SerializationInfo) -> str:
-    shelf: Shelf = info.context  # type: ignore[assignment]
-    for name, shelved in shelf.blobs.items():
-        if shelved == blob:
+def _store_blob(blob: Path | bytes, info: SerializationInfo) -> str:
+    context: SerialisationContext = info.context  # type: ignore[assignment]
+    for name, stored in context.blobs.items():
+        if stored == blob:
             return name
-    name = f"network-{len(shelf.blobs)}{blob.suffix if isinstance(blob, Path) else shelf.suffix}"
-    shelf.blobs[name] = blob
+    name = (
+        f"network-{len(context.blobs)}{blob.suffix if isinstance(blob, Path) else context.suffix}"
+    )
+    context.blobs[name] = blob
     return name
 
 
@@ -57,10 +59,10 @@ def _fetch_blob(value: Any, info: ValidationInfo) -> Path | bytes:
     return info.context.blobs[value] if info.context else value
 
 
-Array = Annotated[np.ndarray, PlainValidator(_fetch_array), PlainSerializer(_shelve_array)]
+Array = Annotated[np.ndarray, PlainValidator(_fetch_array), PlainSerializer(_store_array)]
 """A numeric array."""
 
-Blob = Annotated[Path | bytes, PlainValidator(_fetch_blob), PlainSerializer(_shelve_blob)]
+Blob = Annotated[Path | bytes, PlainValidator(_fetch_blob), PlainSerializer(_store_blob)]
 """A network's file, on disk or still in memory."""
 
 

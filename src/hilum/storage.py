@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from hilum.errors import HilumError, first_fault
 from hilum.migrations import migrated
-from hilum.parts import Part, Shelf
+from hilum.parts import Part, SerialisationContext
 
 FORMAT_VERSION = 3
 MANIFEST = "model.json"
@@ -43,10 +43,10 @@ def write_part(
     part: Part, folder: Path, *, suffix: str = ".safetensors", beside: Path | None = None
 ) -> None:
     """With `beside`, `folder` is its name plus a suffix, and opens only beside that same part."""
-    shelf = Shelf(suffix=suffix)
-    content = part.model_dump(mode="json", context=shelf)
+    context = SerialisationContext(suffix=suffix)
+    content = part.model_dump(mode="json", context=context)
     folder.mkdir()
-    files = {ARRAYS: safetensors.numpy.save(shelf.arrays), **shelf.blobs}
+    files = {ARRAYS: safetensors.numpy.save(context.arrays), **context.blobs}
     for name, blob in files.items():
         if isinstance(blob, Path):
             shutil.copyfile(blob, folder / name)
@@ -70,9 +70,9 @@ def read_part(kind: type[Stored], folder: Path) -> Stored:
                 f"{folder} was written with another model than {folder.with_suffix('')}. Put that "
                 "model's own private folder there, or move this one away."
             )
-        shelf = _checked_shelf(folder, manifest)
+        context = _checked_files(folder, manifest)
         content = migrated(manifest["content"], manifest["format_version"])
-        return kind.model_validate(content, context=shelf)
+        return kind.model_validate(content, context=context)
     except HilumError:
         raise
     except ValidationError as error:
@@ -109,7 +109,7 @@ def _manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def _checked_shelf(folder: Path, manifest: dict[str, Any]) -> Shelf:
+def _checked_files(folder: Path, manifest: dict[str, Any]) -> SerialisationContext:
     files: dict[str, Any] = {}
     for name, checksum in manifest["checksums"].items():
         path = folder / Path(name).name
@@ -118,7 +118,7 @@ def _checked_shelf(folder: Path, manifest: dict[str, Any]) -> Shelf:
             raise damaged(folder, f"{name} is missing or fails its checksum.")
     if _content_checksum(manifest["content"]) != manifest["content_checksum"]:
         raise damaged(folder, f"{MANIFEST} fails its checksum.")
-    return Shelf(safetensors.numpy.load_file(files.pop(ARRAYS)), files)
+    return SerialisationContext(safetensors.numpy.load_file(files.pop(ARRAYS)), files)
 
 
 def _identity(folder: Path) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from hilum.assembly.clock import Clock
 from hilum.assembly.stamps import MINUTE, NONE, read_stamps
-from hilum.cohort.cells import from_texts
+from hilum.tables.cells import from_texts
 
 FORMS = (
     *("%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S.%f", "%Y%m%d%H%M%S", "%Y/%m/%d %I:%M %p"),

@@ -4,11 +4,12 @@ import pytest
 
 from hilum.cohort.cases import UNLABELLED
 from hilum.cohort.load import read_new, read_training
-from hilum.cohort.options import FileOptions, TableOptions
+from hilum.cohort.options import TableOptions
 from hilum.cohort.records import read_records
 from hilum.cohort.schema import Role
-from hilum.cohort.write import write_table
 from hilum.errors import HilumError
+from hilum.tables.options import FileOptions
+from hilum.tables.write import write_table
 
 
 @pytest.fixture

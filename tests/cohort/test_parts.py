@@ -10,12 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hilum.cohort import limits, paths, sources
-from hilum.cohort import table as tables
+from hilum.cohort import paths
 from hilum.cohort.new_cases import NewCases
-from hilum.cohort.options import FileOptions
 from hilum.cohort.schema import Column, Role, Schema, Task
 from hilum.errors import HilumError
+from hilum.tables import limits, sources
+from hilum.tables import table as tables
+from hilum.tables.options import FileOptions
 
 QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 SCHEMA = Schema(

@@ -1,8 +1,9 @@
 import pytest
 
 from hilum.cohort.load import read_new, read_training
-from hilum.cohort.options import FileOptions, TableOptions
+from hilum.cohort.options import TableOptions
 from hilum.errors import HilumError
+from hilum.tables.options import FileOptions
 
 
 def names(pattern):

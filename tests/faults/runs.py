@@ -22,7 +22,7 @@ PRELOADED = [
     "hilum.encoders.convert",
     "hilum.methods.auto.fit",
     "hilum.methods.kg_attention.fitting",
-    "hilum.workflows.adapt",
+    "hilum.workflows.adapt.run",
     "hilum.workflows.assemble",
     "hilum.workflows.embed",
     "sklearn.mixture",

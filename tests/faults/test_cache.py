@@ -17,12 +17,12 @@ from faults.runs import ROUNDS
 from support import run
 
 from hilum import HilumError
-from hilum.encoders import spill
-from hilum.encoders.cache import CHECKPOINTS, ENCODERS, FEATURES, Cache, cache_folder, cache_key
-from hilum.encoders.housekeeping import size_of
+from hilum.cache.store import CHECKPOINTS, ENCODERS, FEATURES, Cache, cache_folder, cache_key
+from hilum.cache.trimming import size_of
+from hilum.features import spill
 from hilum.training.checkpoint import Checkpoint, Snapshot
 
-ENTER = "from hilum.encoders.cache import cache_folder; cache_folder()"
+ENTER = "from hilum.cache.store import cache_folder; cache_folder()"
 
 
 @pytest.fixture(autouse=True)

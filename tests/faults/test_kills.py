@@ -16,7 +16,7 @@ from support import cases
 
 import hilum
 from hilum.files import recover
-from hilum.workflows.evaluate import training_patients
+from hilum.workflows.evaluate.run import training_patients
 
 LEARNING = "--label label --out model --overwrite --image-encoder ../encoder"
 AUTO = f"{LEARNING} --set trees=5"

@@ -17,7 +17,7 @@ import hilum
 from hilum import HilumError
 from hilum.model.private import TrainingPatients
 from hilum.storage import ARRAYS, MANIFEST, read_part, write_part
-from hilum.workflows.evaluate import training_patients
+from hilum.workflows.evaluate.run import training_patients
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
 CASES = STORED / "cases.csv"

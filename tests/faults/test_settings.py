@@ -17,10 +17,10 @@ from hilum import HilumError
 from hilum.methods.baselines.networks import Mlp
 from hilum.methods.registry import METHODS, method_named
 from hilum.options import parse_options
-from hilum.workflows.adapt_options import AdaptOptions
-from hilum.workflows.compare_options import CompareOptions
-from hilum.workflows.compare_plan import planned
-from hilum.workflows.fitting import Recipe
+from hilum.validation.fitting import Recipe
+from hilum.workflows.adapt.options import AdaptOptions
+from hilum.workflows.compare.options import CompareOptions
+from hilum.workflows.compare.plan import planned
 from hilum.workflows.options import EvaluateOptions, TrainOptions
 
 TEXTS = [

@@ -14,12 +14,12 @@ from support import cases
 
 import hilum
 from hilum.cohort.load import read_new
-from hilum.cohort.options import FileOptions
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.inputs import Inputs
 from hilum.methods.registry import METHODS
 from hilum.parts import parts_within
 from hilum.prepare.fields import FieldScales
+from hilum.tables.options import FileOptions
 from hilum.workflows.results import Training
 
 PATIENTS = 113

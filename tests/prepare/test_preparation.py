@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from audit.planted import cohort_of, notes_with, objects
+from checks.planted import cohort_of, notes_with, objects
 
 from hilum.prepare.preparation import Preparation, Rules
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from server.talking import FORM, HOSTILE_CLASS, HOSTILE_COLUMN, SICK, dicom_of, parts_of
 
-from hilum.cohort.write import write_table
+from hilum.tables.write import write_table
 
 
 @pytest.mark.parametrize("without", [(), ("image",), ("notes", "crp")])

@@ -12,11 +12,11 @@ import pandas as pd
 import pytest
 
 import hilum
-from hilum.encoders.architectures import ARCHITECTURES, architecture_of
 from hilum.methods.registry import METHODS
 from hilum.migrations import migrated
 from hilum.model.export import in_float32, with_networks
-from hilum.parts import Shelf
+from hilum.parts import SerialisationContext
+from hilum.runtime.architectures import ARCHITECTURES, architecture_of
 from hilum.storage import FORMAT_VERSION, MANIFEST
 
 HERE = Path(__file__).parent
@@ -83,12 +83,15 @@ def test_every_earlier_format_is_kept():
 
 @each_folder
 def test_it_opens_whole(folder):
-    assert_holds(hilum.load(folder).model_dump(mode="json", context=Shelf()), content_of(folder))
+    assert_holds(
+        hilum.load(folder).model_dump(mode="json", context=SerialisationContext()),
+        content_of(folder),
+    )
 
 
 @each_folder
 def test_it_names_no_python_path(folder):
-    assert "hilum." not in hilum.load(folder).model_dump_json(context=Shelf())
+    assert "hilum." not in hilum.load(folder).model_dump_json(context=SerialisationContext())
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)

@@ -4,11 +4,11 @@ import numpy as np
 
 from hilum.cohort.cases import Cohort
 from hilum.cohort.schema import Schema, Task
-from hilum.evaluation.metrics import auroc
 from hilum.imaging.read import Picture
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Run
 from hilum.probability import softmax
+from hilum.stats.metrics import auroc
 
 WORDS = ["seen", "today", "clinic", "stable", "walks", "daily", "tablets", "review", "home", "eats"]
 

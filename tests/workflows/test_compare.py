@@ -9,8 +9,8 @@ import hilum
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.protocol import Method
 from hilum.methods.registry import METHODS, method_named
-from hilum.workflows.compare_options import CompareOptions
-from hilum.workflows.compare_plan import planned
+from hilum.workflows.compare.options import CompareOptions
+from hilum.workflows.compare.plan import planned
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +111,7 @@ def test_shared_encoding_is_not_charged_to_the_first_run(table, tiny_encoder, mo
 
     monkeypatch.setattr(ImageEncoder, "encode", counted)
     monkeypatch.setattr(
-        "hilum.workflows.compare_outcome.perf_counter",
+        "hilum.workflows.compare.outcome.perf_counter",
         lambda: time.perf_counter() + hour * len(encoded),
     )
     options = {"image_encoder": tiny_encoder, "folds": 2, "first_folds": 1}

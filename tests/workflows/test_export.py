@@ -16,9 +16,9 @@ from support import cases, run
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import hilum
-from hilum.encoders import onnx_convert
-from hilum.encoders.network import Network
 from hilum.methods.registry import METHODS
+from hilum.runtime import onnx_convert
+from hilum.runtime.network import Network
 
 WITHOUT_PYTORCH = """
 import json, os, sys, urllib.request

@@ -71,7 +71,7 @@ def test_a_model_predicts_elsewhere_without_network_or_fitting_code(trained, tmp
     table.head(5).to_csv(tmp_path / "new.csv", index=False)
     script = (
         "import hilum, sys; hilum.predict('sent', 'new.csv', 'out.csv');"
-        "assert not {'sklearn', 'hilum.methods.auto.fit', 'hilum.audit.run'} & set(sys.modules)"
+        "assert not {'sklearn', 'hilum.methods.auto.fit', 'hilum.checks.run'} & set(sys.modules)"
     )
     elsewhere = {"HILUM_CACHE": "cache", "HF_HOME": "hub", "HF_HUB_OFFLINE": "1"}
     subprocess.run(

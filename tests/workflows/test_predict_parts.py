@@ -6,9 +6,9 @@ import pytest
 from support import run
 
 import hilum
-from hilum.cohort import table as tables
-from hilum.cohort import write
 from hilum.model import prediction
+from hilum.tables import table as tables
+from hilum.tables import write
 
 READERS = {
     ".csv": pd.read_csv,

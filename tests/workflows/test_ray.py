@@ -15,7 +15,7 @@ import pytest
 from support import cases
 
 import hilum
-from hilum.encoders.ray_session import private_cluster
+from hilum.features.ray_session import private_cluster
 
 pytest.importorskip("ray")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Workers are watched in /proc.")
@@ -111,8 +111,8 @@ def test_training_gives_the_figures_of_one_machine(nodes, trained, tiny_encoder,
 
 
 def test_a_file_that_a_worker_cannot_see_stops_the_run(trained):
-    from hilum.encoders.cluster_gallery import ClusterGallery
-    from hilum.encoders.cluster_work import Answer
+    from hilum.features.cluster_image_store import ClusterImageStore
+    from hilum.features.cluster_work import Answer
 
     class Blind:
         round = 100
@@ -122,7 +122,7 @@ def test_a_file_that_a_worker_cannot_see_stops_the_run(trained):
 
     files = sorted(trained.glob("*.png"))[:3]
     with pytest.raises(hilum.HilumError, match="see the images at the same path"):
-        ClusterGallery(Blind(), {"image": files}).pictures(files)
+        ClusterImageStore(Blind(), {"image": files}).pictures(files)
 
 
 def test_options_that_cannot_work_are_refused(trained):

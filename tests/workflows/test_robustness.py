@@ -7,8 +7,8 @@ import pytest
 from support import cases, run
 
 import hilum
-from hilum.encoders.cache import Cache
-from hilum.workflows import robustness
+from hilum.cache.store import Cache
+from hilum.workflows.evaluate import robustness
 
 
 @pytest.fixture(scope="module")

@@ -137,7 +137,7 @@ def test_the_model_folder_holds_nothing_about_one_patient(tmp_path, tiny_encoder
 def test_every_leaf_rests_on_five_patients(tmp_path):
     table = cases(tmp_path)[["patient_id", "crp", "age", "label"]]
     table = table.loc[table.index.repeat(np.resize([1, 9, 3], 80))]
-    setup = hilum.workflows.setup.Setup.of(
+    setup = hilum.validation.setup.Setup.of(
         table, hilum.workflows.options.TrainOptions(label="label")
     )
     (member,) = hilum.train(table, "label").model.scorer.predictor.members
@@ -197,8 +197,8 @@ def test_a_broken_image_is_named_by_row(tmp_path):
 def test_a_time_limit_gives_up_the_larger_encoder_before_its_pixels(
     tmp_path, tiny_encoder, tiny_resnet, monkeypatch
 ):
-    monkeypatch.setattr("hilum.methods.auto.economy.LARGER_IMAGE_ENCODER", tiny_resnet)
-    monkeypatch.setattr("hilum.methods.auto.economy.DEFAULT_IMAGE_ENCODER", tiny_encoder)
+    monkeypatch.setattr("hilum.methods.auto.time_budget.LARGER_IMAGE_ENCODER", tiny_resnet)
+    monkeypatch.setattr("hilum.methods.auto.time_budget.DEFAULT_IMAGE_ENCODER", tiny_encoder)
     table = cases(tmp_path, patients=30)
     hurried = hilum.train(table, "label", image_encoder=tiny_resnet, time_limit=0.01)
     assert hurried["settings"]["image_encoder"] == "tiny-vit"
@@ -207,5 +207,5 @@ def test_a_time_limit_gives_up_the_larger_encoder_before_its_pixels(
 def test_a_model_of_fields_opens_no_image(tmp_path, monkeypatch):
     table = cases(tmp_path, patients=30)
     model = hilum.train(table, "label", method="logistic").model
-    monkeypatch.setattr("hilum.encoders.gallery.read_picture", pytest.fail)
+    monkeypatch.setattr("hilum.features.image_store.read_picture", pytest.fail)
     assert (model.predict(table)["error"] == "").all()

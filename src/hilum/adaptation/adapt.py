@@ -12,13 +12,13 @@ from hilum.adaptation.shares import likeliest_shares, offset_for, with_offset
 from hilum.adaptation.sites import ScoreSpace, shares_differ
 from hilum.adaptation.target import Target, large_enough
 from hilum.cohort.schema import Task
-from hilum.model.conformal import Conformal
-from hilum.model.decision import Prevalence, expected_shares
 from hilum.model.familiarity import Familiarity
 from hilum.model.model import Model
 from hilum.model.scorer import Scorer
 from hilum.privacy import MIN_PATIENTS
 from hilum.probability import softmax
+from hilum.tasks.conformal import Conformal
+from hilum.tasks.operating_point import Prevalence, expected_shares
 
 KEPT = 0.3
 """The share of the old heads that stays when the cut is given, and no groups back it."""

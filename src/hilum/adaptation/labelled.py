@@ -10,12 +10,12 @@ from hilum.adaptation.shares import recalibrated
 from hilum.cohort.cases import UNLABELLED, patient_weights
 from hilum.cohort.splits import grouped_folds
 from hilum.errors import HilumError
-from hilum.methods.blend import Blend
-from hilum.model.conformal import Conformal
+from hilum.methods.stacking import Stacking
 from hilum.model.model import Model
 from hilum.model.scorer import fit_calibration
 from hilum.privacy import MIN_PATIENTS
 from hilum.probability import class_shares, softmax
+from hilum.tasks.conformal import Conformal
 
 PULL = 0.2
 """Weak, for scores that are known to be out of place."""
@@ -42,14 +42,14 @@ def use_labels(move: Move, labels: np.ndarray, folds: int, seed: int) -> tuple[M
     every = scorer.calibration(scorer.predictor.logits(target.inputs)[None])
     logits, labels, groups = every[known], labels[known], target.groups[known]
 
-    def fitted(cases: np.ndarray) -> Blend:
+    def fitted(cases: np.ndarray) -> Stacking:
         if adapted.outcome in UNSHIFTED:
             return fit_calibration(logits[cases], labels[cases], groups[cases])
-        start = Blend(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
+        start = Stacking(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
         centre = every.mean(axis=0)
         weights = patient_weights(groups[cases])
         blend = start.refitted((logits - centre)[None, cases], labels[cases], weights, PULL)
-        return Blend(weights=blend.weights, offset=blend.offset - blend.weights * centre)
+        return Stacking(weights=blend.weights, offset=blend.offset - blend.weights * centre)
 
     fold_of = grouped_folds(labels, groups, folds, seed)
     held_out = np.empty(logits.shape)

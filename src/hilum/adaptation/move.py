@@ -6,9 +6,9 @@ from typing import Self
 from hilum.adaptation.adapt import UNSHIFTED, Adapted, Outcome, adapt_model, without_guarantees
 from hilum.adaptation.target import Target
 from hilum.methods.inputs import Inputs
-from hilum.model.decision import Prevalence
 from hilum.model.model import Model
 from hilum.probability import softmax
+from hilum.tasks.operating_point import Prevalence
 
 
 @dataclass(frozen=True)

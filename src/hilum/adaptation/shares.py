@@ -5,9 +5,9 @@ from collections.abc import Collection
 import numpy as np
 
 from hilum.methods.auto.predictor import AutoPredictor
-from hilum.methods.blend import Blend
-from hilum.model.decision import at_shares
+from hilum.methods.stacking import Stacking
 from hilum.model.scorer import Scorer
+from hilum.tasks.operating_point import at_shares
 
 PASSES = 20
 ABSENT_MARGIN = 2.0
@@ -56,7 +56,7 @@ def with_offset(scorer: Scorer, offset: np.ndarray, columns: Collection[list[str
     """
     predictor, slope = scorer.predictor, scorer.calibration.weights[0]
     if not (columns and slope and isinstance(predictor, AutoPredictor)):
-        return recalibrated(scorer, Blend(weights=np.ones(1), offset=offset))
+        return recalibrated(scorer, Stacking(weights=np.ones(1), offset=offset))
     reads = np.array(
         [
             [bool(set(one) & set(member.source.columns)) for member in predictor.members]
@@ -66,7 +66,9 @@ def with_offset(scorer: Scorer, offset: np.ndarray, columns: Collection[list[str
     fusions = []
     for fusion in predictor.fusions:
         if (reads & fusion.members).any(axis=1).all():
-            blend = Blend(weights=fusion.blend.weights, offset=fusion.blend.offset + offset / slope)
+            blend = Stacking(
+                weights=fusion.blend.weights, offset=fusion.blend.offset + offset / slope
+            )
             fusion = fusion.model_copy(update={"blend": blend})
         fusions.append(fusion)
     return scorer.model_copy(
@@ -74,10 +76,10 @@ def with_offset(scorer: Scorer, offset: np.ndarray, columns: Collection[list[str
     )
 
 
-def recalibrated(scorer: Scorer, blend: Blend) -> Scorer:
+def recalibrated(scorer: Scorer, blend: Stacking) -> Scorer:
     """`blend` follows the scorer's own calibration."""
     first = scorer.calibration
-    both = Blend(
+    both = Stacking(
         weights=blend.weights * first.weights, offset=blend.weights * first.offset + blend.offset
     )
     return scorer.model_copy(update={"calibration": both})

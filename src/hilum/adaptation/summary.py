@@ -12,8 +12,6 @@ from hilum.adaptation.move import Move
 from hilum.adaptation.target import Target
 from hilum.cohort.cases import UNLABELLED, Cohort
 from hilum.evaluation import public
-from hilum.evaluation.metrics import headcount
-from hilum.evaluation.scorecard import METRICS
 from hilum.evaluation.study import Study
 from hilum.evaluation.summary import summarise
 from hilum.evaluation.verdict import CHANCE
@@ -21,6 +19,8 @@ from hilum.evaluation.wording import listed
 from hilum.model.model import Scores
 from hilum.model.profile import mapped_class
 from hilum.privacy import MIN_PATIENTS
+from hilum.stats.metrics import headcount
+from hilum.stats.scorecard import METRICS
 
 PATIENTS_PER_CLASS = 20
 """With this many in each class, an AUROC of 0.75 is 2.7 standard errors above chance."""

@@ -13,8 +13,8 @@ from hilum.assembly.options import Statistic
 from hilum.assembly.records import Fate, Kind
 from hilum.assembly.stamps import NONE
 from hilum.assembly.visible import OF_VISIT, Seen, unit_key
-from hilum.cohort.cells import as_note, fold, from_texts, mapped
-from hilum.cohort.headers import header_key
+from hilum.tables.cells import as_note, fold, from_texts, mapped
+from hilum.tables.headers import header_key
 
 OLDEST = 90
 

@@ -16,10 +16,10 @@ from hilum.assembly.recipe import KnownTable, Recipe
 from hilum.assembly.records import Kind, Source
 from hilum.assembly.studies import StudyReader
 from hilum.assembly.tables import TableReader
-from hilum.cohort.headers import header_key
-from hilum.cohort.table import TableSource, read_table
 from hilum.console import say
 from hilum.errors import HilumError, nearest_names
+from hilum.tables.headers import header_key
+from hilum.tables.table import TableSource, read_table
 
 _LAYOUT_OPTIONS = ("patient", "time", "test", "value", "unit")
 

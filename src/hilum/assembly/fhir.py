@@ -14,10 +14,10 @@ from hilum.assembly.folders import Listing
 from hilum.assembly.ids import loosely
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.records import Entry, Fate, Kind, Record, Source, collect
-from hilum.cohort.cells import as_note
-from hilum.cohort.headers import header_key
-from hilum.cohort.numbers import parse_number
 from hilum.errors import HilumError
+from hilum.tables.cells import as_note
+from hilum.tables.headers import header_key
+from hilum.tables.numbers import parse_number
 
 _WITHDRAWN = ("entered-in-error", "cancelled")
 _LOINC = "http://loinc.org"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hilum.assembly.folders import Listing
-from hilum.cohort.limits import MAX_BYTES, check_limit
+from hilum.tables.limits import MAX_BYTES, check_limit
 
 Json = dict[str, Any]
 _DEEPEST_BUNDLE = 20

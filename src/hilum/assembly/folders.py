@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from hilum.cohort.paths import is_visible
 from hilum.errors import HilumError
+from hilum.tables.file_names import is_visible
 
 _LITTER = ("thumbs.db", "desktop.ini")
 

@@ -11,8 +11,8 @@ import numpy as np
 from platformdirs import user_config_path
 
 from hilum.assembly.records import Coded
-from hilum.cohort.cells import Cells, as_text, distinct, tidy
 from hilum.errors import HilumError
+from hilum.tables.cells import Cells, as_text, distinct, tidy
 
 _SHORTEST_KEY = 16
 

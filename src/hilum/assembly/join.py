@@ -15,10 +15,10 @@ from hilum.assembly.recipe import Recipe
 from hilum.assembly.records import Kind
 from hilum.assembly.stamps import NONE
 from hilum.assembly.visible import Seen, visible_values
-from hilum.cohort.cells import quoted
-from hilum.cohort.headers import header_key
-from hilum.cohort.limits import check_shape
 from hilum.errors import HilumError
+from hilum.tables.cells import quoted
+from hilum.tables.headers import header_key
+from hilum.tables.limits import check_shape
 
 PATIENT, STUDY, INDEX_TIME = "patient_id", "study_id", "index_time"
 

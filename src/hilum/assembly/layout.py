@@ -11,13 +11,13 @@ from hilum.assembly.ids import as_id, loosely, read_ids
 from hilum.assembly.options import AssembleOptions, Shape
 from hilum.assembly.stamps import NONE, read_stamps
 from hilum.cohort import headers
-from hilum.cohort.cells import distinct, from_texts, quoted
-from hilum.cohort.dates import looks_like_date
 from hilum.cohort.guess import glance_at, most, sample_of
-from hilum.cohort.numbers import parse_number
 from hilum.cohort.patients import find_patient_column
-from hilum.cohort.table import Table
 from hilum.errors import HilumError
+from hilum.tables.cells import distinct, from_texts, quoted
+from hilum.tables.dates import looks_like_date
+from hilum.tables.numbers import parse_number
+from hilum.tables.table import Table
 
 _SHAPES = {"long": "long", "wide": "wide, with a time", "patient": "one row per patient"}
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)

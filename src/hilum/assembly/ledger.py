@@ -10,8 +10,8 @@ from pyarrow import csv
 
 from hilum.assembly.cases import Cases
 from hilum.assembly.records import STATUSES, Fate, Source, storable
-from hilum.cohort.cells import counted, quoted
-from hilum.cohort.formulas import escape
+from hilum.tables.cells import counted, quoted
+from hilum.tables.formulas import escape
 
 _SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("source", "record", "patient", "status", "reason", "detail")]

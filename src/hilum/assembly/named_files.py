@@ -11,12 +11,12 @@ from hilum.assembly.folders import Listing
 from hilum.assembly.ids import loosely
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.records import Entry, Fate, Kind, Record, Source, collect
-from hilum.cohort.cells import as_note
-from hilum.cohort.decoding import decode
-from hilum.cohort.limits import MAX_NOTE_BYTES, check_limit
 from hilum.cohort.paths import NOTE_SUFFIXES
 from hilum.errors import HilumError
 from hilum.imaging.formats import IMAGE_SUFFIXES
+from hilum.tables.cells import as_note
+from hilum.tables.decoding import decode
+from hilum.tables.limits import MAX_NOTE_BYTES, check_limit
 
 _IN_NAME = re.compile(
     r"(?<!\d)(?P<day>(?:19|20)\d\d(?:[-_./年]\d\d?[-_./月]\d\d?日?|[01]\d[0-3]\d)"

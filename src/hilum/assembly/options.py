@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
-from hilum.cohort.options import FileOptions
+from hilum.tables.options import FileOptions
 
 Statistic = Literal["first", "lowest", "highest", "count"]
 Shape = Literal["long", "wide", "patient"]

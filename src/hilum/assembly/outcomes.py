@@ -10,8 +10,8 @@ from hilum.assembly.ids import as_typed
 from hilum.assembly.options import AssembleOptions, microseconds
 from hilum.assembly.records import Fate, Kind, Source, Values
 from hilum.assembly.stamps import NONE
-from hilum.cohort.cells import fold, mapped
 from hilum.errors import HilumError
+from hilum.tables.cells import fold, mapped
 
 
 @dataclass(frozen=True)

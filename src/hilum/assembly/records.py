@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from hilum.assembly.stamps import NONE, Stamps, read_stamps
-from hilum.cohort.cells import Cells, distinct, from_texts
+from hilum.tables.cells import Cells, distinct, from_texts
 
 STATUSES = ("used", "too late", "too early", "unmatched", "unreadable", "left out")
 

@@ -13,9 +13,9 @@ import pyarrow as pa
 from hilum.assembly import ledger
 from hilum.assembly.recipe import Recipe
 from hilum.assembly.records import Source
-from hilum.cohort.cells import counted, quoted
-from hilum.cohort.write import write_table
 from hilum.files import replacing_together
+from hilum.tables.cells import counted, quoted
+from hilum.tables.write import write_table
 
 
 class Outputs(NamedTuple):

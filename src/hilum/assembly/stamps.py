@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
-from hilum.cohort.cells import Cells, is_missing
-from hilum.cohort.dates import looks_like_date
 from hilum.errors import HilumError
+from hilum.tables.cells import Cells, is_missing
+from hilum.tables.dates import looks_like_date
 
 NONE = np.iinfo(np.int64).min
 """No time, or no offset. It is NumPy's NaT."""

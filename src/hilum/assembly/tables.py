@@ -15,12 +15,13 @@ from hilum.assembly.options import AssembleOptions
 from hilum.assembly.records import Coded, Fate, Kind, Source, Values
 from hilum.assembly.stamps import DAY, NONE, Stamps, UnclearOrderError, read_stamps, shown_order
 from hilum.cohort import headers
-from hilum.cohort.cells import as_text, counted, distinct, is_missing, mapped, quoted, tidy
 from hilum.cohort.guess import guess_column, most
-from hilum.cohort.numbers import read_numbers
 from hilum.cohort.schema import Role
-from hilum.cohort.units import read_unit
 from hilum.errors import HilumError
+from hilum.tables.cells import as_text, counted, distinct, is_missing, mapped, quoted, tidy
+from hilum.tables.headers import header_key
+from hilum.tables.numbers import read_numbers
+from hilum.tables.units import read_unit
 
 _AFTER_THE_FACT = "unchecked, and likely known only after the fact; see --keep and --label"
 _NO_SUCH_STUDY = -1
@@ -85,8 +86,8 @@ class TableReader:
         return [replace(values, tests=tests).take(np.flatnonzero(named & ~barred))]
 
     def _is_barred(self, test: str) -> bool:
-        asked = map(headers.header_key, (*self.options.keep, self.options.label or ""))
-        unchecked = self.layout.time is None and headers.header_key(test) not in asked
+        asked = map(header_key, (*self.options.keep, self.options.label or ""))
+        unchecked = self.layout.time is None and header_key(test) not in asked
         return words.is_identifying(test) or (unchecked and words.says(test, words.AFTER_THE_FACT))
 
     def _column_values(self) -> list[Values]:

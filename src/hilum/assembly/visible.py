@@ -11,9 +11,9 @@ from hilum.assembly.cases import NO_PATIENT, Cases, Pairs
 from hilum.assembly.options import AssembleOptions, microseconds
 from hilum.assembly.records import Coded, Fate, Kind, Source, Values
 from hilum.assembly.stamps import NONE
-from hilum.cohort.cells import Cells, fold
-from hilum.cohort.headers import header_key
-from hilum.cohort.units import read_unit
+from hilum.tables.cells import Cells, fold
+from hilum.tables.headers import header_key
+from hilum.tables.units import read_unit
 
 # What stands for the time of an undated value. A dated one comes after them all, and so wins.
 WORKED_OUT, UNDATED, OF_VISIT = NONE + 1, NONE + 2, NONE + 3

@@ -9,7 +9,7 @@ import hilum
 from hilum.cli.options import Json, show, with_options
 from hilum.console import say
 from hilum.files import to_json
-from hilum.workflows.adapt_options import AdaptOptions
+from hilum.workflows.adapt.options import AdaptOptions
 
 
 @with_options(AdaptOptions)

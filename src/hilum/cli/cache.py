@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
+from hilum.cache.store import FEATURES, JOURNAL, cache_location, limit_in_bytes
+from hilum.cache.trimming import CHECKPOINTS, ENCODERS, RUNS, keeping_others_out, size_of
 from hilum.cli.options import show
 from hilum.console import say
-from hilum.encoders.cache import FEATURES, JOURNAL, cache_location, limit_in_bytes
-from hilum.encoders.housekeeping import CHECKPOINTS, ENCODERS, RUNS, keeping_others_out, size_of
 from hilum.errors import HilumError
 
 _CONTENTS = {

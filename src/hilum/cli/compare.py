@@ -8,7 +8,7 @@ import hilum
 from hilum.cli.options import Json, Table, show, with_options
 from hilum.console import say
 from hilum.files import to_json
-from hilum.workflows.compare_options import CompareOptions
+from hilum.workflows.compare.options import CompareOptions
 
 
 def methods(

@@ -12,7 +12,8 @@ from hilum.cli.options import Json, ModelFolder, Table, show, with_options
 from hilum.console import printable, say
 from hilum.files import to_json
 from hilum.model.options import PredictOptions
-from hilum.workflows.options import AuditOptions, EvaluateOptions, TrainOptions
+from hilum.validation.options import AuditOptions
+from hilum.workflows.options import EvaluateOptions, TrainOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +59,7 @@ def predict(
     **options: Any,
 ) -> None:
     """Score new cases: one row out per row in. Without --out, print CSV."""
-    from hilum.cohort.write import delimited
+    from hilum.tables.write import delimited
     from hilum.workflows.predict import stream_predictions
 
     terminal, count = sys.stdout, itertools.count()  # A progress bar replaces `sys.stdout`.

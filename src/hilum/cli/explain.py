@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 import hilum
+from hilum.attribution.options import ExplainOptions
 from hilum.cli.options import Json, ModelFolder, Table, show, with_options
 from hilum.console import say
-from hilum.explain.options import ExplainOptions
 from hilum.files import to_json
 
 

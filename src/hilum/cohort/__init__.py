@@ -1,1 +1,1 @@
-"""A table to typed cases with roles and patient groups."""
+"""Cells to cases: roles, patients and folds."""

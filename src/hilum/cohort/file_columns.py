@@ -5,10 +5,11 @@ from pathlib import Path
 from hilum.cohort import headers
 from hilum.cohort.guess import FILE_NAMES, glance_at, most
 from hilum.cohort.inputs import is_note_file
-from hilum.cohort.numbers import parse_number
 from hilum.cohort.paths import Finder
 from hilum.cohort.schema import Column, Role
 from hilum.errors import HilumError
+from hilum.tables.file_names import is_mask
+from hilum.tables.numbers import parse_number
 
 
 def file_columns(
@@ -26,7 +27,7 @@ def file_columns(
         stems = (header for header in samples if names_files(header, samples[header], finder))
         candidates = [header for header in [next(stems, None)] if header]
 
-    pictures = [header for header in candidates if not headers.is_mask(header)] or candidates
+    pictures = [header for header in candidates if not is_mask(header)] or candidates
     found = {header: _files(samples[header], finder) for header in pictures if not images_named}
     seen = []
     for header in candidates:
@@ -34,7 +35,7 @@ def file_columns(
         # An original file name is often kept beside the path that is really used.
         mere_names = not files and headers.is_file(header) and any(found.values())
         if files is None or mere_names or (files and files in seen):
-            reason = "masks" if headers.is_mask(header) else FILE_NAMES
+            reason = "masks" if is_mask(header) else FILE_NAMES
             columns[header] = Column(name=header, role=Role.IGNORED, reason=reason)
         else:
             columns[header] = Column(name=header, role=Role.IMAGE)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from hilum.cohort import headers
-from hilum.cohort.cells import Cells, as_category, as_text, distinct, fold
-from hilum.cohort.dates import could_be_either_order, looks_like_date
-from hilum.cohort.numbers import Numbers, parse_number, read_numbers
 from hilum.cohort.schema import Column, Role
-from hilum.cohort.table import Table
+from hilum.tables.cells import Cells, as_category, as_text, distinct, fold
+from hilum.tables.dates import could_be_either_order, looks_like_date
+from hilum.tables.numbers import Numbers, parse_number, read_numbers
+from hilum.tables.table import Table
 
 FILE_NAMES = "file names"
 _SAMPLE = 200

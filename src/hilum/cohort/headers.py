@@ -1,21 +1,18 @@
 """What a header says about its column."""
 
 import re
-import unicodedata
-from collections.abc import Collection
-from functools import lru_cache
 
-from hilum.cohort.cells import normalised
+from hilum.tables.headers import (
+    _LONGEST,
+    NAMELESS,
+    header_words,
+)
 
-NAMELESS = "Unnamed: "
-"""With its position, the name of a column that has none; pandas writes the same."""
 AN_ID = "an id"
 PERSONAL = "names or contact details"
 VAGUE_RANK = 3
 """From this `patient_rank` on, a header may as well name something else."""
 
-_LONGEST = 1000
-"""No more of a header is read for its meaning."""
 _ID = r"(id|ids|identifier|uid|uuid|no|nr|num|number|nummer|numero|code|key|ref|hash|pseudonym)"
 _PERSON = r"(patient|patienten|patiente|paciente|paziente|subject|subj|participant|person)"
 _QUALIFIER = r"(unique|anon|anonymous|anonymi[sz]ed|deid|deidentified|masked|hashed|study|new|to)?"
@@ -65,77 +62,43 @@ _NOTE = re.compile(
     r"\b(notes?|report|text|comments?|remarks?|impression|narrative|summary|dialogue|description)$"
     r"|主诉|病史|报告|备注|描述"
 )
-_MASK = re.compile(r"\b(masks?|segmentations?|seg)\b|lungmask")
-
-
-@lru_cache(maxsize=1 << 15)
-def header_key(header: str) -> str:
-    """What is left of a header without letter case, spaces and underscores."""
-    return re.sub(r"[\s_]+", "", normalised(header)).casefold()
-
-
-def match_header(name: str, headers: Collection[str]) -> str | None:
-    if name in headers:
-        return name
-    matches = [header for header in headers if header_key(header) == header_key(name)]
-    return matches[0] if len(matches) == 1 else None
-
-
-def match_headers(names: Collection[str], headers: Collection[str]) -> dict[str, str]:
-    """`match_header` for many names at once; the names that match nothing are left out."""
-    spare = {header_key(header): header for header in headers if header not in names}
-    found = {name: name if name in headers else spare.get(header_key(name)) for name in names}
-    return {name: header for name, header in found.items() if header is not None}
-
-
-@lru_cache(maxsize=1 << 15)
-def _words(header: str) -> str:
-    plain = "".join(
-        c for c in normalised(header[:_LONGEST], "NFKD") if not unicodedata.combining(c)
-    )
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
-    return " ".join(re.findall(r"[^\W_]+", spaced.replace("#", " no ").casefold()))
 
 
 def patient_rank(header: str) -> int | None:
     """How surely the header names the patient, from 0 for the surest; None if it does not."""
-    joined = _words(re.sub(r"\(.*\)", "", header[:_LONGEST])).replace(" ", "")
+    joined = header_words(re.sub(r"\(.*\)", "", header[:_LONGEST])).replace(" ", "")
     ranks = (rank for rank, pattern in enumerate(_PATIENT_HEADERS) if pattern.fullmatch(joined))
     return next(ranks, None)
 
 
 def is_site(header: str) -> bool:
-    return bool(_SITE.fullmatch(_words(header)))
+    return bool(_SITE.fullmatch(header_words(header)))
 
 
 def is_file(header: str) -> bool:
-    return bool(_FILE.search(_words(header)))
+    return bool(_FILE.search(header_words(header)))
 
 
 def is_image(header: str) -> bool:
-    return is_file(header) or bool(_IMAGE.search(_words(header)))
+    return is_file(header) or bool(_IMAGE.search(header_words(header)))
 
 
 def is_image_number(header: str) -> bool:
     pattern = r"(image|img|picture|film|scan|x ?ray|cxr|file|series) ?(id|name|no|number|index)?"
-    return bool(re.fullmatch(pattern, _words(header)))
-
-
-def is_mask(header: str) -> bool:
-    return bool(_MASK.search(_words(header)))
+    return bool(re.fullmatch(pattern, header_words(header)))
 
 
 def is_note(header: str) -> bool:
-    return bool(_NOTE.search(_words(header)))
+    return bool(_NOTE.search(header_words(header)))
 
 
 def is_time(header: str) -> bool:
-    return bool(re.search(r"\b(time|day|admi\w+|discharged?|onset)\b|时间", _words(header)))
+    return bool(re.search(r"\b(time|day|admi\w+|discharged?|onset)\b|时间", header_words(header)))
 
 
 def reason_to_ignore(header: str) -> str:
     """Why a column with this header is no feature; "" if it may be one."""
-    words = _words(header)
+    words = header_words(header)
     if header.startswith(NAMELESS):
         return "no header"
     for pattern, reason in (

@@ -9,8 +9,8 @@ from hilum.cohort.guess import sample_of
 from hilum.cohort.inputs import Folders, input_reader
 from hilum.cohort.options import TableOptions
 from hilum.cohort.schema import Column, Role
-from hilum.cohort.table import LONG_PART_SIZE, Table, TableSource, read_in_parts
 from hilum.errors import HilumError
+from hilum.tables.table import LONG_PART_SIZE, Table, TableSource, read_in_parts
 
 
 def no_images(table: Table) -> HilumError:

@@ -11,16 +11,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from hilum.cohort.cells import as_category, as_note, as_text, counted, distinct, mapped, quoted
-from hilum.cohort.decoding import decode
-from hilum.cohort.limits import MAX_NOTE_BYTES, check_limit
-from hilum.cohort.numbers import Evidence, Numbers, doubt_message, read_numbers
-from hilum.cohort.options import FileOptions
 from hilum.cohort.paths import NOTE_SUFFIXES, Finder, NameSample, Places
 from hilum.cohort.schema import Column, Role
-from hilum.cohort.table import Table
 from hilum.errors import HilumError
 from hilum.imaging.formats import IMAGE_SUFFIXES
+from hilum.tables.cells import as_category, as_note, as_text, counted, distinct, mapped, quoted
+from hilum.tables.decoding import decode
+from hilum.tables.limits import MAX_NOTE_BYTES, check_limit
+from hilum.tables.numbers import Evidence, Numbers, doubt_message, read_numbers
+from hilum.tables.options import FileOptions
+from hilum.tables.table import Table
 
 FIELDS = {
     Role.IMAGE: "images",

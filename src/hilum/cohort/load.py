@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 
 from hilum.cohort.cases import UNLABELLED, Cohort, Step
-from hilum.cohort.cells import counted, fold, quoted
-from hilum.cohort.dates import read_times
 from hilum.cohort.describe import describe_roles
 from hilum.cohort.inputs import FIELDS, Folders, input_reader
-from hilum.cohort.labels import make_task, read_labels, refuse_joined_labels, spelled_finding
 from hilum.cohort.new_cases import NewCases
-from hilum.cohort.options import FileOptions, TableOptions
+from hilum.cohort.options import TableOptions
 from hilum.cohort.patients import find_patient_column, read_patients, read_sites
 from hilum.cohort.roles import infer_columns, named_columns
 from hilum.cohort.schema import INPUT_ROLES, Role, Schema, Task
-from hilum.cohort.table import Table, TableSource, read_table
 from hilum.errors import HilumError
 from hilum.privacy import MIN_PATIENTS
+from hilum.tables.cells import counted, fold, quoted
+from hilum.tables.dates import read_times
+from hilum.tables.options import FileOptions
+from hilum.tables.table import Table, TableSource, read_table
+from hilum.tasks.labels import make_task, read_labels, refuse_joined_labels, spelled_finding
 
 _NO_PATIENT_COLUMN = "No column names the patient, so each row is taken as one patient."
 

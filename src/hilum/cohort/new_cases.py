@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.cohort.cells import quoted
-from hilum.cohort.class_folders import IMAGE, LABEL
-from hilum.cohort.headers import match_headers
 from hilum.cohort.inputs import FIELDS, Folders, all_missing, input_reader
-from hilum.cohort.options import FileOptions
 from hilum.cohort.schema import INPUT_ROLES, Role, Schema
-from hilum.cohort.table import Table
 from hilum.errors import HilumError
+from hilum.tables.cells import quoted
+from hilum.tables.class_folders import IMAGE, LABEL
+from hilum.tables.headers import match_headers
+from hilum.tables.options import FileOptions
+from hilum.tables.table import Table
 
 
 class NewCases:

@@ -8,20 +8,15 @@ from itertools import chain
 from pathlib import Path, PureWindowsPath
 from zlib import crc32
 
-from hilum.cohort.cells import normalised, quoted
-from hilum.cohort.headers import is_mask
 from hilum.errors import HilumError
+from hilum.tables.cells import normalised, quoted
+from hilum.tables.file_names import is_mask, is_visible
 
 NOTE_SUFFIXES = (".txt", ".text", ".md")
 _MAX_FOLDERS = 300
 _SAMPLE = 200
 _MOST_NAMES = 2000
 _LONGEST_PATH = 4096
-
-
-def is_visible(name: str) -> bool:
-    """False for what systems and archivers leave in a folder."""
-    return not name.startswith((".", "__"))
 
 
 def name_key(name: str) -> str:

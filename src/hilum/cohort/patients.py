@@ -1,13 +1,20 @@
 """Which rows are one patient, and which site they are from."""
 
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 
 from hilum.cohort import headers
-from hilum.cohort.cells import Cells, as_category, counted, distinct, fold, is_missing, mapped, tidy
-from hilum.cohort.table import Table
+from hilum.tables.cells import (
+    as_category,
+    commonest_spellings,
+    counted,
+    distinct,
+    fold,
+    is_missing,
+    mapped,
+    tidy,
+)
+from hilum.tables.table import Table
 
 _NO_ID = frozenset({"unknown", "none", "missing", "anonymous"})
 
@@ -86,12 +93,3 @@ def read_sites(table: Table, header: str | None) -> np.ndarray:
     cells = table.columns[header]
     spellings = commonest_spellings(cells)
     return mapped(cells, lambda cell: spellings[fold(cell)] if as_category(cell) else "")
-
-
-def commonest_spellings(cells: Cells) -> dict[str, str]:
-    """For each folded value, the way it is most often typed."""
-    values, codes = distinct(cells)
-    counts: Counter[str] = Counter()
-    for value, count in zip(values, np.bincount(codes), strict=True):
-        counts[tidy(value)] += count
-    return {fold(spelling): spelling for spelling, _ in reversed(counts.most_common())}

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.cohort.cells import as_category, as_note, as_text, quoted
-from hilum.cohort.decoding import decode
-from hilum.cohort.headers import match_headers
 from hilum.cohort.inputs import FIELDS, unit_message
-from hilum.cohort.marks import Marks
-from hilum.cohort.numbers import Evidence, parse_number, settle
 from hilum.cohort.schema import Column, Role, Schema
 from hilum.errors import HilumError
+from hilum.tables.cells import as_category, as_note, as_text, quoted
+from hilum.tables.decimal_marks import Marks
+from hilum.tables.decoding import decode
+from hilum.tables.headers import match_headers
+from hilum.tables.numbers import Evidence, parse_number, settle
 
 _MISSING = {Role.IMAGE: None, Role.TEXT: "", Role.NUMBER: math.nan, Role.CATEGORY: ""}
 _NO_EVIDENCE = Marks()

@@ -3,18 +3,19 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from hilum.cohort import class_folders, headers
-from hilum.cohort.cells import quoted
+from hilum.cohort import headers
 from hilum.cohort.file_columns import file_columns, names_files
 from hilum.cohort.guess import guess_column, sample_of
-from hilum.cohort.numbers import Numbers
 from hilum.cohort.options import TableOptions
 from hilum.cohort.paths import Finder
 from hilum.cohort.patients import find_patient_column, find_site_column
 from hilum.cohort.schema import INPUT_ROLES, Column, Role
-from hilum.cohort.table import Table
 from hilum.errors import HilumError
 from hilum.machine import allowed_cores
+from hilum.tables import class_folders
+from hilum.tables.cells import quoted
+from hilum.tables.numbers import Numbers
+from hilum.tables.table import Table
 
 _NAMED_ROLES = {
     "label": Role.LABEL,

@@ -1,1 +1,1 @@
-"""Frozen pretrained encoders, their cache, and the runner behind every network."""
+"""Frozen pretrained encoders of images and text."""

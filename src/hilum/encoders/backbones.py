@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hilum.encoders.plain_vit import heads_of
-from hilum.encoders.pooling import Level, blocks_read, pooled
-from hilum.encoders.torch_runner import StoredModule
+from hilum.runtime.plain_vit import heads_of
+from hilum.runtime.pooling import Level, blocks_read, pooled
+from hilum.runtime.torch_runner import StoredModule
 
 STAGES = 2
 """How many last stages of a convolutional network are read."""

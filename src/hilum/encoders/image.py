@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hilum.encoders.network import Network
 from hilum.parts import Part
+from hilum.runtime.network import Network
 
 DEFAULT_IMAGE_ENCODER = "timm/vit_small_patch14_dinov2.lvd142m"
 

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from filelock import FileLock
 
+from hilum.cache.store import ENCODERS, cache_folder, cache_key
 from hilum.console import say
-from hilum.encoders.cache import ENCODERS, cache_folder, cache_key
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
 from hilum.errors import HilumError

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hilum.console import progress
-from hilum.encoders.network import Network
 from hilum.parts import Part
+from hilum.runtime.network import Network
 
 if TYPE_CHECKING:
     from tokenizers import Encoding, Tokenizer

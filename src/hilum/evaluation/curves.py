@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hilum.evaluation.weighted import CALIBRATION_BINS
 from hilum.privacy import MIN_PATIENTS
+from hilum.stats.weighted import CALIBRATION_BINS
 
 RANKING_BINS = 60
 CASES_PER_CALIBRATION_BIN = 20

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.evaluation.metrics import headline, positive_index
-from hilum.evaluation.resampling import Interval, bootstrap
-from hilum.evaluation.scorecard import Scorecard
+from hilum.stats.metrics import headline, positive_index
+from hilum.stats.resampling import Interval, bootstrap
+from hilum.stats.scorecard import Scorecard
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from hilum.evaluation.resampling import undefined
-from hilum.evaluation.scorecard import METRICS
 from hilum.evaluation.verdict import verdict
 from hilum.privacy import MIN_PATIENTS
+from hilum.stats.resampling import undefined
+from hilum.stats.scorecard import METRICS
 
 FEW = f"<{MIN_PATIENTS}"
 

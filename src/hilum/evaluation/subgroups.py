@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.evaluation.metrics import patients_in
+from hilum.stats.metrics import patients_in
 
 MOST_LEVELS = 15
 NOT_RECORDED = "Not recorded"

@@ -9,11 +9,11 @@ import numpy as np
 
 from hilum.evaluation import subgroups
 from hilum.evaluation.curves import curves
-from hilum.evaluation.metrics import figures, headline, positive_index
-from hilum.evaluation.resampling import resample_count
 from hilum.evaluation.study import Study
 from hilum.evaluation.verdict import CHANCE, verdict
 from hilum.privacy import MIN_PATIENTS
+from hilum.stats.metrics import figures, headline, positive_index
+from hilum.stats.resampling import resample_count
 
 SPLITS = ("patient", "site", "time", "row")
 _SEVERITIES = ("error", "warning", "note")

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from hilum.cohort.cases import UNLABELLED, Cohort
-from hilum.encoders.gallery import SIZE, Gallery
 from hilum.encoders.image import ImageEncoder
-from hilum.encoders.library import Library
 from hilum.encoders.text import TextEncoder
+from hilum.features.image_store import SIZE, ImageStore
+from hilum.features.text_store import TextStore
 from hilum.notes.sentences import sentences
 from hilum.prepare.blanking import Blanking
 
@@ -49,8 +49,8 @@ class Inputs:
     """Prepared cases: notes are masked, leaking columns are gone, and labels are not here."""
 
     cohort: Cohort
-    gallery: Gallery = field(default_factory=Gallery)
-    library: Library = field(default_factory=Library)
+    image_store: ImageStore = field(default_factory=ImageStore)
+    text_store: TextStore = field(default_factory=TextStore)
     blanking: dict[str, Blanking] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -100,7 +100,7 @@ class Inputs:
     def pixels(self, column: str, size: int = SIZE) -> Frames:
         """Grey bytes [cases, frames, size, size]. Ask for a batch at a time, through `take`."""
         blanking = self.blanking.get(column, Blanking())
-        pictures = self.gallery.pictures(self.cohort.images[column], size)
+        pictures = self.image_store.pictures(self.cohort.images[column], size)
         frames = [blanking.apply(picture.frames) if picture else None for picture in pictures]
         return Frames.padded(frames, (size, size), np.uint8)
 
@@ -119,15 +119,15 @@ class Inputs:
 
     def term_counts(self, column: str) -> list[Counter[str]]:
         """The words of each note; a denied finding is a word of its own."""
-        return [self.library.term_counts(text) for text in self.cohort.texts[column]]
+        return [self.text_store.term_counts(text) for text in self.cohort.texts[column]]
 
     def sentences(self, column: str) -> list[list[str]]:
         return [sentences(text) for text in self.cohort.texts[column]]
 
     def text_embeddings(self, texts: Sequence[str], encoder: TextEncoder) -> np.ndarray:
         """[texts, width], of whole notes or of sentences."""
-        return self.library.embeddings(texts, encoder)
+        return self.text_store.embeddings(texts, encoder)
 
     def _embedded(self, column: str, encoder: ImageEncoder) -> list[np.ndarray | None]:
         blanking = self.blanking.get(column, Blanking())
-        return self.gallery.embeddings(list(self.cohort.images[column]), encoder, blanking)
+        return self.image_store.embeddings(list(self.cohort.images[column]), encoder, blanking)

@@ -16,7 +16,7 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 def modality_in_headers(inputs: Inputs, column: str) -> str | None:
     sources = [source for source in inputs.cohort.images[column] if source]
-    pictures = inputs.gallery.pictures(sources[:: len(sources) // HEADERS_READ + 1])
+    pictures = inputs.image_store.pictures(sources[:: len(sources) // HEADERS_READ + 1])
     stated = Counter(picture.modality for picture in pictures if picture and picture.modality)
     return stated.most_common(1)[0][0] if stated else None
 

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from hilum.encoders.pretrained import image_encoder
-from hilum.encoders.torch_runner import StoredModule, build_module
 from hilum.errors import HilumError
 from hilum.methods.resnet_front import ResNetFront
+from hilum.runtime.torch_runner import StoredModule, build_module
 
 
 class ResNetPart(StoredModule):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from hilum.cohort.schema import Role
-from hilum.model.conformal import COVERAGES
 from hilum.model.familiarity import SKETCH_WIDTH
 from hilum.model.model import Model
 from hilum.parts import parts_within
 from hilum.prepare.fields import FieldScales
+from hilum.tasks.conformal import COVERAGES
 
 Shape = tuple[int, ...]
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from hilum.encoders.architectures import ONNX
-from hilum.encoders.network import Network
 from hilum.model.model import Model
 from hilum.parts import Part, parts_within
+from hilum.runtime.architectures import ONNX
+from hilum.runtime.network import Network
 
 
 def networks_of(model: Model) -> list[Network]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.encoders.gallery import Gallery
-from hilum.encoders.network import Network
 from hilum.errors import HilumError
+from hilum.features.image_store import ImageStore
 from hilum.methods.inputs import Inputs
 from hilum.model.export import in_float32, networks_of, with_networks
 from hilum.model.model import Model
+from hilum.runtime.network import Network
 
 NETWORK_TOLERANCE = 0.001
 """As a share of a network's largest output. A head may ignore a made-up image's features."""
@@ -72,9 +72,9 @@ def check_export(original: Model, exported: Model, cohort: Cohort) -> Agreement:
 
 def _decoded(cohort: Cohort) -> Cohort:
     """Pixels in memory are never cached, so a stored embedding cannot stand in for a network."""
-    gallery = Gallery()
+    image_store = ImageStore()
     images = {
-        name: np.array(list(gallery.pictures(sources)), dtype=object)
+        name: np.array(list(image_store.pictures(sources)), dtype=object)
         for name, sources in cohort.images.items()
     }
     return replace(cohort, images=images)

@@ -1,6 +1,6 @@
 """What a user may say when exporting."""
 
-from hilum.cohort.options import FileOptions
+from hilum.tables.options import FileOptions
 
 
 class ExportOptions(FileOptions):

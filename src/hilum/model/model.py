@@ -11,10 +11,7 @@ from pydantic import Field
 
 from hilum.cohort.cases import Cohort
 from hilum.cohort.schema import Schema
-from hilum.cohort.table import TableSource
 from hilum.methods.inputs import Inputs
-from hilum.model.conformal import Conformal
-from hilum.model.decision import OperatingPoint, Prevalence, at_shares, expected_shares
 from hilum.model.familiarity import Familiarity
 from hilum.model.options import PredictOptions
 from hilum.model.prediction import Prediction, Unseen
@@ -22,6 +19,9 @@ from hilum.model.profile import Profile
 from hilum.model.scorer import Scorer
 from hilum.options import parse_options
 from hilum.parts import Array, Part
+from hilum.tables.table import TableSource
+from hilum.tasks.conformal import Conformal
+from hilum.tasks.operating_point import OperatingPoint, Prevalence, at_shares, expected_shares
 
 NO_INPUT = "No usable input: every column that the model reads is empty or unknown in this row."
 
@@ -134,7 +134,7 @@ class Model(Part):
         errors = cohort.errors.astype(object)
         for column, sources in cohort.images.items():
             for case, source in enumerate(sources):
-                if not errors[case] and (failure := raw.gallery.failure(source)):
+                if not errors[case] and (failure := raw.image_store.failure(source)):
                     errors[case] = f"Column {column!r}: {failure}"
         usable = cohort.filled()
         for name, levels in self.familiarity.fields.levels.items():

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from hilum.cohort.options import FileOptions
 from hilum.options import PrevalenceOption, RayOption
+from hilum.tables.options import FileOptions
 
 
 class AnswerOptions(FileOptions):

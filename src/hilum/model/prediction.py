@@ -12,11 +12,11 @@ from hilum.cohort.cases import Cohort
 from hilum.cohort.headers import AN_ID, reason_to_ignore
 from hilum.cohort.new_cases import NewCases
 from hilum.cohort.schema import Role, Schema
-from hilum.cohort.table import LONG_PART_SIZE, Table, TableSource, read_in_parts
 from hilum.console import progress, say
-from hilum.encoders.galleries import CASES_WITH_IMAGES, galleries_at
+from hilum.features.image_stores import CASES_WITH_IMAGES, image_stores_at
 from hilum.methods.inputs import Inputs
 from hilum.model.options import PredictOptions
+from hilum.tables.table import LONG_PART_SIZE, Table, TableSource, read_in_parts
 
 if TYPE_CHECKING:
     from hilum.model.model import Model
@@ -48,15 +48,15 @@ class Prediction:
 
     def _batches(self) -> Iterator[tuple[Inputs, pd.DataFrame]]:
         """The cases that are scored together, and their `row_identifiers`."""
-        with galleries_at(self._options.ray) as galleries:
+        with image_stores_at(self._options.ray) as image_stores:
             for part in self._parts:
                 cohort = self._cases.read(part)
                 identifiers = row_identifiers(part, self._model.table_schema)
                 step = CASES_WITH_IMAGES if cohort.images else CASES_AT_ONCE
-                for run in _runs(np.arange(len(part)), max(galleries.cases_each, step)):
-                    gallery = galleries.of(cohort.take(run).images)
+                for run in _runs(np.arange(len(part)), max(image_stores.cases_each, step)):
+                    image_store = image_stores.of(cohort.take(run).images)
                     for rows in _runs(run, step):
-                        yield Inputs(cohort.take(rows), gallery), identifiers.iloc[rows]
+                        yield Inputs(cohort.take(rows), image_store), identifiers.iloc[rows]
 
     def answers(self, *, bar: bool = False) -> Iterator[pd.DataFrame]:
         """A frame per batch. A `bar` takes over standard output until the last."""

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
-from hilum.audit.duplicates import matches
-from hilum.audit.fingerprint import LENGTH
-from hilum.audit.survey import Survey
+from hilum.checks.duplicates import matches
+from hilum.checks.fingerprint import LENGTH
+from hilum.checks.survey import Survey
 from hilum.cohort.cases import Cohort
-from hilum.encoders.gallery import Gallery
+from hilum.features.image_store import ImageStore
 from hilum.parts import Array, Part
 
 SPARE_BITS = 6
@@ -34,8 +34,8 @@ class TrainingPatients(Part):
         return self
 
     @classmethod
-    def of(cls, cohort: Cohort, gallery: Gallery, surveys: dict[str, Survey]) -> Self:
-        plain, with_id = _record_hashes(cohort, gallery)
+    def of(cls, cohort: Cohort, image_store: ImageStore, surveys: dict[str, Survey]) -> Self:
+        plain, with_id = _record_hashes(cohort, image_store)
         holders = pd.Series(cohort.groups).groupby(plain).transform("nunique").to_numpy()
         # Many patients are men of 50, so a short record identifies one only together with his id.
         needed = 2 * np.log2(len(set(cohort.groups))) + SPARE_BITS
@@ -55,8 +55,8 @@ class TrainingPatients(Part):
                 shared[present[pairs[:, 0]]] = True
         return shared
 
-    def share_a_record(self, cohort: Cohort, gallery: Gallery) -> np.ndarray:
-        plain, with_id = np.isin(_record_hashes(cohort, gallery), self.records)
+    def share_a_record(self, cohort: Cohort, image_store: ImageStore) -> np.ndarray:
+        plain, with_id = np.isin(_record_hashes(cohort, image_store), self.records)
         return plain | with_id
 
     def share_an_id(self, cohort: Cohort) -> np.ndarray:
@@ -67,11 +67,11 @@ def _record(cohort: Cohort) -> dict[str, np.ndarray]:
     return dict(sorted({**cohort.texts, **cohort.numbers, **cohort.categories}.items()))
 
 
-def _record_hashes(cohort: Cohort, gallery: Gallery) -> np.ndarray:
+def _record_hashes(cohort: Cohort, image_store: ImageStore) -> np.ndarray:
     """[2, cases]: of the notes and fields; and of those with the id and the image files."""
     frame = pd.DataFrame(_record(cohort), index=range(len(cohort)))
     plain = [repr(row) for row in frame.to_numpy(object).tolist()]
-    files = [[gallery.digest(source) for source in cells] for cells in cohort.images.values()]
+    files = [[image_store.digest(source) for source in cells] for cells in cohort.images.values()]
     with_id = [repr(parts) for parts in zip(plain, cohort.patients, *files, strict=True)]
     digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in plain + with_id)
     return np.frombuffer(b"".join(digests), np.int64).reshape(2, -1)

@@ -9,16 +9,16 @@ import numpy as np
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
 
 from hilum.errors import HilumError
-from hilum.methods.blend import Blend
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Predictor
 from hilum.methods.registry import method_named
+from hilum.methods.stacking import Stacking
 from hilum.parts import Part
 from hilum.prepare.blanking import Blanking
 from hilum.prepare.preparation import Preparation
 from hilum.probability import softmax
 
-CALIBRATION_PULL = 2.0
+CALIBRATION_PENALTY = 2.0
 
 
 class Scorer(Part):
@@ -26,7 +26,7 @@ class Scorer(Part):
     preparation: Preparation
     blanking: dict[str, Blanking]
     predictor: SerializeAsAny[Predictor]
-    calibration: Blend
+    calibration: Stacking
     """A temperature, and an offset per class."""
     from_folder: bool = Field(default=False, exclude=True)
 
@@ -81,11 +81,11 @@ class Scorer(Part):
             ) from error
 
 
-def fit_calibration(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Blend:
+def fit_calibration(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Stacking:
     """On the rows of `logits` that are not NaN. Few patients change them little."""
-    unchanged = Blend(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
+    unchanged = Stacking(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
     known = ~np.isnan(logits).any(axis=1)
     if not known.any():
         return unchanged
     weights = np.full(known.sum(), len(np.unique(groups[known])) / known.sum())
-    return unchanged.refitted(logits[None, known], labels[known], weights, CALIBRATION_PULL)
+    return unchanged.refitted(logits[None, known], labels[known], weights, CALIBRATION_PENALTY)

@@ -4,11 +4,11 @@ import textwrap
 from typing import Any
 
 from hilum.console import printable
-from hilum.evaluation.scorecard import HEADLINE
 from hilum.evaluation.wording import METRIC_NAMES, population, with_interval
 from hilum.report.pages import readable, render
 from hilum.report.plots import Axis, interval_plot
 from hilum.report.terminal import aligned
+from hilum.stats.scorecard import HEADLINE
 
 TIME_COLUMNS = ["Training", "Encoding", "Prediction"]
 TIMES = (

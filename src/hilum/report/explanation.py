@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from hilum.explain.probe import NOTHING
+from hilum.attribution.probe import NOTHING
 from hilum.prepare.blanking import Blanking
 from hilum.report.pages import render
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from hilum.audit.finding import Finding
+from hilum.checks.finding import Finding
 from hilum.report.pages import render
 
 

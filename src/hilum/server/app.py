@@ -9,7 +9,6 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from hilum import __version__
-from hilum.cohort.write import delimited
 from hilum.report.explanation import render_case
 from hilum.server import description
 from hilum.server.cases import Service, preview_of, rows_of
@@ -21,6 +20,7 @@ from hilum.server.pages import add_pages
 from hilum.server.refusals import response_to
 from hilum.server.tables import FILES, TABLE, UploadedTable
 from hilum.server.worker import BATCH, Worker
+from hilum.tables.write import delimited
 
 UNKNOWN_NAMED = 20
 _OBJECT, _TEXT = {"type": "object"}, {"type": "string"}

@@ -7,18 +7,19 @@ from typing import Any
 import pandas as pd
 from PIL import Image
 
+from hilum.attribution.case import explain_case
 from hilum.cohort.cases import Cohort
-from hilum.cohort.headers import AN_ID, header_key, reason_to_ignore
+from hilum.cohort.headers import AN_ID, reason_to_ignore
 from hilum.cohort.records import read_records
 from hilum.cohort.schema import INPUT_ROLES, Column, Role
 from hilum.errors import HilumError, nearest_names
-from hilum.explain.case import explain_case
 from hilum.imaging.read import read_picture
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.server.form import FormPart
 from hilum.server.options import ServeOptions
 from hilum.server.refusals import too_large
+from hilum.tables.headers import header_key
 
 MAX_NOTE_BYTES = 1_000_000
 MAX_FIELD_BYTES = 1000

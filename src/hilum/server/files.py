@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from hilum.cohort.cells import quoted
 from hilum.cohort.paths import name_key
 from hilum.errors import HilumError
 from hilum.server.form import FormPart
+from hilum.tables.cells import quoted
 
 Steps = tuple[str, ...]
 

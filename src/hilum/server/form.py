@@ -12,8 +12,8 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 from starlette.exceptions import HTTPException
 
-from hilum.cohort.limits import MAX_COLUMNS
 from hilum.server.refusals import too_large
+from hilum.tables.limits import MAX_COLUMNS
 
 MAX_PARTS = MAX_COLUMNS
 LONGEST_NAME = 1000

@@ -12,7 +12,7 @@ import uvicorn
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.model.folder import ModelSource, load
-from hilum.model.made_up import made_up_cases
+from hilum.model.synthetic_cases import made_up_cases
 from hilum.options import parse_options
 from hilum.server.app import build_app
 from hilum.server.cases import Service

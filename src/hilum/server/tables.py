@@ -7,20 +7,20 @@ import pandas as pd
 from starlette.exceptions import HTTPException
 
 from hilum.cohort.cases import Cohort
-from hilum.cohort.cells import as_text, mapped, quoted
 from hilum.cohort.inputs import is_note_file
-from hilum.cohort.limits import check_limit
 from hilum.cohort.new_cases import NewCases
-from hilum.cohort.options import FileOptions
 from hilum.cohort.records import read_records
 from hilum.cohort.schema import Column, Role
-from hilum.cohort.sources import Upload
-from hilum.cohort.table import Table, read_table
 from hilum.errors import HilumError
 from hilum.model.prediction import identified, row_identifiers
 from hilum.server.cases import Record, Service, value_of
 from hilum.server.files import UploadedFiles
 from hilum.server.form import LONGEST_NAME, FormPart
+from hilum.tables.cells import as_text, mapped, quoted
+from hilum.tables.limits import check_limit
+from hilum.tables.options import FileOptions
+from hilum.tables.sources import Upload
+from hilum.tables.table import Table, read_table
 
 MAX_ROWS = 10_000
 TABLE, FILES = "table", "files"

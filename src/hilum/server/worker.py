@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
 
-from hilum.cohort.numbers import parse_number
-from hilum.cohort.units import read_unit
 from hilum.console import silence
+from hilum.tables.numbers import parse_number
+from hilum.tables.units import read_unit
 
 BATCH = 32
 

@@ -12,9 +12,9 @@ from accelerate.state import is_initialized
 from accelerate.utils import AutocastKwargs, DistributedDataParallelKwargs, broadcast_object_list
 
 from hilum.console import progress, say
-from hilum.encoders.device import device_and_precision
 from hilum.errors import HilumError
 from hilum.machine import allowed_cores
+from hilum.runtime.device import device_and_precision
 from hilum.training.cases import TrainingCases
 from hilum.training.checkpoint import Checkpoint, Snapshot, Tensors
 from hilum.training.learner import Learner, Step

@@ -1,1 +1,1 @@
-"""The verbs."""
+"""One file or package per command."""

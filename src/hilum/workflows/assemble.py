@@ -13,11 +13,11 @@ from hilum.assembly.join import PATIENT, STUDY, join
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.recipe import Recipe
 from hilum.assembly.result import Assembly, Outputs
-from hilum.cohort.table import TableSource
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.files import check_output
 from hilum.options import parse_options
+from hilum.tables.table import TableSource
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike] | None

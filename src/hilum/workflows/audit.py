@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hilum.audit.finding import Finding, Severity
+from hilum.checks.describe import describe_findings
+from hilum.checks.finding import Finding, Severity
 from hilum.cohort.load import read_training
-from hilum.cohort.table import TableSource
-from hilum.encoders.gallery import Gallery
+from hilum.features.image_store import ImageStore
 from hilum.options import parse_options
-from hilum.report.findings import describe_findings
 from hilum.report.notebook import framed, render_findings
-from hilum.workflows.options import AuditOptions
-from hilum.workflows.setup import announced, audited, rules_of
+from hilum.tables.table import TableSource
+from hilum.validation.options import AuditOptions
+from hilum.validation.setup import announced, audited, rules_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,5 +38,5 @@ def audit(table: TableSource, label: str | None = None, **options: Any) -> Findi
     """The options are those of `hilum audit`."""
     chosen = parse_options(AuditOptions, {"label": label, **options})
     reading = announced(read_training(table, chosen, strict=False))
-    gallery = Gallery(keep_pixels=True)
-    return Findings(audited(reading, gallery, rules_of(reading, chosen), chosen.seed).findings)
+    image_store = ImageStore(keep_pixels=True)
+    return Findings(audited(reading, image_store, rules_of(reading, chosen), chosen.seed).findings)

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from hilum.cohort.cells import quoted
+from hilum.cache.store import Cache
 from hilum.cohort.image_columns import ImageColumns, no_images
 from hilum.cohort.load import read_training
-from hilum.cohort.table import TableSource
 from hilum.console import progress, say, silence
-from hilum.encoders.cache import Cache
-from hilum.encoders.galleries import galleries_at
-from hilum.encoders.gallery import Gallery
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
+from hilum.features.image_store import ImageStore
+from hilum.features.image_stores import image_stores_at
 from hilum.methods.auto import METHOD, AutoSettings
 from hilum.options import parse_options
 from hilum.prepare.blanking import Blanking
+from hilum.tables.cells import quoted
+from hilum.tables.table import TableSource
+from hilum.validation.setup import Setup, announced
 from hilum.workflows.options import EmbedOptions
-from hilum.workflows.setup import Setup, announced
 
 
 @dataclass(repr=False)
@@ -30,10 +30,10 @@ class Embedded:
     first_failure: str = ""
 
     def add(
-        self, gallery: Gallery, files: np.ndarray, encoder: ImageEncoder, blanking: Blanking
+        self, image_store: ImageStore, files: np.ndarray, encoder: ImageEncoder, blanking: Blanking
     ) -> None:
-        gallery.embeddings(list(files), encoder, blanking)
-        causes = list(filter(None, map(gallery.failure, files)))
+        image_store.embeddings(list(files), encoder, blanking)
+        causes = list(filter(None, map(image_store.failure, files)))
         self.images += int(files.astype(bool).sum()) - len(causes)
         self.fail(causes)
 
@@ -60,10 +60,10 @@ def _as_in_training(table: TableSource, settings: AutoSettings, options: EmbedOp
     if not (columns := reading.cohort.images):
         raise no_images(reading.table)
     encoder = _fitting_the_cache(settings, len(reading.cohort) * len(columns))
-    with galleries_at(options.ray) as galleries:
-        inputs = Setup.after(reading, options, galleries).inputs
+    with image_stores_at(options.ray) as image_stores:
+        inputs = Setup.after(reading, options, image_stores).inputs
         for name, files in columns.items():
-            done.add(inputs.gallery, files, encoder, inputs.blanking.get(name, Blanking()))
+            done.add(inputs.image_store, files, encoder, inputs.blanking.get(name, Blanking()))
     return done
 
 
@@ -73,13 +73,16 @@ def _unblanked(table: TableSource, settings: AutoSettings, options: EmbedOptions
         say(notice)
     say(f"Encoding {quoted(columns.headers)} whole. With --label, margins are blanked as in train.")
     encoder = _fitting_the_cache(settings, columns.cells)
-    with galleries_at(options.ray) as galleries, progress("Encoding", columns.cells) as advance:
+    with (
+        image_stores_at(options.ray) as image_stores,
+        progress("Encoding", columns.cells) as advance,
+    ):
         for paths, missing in columns:
             done.fail(missing)
-            for start in range(0, len(paths), galleries.cases_each):
-                files = paths[start : start + galleries.cases_each]
+            for start in range(0, len(paths), image_stores.cases_each):
+                files = paths[start : start + image_stores.cases_each]
                 with silence():
-                    done.add(galleries.of({"": files}), files, encoder, Blanking())
+                    done.add(image_stores.of({"": files}), files, encoder, Blanking())
                 advance(len(files))
     return done
 

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hilum.cohort.cells import counted
+from hilum.attribution.case import explain_case
+from hilum.attribution.options import ExplainOptions
+from hilum.attribution.table import explain_table
 from hilum.cohort.load import Reading, read_new
-from hilum.cohort.table import TableSource
 from hilum.console import say
 from hilum.errors import HilumError
-from hilum.explain.case import explain_case
-from hilum.explain.options import ExplainOptions
-from hilum.explain.table import explain_table
 from hilum.files import check_output, to_json, write_text
 from hilum.methods.inputs import Inputs
 from hilum.model.folder import ModelSource, load
@@ -23,6 +21,8 @@ from hilum.model.prediction import row_identifiers
 from hilum.options import parse_options
 from hilum.report.explanation import describe_case, describe_table, render_case, render_table
 from hilum.report.notebook import framed
+from hilum.tables.cells import counted
+from hilum.tables.table import TableSource
 
 
 @dataclass(frozen=True, repr=False)

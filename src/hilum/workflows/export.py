@@ -9,11 +9,8 @@ from typing import Any
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.cohort.cells import counted
 from hilum.cohort.load import read_new
-from hilum.cohort.table import TableSource
 from hilum.console import say
-from hilum.encoders.network import Network
 from hilum.errors import HilumError
 from hilum.imaging.picture import evenly
 from hilum.model.export import is_exported, networks_of, with_networks
@@ -28,10 +25,13 @@ from hilum.model.folder import (
     private_folder,
     replacing_model,
 )
-from hilum.model.made_up import made_up_cases
 from hilum.model.model import Model
+from hilum.model.synthetic_cases import made_up_cases
 from hilum.options import parse_options
+from hilum.runtime.network import Network
 from hilum.storage import MANIFEST, write_part
+from hilum.tables.cells import counted
+from hilum.tables.table import TableSource
 
 MADE_UP_CASES = 4
 MOST_ROWS = 128
@@ -97,7 +97,7 @@ def export(
 
 def _converted(network: Network) -> Network:
     say(f"Converting {network.architecture} to ONNX.")
-    from hilum.encoders.onnx_convert import to_onnx
+    from hilum.runtime.onnx_convert import to_onnx
 
     return to_onnx(network)
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from hilum.cohort.table import TableSource
-from hilum.cohort.write import write_parts
 from hilum.console import say
 from hilum.files import check_output
 from hilum.model.folder import ModelSource, load
 from hilum.model.options import PredictOptions
 from hilum.model.prediction import Prediction
 from hilum.options import parse_options
+from hilum.tables.table import TableSource
+from hilum.tables.write import write_parts
 
 Output = str | os.PathLike[str] | None
 

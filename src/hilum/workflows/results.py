@@ -7,8 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from hilum.cohort.table import TableSource
-from hilum.cohort.write import write_table
 from hilum.evaluation.public import for_sending
 from hilum.files import to_json
 from hilum.model.folder import METRICS, OUT_OF_FOLD, REPORT, replacing_model
@@ -18,6 +16,8 @@ from hilum.report.notebook import framed
 from hilum.report.terminal import describe_figures
 from hilum.report.training import render_report
 from hilum.storage import write_part
+from hilum.tables.table import TableSource
+from hilum.tables.write import write_table
 
 
 @dataclass(frozen=True, repr=False)

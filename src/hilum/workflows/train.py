@@ -11,12 +11,9 @@ import pandas as pd
 from hilum import __version__
 from hilum.cohort.load import read_training
 from hilum.cohort.schema import Task
-from hilum.cohort.table import TableSource
 from hilum.console import say
-from hilum.encoders.galleries import galleries_at
 from hilum.evaluation.summary import summarise
-from hilum.model.conformal import Conformal
-from hilum.model.decision import OperatingPoint, expected_shares, positive_for
+from hilum.features.image_stores import image_stores_at
 from hilum.model.familiarity import Familiarity
 from hilum.model.folder import check_destination
 from hilum.model.model import Model
@@ -24,14 +21,17 @@ from hilum.model.private import TrainingPatients
 from hilum.model.profile import Profile, describe
 from hilum.options import parse_options
 from hilum.probability import class_shares
+from hilum.tables.table import TableSource
+from hilum.tasks.conformal import Conformal
+from hilum.tasks.operating_point import OperatingPoint, expected_shares, positive_for
 from hilum.training.processes import is_main_process
-from hilum.workflows.fitting import Fit, Fitter, Recipe
+from hilum.validation.fitting import Fit, Fitter, Recipe
+from hilum.validation.folds import OutOfFold, cross_validate, main_folds, other_schemes
+from hilum.validation.setup import Setup, announced
+from hilum.validation.study import actions, training_study
+from hilum.validation.time_limit import TimeLimit
 from hilum.workflows.options import TrainOptions
 from hilum.workflows.results import Training
-from hilum.workflows.setup import Setup, announced
-from hilum.workflows.study import actions, training_study
-from hilum.workflows.time_limit import TimeLimit
-from hilum.workflows.validation import OutOfFold, cross_validate, main_folds, other_schemes
 
 
 def train(
@@ -51,8 +51,8 @@ def train(
         check_destination(Path(out), overwrite=chosen.overwrite)
     reading = announced(read_training(table, chosen))
     _check_decisions(chosen, reading.cohort.schema.task)
-    with galleries_at(chosen.ray) as galleries:
-        fitter = limit.fitter(Setup.after(reading, chosen, galleries), recipe, chosen.folds)
+    with image_stores_at(chosen.ray) as image_stores:
+        fitter = limit.fitter(Setup.after(reading, chosen, image_stores), recipe, chosen.folds)
         training = train_with(fitter, chosen, limit)
     if is_main_process():
         if out is not None:
@@ -88,7 +88,7 @@ def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Train
         ),
         model=model,
         out_of_fold=_out_of_fold_table(setup, folds, validated),
-        patients=TrainingPatients.of(cohort, setup.inputs.gallery, setup.audit.survey),
+        patients=TrainingPatients.of(cohort, setup.inputs.image_store, setup.audit.survey),
     )
 
 

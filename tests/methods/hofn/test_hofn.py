@@ -5,12 +5,12 @@ import pytest
 import torch
 from training.planted import cells, cohort_of, fit_and_score, planted
 
-from hilum.encoders.torch_runner import build_module
 from hilum.errors import HilumError
 from hilum.imaging.read import Picture
 from hilum.methods.hofn import METHOD
 from hilum.methods.inputs import Inputs
 from hilum.methods.resnet import split_resnet
+from hilum.runtime.torch_runner import build_module
 from hilum.storage import read_part, write_part
 
 BRIEF = {"epochs": 1, "min_epoch_steps": 2}

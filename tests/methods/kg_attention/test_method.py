@@ -10,9 +10,9 @@ import torch
 from sklearn.metrics import roc_auc_score
 from support import film
 
-from hilum.encoders.torch_runner import build_module
 from hilum.errors import HilumError
 from hilum.methods.kg_attention import METHOD
+from hilum.runtime.torch_runner import build_module
 from hilum.workflows.simulate import EXTRAS
 
 COLUMNS = ("image", *EXTRAS)

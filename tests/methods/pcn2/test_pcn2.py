@@ -4,8 +4,8 @@ import torch
 from torch.nn import functional
 from training.planted import cells, cohort_of, fit_and_score, planted
 
-from hilum.encoders import spill
 from hilum.errors import HilumError
+from hilum.features import spill
 from hilum.imaging.picture import Picture
 from hilum.methods.inputs import Inputs
 from hilum.methods.pcn2 import METHOD

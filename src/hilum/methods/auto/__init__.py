@@ -29,7 +29,7 @@ class AutoSettings(Settings):
         return image_encoder(self.image_encoder, self.image_size, regional=True, zoned=True)
 
     def within(self, inputs: Inputs, seconds: Callable[[], float]) -> tuple[Settings, list[str]]:
-        from hilum.methods.auto.economy import encoded_within
+        from hilum.methods.auto.time_budget import encoded_within
 
         return encoded_within(self, inputs, seconds)
 

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from hilum.methods.auto.predictor import Fusion
-from hilum.methods.blend import Blend
+from hilum.methods.stacking import Stacking
 from hilum.probability import class_shares
 
 PULL = 1.0
@@ -26,7 +26,7 @@ def fit_fusions(
     miscalibrated for such cases. Each set is fitted as if the other inputs were withheld.
     """
     prior = np.log(class_shares(labels, evidence.shape[2]))
-    nothing_known = Blend(weights=np.zeros(len(evidence)), offset=prior)
+    nothing_known = Stacking(weights=np.zeros(len(evidence)), offset=prior)
     fusions = []
     for members in _sets(present.shape[1]):
         cases = present[:, members].all(axis=1)

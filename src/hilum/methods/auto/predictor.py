@@ -4,10 +4,10 @@ import numpy as np
 
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.auto.sources import ImageSource, Source
-from hilum.methods.blend import Blend
 from hilum.methods.heads import Forest, Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Predictor
+from hilum.methods.stacking import Stacking
 from hilum.parts import Array, Part
 
 SMOOTHING = 0.05
@@ -37,7 +37,7 @@ class Fusion(Part):
     """Weights for the cases that have just these members."""
 
     members: list[bool]
-    blend: Blend
+    blend: Stacking
 
 
 class AutoPredictor(Predictor):

@@ -11,10 +11,10 @@ from hilum.cohort.cases import patient_weights
 from hilum.methods.baselines.predictor import BaselinePredictor
 from hilum.methods.baselines.record import Head, Record
 from hilum.methods.baselines.settings import LinearSettings, SvmSettings
-from hilum.methods.blend import Blend
 from hilum.methods.heads import Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Run
+from hilum.methods.stacking import Stacking
 from hilum.probability import log_softmax
 
 PENALTIES = (1, 10, 100, 1000)
@@ -40,11 +40,13 @@ def fit(
     return Fitted(BaselinePredictor(scales=record.scales, head=head), held_out)
 
 
-def _trial(record: Record, learn: Callable[[Record], Head], seed: int) -> tuple[Blend, np.ndarray]:
+def _trial(
+    record: Record, learn: Callable[[Record], Head], seed: int
+) -> tuple[Stacking, np.ndarray]:
     """Platt's scaling, which makes logits of an SVM's margins, and the out-of-fold logits."""
     # Each class has a margin of its own, and so a scale of its own.
     scores = record.out_of_fold(learn, seed) * np.eye(record.classes)[:, None]
-    unscaled = Blend(weights=np.ones(record.classes), offset=np.zeros(record.classes))
+    unscaled = Stacking(weights=np.ones(record.classes), offset=np.zeros(record.classes))
     scale = unscaled.refitted(scores, record.labels, patient_weights(record.groups), SCALING_PULL)
     return scale, scale(scores)
 

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hilum.encoders.torch_runner import StoredModule
 from hilum.methods.hofn.record import anova_kernels
 from hilum.methods.network_layers import Dropout
+from hilum.runtime.torch_runner import StoredModule
 
 EMBEDDING_DEVIATION = 0.05
 

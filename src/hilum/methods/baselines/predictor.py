@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from hilum.encoders.network import Network
 from hilum.methods.batching import in_batches
 from hilum.methods.heads import Forest, Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Predictor
 from hilum.parts import Array, Part
 from hilum.prepare.fields import FieldScales
+from hilum.runtime.network import Network
 
 CASES_AT_ONCE = 512
 SMOOTHING = 0.01

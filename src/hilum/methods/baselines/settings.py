@@ -15,7 +15,7 @@ LeafPatients = Annotated[int, Field(ge=MIN_PATIENTS)]
 
 class LinearSettings(Settings):
     penalty: Strength = 0
-    """The pull of the weights towards zero, 1 / C; 0 chooses it by folds of the training cases."""
+    """The L2 penalty, 1 / C; 0 chooses it by folds of the training cases."""
 
 
 class LogisticSettings(LinearSettings):

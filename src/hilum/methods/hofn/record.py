@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hilum.encoders.torch_runner import StoredModule
 from hilum.methods.network_layers import Dropout
+from hilum.runtime.torch_runner import StoredModule
 
 EMBEDDING_DEVIATION = 0.3
 

@@ -49,7 +49,7 @@ def step_text(step: Step) -> str:
 def term_counts(inputs: Inputs, sentences: Sequence[Sentence], denials: bool) -> Counter[str]:
     counts: Counter[str] = Counter()
     for _, text in sentences:
-        marked = inputs.library.term_counts(text)
+        marked = inputs.text_store.term_counts(text)
         counts.update(
             marked if denials else (term.removeprefix(DENIED_PREFIX) for term in marked.elements())
         )

@@ -13,10 +13,10 @@ import torch
 
 from hilum.cohort.cases import patient_weights
 from hilum.cohort.splits import grouped_folds
-from hilum.methods.blend import Blend
 from hilum.methods.kg_attention.features import Features
 from hilum.methods.kg_attention.network import KgAttentionNetwork
 from hilum.methods.ridge import fit_ridge
+from hilum.methods.stacking import Stacking
 from hilum.privacy import MIN_PATIENTS
 from hilum.probability import class_shares
 
@@ -76,7 +76,7 @@ class LinearStart:
         ridges = [Ridge.fit(vectors, cases, truth, groups) for vectors in inputs]
         labels = truth[cases].argmax(axis=1)
         prior = np.log(class_shares(labels, truth.shape[1]))
-        blend = Blend(weights=np.full(len(ridges), BLEND_START), offset=prior).refitted(
+        blend = Stacking(weights=np.full(len(ridges), BLEND_START), offset=prior).refitted(
             np.stack([ridge.scores[cases] for ridge in ridges]),
             labels,
             patient_weights(groups[cases]),

@@ -4,8 +4,8 @@ import re
 from weakref import WeakKeyDictionary
 
 from hilum.console import say
-from hilum.encoders.library import Library
 from hilum.errors import HilumError, nearest_names
+from hilum.features.text_store import TextStore
 from hilum.methods.inputs import Inputs
 from hilum.methods.kg_attention.meta_paths import MODALITIES, XRAY
 from hilum.methods.modality import modality_in_headers, modality_in_name
@@ -13,13 +13,13 @@ from hilum.methods.modality import modality_in_headers, modality_in_name
 _ITEM = re.compile(r"(.+?)[:：]([^:：,，]*)(?:[,，]|$)")
 
 # The fits of one run share a library, so each sentence is said once per run.
-_said: WeakKeyDictionary[Library, set[tuple[str, str]]] = WeakKeyDictionary()
+_said: WeakKeyDictionary[TextStore, set[tuple[str, str]]] = WeakKeyDictionary()
 
 
 def column_modalities(inputs: Inputs, columns: list[str], option: str) -> dict[str, str]:
     """By the option, else by the files' headers, else by the column's name; and says so."""
     given = _parsed(option, list(inputs.cohort.images))
-    said = _said.setdefault(inputs.library, set())
+    said = _said.setdefault(inputs.text_store, set())
     modalities = {}
     for column in columns:
         if modality := given.get(column):

@@ -5,12 +5,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hilum.encoders.torch_runner import StoredModule
 from hilum.methods.kg_attention.classifier import ResNet34
 from hilum.methods.kg_attention.knowledge import Knowledge
 from hilum.methods.kg_attention.meta_paths import TEXT, end_types
 from hilum.methods.kg_attention.settings import Architecture
 from hilum.methods.kg_attention.tcsan import Tcsan
+from hilum.runtime.torch_runner import StoredModule
 
 ENCODER_START = 0.01
 """The spread of the encoder's first weights. What is learned soon outweighs so small a start."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from hilum.encoders.image import ImageEncoder
-from hilum.encoders.network import Network
 from hilum.methods.inputs import Inputs
 from hilum.methods.kg_attention.features import Reader
 from hilum.methods.kg_attention.graph import Graph
 from hilum.methods.protocol import Predictor
 from hilum.parts import Array
+from hilum.runtime.network import Network
 
 CASES_AT_ONCE = 128
 

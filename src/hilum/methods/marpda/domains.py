@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hilum.console import progress
-from hilum.encoders.spill import Spill
+from hilum.features.spill import Spill
 from hilum.imaging.picture import Picture
 from hilum.methods.inputs import Inputs
 from hilum.methods.marpda.predictor import BATCH, all_maps
@@ -43,7 +43,7 @@ class Domains:
         def encoded(batch: np.ndarray) -> list[np.ndarray]:
             cohort = inputs.cohort.take(batch)
             for column in self.columns:
-                pictures = inputs.gallery.pictures(cohort.images[column], self.front.size)
+                pictures = inputs.image_store.pictures(cohort.images[column], self.front.size)
                 cells = [picture and noisy(picture) for picture in pictures]
                 cohort.images[column] = np.array(cells, dtype=object)
             return self.maps(replace(inputs, cohort=cohort), np.arange(len(batch)))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hilum.encoders.spill import Spill
+from hilum.features.spill import Spill
 from hilum.methods.inputs import Frames, Inputs
 from hilum.methods.marpda import losses
 from hilum.methods.marpda.domains import Domains

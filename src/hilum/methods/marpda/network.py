@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hilum.encoders.torch_runner import StoredModule
 from hilum.methods.network_layers import Dropout, per_case
 from hilum.methods.resnet import ResNetPart
+from hilum.runtime.torch_runner import StoredModule
 
 FEATURES = 256
 WIDTHS = (64, 64, 96, 64)

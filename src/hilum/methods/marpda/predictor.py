@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from hilum.encoders.network import Network
 from hilum.methods.batching import in_batches
 from hilum.methods.inputs import Frames, Inputs
 from hilum.methods.protocol import Predictor
 from hilum.methods.resnet_front import ResNetFront
 from hilum.parts import Array
+from hilum.runtime.network import Network
 
 BATCH = 16
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from hilum.encoders.spill import Spill
 from hilum.errors import HilumError
+from hilum.features.spill import Spill
 from hilum.methods.inputs import Frames, Inputs
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.pcn2.alphabet import PADDING, Alphabet

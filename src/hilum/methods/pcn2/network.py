@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hilum.encoders.torch_runner import StoredModule
 from hilum.methods.network_layers import Dropout, per_case
 from hilum.methods.pcn2.alphabet import PADDING
+from hilum.runtime.torch_runner import StoredModule
 
 BLOCKS = 5
 GENTLE = 0.1

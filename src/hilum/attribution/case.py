@@ -1,0 +1,130 @@
+"""The explanation of one case. Nothing is written to disk or to the cache."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from hilum.attribution.fields import field_evidence, interactions
+from hilum.attribution.images import ImageExplainer
+from hilum.attribution.memory import CaseImageStore
+from hilum.attribution.probe import Probe, probability, rounded
+from hilum.attribution.words import note_evidence
+from hilum.errors import HilumError, nearest_names
+from hilum.features.text_store import TextStore
+from hilum.methods.inputs import Inputs
+from hilum.model.model import Model, Scores
+from hilum.tables.cells import fold
+from hilum.tasks.operating_point import Prevalence, expected_shares
+
+
+def explain_case(
+    model: Model,
+    raw: Inputs,
+    *,
+    towards: str | None = None,
+    coverage: float | None = None,
+    prevalence: Prevalence | None = None,
+    maps: bool = True,
+) -> dict[str, Any]:
+    """Why `model` answers as it does for the one unprepared case in `raw`, as data fit for JSON.
+
+    Positive evidence speaks for the class `towards`, by default the predicted one. A case that
+    cannot be scored raises `HilumError` with the cause that `predict` gives. Without `maps`, an
+    image is only weighed as a whole.
+    """
+    if len(raw) != 1:
+        raise HilumError(f"One case is explained at a time, and {len(raw)} were given.")
+    asked = None if towards is None else class_index(model, towards)
+    image_store = CaseImageStore()
+    raw = replace(raw, image_store=image_store, text_store=TextStore())
+    filled = raw.cohort.filled()
+    given = [name for name in model.columns if filled[name][0]]
+    images = [
+        ImageExplainer(model, image_store, name, cells[0])
+        for name, cells in raw.cohort.images.items()
+        if maps and name in given
+    ]
+    scores = model.score(raw, coverage, prevalence)
+    if scores.errors[0]:
+        raise HilumError(scores.errors[0])
+    explained = int(scores.predictions[0]) if asked is None else asked
+    probe = Probe(model, model.scorer.prepared(raw), explained, prevalence_shift(model, prevalence))
+
+    fields = field_evidence(probe)
+    return {
+        **_answer(model, scores),
+        "towards": model.classes[explained],
+        "log_odds": rounded(probe.as_given),
+        "inputs": _input_evidence(probe, given),
+        "images": [image.evidence(probe) for image in images],
+        "notes": [
+            note_evidence(probe, name, cells[0])
+            for name, cells in raw.cohort.texts.items()
+            if name in given
+        ],
+        "fields": fields,
+        "interactions": interactions(probe, fields),
+        "attention": _attention(probe),
+        "missing": [name for name in model.columns if name not in given],
+        "unread": [name for name, has in filled.items() if has[0] and name not in given],
+    }
+
+
+def class_index(model: Model, name: str) -> int:
+    for index, known in enumerate(model.classes):
+        if fold(known) == fold(name):
+            return index
+    raise HilumError(
+        f"--towards names {name!r}, which is no class. {nearest_names(name, model.classes)}"
+    )
+
+
+def prevalence_shift(model: Model, prevalence: Prevalence | None) -> np.ndarray:
+    """[classes]: what correcting for another population adds to the logits."""
+    expected = model.expected_shares
+    if prevalence is not None:
+        expected = expected_shares(prevalence, model.table_schema.task, model.trained_shares)
+    if expected is None:
+        return np.zeros(len(model.classes))
+    return np.log(expected / model.trained_shares)
+
+
+def _answer(model: Model, scores: Scores) -> dict[str, Any]:
+    classes = model.classes
+    return {
+        "label": model.table_schema.task.label,
+        "method": model.scorer.method,
+        "prediction": classes[scores.predictions[0]],
+        "probabilities": dict(zip(classes, scores.probabilities[0].tolist(), strict=True)),
+        "prediction_set": [classes[index] for index in np.flatnonzero(scores.sets[0])],
+        "unfamiliar_inputs": [name for name, flags in scores.unfamiliar.items() if flags[0]],
+    }
+
+
+def _input_evidence(probe: Probe, given: list[str]) -> list[dict[str, Any]]:
+    """Each input withheld, and then each alone."""
+    inputs = {
+        name: [column for column in columns if column in given]
+        for name, columns in probe.inputs.by_name().items()
+    }
+    inputs = {name: columns for name, columns in inputs.items() if columns}
+    without = [probe.withheld(columns) for columns in inputs.values()]
+    alone = [probe.withheld(set(given) - set(columns)) for columns in inputs.values()]
+    return [
+        {
+            "name": name,
+            "evidence": rounded(probe.as_given - odds_without),
+            "without": probability(odds_without),
+            "alone": probability(odds_alone),
+        }
+        for name, odds_without, odds_alone in zip(
+            inputs, *probe.odds(without + alone).reshape(2, -1), strict=True
+        )
+    ]
+
+
+def _attention(probe: Probe) -> dict[str, Any] | None:
+    """Where a network with attention looked; None for any other method."""
+    attention = getattr(probe.model.scorer.predictor, "attention", None)
+    return attention and asdict(attention(probe.inputs)[0])

@@ -1,0 +1,62 @@
+"""The evidence of each field, and of fields in combination."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from hilum.attribution.probe import NOTHING, Probe, rounded
+
+CANDIDATES = 8
+"""Interactions are sought among this many fields, those with the most evidence."""
+HIGHEST_ORDER = 4
+INTERACTIONS_KEPT = 10
+
+Rows = list[dict[str, Any]]
+
+
+def field_evidence(probe: Probe) -> Rows:
+    """Each field that the model reads and the case has, withheld in turn. Strongest first."""
+    cohort = probe.inputs.cohort
+    cells, filled = cohort.numbers | cohort.categories, cohort.filled()
+    names = [name for name in probe.model.columns if name in cells and filled[name][0]]
+    evidence = probe.evidence([probe.withheld([name]) for name in names])
+    units = {column.name: column.unit for column in cohort.schema.columns}
+    rows = [
+        {"name": name, "value": cells[name].tolist()[0], "unit": units[name], "evidence": each}
+        for name, each in zip(names, rounded(evidence), strict=True)
+    ]
+    return strongest_first(rows)
+
+
+def interactions(probe: Probe, fields: Rows) -> Rows | None:
+    """What sets of fields say only together; None for a method that does not model that.
+
+    It is the alternating sum of the log-odds over every way to withhold some of the set. In a
+    factorisation network that leaves just the terms in which the whole set takes part.
+    """
+    record = getattr(probe.model.scorer.predictor, "record", None)
+    if record is None:
+        return None
+    highest = min(record.network.config["highest_order"], HIGHEST_ORDER)
+    names = [field["name"] for field in fields[:CANDIDATES]]
+    sets = [chosen for order in range(highest + 1) for chosen in combinations(names, order)]
+    # Images have a branch of their own, which would only be run again for every set.
+    changes = [probe.withheld([*chosen, *probe.inputs.cohort.images]) for chosen in sets]
+    odds = dict(zip(sets, probe.odds(changes), strict=True))
+    rows = [
+        {"fields": list(chosen), "evidence": rounded(_joint(chosen, odds))}
+        for chosen in sets
+        if len(chosen) > 1
+    ]
+    kept = strongest_first(rows)[:INTERACTIONS_KEPT]
+    return [row for row in kept if abs(row["evidence"]) >= NOTHING / 10]
+
+
+def strongest_first(rows: Rows) -> Rows:
+    return sorted(rows, key=lambda row: -abs(row["evidence"]))
+
+
+def _joint(chosen: tuple[str, ...], odds: dict[tuple[str, ...], np.floating]) -> float:
+    sizes = range(len(chosen) + 1)
+    return sum((-1) ** size * odds[gone] for size in sizes for gone in combinations(chosen, size))

@@ -1,0 +1,52 @@
+"""A map for any method on any back end: each region is smoothed away in turn."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from hilum.attribution.probe import Probe
+from hilum.imaging.picture import Picture
+from hilum.prepare.blanking import Blanking
+
+GRID = 7
+BACKDROP = 3
+"""A hidden region shows the picture shrunk to this many pixels a side: its shade, and no detail."""
+
+
+def backdrop(frame: np.ndarray) -> np.ndarray:
+    shades = Image.fromarray(frame).resize((BACKDROP, BACKDROP), Image.Resampling.BOX)
+    return np.asarray(shades.resize(frame.shape[::-1], Image.Resampling.BILINEAR))
+
+
+def hidden(frame: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    """`frame` faded into its backdrop where `cover`, from 0 to 1, says."""
+    return (frame + cover * (backdrop(frame) - frame.astype(float))).round().astype(np.uint8)
+
+
+def occlusion_map(probe: Probe, column: str, still: Picture, blanking: Blanking) -> np.ndarray:
+    """[GRID, GRID]: the fall in log-odds with each region hidden, less the median fall.
+
+    A smooth patch moves a network wherever it lies, and that is no evidence about the region.
+    """
+    frame = still.frames[0]
+    profiles = _profiles(len(frame))
+    cells = np.argwhere(kept_share(blanking, GRID, GRID) > 0)
+    covers = (np.outer(profiles[down], profiles[across]) for down, across in cells)
+    pictures = [replace(still, frames=hidden(frame, cover)[None]) for cover in covers]
+    odds = probe.odds([{column: picture} for picture in pictures])
+    heat = np.zeros((GRID, GRID))
+    heat[tuple(cells.T)] = np.median(odds) - odds
+    return heat
+
+
+def kept_share(blanking: Blanking, rows: int, columns: int, detail: int = 16) -> np.ndarray:
+    """[rows, columns]: how much of each cell of a map lies outside the blanked margins."""
+    kept = blanking.kept(rows * detail, columns * detail)
+    return kept.reshape(rows, detail, columns, detail).mean(axis=(1, 3))
+
+
+def _profiles(side: int) -> np.ndarray:
+    """[GRID, side]: 1 over a cell, fading over half of each neighbour, so that no edge is drawn."""
+    distance = np.abs((np.arange(side) + 0.5) * GRID / side - (np.arange(GRID)[:, None] + 0.5))
+    return (2 * (1 - distance)).clip(0, 1)

@@ -1,0 +1,101 @@
+"""What a model would have said had some cells of a case been different.
+
+Evidence is always a difference in the calibrated log-odds of one class against the rest.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hilum.methods.inputs import Inputs
+from hilum.model.model import Model
+from hilum.probability import softmax
+
+NOTHING = 0.01
+"""Evidence under this moves a probability by a quarter of a percentage point at most."""
+VARIANTS_AT_ONCE = 256
+
+Change = Mapping[str, Any]
+"""New cells, by column."""
+
+
+def calibrated_logits(model: Model, inputs: Inputs, shift: np.ndarray) -> np.ndarray:
+    """[cases, classes]. `shift` is the correction for prevalence."""
+    return model.scorer.calibration(model.scorer.predictor.logits(inputs)[None]) + shift
+
+
+def log_odds(logits: np.ndarray, towards: np.ndarray | int) -> np.ndarray:
+    """[cases]: of one class, or of one class per case, against the rest."""
+    own = np.arange(logits.shape[1]) == np.reshape(towards, (-1, 1))
+    return (logits * own).sum(axis=1) - np.logaddexp.reduce(np.where(own, -np.inf, logits), axis=1)
+
+
+def probability(odds: float) -> float:
+    return float(softmax(np.array([odds, 0]))[0])
+
+
+def rounded(evidence: Any) -> Any:
+    """Plain floats, without the digits that mean nothing."""
+    return (np.round(np.asarray(evidence, float), 5) + 0.0).tolist()
+
+
+@dataclass(frozen=True)
+class Probe:
+    model: Model
+    inputs: Inputs
+    """One prepared case."""
+    towards: int
+    shift: np.ndarray
+
+    @cached_property
+    def logits(self) -> np.ndarray:
+        return calibrated_logits(self.model, self.inputs, self.shift)
+
+    @property
+    def as_given(self) -> float:
+        return float(log_odds(self.logits, self.towards)[0])
+
+    def odds(self, changes: Sequence[Change]) -> np.ndarray:
+        """The log-odds under each change."""
+        batches = [
+            self.variants(changes[start : start + VARIANTS_AT_ONCE])
+            for start in range(0, len(changes), VARIANTS_AT_ONCE)
+        ]
+        logits = [calibrated_logits(self.model, batch, self.shift) for batch in batches]
+        return log_odds(np.concatenate([self.logits[:0], *logits]), self.towards)
+
+    def evidence(self, changes: Sequence[Change]) -> np.ndarray:
+        """How far the log-odds fall under each change."""
+        return self.as_given - self.odds(changes)
+
+    def withheld(self, columns: Iterable[str]) -> Change:
+        return {name: self._missing[name] for name in columns}
+
+    def l2_penalty(self) -> np.ndarray:
+        """[classes]: the slope of the log-odds with respect to the method's own logits."""
+        own = np.arange(self.inputs.class_count) == self.towards
+        rivals = softmax(np.where(own, -np.inf, self.logits[0]))
+        return (own - rivals) * self.model.scorer.calibration.weights[0]
+
+    @cached_property
+    def _missing(self) -> dict[str, Any]:
+        emptied = self.inputs.without(self.inputs.cohort.filled())
+        return {name: cells[0] for name, cells in _columns(emptied).items()}
+
+    def variants(self, changes: Sequence[Change]) -> Inputs:
+        """The case once per change."""
+        copies = self.inputs.cohort.take(np.zeros(len(changes), int))
+        variants = replace(self.inputs, cohort=copies)
+        columns = _columns(variants)
+        for row, change in enumerate(changes):
+            for name, cell in change.items():
+                columns[name][row] = cell
+        return variants
+
+
+def _columns(inputs: Inputs) -> dict[str, np.ndarray]:
+    cohort = inputs.cohort
+    return cohort.images | cohort.texts | cohort.numbers | cohort.categories

@@ -1,0 +1,161 @@
+"""What the explanations of a table's cases have in common."""
+
+import base64
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from hilum.attribution.case import class_index, explain_case
+from hilum.attribution.fields import Rows, strongest_first
+from hilum.attribution.images import as_jpeg, traceable_encoder
+from hilum.attribution.probe import NOTHING, rounded
+from hilum.console import progress, silence
+from hilum.errors import HilumError
+from hilum.methods.inputs import Inputs
+from hilum.model.model import Model
+
+MOST_OCCLUDED = 8
+"""Occlusion costs some fifty predictions a case, so only this many cases get such a map."""
+ROWS_KEPT = 30
+_SIDE = 224
+
+Case = dict[str, Any]
+
+
+def explain_table(
+    model: Model, raw: Inputs, most: int, *, towards: str | None = None, **choices: Any
+) -> dict[str, Any]:
+    """Averages over a sample of at most `most` cases. `choices` go to `explain_case`.
+
+    Signed evidence is for `towards`, else the positive class, else each case's predicted class.
+    """
+    towards = model.table_schema.task.positive if towards is None else towards
+    if towards is not None:
+        class_index(model, towards)
+    chosen = _sample(range(len(raw)), most)
+    most_mapped = len(chosen) if traceable_encoder(model) else MOST_OCCLUDED
+    filled = raw.cohort.filled()
+    pictured = [at for at in chosen if any(filled[name][at] for name in raw.cohort.images)]
+    mapped = set(_sample(pictured, most_mapped))
+    cases, failures = [], []
+    with progress("Explaining cases", len(chosen)) as advance, silence():
+        for at in chosen:
+            one = raw.take(np.array([at]))
+            try:
+                cases.append(
+                    explain_case(model, one, towards=towards, maps=at in mapped, **choices)
+                )
+            except HilumError as error:
+                failures.append({"row": at + 1, "error": str(error)})
+            advance(1)
+    if not cases:
+        raise HilumError(f"No row could be explained. Row {chosen[0] + 1}: {failures[0]['error']}")
+    groups = _grouped(cases, "towards")
+    return {
+        "label": model.table_schema.task.label,
+        "method": model.scorer.method,
+        "rows": len(raw),
+        "cases": len(cases),
+        "failures": failures,
+        "inputs": _sizes(_every(cases, "inputs")),
+        "fields": _sizes(_every(cases, "fields")),
+        "by_prediction": towards is None,
+        "classes": [_for_class(name, groups[name]) for name in model.classes if name in groups],
+    }
+
+
+def _sample(rows: Sequence[int], most: int) -> list[int]:
+    """The same every time. Even steps could fall in with a table that alternates its classes."""
+    return sorted(np.random.default_rng(0).permutation(rows)[:most].tolist())
+
+
+def _for_class(name: str, cases: list[Case]) -> dict[str, Any]:
+    words = [word for note in _every(cases, "notes") for word in note["words"]]
+    joint = [row | {"fields": sorted(row["fields"])} for row in _every(cases, "interactions")]
+    attention = [case["attention"] for case in cases if case["attention"]]
+    return {
+        "towards": name,
+        "cases": len(cases),
+        "images": list(map(_mean_image, _grouped(_every(cases, "images"), "column").values())),
+        "words": _means(words, "word", "denied"),
+        "values": _means(_banded(_every(cases, "fields")), "name", "value"),
+        "interactions": _means(joint, "fields"),
+        "meta_paths": {
+            path: rounded(np.mean([each["meta_paths"][path] for each in attention]))
+            for path in (attention[0]["meta_paths"] if attention else ())
+        },
+    }
+
+
+def _every(cases: Sequence[Case], key: str) -> Rows:
+    return [row for case in cases for row in case[key] or ()]
+
+
+def _grouped(rows: Iterable[dict[str, Any]], *keys: str) -> dict[str, Rows]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups["\0".join(str(row[key]) for key in keys)].append(row)
+    return groups
+
+
+def _sizes(rows: Rows) -> Rows:
+    """Per name, the mean size of the evidence among the cases that have it."""
+    return strongest_first(
+        [
+            {
+                "name": name,
+                "evidence": rounded(np.mean([abs(row["evidence"]) for row in group])),
+                "cases": len(group),
+            }
+            for name, group in _grouped(rows, "name").items()
+        ]
+    )
+
+
+def _means(rows: Rows, *keys: str) -> Rows:
+    """Mean signed evidence, for the groups that weigh most over all the cases."""
+    means = [
+        {key: group[0][key] for key in keys}
+        | {"evidence": rounded(np.mean([row["evidence"] for row in group])), "cases": len(group)}
+        for group in _grouped(rows, *keys).values()
+    ]
+    means.sort(key=lambda row: -abs(row["evidence"]) * row["cases"])
+    return [row for row in means if abs(row["evidence"]) >= NOTHING][:ROWS_KEPT]
+
+
+def _banded(fields: Rows) -> Rows:
+    """Numbers as the half of the table that they lie in."""
+    banded = []
+    for rows in _grouped(fields, "name").values():
+        if isinstance(rows[0]["value"], str):
+            banded += rows
+            continue
+        values = np.array([row["value"] for row in rows])
+        middle = float(np.median(values))
+        # Where most values are the highest one, as in a flag, none lies over the median.
+        high, signs = (values > middle, "≤>") if middle < values.max() else (values >= middle, "<≥")
+        banded += [
+            row | {"value": f"{signs[is_high]} {middle:.4g}"}
+            for row, is_high in zip(rows, high.tolist(), strict=True)
+        ]
+    return banded
+
+
+def _mean_image(images: Rows) -> dict[str, Any]:
+    """The mean of the first deciding frames, and of their maps."""
+    frames = [image["frames"][0] for image in images]
+    total = np.zeros((_SIDE, _SIDE))
+    for frame in frames:
+        picture = Image.open(io.BytesIO(base64.b64decode(frame["jpeg"])))
+        total += np.asarray(picture.resize(total.shape))
+    return {
+        **{key: images[0][key] for key in ("column", "technique", "blanking")},
+        "cases": len(images),
+        "counted": any(image["counted"] for image in images),
+        "map": rounded(np.mean([frame["map"] for frame in frames], axis=0)),
+        "jpeg": as_jpeg(Image.fromarray((total / len(frames)).astype(np.uint8))),
+    }

@@ -1,0 +1,93 @@
+"""The evidence of each word of a note."""
+
+from collections import defaultdict
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from hilum.attribution.fields import strongest_first
+from hilum.attribution.marking import marked_pieces
+from hilum.attribution.members import Members
+from hilum.attribution.probe import Probe, rounded
+from hilum.notes.words import Word, words
+
+MOST_VARIANTS = 96
+"""A note with more distinct words is withheld in this many runs of neighbouring words."""
+ENCODED_RUNS = 5
+"""The same for a text encoder that stands beside word counts, which tell the single words."""
+
+Unit = list[Word]
+"""What is withheld at once: all the places of one word, or a run of neighbouring words."""
+
+
+def note_evidence(probe: Probe, column: str, written: str) -> dict[str, Any]:
+    text = probe.inputs.cohort.texts[column][0]
+    found = words(text)
+    units = _by_term(found)
+    if hasattr(probe.model.scorer.predictor, "members"):
+        evidence = _of_members(probe, column, found, units)
+    else:
+        units = units if len(units) <= MOST_VARIANTS else _runs(found, MOST_VARIANTS)
+        evidence = probe.evidence([{column: _without(text, unit)} for unit in units])
+
+    by_character = np.zeros(len(text))
+    for unit, each in zip(units, evidence, strict=True):
+        for word in unit:
+            by_character[word.start : word.end] += each
+    rows = [
+        {"word": _name(text, unit), "denied": all(word.denied for word in unit), "evidence": each}
+        for unit, each in zip(units, rounded(evidence), strict=True)
+    ]
+    return {
+        "column": column,
+        "words": strongest_first(rows),
+        "pieces": marked_pieces(written, text, by_character),
+    }
+
+
+def _of_members(probe: Probe, column: str, found: list[Word], units: list[Unit]) -> np.ndarray:
+    """Exact for word counts. A run's evidence through a text encoder is shared among its words."""
+    text, members = probe.inputs.cohort.texts[column][0], Members(probe)
+    by_term: defaultdict[str, float] = defaultdict(float)
+    for member, source in enumerate(members.sources):
+        if source.columns != [column] or not found:
+            continue
+        if vocabulary := getattr(source, "vocabulary", None):
+            for term, evidence in members.term_evidence(member, vocabulary).items():
+                by_term[term] += evidence
+            continue
+        runs = _runs(found, min(ENCODED_RUNS, len(found)))
+        features, _ = source.features(
+            probe.variants([{column: _without(text, run)} for run in runs])
+        )
+        falls = members.evidence(member, features)
+        # What any shortening does to the embedding is no evidence about one run.
+        for run, evidence in zip(runs, falls - np.median(falls), strict=True):
+            for word in run:
+                by_term[word.marked_term] += evidence / len(run)
+    return np.array([by_term[unit[0].marked_term] for unit in units])
+
+
+def _by_term(found: list[Word]) -> list[Unit]:
+    places = defaultdict(list)
+    for word in found:
+        places[word.marked_term].append(word)
+    return list(places.values())
+
+
+def _runs(found: list[Word], count: int) -> list[Unit]:
+    edges = np.arange(count + 1) * len(found) // count
+    return [found[start:end] for start, end in pairwise(edges)]
+
+
+def _name(text: str, unit: Unit) -> str:
+    is_one_word = len({word.term for word in unit}) == 1
+    return unit[0].term if is_one_word else text[unit[0].start : unit[-1].end]
+
+
+def _without(text: str, unit: Unit) -> str:
+    """Never empty, since a missing note is another question."""
+    starts = [0, *(word.end for word in unit)]
+    ends = [*(word.start for word in unit), len(text)]
+    return " ".join(text[start:end] for start, end in zip(starts, ends, strict=True))

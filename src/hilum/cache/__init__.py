@@ -1,0 +1,1 @@
+"""The cache folder: features, converted encoders and checkpoints."""

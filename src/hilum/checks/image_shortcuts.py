@@ -1,0 +1,95 @@
+"""The label told from an image's margins, size, file format or contrast."""
+
+import numpy as np
+
+from hilum.checks.exhibits import captioned
+from hilum.checks.finding import AUROC, MOST_EXAMPLES, Finding, leak_severity
+from hilum.checks.margins import margin_shortcut
+from hilum.checks.probe import Probe, Signal
+from hilum.checks.survey import Survey
+from hilum.cohort.cases import Cohort
+from hilum.prepare.blanking import Blanking
+
+_SOURCES = "The classes probably come from different sources or were exported differently."
+_EXPORT = "Export every class in the same way, and check the model on another hospital's images."
+
+
+def check_images(
+    cohort: Cohort, column: str, survey: Survey, seed: int
+) -> tuple[list[Finding], Blanking | None]:
+    probe = Probe(cohort.labels, cohort.groups, survey.present, seed)
+    if not probe.possible:
+        return [], None
+    findings = []
+    if margins := margin_shortcut(survey, probe):
+        blanking = margins.blanking
+        remedy = (
+            f"Training blanks a frame of {blanking.margin:.0%} of each side and corner squares of "
+            f"{blanking.corner:.0%}, unless --no-blank is given. {_EXPORT}"
+        )
+        evidence = {"pictures": _class_averages(cohort, survey)}
+        findings.append(
+            _finding(column, "border and corner marks", margins.auroc, remedy, "", evidence)
+        )
+    for what, signal, unit, values in _side_facts(survey, probe):
+        if signal.tells:
+            detail = _typical(cohort, survey, signal, unit, values)
+            findings.append(_finding(column, what, signal.auroc, _EXPORT, detail, {}))
+    return findings, margins.blanking if margins else None
+
+
+def _side_facts(survey: Survey, probe: Probe) -> list[tuple[str, Signal, str, np.ndarray]]:
+    """Each fact's name, how well it tells the label, and a named value per case to show."""
+    cases = probe.cases
+    width, height = survey.widths[cases], survey.heights[cases]
+    size = probe.curved(np.log(np.stack([width, height, width / height], axis=1)))
+    formats = survey.formats + np.where(survey.modalities != "", " ", "") + survey.modalities
+    greys = survey.contrast.astype(int)
+    with_spread = np.concatenate([greys, greys[..., :3:-1] - greys[..., :3]], axis=2)[cases]
+    # Disease changes the greys of the middle. A setting of the export changes the rim's too.
+    zones = probe.curved(with_spread[:, 0]), probe.curved(with_spread[:, 1])
+    contrast = min(zones, key=lambda zone: (zone.tells, zone.auroc))
+    return [
+        ("size", size, "width and height", np.stack([survey.widths, survey.heights], axis=1)),
+        ("file format", probe.levels(formats[cases]), "format", formats),
+        ("contrast", contrast, "darkest and lightest grey", greys[:, 0, [0, -1]]),
+    ]
+
+
+def _typical(cohort: Cohort, survey: Survey, signal: Signal, unit: str, values: np.ndarray) -> str:
+    def typical(cases: np.ndarray) -> str:
+        own = values[cases & survey.present]
+        if own.dtype == object:
+            levels, counts = np.unique(own, return_counts=True)
+            return f"{counts.max() / len(own):.0%} {levels[counts.argmax()]}"
+        return "({:.0f}, {:.0f})".format(*np.median(own, axis=0))
+
+    inside = cohort.labels == signal.label
+    name = cohort.schema.task.classes[signal.label]
+    return f" Typical {unit} of {name}: {typical(inside)}; of the rest: {typical(~inside)}."
+
+
+def _class_averages(cohort: Cohort, survey: Survey) -> list[dict[str, str]]:
+    averages = []
+    for label, name in enumerate(cohort.schema.task.classes):
+        if (cases := survey.present & (cohort.labels == label)).any():
+            average = survey.thumbnails[cases].mean(axis=0).astype(np.uint8)
+            averages.append(captioned(average, f"Average image of {name}"))
+    return averages[: 2 * MOST_EXAMPLES]
+
+
+def _finding(
+    column: str, what: str, auroc: float, remedy: str, detail: str, evidence: dict[str, list]
+) -> Finding:
+    told = f"The label can be told from the {what} of {column!r} alone (AUROC {auroc:.2f})."
+    return Finding(
+        kind="image-shortcut",
+        severity=leak_severity(auroc),
+        columns=[column],
+        message=f"{told}{detail} {_SOURCES}",
+        public_message=f"{told} {_SOURCES}",
+        remedy=remedy,
+        effect=auroc,
+        measure=AUROC,
+        evidence=evidence,
+    )

@@ -1,0 +1,54 @@
+"""Every check, and what training should do about the results."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hilum.checks.columns import check_columns
+from hilum.checks.duplicates import check_duplicates
+from hilum.checks.finding import Finding, Severity
+from hilum.checks.image_shortcuts import check_images
+from hilum.checks.notes import check_notes
+from hilum.checks.records import check_records
+from hilum.checks.sites import check_sites
+from hilum.checks.survey import Survey, survey_images
+from hilum.cohort.cases import Cohort
+from hilum.features.image_store import ImageStore
+from hilum.prepare.blanking import Blanking
+from hilum.prepare.leaks import find_leaks
+from hilum.prepare.preparation import Rules
+
+
+@dataclass(frozen=True)
+class Audit:
+    findings: list[Finding]
+    """Worst first."""
+    groups: np.ndarray
+    """The cohort's groups, merged wherever patients share a picture."""
+    blanking: dict[str, Blanking]
+    """For each image column whose margins tell the label."""
+    survey: dict[str, Survey]
+
+
+def audit_cohort(cohort: Cohort, image_store: ImageStore, rules: Rules, seed: int = 0) -> Audit:
+    surveys = survey_images(cohort, image_store)
+    findings, groups = check_duplicates(cohort, surveys, image_store)
+    merged = replace(cohort, groups=groups)
+
+    leaks = find_leaks(merged, rules.mask_words)
+    findings += check_notes(merged, leaks, rules.mask)
+    if not rules.mask:
+        leaks = find_leaks(merged, (), mask=False)
+    findings += check_columns(merged, leaks.columns, rules.keep)
+    findings += check_sites(merged, seed)
+
+    blanking = {}
+    for column, survey in surveys.items():
+        shortcuts, margins = check_images(merged, column, survey, seed)
+        findings += shortcuts
+        if margins:
+            blanking[column] = margins
+
+    findings += check_records(cohort)
+    findings.sort(key=lambda finding: list(Severity).index(finding.severity))
+    return Audit(findings, groups, blanking, surveys)

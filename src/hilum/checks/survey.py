@@ -1,0 +1,92 @@
+"""One pass over the images, keeping a few kilobytes of each."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hilum.checks.fingerprint import LENGTH, fingerprint
+from hilum.cohort.cases import Cohort
+from hilum.console import progress
+from hilum.features.image_store import SIZE, ImageStore
+from hilum.imaging.read import Picture
+
+CELLS = 32
+"""A thumbnail's side."""
+
+_QUANTILES = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
+_RIM = SIZE // 5
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One image column. Every array has an entry per case, zero or "" where none is `present`."""
+
+    present: np.ndarray
+    thumbnails: np.ndarray
+    """[cases, CELLS, CELLS]: each cell's mean grey."""
+    edges: np.ndarray
+    """The same shape: each cell's range of greys, which shows a mark too thin to move the mean."""
+    widths: np.ndarray
+    heights: np.ndarray
+    formats: np.ndarray
+    modalities: np.ndarray
+    contrast: np.ndarray
+    """[cases, 2, quantiles]: grey levels of the middle, and of the rim around it."""
+    fingerprints: np.ndarray
+    """[cases, LENGTH] float16. They identify pictures, so they are private."""
+
+    @classmethod
+    def empty(cls, cases: int) -> Self:
+        return cls(
+            present=np.zeros(cases, bool),
+            thumbnails=np.zeros((cases, CELLS, CELLS), np.uint8),
+            edges=np.zeros((cases, CELLS, CELLS), np.uint8),
+            widths=np.zeros(cases, int),
+            heights=np.zeros(cases, int),
+            formats=np.full(cases, "", object),
+            modalities=np.full(cases, "", object),
+            contrast=np.zeros((cases, 2, len(_QUANTILES)), np.uint8),
+            fingerprints=np.zeros((cases, LENGTH), np.float16),
+        )
+
+    def record(self, case: int, picture: Picture) -> None:
+        frame = middle_frame(picture)
+        self.present[case] = True
+        self.thumbnails[case] = _pooled(frame.astype(np.uint16), np.add) // (SIZE // CELLS) ** 2
+        self.edges[case] = _pooled(frame, np.maximum) - _pooled(frame, np.minimum)
+        self.widths[case], self.heights[case] = picture.width, picture.height
+        self.formats[case], self.modalities[case] = picture.format, picture.modality or ""
+        self.contrast[case] = _grey_quantiles(frame)
+        self.fingerprints[case] = fingerprint(frame)
+
+
+def survey_images(cohort: Cohort, image_store: ImageStore) -> dict[str, Survey]:
+    """An image that cannot be read is not `present`; `gallery.failure` says why."""
+    surveys = {name: Survey.empty(len(cohort)) for name in cohort.images}
+    with progress("Reading images", len(cohort) * len(surveys)) as advance:
+        for name, sources in cohort.images.items():
+            for case, picture in enumerate(image_store.pictures(sources)):
+                if picture:
+                    surveys[name].record(case, picture)
+                advance(1)
+    return surveys
+
+
+def middle_frame(picture: Picture) -> np.ndarray:
+    return picture.frames[len(picture.frames) // 2]
+
+
+def _pooled(frame: np.ndarray, combine: np.ufunc) -> np.ndarray:
+    for _ in range(2):
+        bands = np.ascontiguousarray(frame).reshape(CELLS, SIZE // CELLS, -1)
+        frame = combine.reduce(bands, axis=1, dtype=frame.dtype).T
+    return frame
+
+
+def _grey_quantiles(frame: np.ndarray) -> list[np.ndarray]:
+    whole, middle = (
+        np.bincount(part[::2, ::2].ravel(), minlength=256).cumsum()
+        for part in (frame, frame[_RIM:-_RIM, _RIM:-_RIM])
+    )
+    return [counts.searchsorted(_QUANTILES * counts[-1]) for counts in (middle, whole - middle)]

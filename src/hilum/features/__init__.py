@@ -1,0 +1,1 @@
+"""Decoded images and embeddings, each computed once, here or on a Ray cluster."""

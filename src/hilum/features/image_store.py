@@ -1,0 +1,161 @@
+"""Pixels and embeddings of images, each decoded and encoded once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from hilum.cache.store import Cache, cache_key
+from hilum.console import progress
+from hilum.encoders.image import ImageEncoder
+from hilum.errors import HilumError
+from hilum.features.pixels import packed, resized, unpacked
+from hilum.features.spill import Spill
+from hilum.imaging.read import READER_VERSION, ImageSource, Picture, content_digest, read_picture
+from hilum.machine import ahead
+from hilum.prepare.blanking import Blanking
+
+SIZE = 224
+BATCH = 16
+
+Source = ImageSource | Picture
+"""A `Picture` stands for pixels made in memory, such as noisy ones. It is never cached."""
+
+Result = TypeVar("Result")
+
+
+class ImageStore:
+    """An image that cannot be read counts as absent, and its cause is kept for `failure`.
+
+    Only files are cached: an upload leaves nothing behind. `keep_pixels` caches decoded frames
+    too, for training, which looks at each image more than once.
+    """
+
+    def __init__(self, *, keep_pixels: bool = False) -> None:
+        self._keep_pixels = keep_pixels
+        self._digests: dict[ImageSource, str | None] = {}
+        self._failures: dict[ImageSource, str] = {}
+        self._embeddings = Spill()
+
+    @cached_property
+    def _cache(self) -> Cache:
+        return Cache()
+
+    def failure(self, source: Source | None) -> str:
+        return (
+            "" if source is None or isinstance(source, Picture) else self._failures.get(source, "")
+        )
+
+    def digest(self, source: Source | None) -> str | None:
+        """A hash of the content; None for no file, an unreadable one, or pixels in memory."""
+        if source is None or isinstance(source, Picture):
+            return None
+        if source not in self._digests:
+            self._digests[source] = self._attempt(content_digest, source)
+        return self._digests[source]
+
+    def pictures(
+        self, sources: Iterable[Source | None], size: int = SIZE
+    ) -> Iterator[Picture | None]:
+        """Unblanked pictures in order, decoded a little ahead on other threads."""
+        return ahead(lambda source: self.picture(source, size), sources, 2 * BATCH)
+
+    def picture(self, source: Source | None, size: int = SIZE) -> Picture | None:
+        if source is None or isinstance(source, Picture):
+            return source and resized(source, size)
+        if stored := self._stored_pixels(source, size):
+            return unpacked(stored, size)
+        picture = self._attempt(lambda source: read_picture(source, size), source)
+        if picture:
+            self._store_pixels(source, size, picture)
+        return picture
+
+    def embeddings(
+        self, sources: Sequence[Source | None], encoder: ImageEncoder, blanking: Blanking
+    ) -> list[np.ndarray | None]:
+        """[frames, width] per source, or None where there is no picture."""
+        self._digest_all(sources)
+        recipe = READER_VERSION, encoder.identity, blanking.margin, blanking.corner
+        keys = [self._embedding_key(source, index, recipe) for index, source in enumerate(sources)]
+        found: dict[bytes | int, np.ndarray] = {}
+        wanted: dict[bytes | int, Source] = {}
+        for key, source in zip(keys, sources, strict=True):
+            if source is None or key in found or key in wanted:
+                continue
+            if (known := self._recall(key, source, encoder.width)) is not None:
+                found[key] = known
+            else:
+                wanted[key] = source
+        if wanted:
+            with progress("Encoding images", len(wanted)) as advance:
+                encoded = self.encode(list(wanted.values()), encoder, blanking)
+                for (key, source), embedding in zip(wanted.items(), encoded, strict=True):
+                    if embedding is not None:
+                        found[key] = embedding
+                        self._remember(key, source, embedding)
+                    advance(1)
+        for key, source in zip(keys, sources, strict=True):
+            if key not in found and source and not self.failure(source):
+                self.picture(source, encoder.size)  # A copy of a broken file gets its own cause.
+        return [found.get(key) for key in keys]
+
+    def encode(
+        self, sources: Sequence[Source], encoder: ImageEncoder, blanking: Blanking
+    ) -> Iterator[np.ndarray | None]:
+        """Like `embeddings`, but afresh and one by one."""
+        waiting: list[np.ndarray | None] = []
+        for count, picture in enumerate(self.pictures(sources, encoder.size), start=1):
+            waiting.append(blanking.apply(picture.frames) if picture else None)
+            present = [frames for frames in waiting if frames is not None]
+            lengths = np.cumsum([0, *map(len, present)])
+            if lengths[-1] >= BATCH or count == len(sources):
+                encoded = encoder.encode(np.concatenate(present)) if present else np.zeros(0)
+                cases = iter(np.split(encoded, lengths[1:-1]))
+                yield from (None if frames is None else next(cases) for frames in waiting)
+                waiting = []
+
+    def _digest_all(self, sources: Iterable[Source | None]) -> None:
+        if len(unknown := self._undigested(sources)) > 1:
+            list(ahead(self.digest, unknown, BATCH))
+
+    def _undigested(self, sources: Iterable[Source | None]) -> list[ImageSource]:
+        files = (source for source in sources if isinstance(source, ImageSource))
+        return [source for source in dict.fromkeys(files) if source not in self._digests]
+
+    def _pixels_key(self, source: Source, size: int) -> bytes | None:
+        if not self._keep_pixels or isinstance(source, bytes) or not self.digest(source):
+            return None
+        return cache_key("pixels", self.digest(source), READER_VERSION, size)
+
+    def _stored_pixels(self, source: Source, size: int) -> bytes | None:
+        return (key := self._pixels_key(source, size)) and self._cache.get(key)
+
+    def _store_pixels(self, source: Source, size: int, picture: Picture) -> None:
+        if key := self._pixels_key(source, size):
+            self._cache.put(key, packed(picture))
+
+    def _embedding_key(self, source: Source | None, index: int, recipe: object) -> bytes | int:
+        digest = self.digest(source)
+        return cache_key("embedding", digest, recipe) if digest else index
+
+    def _recall(self, key: bytes | int, source: Source, width: int) -> np.ndarray | None:
+        if isinstance(key, int):
+            return None
+        unknown_file = key not in self._embeddings and not isinstance(source, bytes)
+        if unknown_file and (stored := self._cache.get(key)):
+            self._embeddings[key] = np.frombuffer(stored, np.float32).reshape(-1, width)
+        return self._embeddings.get(key)
+
+    def _remember(self, key: bytes | int, source: Source, embedding: np.ndarray) -> None:
+        if isinstance(key, bytes):
+            self._embeddings[key] = embedding
+            if not isinstance(source, bytes):
+                self._cache.put(key, embedding.tobytes())
+
+    def _attempt(self, read: Callable[[ImageSource], Result], source: ImageSource) -> Result | None:
+        try:
+            return read(source)
+        except HilumError as error:
+            self._failures[source] = str(error)
+            return None

@@ -1,0 +1,67 @@
+"""Lighter encoding for a time limit: no text encoder, the small image encoder, fewer pixels."""
+
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from hilum.encoders.image import DEFAULT_IMAGE_ENCODER
+from hilum.encoders.pretrained import text_encoder
+from hilum.features.image_store import SIZE
+from hilum.methods.auto import LARGER_IMAGE_ENCODER, AutoSettings
+from hilum.methods.inputs import Inputs
+
+WARMING_CASES, TRIAL_CASES = 2, 8
+SIZE_STEP, LEAST_SIZE = 28, 56
+
+
+def encoded_within(
+    settings: AutoSettings, inputs: Inputs, seconds: Callable[[], float]
+) -> tuple[AutoSettings, list[str]]:
+    """The settings whose encoding, timed on a few cases, takes no longer. See `Settings.within`."""
+    savings = []
+    needed = _projected(partial(_encode_images, settings), inputs)
+    if name := settings.text_encoder:
+        for_notes = _projected(partial(_encode_notes, name), inputs)
+        if needed + for_notes > seconds():
+            savings.append("The text encoder was left out")
+            settings = settings.model_copy(update={"text_encoder": None})
+    too_slow = bool(inputs.cohort.images) and needed > seconds()
+    if too_slow and settings.image_encoder == LARGER_IMAGE_ENCODER:
+        savings.append("The default image encoder was used")
+        size = min(settings.image_size, SIZE)
+        settings = settings.model_copy(
+            update={"image_encoder": DEFAULT_IMAGE_ENCODER, "image_size": size}
+        )
+        needed = _projected(partial(_encode_images, settings), inputs)
+        too_slow = needed > seconds()
+    if too_slow:
+        # The cost follows the number of pixels.
+        side = settings.image_size * math.sqrt(max(seconds(), 0) / needed)
+        size = min(max(int(side // SIZE_STEP) * SIZE_STEP, LEAST_SIZE), settings.image_size)
+        savings.append(f"Images were resized to {size} pixels")
+        settings = settings.model_copy(update={"image_size": size})
+    # Encoding now keeps it out of the time that one fit is thought to take.
+    _encode_images(settings, inputs)
+    return settings, savings
+
+
+def _projected(encode: Callable[[Inputs], None], inputs: Inputs) -> float:
+    """Seconds to encode all cases, from a few all over the table."""
+    cases = np.linspace(0, len(inputs) - 1, WARMING_CASES + TRIAL_CASES).astype(int)
+    encode(inputs.take(cases[:WARMING_CASES]))  # Loading the network is not timed.
+    started = time.monotonic()
+    encode(inputs.take(cases[WARMING_CASES:]))
+    return (time.monotonic() - started) * len(inputs) / TRIAL_CASES
+
+
+def _encode_images(settings: AutoSettings, inputs: Inputs) -> None:
+    for column in inputs.cohort.images:
+        inputs.image_embeddings(column, settings.load_image_encoder())
+
+
+def _encode_notes(encoder: str, inputs: Inputs) -> None:
+    for notes in inputs.cohort.texts.values():
+        inputs.text_embeddings(list(notes), text_encoder(encoder))

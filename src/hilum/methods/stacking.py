@@ -1,0 +1,43 @@
+"""A weighted sum of class scores, fitted by logistic loss. Fusion and calibration are both this."""
+
+from typing import Self
+
+import numpy as np
+
+from hilum.parts import Array, Part
+from hilum.probability import log_softmax
+
+
+class Stacking(Part):
+    weights: Array
+    """One per set of scores; never negative, so no score is ever turned upside down."""
+    offset: Array
+    """One per class."""
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        """[sets, cases, classes] to logits [cases, classes]."""
+        return np.tensordot(self.weights, scores, axes=1) + self.offset
+
+    def refitted(
+        self, scores: np.ndarray, labels: np.ndarray, case_weights: np.ndarray, l2_penalty: float
+    ) -> Self:
+        """Minimises summed loss + pull / 2 * squared distance from this blend."""
+        from scipy.optimize import minimize
+
+        sets, _, classes = scores.shape
+        start = np.concatenate([self.weights, self.offset])
+        truth = np.eye(classes)[labels]
+
+        def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
+            logarithms = log_softmax(np.tensordot(values[:sets], scores, axes=1) + values[sets:])
+            error = (np.exp(logarithms) - truth) * case_weights[:, None]
+            slope = np.concatenate([np.tensordot(scores, error, axes=2), error.sum(axis=0)])
+            moved = values - start
+            total = (
+                -case_weights @ (logarithms * truth).sum(axis=1) + l2_penalty / 2 * moved @ moved
+            )
+            return total, slope + l2_penalty * moved
+
+        bounds = [(0, None)] * sets + [(None, None)] * classes
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+        return type(self)(weights=best[:sets], offset=best[sets:])

@@ -1,0 +1,1 @@
+"""Running a stored network in PyTorch, OpenVINO or ONNX Runtime."""

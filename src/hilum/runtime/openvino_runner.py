@@ -1,0 +1,65 @@
+"""Plain vision transformers in OpenVINO, on the CPU."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from hilum.machine import allowed_cores
+from hilum.runtime.network import Network
+from hilum.runtime.openvino_graph import VitGraph
+from hilum.runtime.openvino_library import openvino
+from hilum.runtime.plain_vit import heads_of
+from hilum.runtime.pooling import pooled
+
+_PRECISIONS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
+MAX_AT_ONCE = 16
+
+
+class OpenVinoRunner:
+    """Each image runs by itself, so its features never depend on its batch."""
+
+    def __init__(self, network: Network, precision: str) -> None:
+        config, stored = network.config, network.weights
+        load = safetensors.numpy.load_file if isinstance(stored, Path) else safetensors.numpy.load
+        heads = heads_of(network.architecture, config)
+        assert heads, "only a plain vision transformer is sent here"
+        self._graph = VitGraph(load(stored), config["size"], heads)  # type: ignore[arg-type]
+        self._config = config
+        self._precision = _PRECISIONS[precision]
+        self._queues: dict[int, Any] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, **arrays: np.ndarray) -> np.ndarray:
+        pixels = arrays["pixels"]
+        features: list[Any] = [None] * len(pixels)
+
+        def pool(request: Any, index: int) -> None:
+            outputs = (tensor.data for tensor in request.output_tensors)
+            levels = [(tokens[:, 0], tokens[:, -self._graph.places :]) for tokens in outputs]
+            features[index] = pooled(levels, self._config, np)
+
+        with self._lock:
+            # One image is soonest done by all cores together, and many by a core each.
+            queue = self._queue(1 if len(pixels) == 1 else min(allowed_cores(), MAX_AT_ONCE))
+            queue.set_callback(pool)
+            for index, image in enumerate(pixels):
+                queue.start_async(image[None], index)
+            queue.wait_all()
+        return np.concatenate(features)
+
+    def _queue(self, at_once: int) -> Any:
+        if at_once not in self._queues:
+            settings = {
+                "INFERENCE_PRECISION_HINT": self._precision,
+                "INFERENCE_NUM_THREADS": allowed_cores(),
+                "NUM_STREAMS": at_once,
+                "ENABLE_HYPER_THREADING": True,
+                # The same cores decode the next images, and other processes may share them.
+                "ENABLE_CPU_PINNING": False,
+            }
+            compiled = openvino.Core().compile_model(self._graph.model, "CPU", settings)
+            self._queues[at_once] = openvino.AsyncInferQueue(compiled, at_once + 1)
+        return self._queues[at_once]

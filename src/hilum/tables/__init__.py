@@ -1,0 +1,1 @@
+"""A file to typed cells and back: formats, numbers, units and dates."""

@@ -1,0 +1,113 @@
+"""Which reader a source of cases goes to."""
+
+import io
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+
+from hilum.errors import HilumError
+from hilum.tables.class_folders import read_class_folders
+from hilum.tables.decoding import find_encoding, opened_as_text
+from hilum.tables.delimited import read_delimited
+from hilum.tables.grid import Grid, without_padding
+from hilum.tables.limits import MAX_BYTES, check_limit, check_shape, check_text_file
+from hilum.tables.options import FileOptions
+from hilum.tables.typed import read_frame, read_json_lines, read_parquet
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson")
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    folder: Path
+    grids: Callable[[], Iterator[Grid]]
+    """Reads it from the start. A DataFrame, a workbook or a folder is one grid."""
+    from_folders: bool = False
+
+
+def open_source(given: object, options: FileOptions, size: int, *, limited: bool) -> Source:
+    """Its grids hold about `size` characters. With `limited`, all of them must fit in memory."""
+    if isinstance(given, pd.DataFrame):
+        name = "The DataFrame"
+        check_shape(name, len(given) if limited else 0, given.shape[1])
+        return Source(name, Path.cwd(), lambda: iter([read_frame(given)]))
+    if isinstance(given, Upload):
+        upload = _File(given.name, "", partial(io.BytesIO, given.content), options, size, limited)
+        return Source(given.name, Path(), upload.grids)
+    if not isinstance(given, str | os.PathLike):
+        raise HilumError(f"A table is a path or a DataFrame, not a {type(given).__name__}.")
+    path, name = Path(given).expanduser().absolute(), os.fspath(given)
+    with _reading(name):
+        if path.is_dir():
+            return Source(name, path, [read_class_folders(path)].__iter__, from_folders=True)
+    file = _File(name, path.suffix.lower(), lambda: path.open("rb"), options, size, limited)
+    return Source(name, path.parent, file.grids)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or "it is a stream, and no file"
+        raise HilumError(f"{name} cannot be read: {cause}. Check the path.") from error
+
+
+@dataclass(frozen=True)
+class _File:
+    name: str
+    suffix: str
+    open: Callable[[], BinaryIO]
+    options: FileOptions
+    size: int
+    limited: bool
+
+    def grids(self) -> Iterator[Grid]:
+        with _reading(self.name), self.open() as file:
+            magic = file.read(4)
+            if self.limited or magic in _WORKBOOK_MAGIC:
+                check_limit(self.name, file.seek(0, os.SEEK_END), MAX_BYTES, "bytes")
+            file.seek(0)
+            if magic in _WORKBOOK_MAGIC:
+                from hilum.tables.workbook import read_workbook
+
+                yield read_workbook(file, self.name, self.options.sheet)
+            elif magic == b"PAR1":
+                yield from read_parquet(file, self.name, self.size, limited=self.limited)
+            else:
+                yield from self._text_grids(file)
+
+    def _text_grids(self, file: BinaryIO) -> Iterator[Grid]:
+        name, notices, rows = self.name, list[str](), 0
+        if self.limited:
+            check_text_file(name, file)
+        encoding = self.options.encoding or find_encoding(file, name, notices)
+        with opened_as_text(file, name, encoding) as text:
+            head = text.read(4096)
+            if head.count("\0") * 20 > len(head):
+                raise HilumError(
+                    f"{name} is not a table. Give CSV, TSV, Excel, Parquet or JSON Lines; for "
+                    "text in an unusual encoding, give --encoding."
+                )
+            braced = re.match(r"\s*(\[\s*)?\{", without_padding(head))
+            read = read_json_lines if braced or self.suffix in _JSON_SUFFIXES else read_delimited
+            text.seek(0)
+            for grid in read(text, name, self.size):
+                rows += grid.rows
+                check_shape(name, rows if self.limited else 0, len(grid.columns))
+                yield replace(grid, notices=notices)

@@ -1,0 +1,1 @@
+"""What is predicted: one file per kind, behind one protocol."""

@@ -1,0 +1,96 @@
+"""One fit, from unprepared cases to a calibrated scorer."""
+
+import hashlib
+import math
+import shutil
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from hilum.cache.store import CHECKPOINTS, cache_folder, cache_key
+from hilum.methods.inputs import Inputs
+from hilum.methods.protocol import Method, Run, Settings
+from hilum.methods.registry import method_named
+from hilum.model.scorer import Scorer
+from hilum.prepare.preparation import Preparation
+from hilum.validation.options import StudyOptions
+from hilum.validation.setup import Setup
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: Method
+    settings: Settings
+    seed: int
+
+    @classmethod
+    def of(cls, name: str, options: StudyOptions) -> Self:
+        method = method_named(name)
+        return cls(
+            method, method.configure(options.preset, options.changed_settings()), options.seed
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    scorer: Scorer
+    held_out: np.ndarray
+    """Calibrated probabilities of those training cases that the method held out."""
+    held_out_labels: np.ndarray
+    tables: dict[str, list[dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Fitter:
+    setup: Setup
+    recipe: Recipe
+    seconds_per_fit: float = math.inf
+
+    def fit(self, cases: np.ndarray, target: Inputs | None = None) -> Fit:
+        """Learns from `cases`, a mask. `target` is another hospital's unprepared cases."""
+        setup, recipe = self.setup, self.recipe
+        cohort = setup.cohort.take(cases)
+        preparation = Preparation.fit(cohort, setup.rules)
+        inputs = replace(setup.inputs, cohort=preparation.apply(cohort))
+        if target:
+            target = replace(inputs, cohort=preparation.apply(target.cohort))
+        which = cache_key(cases.tobytes(), target and content_digest(target)).hex()[:16]
+        run = Run(recipe.seed, self.checkpoints / which, time.monotonic() + self.seconds_per_fit)
+        fitted = recipe.method.fit(inputs, cohort.labels, recipe.settings, run, target)
+        scorer = Scorer.calibrated(recipe.method.name, preparation, inputs, cohort.labels, fitted)
+        known = ~np.isnan(fitted.held_out).any(axis=1)
+        held_out = scorer.from_logits(fitted.held_out[known])
+        return Fit(scorer, held_out, cohort.labels[known], fitted.tables)
+
+    def by_row(self) -> Self:
+        """Takes every row for a patient, inside the fit too, as a paper that splits by row does.
+
+        Its fits break the five-patient rule, so they score folds and are never saved.
+        """
+        cohort = replace(self.setup.cohort, groups=np.arange(len(self.setup.cohort)))
+        return replace(self, setup=replace(self.setup, cohort=cohort))
+
+    def discard_checkpoints(self) -> None:
+        shutil.rmtree(self.checkpoints, ignore_errors=True)
+
+    @cached_property
+    def checkpoints(self) -> Path:
+        """Named by all that a fit depends on, so that only the same run goes on from them."""
+        setup, recipe = self.setup, self.recipe
+        data = content_digest(setup.inputs), setup.cohort.labels.tobytes(), setup.inputs.blanking
+        key = cache_key(data, setup.rules, recipe.method.name, recipe.settings, recipe.seed)
+        return cache_folder() / CHECKPOINTS / key.hex()[:32]
+
+
+def content_digest(inputs: Inputs) -> str:
+    cohort = inputs.cohort
+    images = {
+        name: list(map(inputs.image_store.digest, cells)) for name, cells in cohort.images.items()
+    }
+    frame = pd.DataFrame(images | cohort.texts | cohort.numbers | cohort.categories, cohort.groups)
+    return hashlib.sha256(pd.util.hash_pandas_object(frame).to_numpy().tobytes()).hexdigest()

@@ -1,0 +1,134 @@
+"""Out-of-fold probabilities. Whatever is fitted or chosen is fitted or chosen inside the fold."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from hilum.cohort import splits
+from hilum.cohort.cases import Cohort
+from hilum.console import progress, silence
+from hilum.errors import HilumError
+from hilum.machine import allowed_cores
+from hilum.privacy import MIN_PATIENTS
+from hilum.probability import class_shares
+from hilum.tasks.operating_point import OperatingPoint
+from hilum.validation.fitting import Fitter
+from hilum.validation.options import StudyOptions
+
+MAX_FOLDS_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class OutOfFold:
+    """A row per case; NaN where the case was never scored."""
+
+    probabilities: np.ndarray
+    predictions: np.ndarray
+    commonest: np.ndarray
+    """The class shares of the cases that the scoring model learned from."""
+    alone: dict[str, np.ndarray] = field(default_factory=dict)
+    """Probabilities with every other input withheld."""
+
+
+def main_folds(cohort: Cohort, options: StudyOptions) -> np.ndarray:
+    patients = len(np.unique(cohort.groups))
+    if options.folds > patients:
+        raise HilumError(
+            f"--folds is {options.folds}, but there are {patients} separate patients (those who "
+            "share a picture count as one). Use fewer folds."
+        )
+    deal = splits.by_patient if options.split == "patient" else splits.by_row
+    return deal(cohort, options.folds, options.seed)
+
+
+def cross_validate(
+    fitter: Fitter,
+    folds: np.ndarray,
+    scheme: str = "patient",
+    *,
+    point: OperatingPoint | None = None,
+    each_alone: bool = False,
+) -> OutOfFold:
+    """Scores each numbered fold by a fit to the other cases."""
+    fitter = fitter.by_row() if scheme == "row" else fitter
+    cohort, raw = fitter.setup.cohort, fitter.setup.inputs
+    shape = len(cohort), raw.class_count
+    names = list(raw.by_name()) if each_alone else []
+    result = OutOfFold(
+        probabilities=np.full(shape, np.nan),
+        predictions=np.zeros(len(cohort), int),
+        commonest=np.full(shape, np.nan),
+        alone={name: np.full(shape, np.nan) for name in names},
+    )
+
+    def score(fold: int) -> None:
+        scored = folds == fold
+        # A patient seen at two sites must not help to score either.
+        learned = ~np.isin(cohort.groups, cohort.groups[scored])
+        if scheme == "time":
+            learned &= ~np.isnan(cohort.times)
+        if scheme in ("site", "time") and len(set(cohort.groups[learned])) < MIN_PATIENTS:
+            return
+        fit = fitter.fit(learned)
+        inputs = fit.scorer.prepared(raw.take(scored))
+        probabilities = result.probabilities[scored] = fit.scorer.probabilities(inputs)
+        result.predictions[scored] = (
+            point.fitted(fit.held_out, fit.held_out_labels).decide(probabilities)
+            if point
+            else probabilities.argmax(axis=1)
+        )
+        result.commonest[scored] = class_shares(cohort.labels[learned], raw.class_count)
+        for name in names:
+            alone = fit.scorer.probabilities(inputs.only(name)) if len(names) > 1 else probabilities
+            result.alone[name][scored] = alone
+
+    numbers = np.unique(folds[folds != splits.NEVER_SCORED]).tolist()
+    each = _side_by_side if fitter.recipe.method.quick else map
+    with progress(f"Folds by {scheme}", len(numbers)) as advance:
+        for _ in each(score, numbers):
+            advance(1)
+    return result
+
+
+def other_schemes(
+    fitter: Fitter, options: StudyOptions, affordable: Callable[[int], bool] = lambda fits: True
+) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """Probabilities from the other ways to split, and why any of them is absent."""
+    cohort = fitter.setup.cohort
+    plans = {"site": splits.by_site(cohort, options.folds)}
+    reasons = {
+        "site": "It needs two or more sites, with five patients outside each.",
+        "time": "It needs ten dated patients." if options.time else "No --time column was given.",
+    }
+    if options.time:
+        plans["time"] = splits.by_time(cohort)
+    other = "row" if options.split == "patient" else "patient"
+    reasons[other] = "Each patient has one row, so folds by row and by patient are the same."
+    if len(np.unique(cohort.groups)) < len(cohort):
+        plans[other] = main_folds(cohort, options.model_copy(update={"split": other}))
+    if "row" in plans and not fitter.recipe.method.quick:
+        # Folds by row only show the flattery, so a slow method runs one of them.
+        plans["row"][plans["row"] > 0] = splits.NEVER_SCORED
+    results = {}
+    for name, plan in plans.items():
+        if (fits := plan.max() + 1) and not affordable(fits):
+            reasons[name] = "It did not fit into --time-limit."
+        else:
+            results[name] = cross_validate(fitter, plan, name).probabilities
+    scored = {name: result for name, result in results.items() if not np.isnan(result).all()}
+    return scored, {name: reason for name, reason in reasons.items() if name not in scored}
+
+
+def _side_by_side(work: Callable[[int], None], folds: list[int]) -> Iterator[None]:
+    """Small fits gain more from running at once than from sharing each matrix product."""
+
+    def quietly(fold: int) -> None:
+        with silence():
+            work(fold)
+
+    workers = min(allowed_cores(), MAX_FOLDS_AT_ONCE)
+    with threadpool_limits(allowed_cores() // workers, "blas"), ThreadPoolExecutor(workers) as pool:
+        yield from pool.map(quietly, folds)

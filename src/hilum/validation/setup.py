@@ -1,0 +1,73 @@
+"""A table read, audited and mended: where everything that learns starts."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from hilum.checks.describe import describe_findings
+from hilum.checks.run import Audit, audit_cohort
+from hilum.cohort.cases import Cohort
+from hilum.cohort.describe import describe_roles
+from hilum.cohort.load import Reading, read_training
+from hilum.console import say
+from hilum.errors import HilumError
+from hilum.features.image_store import ImageStore
+from hilum.features.image_stores import HERE, ImageStores
+from hilum.features.text_store import TextStore
+from hilum.methods.inputs import Inputs
+from hilum.prepare.preparation import Rules
+from hilum.tables.table import TableSource
+from hilum.validation.options import AuditOptions, FeatureOptions, StudyOptions
+
+
+@dataclass(frozen=True)
+class Setup:
+    reading: Reading
+    audit: Audit
+    rules: Rules
+    cohort: Cohort
+    """With its labels. Patients who share a picture are one group."""
+    inputs: Inputs
+    """The same cases, not yet prepared: each fold fits its own preparation."""
+
+    @classmethod
+    def of(cls, table: TableSource, options: StudyOptions) -> Self:
+        return cls.after(announced(read_training(table, options)), options)
+
+    @classmethod
+    def after(
+        cls, reading: Reading, options: FeatureOptions, image_stores: ImageStores = HERE
+    ) -> Self:
+        rules = rules_of(reading, options, mask=not options.no_mask)
+        image_store = image_stores.of(reading.cohort.images, keep_pixels=True)
+        audit = audited(reading, image_store, rules, options.seed)
+        say(describe_findings(audit.findings))
+        cohort = replace(reading.cohort, groups=audit.groups)
+        blanking = {} if options.no_blank else audit.blanking
+        inputs = Inputs(cohort, image_store, TextStore(on_disk=True), blanking)
+        return cls(reading, audit, rules, cohort, inputs)
+
+
+def announced(reading: Reading) -> Reading:
+    say(describe_roles(reading.cohort.schema))
+    for notice in reading.notices:
+        say(notice)
+    return reading
+
+
+def rules_of(reading: Reading, options: AuditOptions, *, mask: bool = True) -> Rules:
+    keep = tuple(reading.table.require(name) for name in options.keep)
+    return Rules(mask_words=options.mask, mask=mask, keep=keep)
+
+
+def audited(reading: Reading, image_store: ImageStore, rules: Rules, seed: int) -> Audit:
+    """The audit opens every image, so a broken one stops the work here, before any encoding."""
+    audit = audit_cohort(reading.cohort, image_store, rules, seed)
+    for column, sources in reading.cohort.images.items():
+        if broken := [case for case, source in enumerate(sources) if image_store.failure(source)]:
+            place = reading.table.where(column, reading.cohort.rows[broken[0]])
+            others = f" {len(broken)} images in this column fail." if len(broken) > 1 else ""
+            raise HilumError(
+                f"{place}: {image_store.failure(sources[broken[0]])} To train without it, empty "
+                f"the cell.{others}"
+            )
+    return audit

@@ -1,0 +1,139 @@
+"""`adapt`: move a model to another hospital, from that hospital's unlabelled cases."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hilum.adaptation.adapt import given_shares
+from hilum.adaptation.labelled import use_labels
+from hilum.adaptation.move import Move
+from hilum.adaptation.summary import describe_adaptation, finished, score
+from hilum.cohort.cases import UNLABELLED
+from hilum.cohort.load import read_training
+from hilum.cohort.schema import Schema
+from hilum.console import say
+from hilum.errors import HilumError
+from hilum.features.image_store import ImageStore
+from hilum.methods.inputs import Inputs
+from hilum.model.folder import ModelSource, check_destination, is_model, load
+from hilum.model.model import Model
+from hilum.model.private import TrainingPatients
+from hilum.options import parse_options
+from hilum.tables.table import TableSource
+from hilum.training.processes import is_main_process
+from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.setup import Setup, announced
+from hilum.validation.study import actions, model_facts
+from hilum.workflows.adapt.fit import fit_and_move, target_inputs
+from hilum.workflows.adapt.options import FOR_A_MODEL, AdaptOptions
+from hilum.workflows.adapt.results import Adaptation
+from hilum.workflows.adapt.target import TargetTable, with_patients
+from hilum.workflows.evaluate.run import training_patients, with_label
+
+
+@dataclass(frozen=True)
+class _Work:
+    move: Move
+    table: TargetTable
+    raw: Inputs
+    trained: TrainingPatients | None
+    actions: list[str] = field(default_factory=list)
+    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    fitter: Fitter | None = None
+
+
+def adapt(
+    source: TableSource | ModelSource,
+    target: TableSource,
+    label: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Adaptation:
+    """Adapts a model, or one fitted to the labelled table `source`, to the table `target`.
+
+    The options are those of `hilum adapt`. The model is written to `out` if that is given.
+    """
+    chosen = parse_options(AdaptOptions, {"label": label, **options})
+    if out is not None:
+        check_destination(Path(out), overwrite=chosen.overwrite)
+    if is_model(source):
+        work = _from_model(load(source), target, chosen)
+    else:
+        work = _from_table(source, target, chosen)
+    adaptation = _reported(work, chosen)
+    if out is not None and is_main_process():
+        adaptation.write(Path(out), overwrite=chosen.overwrite)
+        adaptation = replace(adaptation, model=load(out))
+    if work.fitter and is_main_process():
+        work.fitter.discard_checkpoints()
+    return adaptation
+
+
+def _from_model(model: Model, target: TableSource, options: AdaptOptions) -> _Work:
+    for name in sorted(options.model_fields_set - FOR_A_MODEL):
+        flag = "set" if name == "settings" else name.replace("_", "-")
+        raise HilumError(
+            f"--{flag} is for fitting to a source table, and this model is already trained. "
+            "Leave it out, or give the source table in place of the model."
+        )
+    table = _read_target(target, with_label(model.table_schema, options.label), options)
+    for notice in model.unseen_values(table.cohort):
+        say(notice)
+    raw = Inputs(table.cohort, ImageStore(keep_pixels=True))
+    return _Work(Move.of(model, raw, options.prevalence), table, raw, training_patients(model))
+
+
+def _from_table(source: TableSource, target: TableSource, options: AdaptOptions) -> _Work:
+    recipe = Recipe.of(options.method, options)
+    if options.no_guard and (options.prevalence is not None or not recipe.method.aligns):
+        raise HilumError("--no-guard is for --method marpda without --prevalence. Leave it out.")
+    reading = announced(read_training(source, options))
+    table = _read_target(target, reading.cohort.schema, options)
+    setup = Setup.after(reading, options)
+    fitter = Fitter(setup, recipe)
+    say(f"Fitting {recipe.method.name} to {len(setup.cohort):,} cases of the source.")
+    move, fit = fit_and_move(fitter, table.cohort, options.prevalence, guard=not options.no_guard)
+    done = list(actions(setup, fit))
+    for notice in (*done, *move.before.model.unseen_values(table.cohort)):
+        say(notice)
+    trained = TrainingPatients.of(setup.cohort, setup.inputs.image_store, setup.audit.survey)
+    raw = target_inputs(fitter, table.cohort)
+    return _Work(move, table, raw, trained, done, fit.tables, fitter)
+
+
+def _read_target(target: TableSource, schema: Schema, options: AdaptOptions) -> TargetTable:
+    if options.prevalence is not None:
+        given_shares(options.prevalence, schema.task, np.ones(len(schema.task.classes)))
+    return TargetTable.read(target, schema, options)
+
+
+def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
+    """The labels come in here, once the model that needs none is made."""
+    move, image_store, trained = work.move, work.raw.image_store, work.trained
+    scored = move.before.scored
+    if not scored.all():
+        say(f"Left out {(~scored).sum()} rows of the target that could not be scored.")
+    raw, cohort = work.raw.take(scored), work.table.labelled(scored, trained, image_store)
+    known = cohort.labels != UNLABELLED
+    model, held_out = move.adapted.model, None
+    if options.use_labels:
+        model, held_out = use_labels(move, cohort.labels, options.folds, options.seed)
+        trained = with_patients(trained, cohort.take(known), image_store)
+
+    before, after = move.before.model.score(raw), model.score(raw)
+    summary = describe_adaptation(move, before, after, used_labels=options.use_labels)
+    summary |= model_facts(model) | {"actions": work.actions, "tables": work.tables}
+    if held_out is not None:
+        after = replace(after, probabilities=held_out, predictions=held_out.argmax(axis=1))
+    else:
+        del summary["decision"]["coverage"]
+    figures = {
+        when: score(cohort, scores, options.seed)
+        for when, scores in (("before", before), ("after", after))
+        if known.any()
+    }
+    exact, sent = (finished(summary, figures, private=private) for private in (True, False))
+    return Adaptation(exact, model, sent, trained)

@@ -1,0 +1,80 @@
+"""The target's table: its cases, and apart from them any labels that it has."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from hilum.adaptation.labelled import check_labels
+from hilum.adaptation.target import check_size
+from hilum.checks.survey import survey_images
+from hilum.cohort.cases import UNLABELLED, Cohort
+from hilum.cohort.load import read_new
+from hilum.cohort.schema import Schema
+from hilum.console import say
+from hilum.errors import HilumError
+from hilum.features.image_store import ImageStore
+from hilum.model.private import TrainingPatients
+from hilum.tables.headers import match_headers
+from hilum.tables.table import TableSource
+from hilum.workflows.adapt.options import AdaptOptions
+
+
+@dataclass(frozen=True)
+class TargetTable:
+    cohort: Cohort
+    """Read without its label column."""
+    labels: np.ndarray
+
+    @classmethod
+    def read(cls, table: TableSource, schema: Schema, options: AdaptOptions) -> Self:
+        """A target that cannot be adapted on fails here, before the long work."""
+        reading = read_new(table, schema, options)
+        cohort, notices = reading.cohort, reading.notices
+        labels = cohort.labels
+        has_labels = match_headers({schema.task.label}, reading.table.columns)
+        if has_labels or reading.table.from_folders or options.use_labels:
+            try:
+                labelled = read_new(table, schema, options, labelled=True)
+                labels, notices = labelled.cohort.labels, labelled.notices
+            except HilumError as error:
+                if options.use_labels:
+                    raise
+                notices.append(f"The target's labels were not read. {error}")
+        for notice in notices:
+            say(notice)
+        check_size(cohort.groups)
+        if options.use_labels:
+            check_labels(labels, cohort.groups)
+        return cls(cohort, labels)
+
+    def labelled(
+        self, scored: np.ndarray, trained: TrainingPatients | None, image_store: ImageStore
+    ) -> Cohort:
+        """The `scored` cases with their labels, less those of patients who were in training."""
+        cohort = replace(self.cohort, labels=self.labels).take(scored)
+        known = cohort.labels != UNLABELLED
+        if trained is None or not known.any():
+            return cohort
+        seen = trained.share_a_picture(len(cohort), survey_images(cohort, image_store))
+        seen = np.isin(
+            cohort.groups, cohort.groups[seen | trained.share_a_record(cohort, image_store)]
+        )
+        if count := len(np.unique(cohort.groups[seen & known])):
+            say(f"Left out the labels of {count} patients whose picture or record was in training.")
+        return replace(cohort, labels=np.where(seen, UNLABELLED, cohort.labels))
+
+
+def with_patients(
+    trained: TrainingPatients | None, cohort: Cohort, image_store: ImageStore
+) -> TrainingPatients:
+    """`trained`, and the patients of `cohort` too."""
+    new = TrainingPatients.of(cohort, image_store, survey_images(cohort, image_store))
+    if trained is None:
+        return new
+    pictures = [*trained.fingerprints.values(), *new.fingerprints.values()]
+    return TrainingPatients(
+        ids=sorted({*trained.ids, *new.ids}),
+        records=np.union1d(trained.records, new.records),
+        fingerprints={str(number): each for number, each in enumerate(pictures)},
+    )

@@ -1,0 +1,48 @@
+"""What a user may say to `compare`. Each docstring is the option's help."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from hilum.errors import HilumError
+from hilum.options import PrevalenceOption
+from hilum.validation.options import StudyOptions
+
+
+def _values(given: Any) -> Any:
+    if isinstance(given, str):
+        return [value.strip() for value in given.split(",") if value.strip()]
+    return given
+
+
+class CompareOptions(StudyOptions):
+    methods: tuple[str, ...] = ()
+    """The runs: auto, hofn:no-ims (an ablation), hofn:all (every one) or hofn:key=value."""
+    sweep: dict[str, Annotated[list[Any], BeforeValidator(_values), Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
+    """A run for each value of a setting: key=a,b,c. Several sweeps are run one by one."""
+    first_folds: PositiveInt | None = None
+    """Score only this many of the folds: sooner, with wider intervals."""
+    target: Path | None = None
+    """Adapt each run to this table of another hospital, whose labels only score the runs."""
+    prevalence: Annotated[PrevalenceOption, Field(description=None)] = None
+    """With --target: its expected share of the positive class, or CLASS=0.1,CLASS=0.9."""
+    no_guard: bool = False
+    """With --target: score an aligned network as it is, without the checks of adapt."""
+    fresh: bool = False
+    """Fit again what an earlier comparison has finished."""
+    out: Path | None = None
+    """A folder for comparison.html and comparison.json."""
+
+    def check_fits(self, *, with_target: bool) -> None:
+        """An option that would have no effect is refused."""
+        idle = ("folds", "first_folds", "split") if with_target else ("prevalence", "no_guard")
+        for name in self.model_fields_set.intersection(idle):
+            raise HilumError(
+                f"--{name.replace('_', '-')} has no effect {'with' if with_target else 'without'} "
+                "--target. Leave it out."
+            )
+        if self.no_guard and self.prevalence is not None:
+            raise HilumError("--no-guard uses no --prevalence. Give one or the other.")

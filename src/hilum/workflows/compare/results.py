@@ -1,0 +1,90 @@
+"""The figures of a comparison, as its runs finish."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from hilum.evaluation.paired import Answers
+from hilum.files import to_json, write_text
+from hilum.report.comparison import describe_comparison, render_comparison
+from hilum.stats.metrics import headcount
+from hilum.validation.fitting import Recipe
+from hilum.workflows.compare.outcome import Outcome
+from hilum.workflows.compare.trials import Trial
+
+PAGE, FIGURES = "comparison.html", "comparison.json"
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    metrics: dict[str, Any]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.metrics[key]
+
+    def __repr__(self) -> str:
+        return describe_comparison(self.metrics)
+
+    def report(self) -> str:
+        """The table and the plots, as HTML."""
+        return render_comparison(self.metrics)
+
+    def write(self, folder: Path) -> None:
+        write_text(to_json(self.metrics), folder / FIGURES)
+        write_text(self.report(), folder / PAGE)
+
+
+class Standings:
+    def __init__(self, trial: Trial, seed: int, unsafe: list[str]) -> None:
+        self._scored, self._compared, self._seed = trial.scored, trial.compared, seed
+        self._facts = trial.facts | {"unsafe": unsafe}
+        self._rows: dict[str, dict[str, Any]] = {}
+        self._answers: dict[str, Answers] = {}
+        self._differences: dict[tuple[str, str], dict[str, Any]] = {}
+        self.failed: dict[str, str] = {}
+
+    def add(self, name: str, recipe: Recipe, outcomes: list[Outcome]) -> None:
+        answers = Answers.likeliest(np.concatenate([each.probabilities for each in outcomes]))
+        self._rows[name] = {
+            "name": name,
+            "method": recipe.method.name,
+            **answers.headline(self._scored, self._seed),
+            "training_seconds": median(each.training_seconds for each in outcomes),
+            "encoding_seconds": sum(each.encoding_seconds for each in outcomes),
+            "prediction_seconds_per_case": outcomes[0].seconds_per_case,
+            "settings": recipe.settings.for_sending(),
+        }
+        if before := outcomes[0].before_adapting:
+            figures = Answers.likeliest(np.array(before)).headline(self._scored, self._seed)
+            self._rows[name] |= {"before_adapting": figures, "adaptation": outcomes[0].adaptation}
+        self._answers[name] = answers
+
+    def comparison(self, waiting: list[str]) -> Comparison:
+        rows, ranked_by = self._rows, self._compared[0]
+        best = max(rows, key=lambda name: rows[name][ranked_by]["value"] or 0, default="")
+        task = self._scored.schema.task
+        return Comparison(
+            {
+                "label": task.label,
+                "classes": list(task.classes),
+                "positive": task.positive,
+                **headcount(self._scored.groups),
+                **self._facts,
+                "seed": self._seed,
+                "compared": list(self._compared),
+                "best": best or None,
+                "runs": [rows[name] | {"difference": self._less(name, best)} for name in rows],
+                "failed": dict(self.failed),
+                "unfinished": waiting,
+            }
+        )
+
+    def _less(self, name: str, best: str) -> dict[str, Any]:
+        if (name, best) not in self._differences:
+            self._differences[name, best] = self._answers[name].less(
+                self._answers[best], self._scored, self._compared, self._seed
+            )
+        return self._differences[name, best]

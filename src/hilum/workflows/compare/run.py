@@ -1,0 +1,58 @@
+"""`compare`: methods and ablations on the same folds, or on the same target."""
+
+from typing import Any
+
+from hilum.console import say
+from hilum.errors import HilumError
+from hilum.files import check_output
+from hilum.options import parse_options
+from hilum.tables.table import TableSource
+from hilum.training.processes import is_main_process
+from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.setup import Setup
+from hilum.validation.study import unsafe_choices
+from hilum.workflows.compare.options import CompareOptions
+from hilum.workflows.compare.plan import planned
+from hilum.workflows.compare.results import FIGURES, PAGE, Comparison, Standings
+from hilum.workflows.compare.trials import Trial, on_folds, on_target
+
+
+def compare(
+    table: TableSource, label: str | None = None, target: TableSource | None = None, **options: Any
+) -> Comparison:
+    """Each run's figures, its paired difference from the best, and its times.
+
+    The options are those of `hilum compare`; `methods` is a list, `sweep` a dictionary of lists.
+    """
+    chosen = parse_options(CompareOptions, {"label": label, **options})
+    target = chosen.target if target is None else target
+    chosen.check_fits(with_target=target is not None)
+    recipes = planned(chosen)
+    if chosen.out:
+        for name in (PAGE, FIGURES):
+            check_output(chosen.out / name, table, target)
+    setup = Setup.of(table, chosen)
+    trial = on_folds(setup, chosen) if target is None else on_target(setup, chosen, target)
+    standings = Standings(trial, chosen.seed, list(unsafe_choices(setup, chosen)))
+    names = list(recipes)
+    for done, name in enumerate(names, start=1):
+        say(f"Run {done} of {len(names)}: {name}")
+        _attempt(name, setup, recipes[name], trial, standings)
+        if chosen.out and is_main_process():
+            standings.comparison(waiting=names[done:]).write(chosen.out)
+    if len(standings.failed) == len(names):
+        raise HilumError(f"No run finished. {names[0]}: {standings.failed[names[0]]}")
+    return standings.comparison(waiting=[])
+
+
+def _attempt(name: str, setup: Setup, recipe: Recipe, trial: Trial, standings: Standings) -> None:
+    fitter = Fitter(setup, recipe)
+    try:
+        standings.add(name, recipe, trial.run(fitter))
+    except Exception as error:  # Whatever ends one run, such as a lack of memory, spares the rest.
+        cause = str(error) if isinstance(error, HilumError) else repr(error)
+        standings.failed[name] = cause
+        say(f"{name} failed: {cause}")
+    else:
+        if is_main_process():
+            fitter.discard_checkpoints()

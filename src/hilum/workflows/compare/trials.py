@@ -1,0 +1,127 @@
+"""The two ways to score a run: out of fold, or adapted to a labelled target."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hilum.adaptation.adapt import given_shares
+from hilum.adaptation.target import check_size
+from hilum.cohort.cases import UNLABELLED, Cohort
+from hilum.cohort.load import read_new
+from hilum.console import say
+from hilum.errors import HilumError
+from hilum.methods.inputs import Inputs
+from hilum.model.model import Model
+from hilum.model.private import TrainingPatients
+from hilum.tables.table import TableSource
+from hilum.validation.fitting import Fitter, content_digest
+from hilum.validation.folds import main_folds
+from hilum.validation.setup import Setup
+from hilum.workflows.adapt.fit import fit_and_move, target_inputs
+from hilum.workflows.adapt.target import TargetTable
+from hilum.workflows.compare.options import CompareOptions
+from hilum.workflows.compare.outcome import Outcome, kept_or_made, seconds_per_case, timed
+
+
+@dataclass(frozen=True)
+class Trial:
+    scored: Cohort
+    """The cases that every run answers, in the order of the answers."""
+    compared: tuple[str, ...]
+    """The figures with a paired difference. The first ranks the runs."""
+    facts: dict[str, Any]
+    run: Callable[[Fitter], list[Outcome]]
+
+
+def on_folds(setup: Setup, options: CompareOptions) -> Trial:
+    folds = main_folds(setup.cohort, options)
+    masks = [folds == fold for fold in np.unique(folds)[: options.first_folds]]
+
+    def outcome(fitter: Fitter, scored: np.ndarray) -> Outcome:
+        fitter = fitter.by_row() if options.split == "row" else fitter
+        fit, times = timed(fitter, lambda each: each.fit(~scored))
+        scorer, cases = fit.scorer, setup.inputs.take(scored)
+        probabilities, scoring = timed(
+            fitter,
+            lambda each: scorer.probabilities(scorer.prepared(each.setup.inputs.take(scored))),
+        )
+        times["encoding_seconds"] += scoring["encoding_seconds"]
+        return Outcome(
+            probabilities=probabilities.tolist(),
+            seconds_per_case=seconds_per_case(scorer, cases) if scored is masks[0] else None,
+            **times,
+        )
+
+    def run(fitter: Fitter) -> list[Outcome]:
+        work = {mask.tobytes(): partial(outcome, fitter, mask) for mask in masks}
+        return kept_or_made(fitter, work, fresh=options.fresh)
+
+    scored = setup.cohort.take(np.concatenate([np.flatnonzero(mask) for mask in masks]))
+    facts = {"scheme": options.split, "folds": options.folds, "folds_scored": len(masks)}
+    return Trial(scored, ("auroc", "accuracy"), facts, run)
+
+
+def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Trial:
+    """Every case of the target is adapted on. Its labels go to `Trial.scored` and nowhere else."""
+    target, labels = _read_target(setup, options, table)
+    scored = labels != UNLABELLED
+
+    def outcome(fitter: Fitter) -> Outcome:
+        guard = not options.no_guard
+        (move, _), times = timed(
+            fitter, lambda each: fit_and_move(each, target, options.prevalence, guard=guard)
+        )
+        cases, model = target_inputs(fitter, target).take(scored), move.adapted.model
+        return Outcome(
+            probabilities=_probabilities(model, cases),
+            before_adapting=_probabilities(move.before.model, cases),
+            adaptation=str(move.adapted.outcome),
+            seconds_per_case=seconds_per_case(model.scorer, cases),
+            **times,
+        )
+
+    def run(fitter: Fitter) -> list[Outcome]:
+        content = content_digest(target_inputs(fitter, target))
+        what = content, scored.tobytes(), repr(options.prevalence), options.no_guard
+        return kept_or_made(fitter, {what: partial(outcome, fitter)}, fresh=options.fresh)
+
+    facts = {"scheme": "target", **options.model_dump(include={"prevalence", "no_guard"})}
+    cohort = replace(target, labels=labels).take(scored)
+    several_classes = len(np.unique(cohort.labels)) > 1
+    compared = ("balanced_accuracy", "f1", "auroc") if several_classes else ("accuracy",)
+    return Trial(cohort, compared, facts, run)
+
+
+def _read_target(
+    setup: Setup, options: CompareOptions, table: TableSource
+) -> tuple[Cohort, np.ndarray]:
+    """The cases without their labels, and the labels of the patients that the source lacks."""
+    schema, image_store = setup.cohort.schema, setup.inputs.image_store
+    if options.prevalence is not None:
+        given_shares(options.prevalence, schema.task, np.ones(len(schema.task.classes)))
+    reading = read_new(table, schema, options, labelled=True)
+    for notice in reading.notices:
+        say(notice)
+    cohort = reading.cohort.take(reading.cohort.errors == "")
+    if faulty := len(reading.cohort) - len(cohort):
+        say(f"Left out {faulty} rows of the target that could not be read.")
+    check_size(cohort.groups)
+    target = TargetTable(Inputs(cohort).cohort, cohort.labels)
+    source = TrainingPatients.of(setup.cohort, image_store, setup.audit.survey)
+    labels = target.labelled(np.ones(len(cohort), bool), source, image_store).labels
+    if (labels == UNLABELLED).all():
+        raise HilumError(
+            f"{reading.table.name} has no labelled patient outside the source, so the runs cannot "
+            "be scored. `hilum adapt` needs no labels."
+        )
+    return target.cohort, labels
+
+
+def _probabilities(model: Model, cases: Inputs) -> list[list[float]]:
+    """All runs are scored on the same cases, so one that a run cannot read gets its prior."""
+    scores = model.score(cases)
+    unread = scores.errors != ""
+    return np.where(unread[:, None], model.trained_shares, scores.probabilities).tolist()

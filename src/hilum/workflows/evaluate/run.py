@@ -1,0 +1,151 @@
+"""`evaluate`: a trained model's figures on patients that it has not seen."""
+
+from typing import Any
+
+import numpy as np
+
+from hilum.checks.survey import survey_images
+from hilum.cohort.cases import UNLABELLED, Cohort, Step
+from hilum.cohort.load import read_new
+from hilum.cohort.schema import Role, Schema
+from hilum.console import say
+from hilum.errors import HilumError
+from hilum.evaluation.study import Study
+from hilum.evaluation.summary import summarise
+from hilum.features.image_store import ImageStore
+from hilum.files import check_output, write_text
+from hilum.methods.inputs import Inputs
+from hilum.model.folder import ModelSource, load, private_folder
+from hilum.model.model import Model
+from hilum.model.private import TrainingPatients
+from hilum.options import parse_options
+from hilum.storage import read_part
+from hilum.tables.table import TableSource
+from hilum.validation.study import model_facts, presence
+from hilum.workflows.evaluate.robustness import RobustnessEvaluation, robustness
+from hilum.workflows.options import EvaluateOptions
+from hilum.workflows.results import Evaluation
+
+NOT_CHECKED = (
+    "The model's private folder is not beside it, so patients who were in training could not be "
+    "looked for."
+)
+
+
+def evaluate(model: ModelSource, table: TableSource, **options: Any) -> Evaluation:
+    """The figures on a labelled table. The options are those of `hilum evaluate`."""
+    chosen = parse_options(EvaluateOptions, options)
+    if chosen.out:
+        check_output(chosen.out, table)
+    trained = load(model)
+    schema = with_label(trained.table_schema, chosen.label)
+    reading = read_new(table, schema, chosen, labelled=True)
+    for notice in (*reading.notices, *trained.unseen_values(reading.cohort)):
+        say(notice)
+    selection = _Selection(reading.cohort, reading.flow, reading.table.name)
+    selection.keep(reading.cohort.labels != UNLABELLED, "With a label that the model knows")
+
+    image_store = ImageStore(keep_pixels=True)
+    overlap, actions = _leave_out_seen(
+        selection, training_patients(trained), image_store, chosen.same_ids
+    )
+    scores = trained.score(Inputs(selection.cohort, image_store), prevalence=chosen.prevalence)
+    scored = scores.errors == ""
+    if not scored.all():
+        failed = scores.errors[~scored]
+        say(f"Left out {len(failed)} rows that could not be scored. The first: {failed[0]}")
+    selection.keep(scored, "Scored")
+    study = Study(
+        cohort=selection.cohort,
+        probabilities=scores.probabilities[scored],
+        predictions=scores.predictions[scored],
+        seed=chosen.seed,
+        commonest=trained.trained_shares[None],
+        flow=selection.flow,
+        actions=actions,
+        **_by_input(trained, Inputs(selection.cohort, image_store)),
+        **model_facts(trained),
+    )
+    evaluation = Evaluation(summarise(study) | {"seen_in_training": overlap})
+    if chosen.robustness:
+        cases = Inputs(selection.cohort, image_store), selection.cohort
+        stressed = robustness(trained, *cases, chosen.prevalence, chosen.seed)
+        evaluation = RobustnessEvaluation(evaluation.metrics | {"robustness": stressed})
+    if chosen.out:
+        write_text(evaluation.report(), chosen.out)
+    return evaluation
+
+
+class _Selection:
+    """The cases still in the analysis, and the flow that led to them."""
+
+    def __init__(self, cohort: Cohort, flow: list[Step], table: str) -> None:
+        self.cohort, self.flow, self._table = cohort, list(flow), table
+
+    def keep(self, kept: np.ndarray, description: str) -> None:
+        if not kept.any():
+            raise HilumError(
+                f"{self._table} has no case left to evaluate: none of {len(kept)} is "
+                f"{description[0].lower()}{description[1:]}. Use a labelled table of new patients."
+            )
+        if not kept.all():
+            self.cohort = self.cohort.take(kept)
+            self.flow.append(Step(description, len(self.cohort), self.patients(kept[kept])))
+
+    def patients(self, cases: np.ndarray) -> int:
+        return len(np.unique(self.cohort.groups[cases]))
+
+
+def with_label(schema: Schema, label: str | None) -> Schema:
+    if label is None:
+        return schema
+    columns = [
+        column.model_copy(update={"name": label}) if column.role == Role.LABEL else column
+        for column in schema.columns
+    ]
+    return Schema(columns=tuple(columns), task=schema.task.model_copy(update={"label": label}))
+
+
+def training_patients(model: Model) -> TrainingPatients | None:
+    private = model.folder and private_folder(model.folder)
+    return read_part(TrainingPatients, private) if private and private.is_dir() else None
+
+
+def _leave_out_seen(
+    selection: _Selection, trained: TrainingPatients | None, image_store: ImageStore, same_ids: bool
+) -> tuple[dict[str, int] | None, list[str]]:
+    """Gives the counts of patients, and what to say of them."""
+    if trained is None:
+        if same_ids:
+            raise HilumError("--same-ids needs the model's private folder beside the model.")
+        say(NOT_CHECKED)
+        return None, [NOT_CHECKED]
+    cohort = selection.cohort
+    same_id = trained.share_an_id(cohort)
+    seen = trained.share_a_picture(len(cohort), survey_images(cohort, image_store))
+    seen |= trained.share_a_record(cohort, image_store) | (same_id & same_ids)
+    seen = np.isin(cohort.groups, cohort.groups[seen])
+    left_out, kept = selection.patients(seen), selection.patients(same_id & ~seen)
+    evidence = "picture, whole record or id" if same_ids else "picture or whole record"
+    notices = []
+    if left_out:
+        notices.append(f"Left out {left_out} patients whose {evidence} was in training.")
+    if kept:
+        notices.append(
+            f"Kept {kept} patients who share only their id with a training patient. "
+            "If both tables use the same ids, add --same-ids."
+        )
+    for notice in notices:
+        say(notice)
+    selection.keep(~seen, "From a patient who was not in training")
+    return {"patients_left_out": left_out, "patients_kept_with_same_id": kept}, notices
+
+
+def _by_input(model: Model, raw: Inputs) -> dict[str, Any]:
+    present = presence(raw, model.columns)
+    inputs = model.scorer.prepared(raw)
+    alone = {
+        name: np.where(has[:, None], model.scorer.probabilities(inputs.only(name)), np.nan)
+        for name, has in present.items()
+    }
+    return {"present": present, "alone": alone}

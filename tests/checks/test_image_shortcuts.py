@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from checks.planted import audit, cohort_of, film, objects, picture, raised, with_frames
+
+LABELS = np.arange(60) % 2
+
+
+@pytest.fixture(scope="module")
+def films():
+    random = np.random.default_rng(0)
+    return np.array([film(random) for _ in LABELS])
+
+
+@pytest.mark.parametrize(
+    ("top", "left", "height", "width"),
+    [(0, 0, 10, 10), (8, 200, 12, 3), (168, 11, 45, 45), (30, 30, 10, 8), (10, 10, 32, 110)],
+)
+def test_a_mark_is_wholly_blanked(films, top, left, height, width):
+    marked = films.copy()
+    marked[LABELS == 1, top : top + height, left : left + width] = 255
+    result = audit(with_frames(LABELS, marked))
+    assert (result.findings[0].kind, result.findings[0].severity) == ("image-shortcut", "error")
+    blanking = result.blanking["image"]
+    assert (blanking.apply(marked) == blanking.apply(films)).all()
+    assert blanking.kept(224, 224).mean() > 0.3
+
+
+def test_a_mark_that_moves_between_corners_is_blanked(films):
+    marked = films.copy()
+    for turn, case in enumerate(np.flatnonzero(LABELS)):
+        np.rot90(marked[case], turn)[12:50, 12:50] = 255
+    blanking = audit(with_frames(LABELS, marked)).blanking["image"]
+    assert (blanking.apply(marked) == blanking.apply(films)).all()
+
+
+def test_a_lesion_in_the_chest_is_no_shortcut(films):
+    ill = films.copy()
+    ill[LABELS == 1, 60:150, 50:110] = 230
+    result = audit(with_frames(LABELS, ill))
+    assert not raised(result)
+    assert not result.blanking
+
+
+@pytest.mark.parametrize("fault", ["size", "file format"])
+def test_size_and_format_are_reported_without_blanking(films, fault):
+    faults = {"size": ({}, {"side": 512}), "file format": ({}, {"format": "JPEG"})}[fault]
+    pictures = (picture(frame, **faults[label]) for frame, label in zip(films, LABELS, strict=True))
+    result = audit(cohort_of(LABELS, images={"image": objects(pictures)}))
+    (finding,) = raised(result)
+    assert fault in finding.message
+    assert not result.blanking
+
+
+def test_contrast_is_reported(films):
+    faded = np.where(LABELS[:, None, None], films // 2 + 60, films)
+    assert any("contrast" in found.message for found in raised(audit(with_frames(LABELS, faded))))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_frames_of_few_patients_prove_nothing(films, seed):
+    random = np.random.default_rng(seed)
+    groups = np.repeat(np.arange(12), 8)
+    frames = films[groups] + random.integers(0, 20, (len(groups), 224, 224), np.uint8)
+    labels = random.permutation(np.arange(12) % 2)[groups]
+    sites = objects(f"site {group % 3}" for group in groups)
+    assert not raised(audit(with_frames(labels, frames, groups=groups, sites=sites), seed))
+
+
+def test_missing_and_broken_images_are_absent(films):
+    sources = objects([None, b"no picture", *map(picture, films[2:])])
+    survey = audit(cohort_of(LABELS, images={"image": sources})).survey["image"]
+    assert survey.present.tolist() == [False, False] + [True] * 58
