@@ -15,7 +15,7 @@ from hilum.cohort.schema import Task
 from hilum.model.familiarity import Familiarity
 from hilum.model.model import Model
 from hilum.model.scorer import Scorer
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.probability import softmax
 from hilum.tasks.conformal import Conformal
 from hilum.tasks.operating_point import Prevalence, expected_shares
@@ -143,7 +143,7 @@ def _at_shares(
     target: Target, training: SelfTraining, shares: np.ndarray, patients: np.ndarray
 ) -> Grouping:
     """Self-training makes a wrong ranking worse, so where that is likely only the cut moves."""
-    sizes = shares[shares > 2 * NO_SHARE] * len(np.unique(patients))
+    sizes = shares[shares > 2 * NO_SHARE] * count_patients(patients)
     foreign = any(distance.foreign for distance in target.distances.values())
     if foreign or len(sizes) < 2 or sizes.min() < MIN_PATIENTS:
         return Grouping(target.model.scorer, training.logits, shares)

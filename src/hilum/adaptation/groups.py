@@ -15,7 +15,7 @@ import numpy as np
 from hilum.adaptation.self_training import SelfTraining
 from hilum.adaptation.sites import ScoreSpace
 from hilum.model.scorer import Scorer
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients
 
 KEPT = 0.1
 """The share of the old heads that stays while groups are sought."""
@@ -119,7 +119,7 @@ def _has_valley(scores: np.ndarray, upper: np.ndarray, patients: np.ndarray, cle
     low, high = np.median(scores[~upper]), np.median(scores[upper])
     between = low + (high - low) * (0.5 + _LEAN * (0.5 - upper.mean()))
     first, valley, second = (
-        len(np.unique(patients[np.abs(scores - place) <= (high - low) / 6]))
+        count_patients(patients[np.abs(scores - place) <= (high - low) / 6])
         for place in (low, between, high)
     )
     peak = min(first, second)

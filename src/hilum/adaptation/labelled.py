@@ -13,7 +13,7 @@ from hilum.errors import HilumError
 from hilum.methods.stacking import Stacking
 from hilum.model.model import Model
 from hilum.model.scorer import fit_calibration
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.probability import class_shares, softmax
 from hilum.tasks.conformal import Conformal
 
@@ -22,7 +22,7 @@ PULL = 0.2
 
 
 def check_labels(labels: np.ndarray, groups: np.ndarray) -> None:
-    patients = [len(np.unique(groups[labels == label])) for label in set(labels) - {UNLABELLED}]
+    patients = [count_patients(groups[labels == label]) for label in set(labels) - {UNLABELLED}]
     if sum(count >= MIN_PATIENTS for count in patients) < 2:
         raise HilumError(
             f"--use-labels needs at least {MIN_PATIENTS} labelled patients in each of two classes, "

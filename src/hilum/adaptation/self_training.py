@@ -9,6 +9,7 @@ from hilum.methods.auto.sources import ImageSource, MeaningSource
 from hilum.methods.heads import Linear
 from hilum.methods.inputs import Inputs
 from hilum.model.scorer import Scorer
+from hilum.privacy import count_patients
 
 ROUNDS = 10
 PENALTY = 2.0
@@ -56,7 +57,7 @@ class SelfTraining:
         for member in predictor.members:
             features, has = member.source.features(inputs)
             embedded = isinstance(member.source, ImageSource | MeaningSource)
-            if embedded and len(np.unique(groups[has])) >= LEAST_PATIENTS:
+            if embedded and count_patients(groups[has]) >= LEAST_PATIENTS:
                 self._ridges[len(self._estimates)] = TargetRidge(features[has], groups[has])
             self._estimates += [expert.head(features) for expert in member.experts]
             self._member_of += [len(self._present)] * len(member.experts)

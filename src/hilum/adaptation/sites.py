@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from hilum.model.profile import Description, InputProfile, Profile
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import enough_patients
 
 MOVED, MOVED_IF_WIDE, WIDE = 1.75, 1.4, 100
 """An input has moved at this many times the distance by chance. Many features steady it."""
@@ -58,7 +58,7 @@ def distances(
     return {
         name: Distance.of(profile.inputs[name], features[has], groups[has])
         for name, (features, has) in descriptions.items()
-        if name in profile.inputs and len(np.unique(groups[has])) >= MIN_PATIENTS
+        if name in profile.inputs and enough_patients(groups[has])
     }
 
 

@@ -18,7 +18,7 @@ from hilum.evaluation.verdict import CHANCE
 from hilum.evaluation.wording import listed
 from hilum.model.model import Scores
 from hilum.model.profile import mapped_class
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.stats.metrics import headcount
 from hilum.stats.scorecard import METRICS
 
@@ -175,4 +175,4 @@ def _ranking_warnings(figures: Summary) -> list[str]:
 def _to_label(shares: np.ndarray, target: Target) -> int:
     rarest = max(shares[shares >= 0.005].min(), RAREST_SHARE)
     wanted = math.ceil(PATIENTS_PER_CLASS / rarest / 10 - 0.01) * 10
-    return min(wanted, len(np.unique(target.groups)))
+    return min(wanted, count_patients(target.groups))

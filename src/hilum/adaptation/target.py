@@ -10,6 +10,7 @@ from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.model.profile import Description, Profile, describe, map_dots, mean_distances
+from hilum.privacy import count_patients
 
 LEAST_CASES, LEAST_PATIENTS = 20, 10
 
@@ -54,7 +55,7 @@ class Target:
 
 
 def large_enough(groups: np.ndarray) -> bool:
-    return len(groups) >= LEAST_CASES and len(np.unique(groups)) >= LEAST_PATIENTS
+    return len(groups) >= LEAST_CASES and count_patients(groups) >= LEAST_PATIENTS
 
 
 def check_size(groups: np.ndarray) -> None:
@@ -62,5 +63,5 @@ def check_size(groups: np.ndarray) -> None:
         raise HilumError(
             f"The target is too small to adapt on. It needs at least {LEAST_CASES} cases that can "
             f"be scored, from at least {LEAST_PATIENTS} patients, and has {len(groups)} from "
-            f"{len(np.unique(groups))}. Add cases; they need no labels."
+            f"{count_patients(groups)}. Add cases; they need no labels."
         )

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from hilum.cohort.cases import Cohort
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients
 
 PATIENTS = "patients"
 ACCURACY = "balanced accuracy"
@@ -53,7 +53,7 @@ def leak_severity(effect: float) -> Severity:
 
 
 def patients_in(cohort: Cohort, cases: np.ndarray) -> int:
-    return len(np.unique(cohort.groups[cases]))
+    return count_patients(cohort.groups[cases])
 
 
 def public_patients(count: int) -> str:

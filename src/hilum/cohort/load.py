@@ -15,7 +15,7 @@ from hilum.cohort.patients import find_patient_column, read_patients, read_sites
 from hilum.cohort.roles import infer_columns, named_columns
 from hilum.cohort.schema import INPUT_ROLES, Role, Schema, Task
 from hilum.errors import HilumError
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.tables.cells import counted, fold, quoted
 from hilum.tables.dates import read_times
 from hilum.tables.options import FileOptions
@@ -155,7 +155,7 @@ def _raise_faults(table: Table, header: str, causes: dict[int, str]) -> None:
 
 
 def _step(description: str, groups: np.ndarray) -> Step:
-    return Step(description, len(groups), len(np.unique(groups)))
+    return Step(description, len(groups), count_patients(groups))
 
 
 def _sizes(patients: dict[str, int], limit: int) -> str:

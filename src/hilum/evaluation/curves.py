@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import enough_patients
 from hilum.stats.weighted import CALIBRATION_BINS
 
 RANKING_BINS = 60
@@ -14,7 +14,7 @@ THRESHOLDS = np.arange(2, 100, 2) / 100
 
 def curves(truth: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> dict[str, Any] | None:
     """ROC, precision-recall, calibration and decision curves; None if there is nothing to draw."""
-    if truth.all() or not truth.any() or len(np.unique(groups)) < MIN_PATIENTS:
+    if truth.all() or not truth.any() or not enough_patients(groups):
         return None
     order = np.argsort(-scores, kind="stable")
     scores, groups, cases = scores[order], groups[order], len(order)
@@ -65,7 +65,7 @@ def _safe_cuts(candidates: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Both ends, and those candidates that leave enough patients between neighbouring cuts."""
     cuts = [0]
     for cut in np.unique(np.append(candidates, len(groups))):
-        if len(np.unique(groups[cuts[-1] : cut])) >= MIN_PATIENTS:
+        if enough_patients(groups[cuts[-1] : cut]):
             cuts.append(cut)
     # Too few may be left after the last cut; they join the bin before.
     cuts[-1] = len(groups)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hilum.cohort.cases import Cohort
+from hilum.privacy import count_patients
 from hilum.stats.metrics import patients_in
 
 MOST_LEVELS = 15
@@ -45,7 +46,7 @@ def levels(division: Division, groups: np.ndarray, fewest: int) -> list[Level]:
     patients = patients_in(level, groups, len(names))
     kept = [k for k in np.argsort(-patients, kind="stable")[:MOST_LEVELS] if patients[k] >= fewest]
     # A pool that is itself too small could be worked out from the total, so it takes in a level.
-    while kept and 0 < len(np.unique(groups[~np.isin(level, kept)])) < fewest:
+    while kept and 0 < count_patients(groups[~np.isin(level, kept)]) < fewest:
         kept.pop()
     shown = [(names[k], level == k) for k in sorted(kept)]
     pool = ~np.isin(level, kept)

@@ -11,7 +11,7 @@ import torch
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Run
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import enough_patients
 from hilum.training.cases import TrainingCases
 from hilum.training.learner import Learner
 from hilum.training.loop import Loop
@@ -73,5 +73,5 @@ def image_columns(inputs: Inputs) -> list[str]:
     return [
         name
         for name, cells in cohort.images.items()
-        if len(np.unique(cohort.groups[cells.astype(bool)])) >= MIN_PATIENTS
+        if enough_patients(cohort.groups[cells.astype(bool)])
     ]

@@ -9,7 +9,7 @@ from hilum.methods.inputs import Inputs
 from hilum.parts import Array, Part
 from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import enough_patients
 
 FAR_NUMBER = 8
 """Standard deviations."""
@@ -56,7 +56,7 @@ class Familiarity(Part):
         images, words = {}, {}
         for column in cohort.images:
             features, present = described(inputs, column, encoder)
-            if len(set(cohort.groups[present])) >= MIN_PATIENTS:
+            if enough_patients(cohort.groups[present]):
                 images[column] = ImageRange.fit(features[present])
         for column in cohort.texts:
             vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.groups)

@@ -13,6 +13,7 @@ from hilum.checks.survey import Survey
 from hilum.cohort.cases import Cohort
 from hilum.features.image_store import ImageStore
 from hilum.parts import Array, Part
+from hilum.privacy import count_patients
 
 SPARE_BITS = 6
 """How much rarer than chance, among all pairs of patients, a record must be to name one."""
@@ -38,7 +39,7 @@ class TrainingPatients(Part):
         plain, with_id = _record_hashes(cohort, image_store)
         holders = pd.Series(cohort.groups).groupby(plain).transform("nunique").to_numpy()
         # Many patients are men of 50, so a short record identifies one only together with his id.
-        needed = 2 * np.log2(len(set(cohort.groups))) + SPARE_BITS
+        needed = 2 * np.log2(count_patients(cohort.groups)) + SPARE_BITS
         telling = (holders == 1) & (_surprisal(cohort) >= needed)
         return cls(
             ids=sorted(set(cohort.patients) - {""}),

@@ -10,7 +10,7 @@ from hilum.encoders.image import ImageEncoder
 from hilum.methods.inputs import Inputs
 from hilum.model.familiarity import Familiarity, described
 from hilum.parts import Array, Part
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 from hilum.probability import centred_logarithms
 
 FAR_QUANTILE = 0.9
@@ -154,8 +154,8 @@ def _lengths(standard: np.ndarray) -> np.ndarray:
 
 
 def _enough(groups: np.ndarray) -> bool:
-    return len(np.unique(groups)) >= MIN_PATIENTS
+    return enough_patients(groups)
 
 
 def _patients(groups: np.ndarray) -> int:
-    return len(np.unique(groups)) // MIN_PATIENTS * MIN_PATIENTS
+    return count_patients(groups) // MIN_PATIENTS * MIN_PATIENTS

@@ -16,6 +16,7 @@ from hilum.methods.stacking import Stacking
 from hilum.parts import Part
 from hilum.prepare.blanking import Blanking
 from hilum.prepare.preparation import Preparation
+from hilum.privacy import count_patients
 from hilum.probability import softmax
 
 CALIBRATION_PENALTY = 2.0
@@ -87,5 +88,5 @@ def fit_calibration(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray) 
     known = ~np.isnan(logits).any(axis=1)
     if not known.any():
         return unchanged
-    weights = np.full(known.sum(), len(np.unique(groups[known])) / known.sum())
+    weights = np.full(known.sum(), count_patients(groups[known]) / known.sum())
     return unchanged.refitted(logits[None, known], labels[known], weights, CALIBRATION_PENALTY)

@@ -7,6 +7,7 @@ import numpy as np
 
 from hilum.cohort.cases import patient_weights
 from hilum.cohort.schema import Task
+from hilum.privacy import count_patients
 from hilum.stats.resampling import TAIL, Interval, bootstrap
 from hilum.stats.scorecard import HEADLINE, METRICS, Scorecard, Scores
 from hilum.stats.weighted import Ranking, mean_of_defined
@@ -94,7 +95,7 @@ def positive_index(task: Task) -> int | None:
 
 
 def headcount(groups: np.ndarray) -> dict[str, int]:
-    return {"cases": len(groups), "patients": len(np.unique(groups))}
+    return {"cases": len(groups), "patients": count_patients(groups)}
 
 
 def patients_in(cells: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hilum.errors import HilumError
 from hilum.parts import Array, Part
+from hilum.privacy import count_patients
 
 COVERAGES = np.arange(50, 100) / 100
 _STEP = 0.01
@@ -23,7 +24,7 @@ class Conformal(Part):
         for label in np.unique(labels):
             own = probabilities[labels == label, label].clip(1e-12, 1 - 1e-12)
             # Cases of one patient are not independent, so the small-sample margin counts patients.
-            patients = len(np.unique(groups[labels == label]))
+            patients = count_patients(groups[labels == label])
             may_miss = np.floor((1 - COVERAGES) * (patients + 1) + 1e-9)
             rank = np.ceil(may_miss / patients * len(own) - 1e-9).astype(int)
             log_odds = np.floor(np.log(own / (1 - own)) / _STEP) * _STEP

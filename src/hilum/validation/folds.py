@@ -12,7 +12,7 @@ from hilum.cohort.cases import Cohort
 from hilum.console import progress, silence
 from hilum.errors import HilumError
 from hilum.machine import allowed_cores
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import count_patients, enough_patients
 from hilum.probability import class_shares
 from hilum.tasks.operating_point import OperatingPoint
 from hilum.validation.fitting import Fitter
@@ -34,7 +34,7 @@ class OutOfFold:
 
 
 def main_folds(cohort: Cohort, options: StudyOptions) -> np.ndarray:
-    patients = len(np.unique(cohort.groups))
+    patients = count_patients(cohort.groups)
     if options.folds > patients:
         raise HilumError(
             f"--folds is {options.folds}, but there are {patients} separate patients (those who "
@@ -70,7 +70,7 @@ def cross_validate(
         learned = ~np.isin(cohort.groups, cohort.groups[scored])
         if scheme == "time":
             learned &= ~np.isnan(cohort.times)
-        if scheme in ("site", "time") and len(set(cohort.groups[learned])) < MIN_PATIENTS:
+        if scheme in ("site", "time") and not enough_patients(cohort.groups[learned]):
             return
         fit = fitter.fit(learned)
         inputs = fit.scorer.prepared(raw.take(scored))
@@ -107,7 +107,7 @@ def other_schemes(
         plans["time"] = splits.by_time(cohort)
     other = "row" if options.split == "patient" else "patient"
     reasons[other] = "Each patient has one row, so folds by row and by patient are the same."
-    if len(np.unique(cohort.groups)) < len(cohort):
+    if count_patients(cohort.groups) < len(cohort):
         plans[other] = main_folds(cohort, options.model_copy(update={"split": other}))
     if "row" in plans and not fitter.recipe.method.quick:
         # Folds by row only show the flattery, so a slow method runs one of them.

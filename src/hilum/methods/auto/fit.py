@@ -19,7 +19,7 @@ from hilum.methods.protocol import Fitted, Run
 from hilum.methods.ridge import fit_ridge
 from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 from hilum.probability import class_shares
 
 TREE_FOLDS = 5
@@ -38,7 +38,7 @@ def fit(
     present, evidence, member_of_expert = [], [], []
     for source in _sources(inputs, settings):
         features, has = source.features(inputs)
-        if not features.shape[1] or len(set(groups[has])) < MIN_PATIENTS:
+        if not features.shape[1] or not enough_patients(groups[has]):
             continue
         experts = []
         shares = class_shares(labels[has], inputs.class_count, weights[has])
@@ -94,7 +94,11 @@ def _heads(
     folds = grouped_folds(labels, groups, count, seed)
     embedded = isinstance(source, ImageSource | MeaningSource)
     yield fit_ridge(features, targets, case_weights(groups), folds, standardise=embedded)
-    if isinstance(source, FieldSource) and settings.trees and len(set(groups)) >= 2 * MIN_PATIENTS:
+    if (
+        isinstance(source, FieldSource)
+        and settings.trees
+        and count_patients(groups) >= 2 * MIN_PATIENTS
+    ):
         folds = grouped_folds(labels, groups, TREE_FOLDS, seed)
         yield fit_trees(features, targets, groups, folds, settings.trees, seed)
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from hilum.cohort.cases import patient_weights
 from hilum.methods.hofn.record import RecordNetwork
 from hilum.prepare.fields import Fields
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients
 
 CANDIDATE_FIELDS = 12
 """A class's interactions are sought among this many fields, those with the longest embeddings."""
@@ -60,7 +60,7 @@ def frequent_interactions(
             weights = network.order_weights(order)
             towards = weights[:, label] - weights.mean(dim=1)
             high = torch.cat([_high(part, sets, towards) for part in embedded.split(BATCH)]).numpy()
-            patients = np.array([len(np.unique(groups[cases[column]])) for column in high.T])
+            patients = np.array([count_patients(groups[cases[column]]) for column in high.T])
             rows += [
                 {
                     "class": classes[label],

@@ -30,7 +30,7 @@ from hilum.methods.kg_attention.settings import Architecture, KgAttentionSetting
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.protocol import Fitted, Run
 from hilum.prepare.vocabulary import Vocabulary
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, enough_patients
 
 
 def fit(
@@ -80,7 +80,7 @@ def _reader(inputs: Inputs, settings: KgAttentionSettings) -> Reader:
             settings.image_encoder, settings.image_size, regional=settings.regional
         )
         frames = inputs.image_embeddings(column, encoder)
-        if len(set(groups[frames.present])) >= MIN_PATIENTS:
+        if enough_patients(groups[frames.present]):
             scale = Scale.fit(frames.values[frames.present, 0], groups[frames.present])
             images.append(ImageColumn(name=column, modality=modality, scale=scale))
     dialogue = _dialogue_reader(inputs, settings)
@@ -100,7 +100,7 @@ def _dialogue_reader(inputs: Inputs, settings: KgAttentionSettings) -> DialogueR
     columns = list(inputs.cohort.texts) if settings.use_text else []
     cases = steps_of(inputs, columns, settings.max_steps)
     vocabulary, meanings = None, None
-    if len(set(groups[[bool(steps) for steps in cases]])) < MIN_PATIENTS:
+    if not enough_patients(groups[[bool(steps) for steps in cases]]):
         columns = []
     if columns and settings.words:
         said = ([sentence for step in steps for sentence in step] for steps in cases)

@@ -17,7 +17,7 @@ from hilum.methods.kg_attention.features import Features
 from hilum.methods.kg_attention.network import KgAttentionNetwork
 from hilum.methods.ridge import fit_ridge
 from hilum.methods.stacking import Stacking
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import enough_patients
 from hilum.probability import class_shares
 
 FOLDS, CASES_PER_FOLD = 10, 128
@@ -46,7 +46,7 @@ class Ridge:
         cases = np.intersect1d(cases, np.flatnonzero(features.any(axis=1)))
         weights = np.zeros((features.shape[1], truth.shape[1]), np.float32)
         offset, (scores, errors) = np.zeros(truth.shape[1]), np.zeros((2, *truth.shape), "f4")
-        if len(set(groups[cases])) >= MIN_PATIENTS:
+        if enough_patients(groups[cases]):
             known, targets, patients = features[cases], truth[cases], groups[cases]
             count = max(FOLDS, len(cases) // CASES_PER_FOLD)
             folds = grouped_folds(targets.argmax(axis=1), patients, count, seed=0)

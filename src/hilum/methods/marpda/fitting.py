@@ -15,7 +15,7 @@ from hilum.methods.marpda.settings import MarpdaSettings
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.protocol import Fitted, Run
 from hilum.methods.resnet import split_resnet
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 
 WEIGHTS_TABLE = "Weight of each source class"
 NOISE = "(added noise)"
@@ -66,7 +66,7 @@ def fit(
 
 def _pictured(target: Inputs, domains: Domains) -> Inputs:
     cases = domains.with_image(target)
-    if (patients := len(np.unique(target.cohort.groups[cases]))) < MIN_PATIENTS:
+    if (patients := count_patients(target.cohort.groups[cases])) < MIN_PATIENTS:
         raise HilumError(
             f"marpda needs images of at least {MIN_PATIENTS} patients of the target, and it has "
             f"{patients}. Check the target's image column, or use the method auto."
@@ -87,5 +87,5 @@ def _class_weights(learner: MarpdaLearner, labels: np.ndarray) -> list[dict[str,
     return [
         {"class": name, "weight": round(float(weights[every == label].mean()), 3)}
         for label, name in enumerate([*source.cohort.schema.task.classes, NOISE])
-        if len(np.unique(patients[every == label])) >= MIN_PATIENTS
+        if enough_patients(patients[every == label])
     ]

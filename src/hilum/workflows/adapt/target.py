@@ -15,6 +15,7 @@ from hilum.console import say
 from hilum.errors import HilumError
 from hilum.features.image_store import ImageStore
 from hilum.model.private import TrainingPatients
+from hilum.privacy import count_patients
 from hilum.tables.headers import match_headers
 from hilum.tables.table import TableSource
 from hilum.workflows.adapt.options import AdaptOptions
@@ -60,7 +61,7 @@ class TargetTable:
         seen = np.isin(
             cohort.groups, cohort.groups[seen | trained.share_a_record(cohort, image_store)]
         )
-        if count := len(np.unique(cohort.groups[seen & known])):
+        if count := count_patients(cohort.groups[seen & known]):
             say(f"Left out the labels of {count} patients whose picture or record was in training.")
         return replace(cohort, labels=np.where(seen, UNLABELLED, cohort.labels))
 

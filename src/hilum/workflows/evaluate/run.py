@@ -19,6 +19,7 @@ from hilum.model.folder import ModelSource, load, private_folder
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
 from hilum.options import parse_options
+from hilum.privacy import count_patients
 from hilum.storage import read_part
 from hilum.tables.table import TableSource
 from hilum.validation.study import model_facts, presence
@@ -93,7 +94,7 @@ class _Selection:
             self.flow.append(Step(description, len(self.cohort), self.patients(kept[kept])))
 
     def patients(self, cases: np.ndarray) -> int:
-        return len(np.unique(self.cohort.groups[cases]))
+        return count_patients(self.cohort.groups[cases])
 
 
 def with_label(schema: Schema, label: str | None) -> Schema:
