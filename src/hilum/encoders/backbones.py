@@ -5,9 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from hilum.runtime.architectures import TIMM_BACKBONE
 from hilum.runtime.plain_vit import heads_of
 from hilum.runtime.pooling import Level, blocks_read, pooled
-from hilum.runtime.torch_runner import StoredModule
+from hilum.runtime.stored_module import StoredModule
 
 STAGES = 2
 """How many last stages of a convolutional network are read."""
@@ -45,7 +46,7 @@ class TimmBackbone(ImageBackbone):
 
         super().__init__(size=size, name=name, arguments=arguments, **pooling)
         headless: dict[str, Any] = {**arguments, "num_classes": 0}
-        if heads_of(f"{__name__}.{type(self).__name__}", self.config):
+        if heads_of(TIMM_BACKBONE, self.config):
             headless["weight_init"] = "skip"  # It takes longer than loading the stored weights.
         self.body: Any = body or timm.create_model(name, **headless)
 

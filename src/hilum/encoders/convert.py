@@ -11,7 +11,7 @@ from huggingface_hub import hf_hub_download
 from hilum.encoders.backbones import ImageBackbone, TextBackbone, TimmBackbone, TransformersBackbone
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
-from hilum.runtime.torch_runner import StoredModule
+from hilum.runtime.stored_module import StoredModule
 
 LONGEST_WINDOW = 512
 UNSTATED = "see the publisher's page"
