@@ -28,7 +28,7 @@ MOST_CASES = 2000
 NO_SHARE = 1e-4
 
 
-class Outcome(StrEnum):
+class AdaptOutcome(StrEnum):
     ALIKE = "alike"
     OTHER_SHARES = "other-shares"
     NO_GROUPS = "no-groups"
@@ -37,13 +37,13 @@ class Outcome(StrEnum):
     UNGUARDED = "unguarded"
 
 
-UNSHIFTED = (Outcome.ALIKE, Outcome.OTHER_SHARES)
+UNSHIFTED = (AdaptOutcome.ALIKE, AdaptOutcome.OTHER_SHARES)
 
 
 @dataclass(frozen=True)
 class Adapted:
     model: Model
-    outcome: Outcome
+    outcome: AdaptOutcome
     shares: np.ndarray
     """Of the classes at the target: given, or estimated."""
 
@@ -79,11 +79,11 @@ def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted
                 return _unshifted(target, shares, given=given is not None)
     shares = plausible[0]
     if groups and np.abs(groups.shares - shares).max() <= ROUGHLY:
-        outcome, found = Outcome.GROUPS, groups
+        outcome, found = AdaptOutcome.GROUPS, groups
     elif given is not None:
-        outcome, found = Outcome.GIVEN_SHARES, _at_shares(target, training, given, patients)
+        outcome, found = (AdaptOutcome.GIVEN_SHARES, _at_shares(target, training, given, patients))
     else:
-        return Adapted(without_guarantees(model), Outcome.NO_GROUPS, shares)
+        return Adapted(without_guarantees(model), AdaptOutcome.NO_GROUPS, shares)
 
     columns = [target.inputs.by_name()[name] for name in needed]
     scorer = with_offset(found.scorer, offset_for(found.logits, found.shares), columns)
@@ -97,8 +97,8 @@ def _unshifted(target: Target, shares: np.ndarray, *, given: bool) -> Adapted:
         shares, model.trained_shares, target.groups, target.profile.patients
     ):
         corrected = model.model_copy(update={"expected_shares": shares})
-        return Adapted(without_guarantees(corrected), Outcome.OTHER_SHARES, shares)
-    return Adapted(without_guarantees(model), Outcome.ALIKE, shares)
+        return Adapted(without_guarantees(corrected), AdaptOutcome.OTHER_SHARES, shares)
+    return Adapted(without_guarantees(model), AdaptOutcome.ALIKE, shares)
 
 
 def without_guarantees(model: Model) -> Model:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from hilum.adaptation.adapt import UNSHIFTED, Adapted, Outcome, adapt_model, without_guarantees
+from hilum.adaptation.adapt import UNSHIFTED, Adapted, AdaptOutcome, adapt_model, without_guarantees
 from hilum.adaptation.target import Target
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
@@ -29,11 +29,11 @@ class Move:
         """Alignment also splits a target of one class, so it passes the same checks as any move."""
         if self.adapted.outcome not in UNSHIFTED:
             adapted = adapt_model(Target.of(model, raw), self.prevalence)
-            if adapted.outcome in (Outcome.GROUPS, Outcome.GIVEN_SHARES):
+            if adapted.outcome in (AdaptOutcome.GROUPS, AdaptOutcome.GIVEN_SHARES):
                 return replace(self, adapted=adapted, aligned=True)
         return replace(self, aligned=False)
 
     def with_unguarded(self, model: Model, raw: Inputs) -> Self:
         shares = softmax(Target.of(model, raw).logits).mean(axis=0)
-        adapted = Adapted(without_guarantees(model), Outcome.UNGUARDED, shares)
+        adapted = Adapted(without_guarantees(model), AdaptOutcome.UNGUARDED, shares)
         return replace(self, adapted=adapted, aligned=True)

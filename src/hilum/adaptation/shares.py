@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 import numpy as np
 
-from hilum.methods.auto.predictor import AutoPredictor
 from hilum.methods.stacking import Stacking
 from hilum.model.scorer import Scorer
 from hilum.tasks.operating_point import at_shares
@@ -51,29 +50,13 @@ def _cut(scores: np.ndarray, above: float) -> float:
 
 
 def with_offset(scorer: Scorer, offset: np.ndarray, columns: Collection[list[str]]) -> Scorer:
-    """`offset` joins the calibrated logits. With `auto`, only for cases that have the inputs
-    made of these columns: a case without the input that moved has no shift to undo.
+    """Adds `offset` to the calibrated logits. If the predictor can, only for the cases that have
+    the inputs made of these columns: a case without the shifted input has no shift to undo.
     """
-    predictor, slope = scorer.predictor, scorer.calibration.weights[0]
-    if not (columns and slope and isinstance(predictor, AutoPredictor)):
-        return recalibrated(scorer, Stacking(weights=np.ones(1), offset=offset))
-    reads = np.array(
-        [
-            [bool(set(one) & set(member.source.columns)) for member in predictor.members]
-            for one in columns
-        ]
-    )
-    fusions = []
-    for fusion in predictor.fusions:
-        if (reads & fusion.members).any(axis=1).all():
-            blend = Stacking(
-                weights=fusion.blend.weights, offset=fusion.blend.offset + offset / slope
-            )
-            fusion = fusion.model_copy(update={"blend": blend})
-        fusions.append(fusion)
-    return scorer.model_copy(
-        update={"predictor": predictor.model_copy(update={"fusions": fusions})}
-    )
+    slope = scorer.calibration.weights[0]
+    if columns and slope and (predictor := scorer.predictor.with_offset(offset / slope, columns)):
+        return scorer.model_copy(update={"predictor": predictor})
+    return recalibrated(scorer, Stacking(weights=np.ones(1), offset=offset))
 
 
 def recalibrated(scorer: Scorer, blend: Stacking) -> Scorer:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hilum.adaptation.adapt import Outcome
+from hilum.adaptation.adapt import AdaptOutcome
 from hilum.adaptation.move import Move
 from hilum.adaptation.target import Target
 from hilum.cohort.cases import UNLABELLED, Cohort
@@ -29,18 +29,22 @@ RAREST_SHARE = 0.1
 Summary = dict[str, Any]
 
 _DONE = {
-    Outcome.ALIKE: "The target differs from the training hospital by no more than chance.",
-    Outcome.OTHER_SHARES: (
+    AdaptOutcome.ALIKE: "The target differs from the training hospital by no more than chance.",
+    AdaptOutcome.OTHER_SHARES: (
         "The target differs from the training hospital only in its class shares, so the "
         "probabilities were corrected for those."
     ),
-    Outcome.NO_GROUPS: (
+    AdaptOutcome.NO_GROUPS: (
         "The target differs from the training hospital, but its scores do not show two groups, so "
         "a shift cannot be told from a target with one class."
     ),
-    Outcome.GROUPS: "The target's scores fall into groups, which were taken for the classes.",
-    Outcome.GIVEN_SHARES: "The model was moved so that its answers have the given class shares.",
-    Outcome.UNGUARDED: "Nothing checked that this does no harm (--no-guard), which is unsafe.",
+    AdaptOutcome.GROUPS: "The target's scores fall into groups, which were taken for the classes.",
+    AdaptOutcome.GIVEN_SHARES: (
+        "The model was moved so that its answers have the given class shares."
+    ),
+    AdaptOutcome.UNGUARDED: (
+        "Nothing checked that this does no harm (--no-guard), which is unsafe."
+    ),
 }
 _ASK = (
     "If it needs to move, give --prevalence (the expected share of the positive class, or "
@@ -52,8 +56,8 @@ _ALIGNED = {
 }
 _FROM_PROBABILITIES = "Estimated from the model's probabilities."
 _SHARES_FROM = {
-    Outcome.ALIKE: _FROM_PROBABILITIES,
-    Outcome.GROUPS: "Estimated from the sizes of the groups in the scores.",
+    AdaptOutcome.ALIKE: _FROM_PROBABILITIES,
+    AdaptOutcome.GROUPS: "Estimated from the sizes of the groups in the scores.",
 }
 
 
@@ -61,7 +65,7 @@ def describe_adaptation(move: Move, before: Scores, after: Scores, *, used_label
     """`before` and `after` have a row per case of the target."""
     target, outcome = move.before, move.adapted.outcome
     task, source = target.model.table_schema.task, target.model.trained_shares
-    given = move.prevalence is not None and outcome != Outcome.GROUPS
+    given = move.prevalence is not None and outcome != AdaptOutcome.GROUPS
     shares_from = "Given." if given else _SHARES_FROM.get(outcome)
     answered = [
         np.bincount(scores.predictions, minlength=len(source)) / len(target.groups)
@@ -105,7 +109,7 @@ def _done(move: Move, used_labels: bool) -> Iterator[str]:
     yield _DONE[outcome]
     if used_labels:
         yield "The model was recalibrated on the target's labelled cases."
-    elif outcome in (Outcome.ALIKE, Outcome.NO_GROUPS):
+    elif outcome in (AdaptOutcome.ALIKE, AdaptOutcome.NO_GROUPS):
         yield "Nothing was changed."
         if move.prevalence is None:
             yield _ASK

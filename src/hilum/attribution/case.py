@@ -8,7 +8,7 @@ import numpy as np
 from hilum.attribution.fields import field_evidence, interactions
 from hilum.attribution.images import ImageExplainer
 from hilum.attribution.memory import CaseImageStore
-from hilum.attribution.probe import Probe, probability, rounded
+from hilum.attribution.probe import ExplainedCase, probability, rounded
 from hilum.attribution.words import note_evidence
 from hilum.errors import HilumError, nearest_names
 from hilum.features.text_store import TextStore
@@ -49,23 +49,25 @@ def explain_case(
     if scores.errors[0]:
         raise HilumError(scores.errors[0])
     explained = int(scores.predictions[0]) if asked is None else asked
-    probe = Probe(model, model.scorer.prepared(raw), explained, prevalence_shift(model, prevalence))
+    case = ExplainedCase(
+        model, model.scorer.prepared(raw), explained, prevalence_shift(model, prevalence)
+    )
 
-    fields = field_evidence(probe)
+    fields = field_evidence(case)
     return {
         **_answer(model, scores),
         "towards": model.classes[explained],
-        "log_odds": rounded(probe.as_given),
-        "inputs": _input_evidence(probe, given),
-        "images": [image.evidence(probe) for image in images],
+        "log_odds": rounded(case.as_given),
+        "inputs": _input_evidence(case, given),
+        "images": [image.evidence(case) for image in images],
         "notes": [
-            note_evidence(probe, name, cells[0])
+            note_evidence(case, name, cells[0])
             for name, cells in raw.cohort.texts.items()
             if name in given
         ],
         "fields": fields,
-        "interactions": interactions(probe, fields),
-        "attention": _attention(probe),
+        "interactions": interactions(case, fields),
+        "attention": _attention(case),
         "missing": [name for name in model.columns if name not in given],
         "unread": [name for name, has in filled.items() if has[0] and name not in given],
     }
@@ -102,29 +104,28 @@ def _answer(model: Model, scores: Scores) -> dict[str, Any]:
     }
 
 
-def _input_evidence(probe: Probe, given: list[str]) -> list[dict[str, Any]]:
+def _input_evidence(case: ExplainedCase, given: list[str]) -> list[dict[str, Any]]:
     """Each input withheld, and then each alone."""
     inputs = {
         name: [column for column in columns if column in given]
-        for name, columns in probe.inputs.by_name().items()
+        for name, columns in case.inputs.by_name().items()
     }
     inputs = {name: columns for name, columns in inputs.items() if columns}
-    without = [probe.withheld(columns) for columns in inputs.values()]
-    alone = [probe.withheld(set(given) - set(columns)) for columns in inputs.values()]
+    without = [case.withheld(columns) for columns in inputs.values()]
+    alone = [case.withheld(set(given) - set(columns)) for columns in inputs.values()]
     return [
         {
             "name": name,
-            "evidence": rounded(probe.as_given - odds_without),
+            "evidence": rounded(case.as_given - odds_without),
             "without": probability(odds_without),
             "alone": probability(odds_alone),
         }
         for name, odds_without, odds_alone in zip(
-            inputs, *probe.odds(without + alone).reshape(2, -1), strict=True
+            inputs, *case.odds(without + alone).reshape(2, -1), strict=True
         )
     ]
 
 
-def _attention(probe: Probe) -> dict[str, Any] | None:
-    """Where a network with attention looked; None for any other method."""
-    attention = getattr(probe.model.scorer.predictor, "attention", None)
-    return attention and asdict(attention(probe.inputs)[0])
+def _attention(case: ExplainedCase) -> dict[str, Any] | None:
+    attention = case.model.scorer.predictor.attention(case.inputs)
+    return asdict(attention[0]) if attention else None

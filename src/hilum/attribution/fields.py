@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hilum.attribution.probe import NOTHING, Probe, rounded
+from hilum.attribution.probe import NOTHING, ExplainedCase, rounded
 
 CANDIDATES = 8
 """Interactions are sought among this many fields, those with the most evidence."""
@@ -15,12 +15,12 @@ INTERACTIONS_KEPT = 10
 Rows = list[dict[str, Any]]
 
 
-def field_evidence(probe: Probe) -> Rows:
+def field_evidence(case: ExplainedCase) -> Rows:
     """Each field that the model reads and the case has, withheld in turn. Strongest first."""
-    cohort = probe.inputs.cohort
+    cohort = case.inputs.cohort
     cells, filled = cohort.numbers | cohort.categories, cohort.filled()
-    names = [name for name in probe.model.columns if name in cells and filled[name][0]]
-    evidence = probe.evidence([probe.withheld([name]) for name in names])
+    names = [name for name in case.model.columns if name in cells and filled[name][0]]
+    evidence = case.evidence([case.withheld([name]) for name in names])
     units = {column.name: column.unit for column in cohort.schema.columns}
     rows = [
         {"name": name, "value": cells[name].tolist()[0], "unit": units[name], "evidence": each}
@@ -29,21 +29,20 @@ def field_evidence(probe: Probe) -> Rows:
     return strongest_first(rows)
 
 
-def interactions(probe: Probe, fields: Rows) -> Rows | None:
+def interactions(case: ExplainedCase, fields: Rows) -> Rows | None:
     """What sets of fields say only together; None for a method that does not model that.
 
     It is the alternating sum of the log-odds over every way to withhold some of the set. In a
     factorisation network that leaves just the terms in which the whole set takes part.
     """
-    record = getattr(probe.model.scorer.predictor, "record", None)
-    if record is None:
+    if (highest := case.model.scorer.predictor.interaction_order()) is None:
         return None
-    highest = min(record.network.config["highest_order"], HIGHEST_ORDER)
+    highest = min(highest, HIGHEST_ORDER)
     names = [field["name"] for field in fields[:CANDIDATES]]
     sets = [chosen for order in range(highest + 1) for chosen in combinations(names, order)]
     # Images have a branch of their own, which would only be run again for every set.
-    changes = [probe.withheld([*chosen, *probe.inputs.cohort.images]) for chosen in sets]
-    odds = dict(zip(sets, probe.odds(changes), strict=True))
+    changes = [case.withheld([*chosen, *case.inputs.cohort.images]) for chosen in sets]
+    odds = dict(zip(sets, case.odds(changes), strict=True))
     rows = [
         {"fields": list(chosen), "evidence": rounded(_joint(chosen, odds))}
         for chosen in sets

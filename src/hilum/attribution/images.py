@@ -10,7 +10,7 @@ from PIL import Image
 
 from hilum.attribution.memory import CaseImageStore
 from hilum.attribution.occlusion import kept_share, occlusion_map
-from hilum.attribution.probe import Probe, rounded
+from hilum.attribution.probe import ExplainedCase, rounded
 from hilum.encoders.image import ImageEncoder
 from hilum.features.image_store import Source
 from hilum.imaging.picture import Picture
@@ -25,10 +25,10 @@ LEAST_HEAT = 0.05
 
 
 def traceable_encoder(model: Model) -> ImageEncoder | None:
-    """The frozen encoder, if the method knows its slopes by it and PyTorch runs it."""
+    """The frozen encoder, if the method has gradients for it and PyTorch runs it."""
     predictor = model.scorer.predictor
     encoder = predictor.frozen_image_encoder()
-    if encoder and hasattr(predictor, "embedding_slopes") and encoder.network.architecture != ONNX:
+    if encoder and predictor.embedding_jacobian() and encoder.network.architecture != ONNX:
         return encoder
     return None
 
@@ -41,21 +41,21 @@ class ImageExplainer:
         self._blanking = model.scorer.blanking.get(column, Blanking())
         self._encoder = traceable_encoder(model)
 
-    def evidence(self, probe: Probe) -> dict[str, Any]:
+    def evidence(self, case: ExplainedCase) -> dict[str, Any]:
         column, image_store = self._column, self._image_store
         picture = image_store.as_read(self._source)
         shown = image_store.picture(self._source, SHOWN_SIDE)
         assert picture and shown, "a case with an unreadable image is refused before this"
         stills = [replace(picture, frames=frame[None]) for frame in picture.frames]
-        odds = probe.odds([probe.withheld([column]), *({column: still} for still in stills)])
+        odds = case.odds([case.withheld([column]), *({column: still} for still in stills)])
         alone = odds[1:] - odds[0]
         # The frames that lean furthest the way that the whole clip does.
-        leaning = alone if probe.as_given >= odds[0] else -alone
+        leaning = alone if case.as_given >= odds[0] else -alone
         deciding = np.argsort(-leaning, kind="stable")[:FRAMES_SHOWN].tolist()
-        technique, maps = "gradients", self._gradient_maps(probe, deciding)
+        technique, maps = "gradients", self._gradient_maps(case, deciding)
         if not maps:
             technique = "occlusion"
-            maps = [occlusion_map(probe, column, stills[at], self._blanking) for at in deciding]
+            maps = [occlusion_map(case, column, stills[at], self._blanking) for at in deciding]
         return {
             "column": column,
             "width": picture.width,
@@ -70,15 +70,15 @@ class ImageExplainer:
             ],
         }
 
-    def _gradient_maps(self, probe: Probe, deciding: list[int]) -> list[np.ndarray]:
+    def _gradient_maps(self, case: ExplainedCase, deciding: list[int]) -> list[np.ndarray]:
         """Empty where gradients cannot be had."""
-        if not (encoder := self._encoder):
+        encoder, jacobian = self._encoder, case.model.scorer.predictor.embedding_jacobian()
+        if not (encoder and jacobian):
             return []
         from hilum.attribution.gradients import Trace
 
-        predictor: Any = probe.model.scorer.predictor
-        slope = predictor.embedding_slopes(probe.inputs, self._column)[0] @ probe.l2_penalty()
-        frames = probe.inputs.pixels(self._column, encoder.size).values[0]
+        slope = jacobian(case.inputs, self._column)[0] @ case.log_odds_gradient()
+        frames = case.inputs.pixels(self._column, encoder.size).values[0]
         maps = []
         for index in deciding:
             heat = Trace(encoder, frames[index]).map(slope)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from hilum.attribution.probe import Probe
+from hilum.attribution.probe import ExplainedCase
 from hilum.imaging.picture import Picture
 from hilum.prepare.blanking import Blanking
 
@@ -24,7 +24,9 @@ def hidden(frame: np.ndarray, cover: np.ndarray) -> np.ndarray:
     return (frame + cover * (backdrop(frame) - frame.astype(float))).round().astype(np.uint8)
 
 
-def occlusion_map(probe: Probe, column: str, still: Picture, blanking: Blanking) -> np.ndarray:
+def occlusion_map(
+    case: ExplainedCase, column: str, still: Picture, blanking: Blanking
+) -> np.ndarray:
     """[GRID, GRID]: the fall in log-odds with each region hidden, less the median fall.
 
     A smooth patch moves a network wherever it lies, and that is no evidence about the region.
@@ -34,7 +36,7 @@ def occlusion_map(probe: Probe, column: str, still: Picture, blanking: Blanking)
     cells = np.argwhere(kept_share(blanking, GRID, GRID) > 0)
     covers = (np.outer(profiles[down], profiles[across]) for down, across in cells)
     pictures = [replace(still, frames=hidden(frame, cover)[None]) for cover in covers]
-    odds = probe.odds([{column: picture} for picture in pictures])
+    odds = case.odds([{column: picture} for picture in pictures])
     heat = np.zeros((GRID, GRID))
     heat[tuple(cells.T)] = np.median(odds) - odds
     return heat

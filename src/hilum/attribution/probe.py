@@ -43,7 +43,7 @@ def rounded(evidence: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Probe:
+class ExplainedCase:
     model: Model
     inputs: Inputs
     """One prepared case."""
@@ -74,7 +74,7 @@ class Probe:
     def withheld(self, columns: Iterable[str]) -> Change:
         return {name: self._missing[name] for name in columns}
 
-    def l2_penalty(self) -> np.ndarray:
+    def log_odds_gradient(self) -> np.ndarray:
         """[classes]: the slope of the log-odds with respect to the method's own logits."""
         own = np.arange(self.inputs.class_count) == self.towards
         rivals = softmax(np.where(own, -np.inf, self.logits[0]))

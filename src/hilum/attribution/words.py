@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from hilum.attribution.branches import BranchAblation
 from hilum.attribution.fields import strongest_first
 from hilum.attribution.marking import marked_pieces
-from hilum.attribution.members import Members
-from hilum.attribution.probe import Probe, rounded
+from hilum.attribution.probe import ExplainedCase, rounded
+from hilum.methods.capabilities import LateFusion
 from hilum.notes.words import Word, words
 
 MOST_VARIANTS = 96
@@ -21,15 +22,15 @@ Unit = list[Word]
 """What is withheld at once: all the places of one word, or a run of neighbouring words."""
 
 
-def note_evidence(probe: Probe, column: str, written: str) -> dict[str, Any]:
-    text = probe.inputs.cohort.texts[column][0]
+def note_evidence(case: ExplainedCase, column: str, written: str) -> dict[str, Any]:
+    text = case.inputs.cohort.texts[column][0]
     found = words(text)
     units = _by_term(found)
-    if hasattr(probe.model.scorer.predictor, "members"):
-        evidence = _of_members(probe, column, found, units)
+    if fusion := case.model.scorer.predictor.late_fusion():
+        evidence = _by_branch(case, fusion, column, found, units)
     else:
         units = units if len(units) <= MOST_VARIANTS else _runs(found, MOST_VARIANTS)
-        evidence = probe.evidence([{column: _without(text, unit)} for unit in units])
+        evidence = case.evidence([{column: _without(text, unit)} for unit in units])
 
     by_character = np.zeros(len(text))
     for unit, each in zip(units, evidence, strict=True):
@@ -46,22 +47,28 @@ def note_evidence(probe: Probe, column: str, written: str) -> dict[str, Any]:
     }
 
 
-def _of_members(probe: Probe, column: str, found: list[Word], units: list[Unit]) -> np.ndarray:
+def _by_branch(
+    case: ExplainedCase,
+    fusion: LateFusion[object],
+    column: str,
+    found: list[Word],
+    units: list[Unit],
+) -> np.ndarray:
     """Exact for word counts. A run's evidence through a text encoder is shared among its words."""
-    text, members = probe.inputs.cohort.texts[column][0], Members(probe)
+    text, ablation = case.inputs.cohort.texts[column][0], BranchAblation(case, fusion)
     by_term: defaultdict[str, float] = defaultdict(float)
-    for member, source in enumerate(members.sources):
-        if source.columns != [column] or not found:
+    for position, branch in enumerate(fusion.branches):
+        if branch.columns != [column] or not found:
             continue
-        if vocabulary := getattr(source, "vocabulary", None):
-            for term, evidence in members.term_evidence(member, vocabulary).items():
+        if branch.terms is not None:
+            for term, evidence in ablation.term_evidence(position, branch.terms).items():
                 by_term[term] += evidence
             continue
         runs = _runs(found, min(ENCODED_RUNS, len(found)))
-        features, _ = source.features(
-            probe.variants([{column: _without(text, run)} for run in runs])
+        features, _ = branch.features(
+            case.variants([{column: _without(text, run)} for run in runs])
         )
-        falls = members.evidence(member, features)
+        falls = ablation.evidence(position, features)
         # What any shortening does to the embedding is no evidence about one run.
         for run, evidence in zip(runs, falls - np.median(falls), strict=True):
             for word in run:

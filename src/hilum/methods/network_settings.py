@@ -1,6 +1,6 @@
 """The base of every network method's settings."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -27,6 +27,8 @@ HOFN_PAPER_TRAINING: dict[str, Any] = {
 
 class NetworkSettings(Settings, TrainingSettings):
     """A method may declare a field again with another default; the description carries over."""
+
+    stops_at_deadline: ClassVar[bool] = True
 
     @classmethod
     def __pydantic_init_subclass__(cls, **keywords: Any) -> None:

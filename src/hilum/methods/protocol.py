@@ -1,19 +1,20 @@
 """What a method is: settings, a `fit` function, and the predictor that it returns."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError, first_fault, nearest_names
+from hilum.methods.capabilities import Attention, Jacobian, LateFusion
 from hilum.methods.inputs import Inputs
-from hilum.parts import Part
+from hilum.parts import Array, Part
 
 DEFAULT_PRESET = "default"
 
@@ -22,17 +23,23 @@ class Settings(BaseModel):
     """A method's settings, flat; each field's docstring is its line in `hilum methods`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    stops_at_deadline: ClassVar[bool] = False
+    """Whether a fit with these settings stops early at `Run.deadline`."""
 
     def for_sending(self) -> dict[str, Any]:
-        """As plain data, with a folder cut to its own name: the rest says who and where."""
+        """As plain data, with only the last part of a folder's path, which may name a person."""
         return {
             key: Path(value).resolve().name if _is_folder(key, value) else value
             for key, value in self.model_dump(mode="json").items()
         }
 
     def within(self, inputs: Inputs, seconds: Callable[[], float]) -> tuple["Settings", list[str]]:
-        """Settings whose frozen features take only the `seconds` left, and what they give up."""
+        """Settings that encode `inputs` in the `seconds` left, and a sentence on each change."""
         return self, []
+
+    def load_image_encoder(self) -> ImageEncoder:
+        """The frozen encoder that a fit will use, so that its features can be cached beforehand."""
+        raise HilumError("This method's image features cannot be computed before training.")
 
 
 def _is_folder(key: str, value: object) -> bool:
@@ -40,7 +47,11 @@ def _is_folder(key: str, value: object) -> bool:
 
 
 class Predictor(Part):
-    """A fitted method. It imports no fitting code, and holds nothing about any one patient."""
+    """A fitted method. It imports no fitting code, and holds nothing about any one patient.
+
+    `logits` and `columns` are required. The rest are optional capabilities, which return None
+    unless a method overrides them. Other code uses only these, and never asks for the class.
+    """
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         """[cases, classes]. Any input of any case may be missing; no case depends on another."""
@@ -51,8 +62,44 @@ class Predictor(Part):
         raise NotImplementedError
 
     def frozen_image_encoder(self) -> ImageEncoder | None:
-        """The encoder whose embeddings it asks for anyway, if any: others can use them for free."""
+        """The encoder whose embeddings it reads. The checks for unfamiliar images reuse them."""
         return None
+
+    def embedding_jacobian(self) -> Jacobian | None:
+        """For `frozen_image_encoder`. `explain` then maps images by gradients, not by occlusion."""
+        return None
+
+    def attention(self, inputs: Inputs) -> list[Attention] | None:
+        """One per case. `explain` shows it."""
+        return None
+
+    def interaction_order(self) -> int | None:
+        """The most fields in one interaction term. `explain` then lists interactions up to it."""
+        return None
+
+    def late_fusion(self) -> "LateFusion[Predictor] | None":
+        """`explain` then rescores only a note's branches, and `adapt` self-trains the heads."""
+        return None
+
+    def with_offset(self, offset: np.ndarray, inputs: Collection[list[str]]) -> Self | None:
+        """A copy that adds `offset` to the logits of the cases that have all these `inputs`.
+
+        Each input is a list of columns. Without this, `adapt` adds its offset to every case.
+        """
+        return None
+
+    def added_prior(self) -> np.ndarray | None:
+        """[classes]: the log prior in its logits. Loading a model checks the shape."""
+        return None
+
+
+class NetworkPredictor(Predictor):
+    """A network learns as if the classes were equally common, so its logits lack the prior."""
+
+    log_prior: Array
+
+    def added_prior(self) -> np.ndarray:
+        return self.log_prior
 
 
 @dataclass(frozen=True)

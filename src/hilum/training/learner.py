@@ -10,7 +10,7 @@ from torch.nn import functional
 
 
 @dataclass(frozen=True)
-class Step:
+class TrainingStep:
     cases: np.ndarray
     """This process's share of the batch, as indices into the labels that the loop was given."""
     labels: Tensor
@@ -43,7 +43,7 @@ class Learner(nn.Module):
         """[cases, classes], as if all classes were equally common."""
         raise NotImplementedError
 
-    def loss(self, step: Step) -> Tensor:
+    def loss(self, step: TrainingStep) -> Tensor:
         return step.cross_entropy(self.logits(step.cases))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
@@ -62,7 +62,7 @@ class Learner(nn.Module):
         """`array` on the device that this learns on."""
         return torch.as_tensor(array, device=next(self.parameters()).device)
 
-    def forward(self, step: Step) -> Tensor:
+    def forward(self, step: TrainingStep) -> Tensor:
         # Gradients are shared between processes only for what is computed inside `forward`.
         return self.loss(step)
 

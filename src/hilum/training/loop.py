@@ -17,7 +17,7 @@ from hilum.machine import allowed_cores
 from hilum.runtime.device import device_and_precision
 from hilum.training.cases import TrainingCases
 from hilum.training.checkpoint import Checkpoint, Snapshot, Tensors
-from hilum.training.learner import Learner, Step
+from hilum.training.learner import Learner, TrainingStep
 from hilum.training.optimisers import make_optimiser, rate_factor
 from hilum.training.settings import TrainingSettings
 from hilum.training.weights import RunningAverage, copied, overwrite
@@ -114,10 +114,10 @@ class Loop:
             if loss < self.best_loss:
                 self.best, self.best_epoch, self.best_loss = copied(self.state), self.epoch, loss
 
-    def _step(self, batch: np.ndarray, done: float, random: np.random.Generator) -> Step:
+    def _step(self, batch: np.ndarray, done: float, random: np.random.Generator) -> TrainingStep:
         labels, tensor = self.cases.labels[batch], self.learner.tensor
         weights, shift = tensor(self.cases.weights[batch]), tensor(self.cases.shift)
-        return Step(batch, tensor(labels).long(), weights, shift, done, random)
+        return TrainingStep(batch, tensor(labels).long(), weights, shift, done, random)
 
     def _aside_logits(self) -> torch.Tensor:
         self.prepared.eval()

@@ -11,7 +11,7 @@ from hilum.methods.inputs import Inputs
 from hilum.methods.pcn2 import METHOD
 from hilum.methods.pcn2.alphabet import PADDING, RARE, Alphabet
 from hilum.methods.pcn2.fitting import TrainingPixels
-from hilum.methods.pcn2.network import OneHotConvolution, TextBranch
+from hilum.methods.pcn2.network import CharacterCnn, OneHotConvolution
 from hilum.methods.pcn2.predictor import stacked_pixels
 from hilum.storage import read_part, write_part
 
@@ -34,7 +34,7 @@ def test_table_look_ups_are_a_convolution_over_one_hot_characters(width):
 
 @pytest.mark.parametrize("pool", [2, 3])
 def test_cropping_the_padding_in_training_changes_nothing(pool):
-    branch = TextBranch(9, 1000, 6, 3, pool, [0] * 5)
+    branch = CharacterCnn(9, 1000, 6, 3, pool, [0] * 5)
     lengths = torch.tensor([0, 1000, 1, 128, 129, 700, 40])
     characters = torch.randint(1, 9, (7, 1000)) * (torch.arange(1000) < lengths[:, None])
     torch.testing.assert_close(branch.train()(characters), branch.eval()(characters))

@@ -11,7 +11,13 @@ from hilum.methods.auto import AutoSettings
 from hilum.methods.auto.expansion import Expansion
 from hilum.methods.auto.fusion import fit_fusions
 from hilum.methods.auto.predictor import AutoPredictor, Expert, Member
-from hilum.methods.auto.sources import FieldSource, ImageSource, MeaningSource, Source, WordSource
+from hilum.methods.auto.sources import (
+    FeatureSource,
+    FieldSource,
+    ImageSource,
+    TextEmbeddingSource,
+    WordSource,
+)
 from hilum.methods.auto.trees import fit_trees
 from hilum.methods.heads import Forest, Linear
 from hilum.methods.inputs import Inputs
@@ -64,7 +70,7 @@ def case_weights(groups: np.ndarray) -> np.ndarray:
     return np.sqrt(patient_weights(groups))
 
 
-def _sources(inputs: Inputs, settings: AutoSettings) -> Iterator[Source]:
+def _sources(inputs: Inputs, settings: AutoSettings) -> Iterator[FeatureSource]:
     cohort = inputs.cohort
     for column in cohort.images:
         encoder = settings.load_image_encoder()
@@ -76,12 +82,12 @@ def _sources(inputs: Inputs, settings: AutoSettings) -> Iterator[Source]:
         vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.groups)
         yield WordSource(column=column, vocabulary=vocabulary)
         if settings.text_encoder:
-            yield MeaningSource(column=column, encoder=text_encoder(settings.text_encoder))
+            yield TextEmbeddingSource(column=column, encoder=text_encoder(settings.text_encoder))
     yield FieldSource(scales=FieldScales.fit(cohort))
 
 
 def _heads(
-    source: Source,
+    source: FeatureSource,
     features: np.ndarray,
     targets: np.ndarray,
     groups: np.ndarray,
@@ -92,8 +98,7 @@ def _heads(
     labels = targets.argmax(axis=1)
     count = max(RIDGE_FOLDS, len(labels) // ROWS_PER_RIDGE_FOLD)
     folds = grouped_folds(labels, groups, count, seed)
-    embedded = isinstance(source, ImageSource | MeaningSource)
-    yield fit_ridge(features, targets, case_weights(groups), folds, standardise=embedded)
+    yield fit_ridge(features, targets, case_weights(groups), folds, standardise=source.is_embedding)
     if (
         isinstance(source, FieldSource)
         and settings.trees

@@ -1,9 +1,13 @@
 """A fitted `auto`: members that each score one input, and their fusion."""
 
+from collections.abc import Collection, Mapping, Sequence
+from typing import Self
+
 import numpy as np
 
 from hilum.encoders.image import ImageEncoder
-from hilum.methods.auto.sources import ImageSource, Source
+from hilum.methods.auto.sources import FeatureSource, ImageSource, WordSource
+from hilum.methods.capabilities import Branch, Jacobian, LateFusion
 from hilum.methods.heads import Forest, Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Predictor
@@ -29,8 +33,13 @@ class Expert(Part):
 
 
 class Member(Part):
-    source: Source
+    source: FeatureSource
     experts: list[Expert]
+
+    def branch(self) -> Branch:
+        source, heads = self.source, [expert.head for expert in self.experts]
+        terms = source.vocabulary.terms if isinstance(source, WordSource) else None
+        return Branch(source.columns, source.features, heads, terms, source.is_embedding)
 
 
 class Fusion(Part):
@@ -65,12 +74,47 @@ class AutoPredictor(Predictor):
                 logits[cases] = fusion.blend(evidence[:, cases])
         return logits
 
-    def experts(self) -> list[tuple[Source, Expert]]:
+    def experts(self) -> list[tuple[FeatureSource, Expert]]:
         """In the order of a fusion's weights."""
         return [(member.source, expert) for member in self.members for expert in member.experts]
 
-    def embedding_slopes(self, inputs: Inputs, column: str) -> np.ndarray:
-        """[cases, width, classes]: the derivative of the logits by an image column's embedding."""
+    def late_fusion(self) -> LateFusion[Predictor]:
+        branches = [member.branch() for member in self.members]
+        return LateFusion(branches, self._fuse_estimates, self._with_heads)
+
+    def _fuse_estimates(
+        self, estimates: Sequence[Sequence[np.ndarray]], present: np.ndarray
+    ) -> np.ndarray:
+        evidence = [
+            expert.evidence(estimate) * has[:, None]
+            for member, own, has in zip(self.members, estimates, present.T, strict=True)
+            for expert, estimate in zip(member.experts, own, strict=True)
+        ]
+        return self.fused(np.array(evidence), present)
+
+    def _with_heads(self, heads: Mapping[int, Linear]) -> Self:
+        members = list(self.members)
+        for position, head in heads.items():
+            first, *others = members[position].experts
+            experts = [first.model_copy(update={"head": head}), *others]
+            members[position] = members[position].model_copy(update={"experts": experts})
+        return self.model_copy(update={"members": members})
+
+    def with_offset(self, offset: np.ndarray, inputs: Collection[list[str]]) -> Self:
+        columns = [set(member.source.columns) for member in self.members]
+        reads = np.array([[not own.isdisjoint(one) for own in columns] for one in inputs])
+        fusions = []
+        for fusion in self.fusions:
+            if (reads & fusion.members).any(axis=1).all():
+                shifted = fusion.blend.model_copy(update={"offset": fusion.blend.offset + offset})
+                fusion = Fusion(members=fusion.members, blend=shifted)
+            fusions.append(fusion)
+        return self.model_copy(update={"fusions": fusions})
+
+    def embedding_jacobian(self) -> Jacobian:
+        return self._jacobian
+
+    def _jacobian(self, inputs: Inputs, column: str) -> np.ndarray:
         present = np.stack([member.source.features(inputs)[1] for member in self.members], axis=1)
         weights = np.tile(self.fusions[0].blend.weights, (len(inputs), 1))
         for fusion in self.fusions[1:]:

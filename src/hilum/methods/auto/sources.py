@@ -1,6 +1,6 @@
 """How each kind of input becomes a vector."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,7 @@ Features = tuple[np.ndarray, np.ndarray]
 
 
 class ColumnSource(Part):
+    is_embedding: ClassVar[bool] = True
     kind: str
     column: str
 
@@ -41,6 +42,7 @@ class ImageSource(ColumnSource):
 
 
 class WordSource(ColumnSource):
+    is_embedding: ClassVar[bool] = False
     kind: Literal["words"] = "words"
     vocabulary: Vocabulary
 
@@ -49,7 +51,7 @@ class WordSource(ColumnSource):
         return vectors, inputs.cohort.texts[self.column] != ""
 
 
-class MeaningSource(ColumnSource):
+class TextEmbeddingSource(ColumnSource):
     kind: Literal["meaning"] = "meaning"
     encoder: TextEncoder
 
@@ -59,6 +61,7 @@ class MeaningSource(ColumnSource):
 
 
 class FieldSource(Part):
+    is_embedding: ClassVar[bool] = False
     kind: Literal["fields"] = "fields"
     scales: FieldScales
 
@@ -75,6 +78,6 @@ class FieldSource(Part):
         return self.scales.matrix(fields), fields.present
 
 
-Source = Annotated[
-    ImageSource | WordSource | MeaningSource | FieldSource, Field(discriminator="kind")
+FeatureSource = Annotated[
+    ImageSource | WordSource | TextEmbeddingSource | FieldSource, Field(discriminator="kind")
 ]

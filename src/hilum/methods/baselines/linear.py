@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 
 from hilum.cohort.cases import patient_weights
 from hilum.methods.baselines.predictor import BaselinePredictor
-from hilum.methods.baselines.record import Head, Record
+from hilum.methods.baselines.record import FieldData, Head
 from hilum.methods.baselines.settings import LinearSettings, SvmSettings
 from hilum.methods.heads import Linear
 from hilum.methods.inputs import Inputs
@@ -30,7 +30,7 @@ def fit(
     run: Run,
     target: Inputs | None = None,
 ) -> Fitted:
-    record = Record.of(inputs, labels)
+    record = FieldData.of(inputs, labels)
     learn = partial(_learn, svm=isinstance(settings, SvmSettings))
     penalties = [settings.penalty] if settings.penalty else PENALTIES
     trials = [_trial(record, partial(learn, penalty=each), run.seed) for each in penalties]
@@ -41,7 +41,7 @@ def fit(
 
 
 def _trial(
-    record: Record, learn: Callable[[Record], Head], seed: int
+    record: FieldData, learn: Callable[[FieldData], Head], seed: int
 ) -> tuple[Stacking, np.ndarray]:
     """Platt's scaling, which makes logits of an SVM's margins, and the out-of-fold logits."""
     # Each class has a margin of its own, and so a scale of its own.
@@ -55,7 +55,7 @@ def _loss(logits: np.ndarray, labels: np.ndarray) -> float:
     return -log_softmax(logits)[np.arange(len(labels)), labels].mean()
 
 
-def _learn(record: Record, *, penalty: float, svm: bool) -> Linear:
+def _learn(record: FieldData, *, penalty: float, svm: bool) -> Linear:
     weights = np.zeros((record.features.shape[1], record.classes))
     offset = np.full(record.classes, ABSENT_LOGIT)
     present = np.unique(record.labels)

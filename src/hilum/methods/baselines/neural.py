@@ -7,7 +7,7 @@ from torch import Tensor
 
 from hilum.methods.baselines.networks import DeepFm, Mlp, WideDeep
 from hilum.methods.baselines.predictor import BaselinePredictor, NetworkHead
-from hilum.methods.baselines.record import Record
+from hilum.methods.baselines.record import FieldData
 from hilum.methods.baselines.settings import DeepFmSettings, DenseSettings, WideDeepSettings
 from hilum.methods.inputs import Inputs
 from hilum.methods.network_fitting import train_network
@@ -19,7 +19,7 @@ _NETWORKS = {DenseSettings: Mlp, WideDeepSettings: WideDeep, DeepFmSettings: Dee
 
 
 class FieldLearner(Learner):
-    def __init__(self, record: Record, settings: DenseSettings) -> None:
+    def __init__(self, record: FieldData, settings: DenseSettings) -> None:
         super().__init__()
         self.features = record.features
         self.hide = Dropout(settings.input_dropout)
@@ -43,7 +43,7 @@ def fit(
     run: Run,
     target: Inputs | None = None,
 ) -> Fitted:
-    record = Record.of(inputs, labels)
+    record = FieldData.of(inputs, labels)
     trained = train_network(lambda _: FieldLearner(record, settings), inputs, labels, settings, run)
     head = NetworkHead(network=trained.learner.network.stored(), log_prior=trained.log_prior)
     return Fitted(BaselinePredictor(scales=record.scales, head=head), trained.held_out)

@@ -42,3 +42,6 @@ class BaselinePredictor(Predictor):
 
     def columns(self) -> list[str]:
         return self.scales.columns
+
+    def added_prior(self) -> np.ndarray | None:
+        return self.head.log_prior if isinstance(self.head, NetworkHead) else None

@@ -17,7 +17,7 @@ Head = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Record:
+class FieldData:
     scales: FieldScales
     features: np.ndarray
     labels: np.ndarray

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from hilum.methods.baselines.predictor import SMOOTHING, BaselinePredictor, TreeHead
-from hilum.methods.baselines.record import Record
+from hilum.methods.baselines.record import FieldData
 from hilum.methods.baselines.settings import ForestSettings, TreeSettings
 from hilum.methods.heads import Forest
 from hilum.methods.inputs import Inputs
@@ -32,7 +32,7 @@ def fit(
     run: Run,
     target: Inputs | None = None,
 ) -> Fitted:
-    record = Record.of(inputs, labels)
+    record = FieldData.of(inputs, labels)
     random = np.random.RandomState(run.seed)
     if isinstance(settings, ForestSettings):
         head, held_out = _forest(record, settings, random)
@@ -42,12 +42,12 @@ def fit(
     return Fitted(BaselinePredictor(scales=record.scales, head=head), held_out)
 
 
-def _one_tree(record: Record, settings: TreeSettings, random: np.random.RandomState) -> TreeHead:
+def _one_tree(record: FieldData, settings: TreeSettings, random: np.random.RandomState) -> TreeHead:
     return _head([_grown(_in_steps(record), settings, random)])
 
 
 def _forest(
-    record: Record, settings: ForestSettings, random: np.random.RandomState
+    record: FieldData, settings: ForestSettings, random: np.random.RandomState
 ) -> tuple[TreeHead, np.ndarray]:
     """The forest, and each case's logits from the trees whose bag lacked its patient."""
     record, patients = _in_steps(record), np.unique(record.groups)
@@ -63,7 +63,7 @@ def _forest(
     return _head(trees), np.log(shares + SMOOTHING)
 
 
-def _in_steps(record: Record) -> Record:
+def _in_steps(record: FieldData) -> FieldData:
     return replace(record, features=np.ceil(record.features * STEPS))
 
 
@@ -75,7 +75,7 @@ def _head(trees: list[DecisionTreeRegressor]) -> TreeHead:
 
 
 def _grown(
-    record: Record, settings: TreeSettings | ForestSettings, random: np.random.RandomState
+    record: FieldData, settings: TreeSettings | ForestSettings, random: np.random.RandomState
 ) -> DecisionTreeRegressor:
     weights, limits = leaf_rule(record.groups, settings.leaf_patients)
     tree = DecisionTreeRegressor(

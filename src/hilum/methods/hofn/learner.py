@@ -16,7 +16,7 @@ from hilum.methods.inputs import Inputs
 from hilum.methods.resnet_front import ResNetFront
 from hilum.prepare.fields import Fields
 from hilum.training.augmentation import augmented
-from hilum.training.learner import Learner, Step
+from hilum.training.learner import Learner, TrainingStep
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class HofnLearner(Learner):
         outputs = self._outputs(cases, None)
         return self._added(outputs, np.stack([output.present for output in outputs]))
 
-    def loss(self, step: Step) -> Tensor:
+    def loss(self, step: TrainingStep) -> Tensor:
         outputs = self._outputs(step.cases, step.random)
         present = np.stack([output.present for output in outputs])
         chosen = (step.random.random(present.shape) * present).argmax(axis=0)

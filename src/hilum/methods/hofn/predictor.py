@@ -4,9 +4,9 @@ import numpy as np
 
 from hilum.methods.batching import in_batches
 from hilum.methods.inputs import Inputs
-from hilum.methods.protocol import Predictor
+from hilum.methods.protocol import NetworkPredictor
 from hilum.methods.resnet_front import ResNetFront
-from hilum.parts import Array, Part
+from hilum.parts import Part
 from hilum.prepare.fields import FieldScales
 from hilum.runtime.network import Network
 
@@ -33,10 +33,9 @@ class ImageBranch(Part):
         return self.network(frames=maps.values, mask=maps.mask)
 
 
-class HofnPredictor(Predictor):
+class HofnPredictor(NetworkPredictor):
     record: RecordBranch | None
     images: list[ImageBranch]
-    log_prior: Array
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         """A branch gives zeros for a case that lacks its input."""
@@ -48,3 +47,6 @@ class HofnPredictor(Predictor):
     def columns(self) -> list[str]:
         fields = self.record.scales.columns if self.record else []
         return [*(branch.column for branch in self.images), *fields]
+
+    def interaction_order(self) -> int | None:
+        return self.record.network.config["highest_order"] if self.record else None

@@ -10,7 +10,7 @@ from hilum.methods.kg_attention.features import Features
 from hilum.methods.kg_attention.linear_start import LinearStart
 from hilum.methods.kg_attention.network import KgAttentionNetwork, own_nodes
 from hilum.methods.kg_attention.settings import KgAttentionSettings
-from hilum.training.learner import Learner, Step
+from hilum.training.learner import Learner, TrainingStep
 
 CASES_AT_ONCE = 128
 _PROJECTIONS = ("image_encoders.", "sentence_encoder.", "knowledge.types.")
@@ -32,7 +32,7 @@ class KgAttentionLearner(Learner):
     def logits(self, cases: np.ndarray) -> Tensor:
         return self._logits(self._arrays(cases))
 
-    def loss(self, step: Step) -> Tensor:
+    def loss(self, step: TrainingStep) -> Tensor:
         arrays = self._arrays(step.cases)
         if self.start:
             self.start.move_out_of_fold(arrays, step.cases)

@@ -1,45 +1,23 @@
 """A fitted kg-attention: each case attaches to the stored graph, and to no other case."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from hilum.encoders.image import ImageEncoder
+from hilum.methods.capabilities import Attention, SentenceWeight
 from hilum.methods.inputs import Inputs
 from hilum.methods.kg_attention.features import Reader
 from hilum.methods.kg_attention.graph import Graph
-from hilum.methods.protocol import Predictor
-from hilum.parts import Array
+from hilum.methods.protocol import NetworkPredictor
 from hilum.runtime.network import Network
 
 CASES_AT_ONCE = 128
 
 
-@dataclass(frozen=True)
-class SentenceWeight:
-    column: str
-    text: str
-    weight: float
-
-
-@dataclass(frozen=True)
-class Attention:
-    """Where the network looked in one case. It says how much, not for or against which class."""
-
-    meta_paths: dict[str, float]
-    """The cross-level weights, which add up to one. Empty for GCN, GAT and no knowledge."""
-    images: dict[str, float]
-    """By column. With the sentences' weights, these add up to one: shares of what TCSAN decodes."""
-    sentences: list[SentenceWeight]
-    """In order, as the network read them: masked, and without speaker labels."""
-
-
-class KgAttentionPredictor(Predictor):
+class KgAttentionPredictor(NetworkPredictor):
     reader: Reader
     graph: Graph
     meta_paths: list[str]
     network: Network
-    log_prior: Array
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         classes = len(self.log_prior)
@@ -47,7 +25,7 @@ class KgAttentionPredictor(Predictor):
         return np.reshape(logits, (len(inputs), classes)) + self.log_prior
 
     def attention(self, inputs: Inputs) -> list[Attention]:
-        """One per case, of prepared inputs."""
+        """Meta-paths have the cross-level weights; the rest, their share of TCSAN's output."""
         columns = [image.name for image in self.reader.images]
         cuts = np.cumsum([len(self.log_prior), len(self.meta_paths), len(columns)])
         cases = []

@@ -14,7 +14,7 @@ from hilum.methods.marpda.domains import Domains
 from hilum.methods.marpda.network import FEATURES, MarNetwork
 from hilum.methods.marpda.settings import MarpdaSettings
 from hilum.training.augmentation import augmented
-from hilum.training.learner import Learner, Step
+from hilum.training.learner import Learner, TrainingStep
 
 HIDDEN = 256
 SHARES_MEMORY = 0.95
@@ -44,7 +44,7 @@ class MarpdaLearner(Learner):
     def logits(self, cases: np.ndarray) -> Tensor:
         return self.network(*self._frames(self.domains.maps(self.source, cases)))
 
-    def loss(self, step: Step) -> Tensor:
+    def loss(self, step: TrainingStep) -> Tensor:
         settings, size = self.settings, len(step.cases)
         maps, labels, balance, shift = self._source_batch(step)
         if self.target:
@@ -89,7 +89,7 @@ class MarpdaLearner(Learner):
         shares = {".resnet.": self.settings.resnet_rate}
         return self.groups_by_rate(self.settings.learning_rate, shares)
 
-    def _source_batch(self, step: Step) -> tuple[list[np.ndarray], Tensor, Tensor, Tensor]:
+    def _source_batch(self, step: TrainingStep) -> tuple[list[np.ndarray], Tensor, Tensor, Tensor]:
         """The step's maps, labels, weights and shift, with the noise class's share swapped in."""
         if not self.noisy:
             return self.domains.maps(self.source, step.cases), step.labels, step.weights, step.shift

@@ -4,19 +4,17 @@ import numpy as np
 
 from hilum.methods.batching import in_batches
 from hilum.methods.inputs import Frames, Inputs
-from hilum.methods.protocol import Predictor
+from hilum.methods.protocol import NetworkPredictor
 from hilum.methods.resnet_front import ResNetFront
-from hilum.parts import Array
 from hilum.runtime.network import Network
 
 BATCH = 16
 
 
-class MarpdaPredictor(Predictor):
+class MarpdaPredictor(NetworkPredictor):
     image_columns: list[str]
     front: ResNetFront
     network: Network
-    log_prior: Array
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         return in_batches(self._logits, inputs, BATCH) + self.log_prior

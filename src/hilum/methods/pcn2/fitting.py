@@ -15,7 +15,7 @@ from hilum.methods.pcn2.predictor import BATCH, Pcn2Predictor, stacked_pixels
 from hilum.methods.pcn2.settings import Pcn2Settings
 from hilum.methods.protocol import Fitted, Run
 from hilum.training.augmentation import augmented
-from hilum.training.learner import Learner, Step
+from hilum.training.learner import Learner, TrainingStep
 
 
 class TrainingPixels:
@@ -62,7 +62,7 @@ class Pcn2Learner(Learner):
             arguments["characters"] = self.tensor(self.strings[0, cases])
         return self.network(**arguments)
 
-    def loss(self, step: Step) -> Tensor:
+    def loss(self, step: TrainingStep) -> Tensor:
         cases, arguments = step.cases, {}
         hidden = step.random.random((3, len(cases))) < self.settings.input_dropout
         no_images, no_fields, no_notes = hidden

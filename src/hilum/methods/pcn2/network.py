@@ -20,7 +20,7 @@ CROP_STEP = 128
 """Training crops strings to a multiple of this, as each new shape costs the CPU a new kernel."""
 
 
-class ImageBranch(nn.Module):
+class ImageCnn(nn.Module):
     """Grey levels [frames, size, size] to [frames, width]."""
 
     def __init__(self, size: int, kernels: int, dropouts: list[float]) -> None:
@@ -60,7 +60,7 @@ class OneHotConvolution(nn.Module):
         return total
 
 
-class TextBranch(nn.Module):
+class CharacterCnn(nn.Module):
     """Codes [cases, places] to [cases, width]. Places past a string's end stay zero throughout."""
 
     def __init__(
@@ -110,7 +110,7 @@ class TextBranch(nn.Module):
 
 
 class Pcn2(StoredModule):
-    """`text` holds the arguments of `TextBranch`, or is None for the image-only SCN2."""
+    """`text` holds the arguments of `CharacterCnn`, or is None for the image-only SCN2."""
 
     def __init__(
         self,
@@ -131,10 +131,8 @@ class Pcn2(StoredModule):
             hidden_width=hidden_width,
             classes=classes,
         )
-        self.images = nn.ModuleList(
-            ImageBranch(image_size, kernels, dropouts) for _ in range(images)
-        )
-        self.text = TextBranch(**text, dropouts=dropouts) if text else None
+        self.images = nn.ModuleList(ImageCnn(image_size, kernels, dropouts) for _ in range(images))
+        self.text = CharacterCnn(**text, dropouts=dropouts) if text else None
         width = sum(branch.width for branch in (*self.images, self.text) if branch)
         self.hidden = nn.Linear(width, hidden_width)
         self.output = nn.Linear(hidden_width, classes)

@@ -5,20 +5,18 @@ import numpy as np
 from hilum.methods.batching import in_batches
 from hilum.methods.inputs import Frames, Inputs
 from hilum.methods.pcn2.alphabet import PADDING, Alphabet
-from hilum.methods.protocol import Predictor
-from hilum.parts import Array
+from hilum.methods.protocol import NetworkPredictor
 from hilum.runtime.network import Network
 
 BATCH = 16
 
 
-class Pcn2Predictor(Predictor):
+class Pcn2Predictor(NetworkPredictor):
     images: list[str]
     image_size: int
     alphabet: Alphabet | None
     reads_metadata: bool
     network: Network
-    log_prior: Array
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         return in_batches(self._network_logits, inputs, BATCH) + self.log_prior
