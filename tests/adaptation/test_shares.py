@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hilum.adaptation.self_training import PENALTY, TargetRidge
-from hilum.adaptation.shares import likeliest_shares, offset_for
+from hilum.adaptation.shares import estimate_prevalence, offset_for
 from hilum.probability import softmax
 
 
@@ -13,11 +13,11 @@ def test_the_offset_gives_each_class_its_share_of_answers(shares):
     assert np.bincount(answers, minlength=len(shares)) / 200 == pytest.approx(shares, abs=0.011)
 
 
-def test_likeliest_shares_recover_another_prevalence():
+def test_another_prevalence_is_recovered():
     random = np.random.default_rng(0)
     scores = random.normal(np.where(random.random(4000) < 0.1, 1, -1))
     probabilities = softmax(np.column_stack([-scores, scores]))
-    assert likeliest_shares(probabilities, np.full(2, 0.5))[1] == pytest.approx(0.1, abs=0.02)
+    assert estimate_prevalence(probabilities, np.full(2, 0.5))[1] == pytest.approx(0.1, abs=0.02)
 
 
 def test_held_out_estimates_equal_a_refit_without_the_patient():

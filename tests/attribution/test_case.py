@@ -140,7 +140,7 @@ def test_a_words_evidence_is_what_predict_shows_without_it(model, table):
 
 
 def test_a_network_gets_a_note_of_very_many_words_in_runs(table, monkeypatch):
-    monkeypatch.setattr(words, "MOST_VARIANTS", 2)
+    monkeypatch.setattr(words, "MAX_VARIANTS", 2)
     settings = {"epochs": 1, "min_epoch_steps": 1}
     model = fitted(table[["notes", "label"]], "kg-attention", settings=settings)
     case = hilum.explain(model, pd.DataFrame({"notes": ["Mild cough, chest pain"]}), 1)

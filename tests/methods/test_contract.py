@@ -1,7 +1,7 @@
 """What every registered method promises, checked through the public verbs."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,8 @@ from support import cases
 import hilum
 from hilum.cohort.load import read_new
 from hilum.encoders.image import ImageEncoder
+from hilum.features.image_store import ImageStore
+from hilum.methods.heads import Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.registry import METHODS
 from hilum.parts import parts_within
@@ -174,3 +176,83 @@ def test_it_is_audited_calibrated_and_reported(trained, method):
     assert metrics["calibration_error"]["value"] is not None
     assert trained.model.scorer.calibration.weights != 1
     assert "Calibration" in (trained.folder / "report.html").read_text()
+
+
+CAPABILITIES = {
+    "auto": {"late_fusion", "embedding_jacobian", "with_offset"},
+    "hofn": {"interaction_order", "added_prior"},
+    "kg-attention": {"attention", "added_prior"},
+    **{name: {"added_prior"} for name in ("pcn2", "marpda", "mlp", "wide-deep", "deepfm")},
+}
+
+
+def check_late_fusion(fusion, predictor, inputs):
+    features, present = zip(*(branch.features(inputs) for branch in fusion.branches), strict=True)
+    estimates = [each.estimates(own) for each, own in zip(fusion.branches, features, strict=True)]
+    present = np.stack(present, axis=1)
+    np.testing.assert_allclose(fusion.fuse(estimates, present), predictor.logits(inputs))
+    for branch, own in zip(fusion.branches, features, strict=True):
+        assert branch.terms is None or len(branch.terms) == own.shape[1]
+    first = next(at for at, branch in enumerate(fusion.branches) if branch.is_embedding)
+    old = fusion.branches[first].heads[0]
+    head = Linear(weights=-old.weights, offset=old.offset)
+    estimates[first][0] = head(features[first])
+    changed = fusion.with_heads({first: head}).logits(inputs)
+    np.testing.assert_allclose(changed, fusion.fuse(estimates, present))
+    assert not np.allclose(changed, predictor.logits(inputs))
+
+
+def check_embedding_jacobian(jacobian, predictor, inputs):
+    """Against a central difference along a random direction."""
+    embeddings = inputs.image_embeddings("image", predictor.frozen_image_encoder()).values
+    step = 1e-3 * embeddings.std(axis=0) * np.random.default_rng(0).normal(size=embeddings.shape)
+
+    def logits_at(values):
+        store = ImageStore()
+        store.embeddings = lambda *_: list(values)
+        return predictor.logits(replace(inputs, image_store=store))
+
+    difference = (logits_at(embeddings + step) - logits_at(embeddings - step)) / 2
+    expected = (step @ jacobian(inputs, "image"))[:, 0]
+    assert np.abs(difference - expected).mean() < 0.05 * np.abs(expected).mean()
+
+
+def check_with_offset(shifted, predictor, inputs):
+    for given, offset in ((inputs, [1, -1]), (inputs.without(["image"]), [0, 0])):
+        assert np.allclose(shifted.logits(given) - predictor.logits(given), offset)
+
+
+def check_attention(attention, predictor, inputs):
+    assert len(attention) == len(inputs)
+    for case in attention:
+        weights = [*case.images.values(), *(sentence.weight for sentence in case.sentences)]
+        assert sum(weights) == pytest.approx(1, abs=0.01)
+
+
+def check_interaction_order(order, predictor, inputs):
+    assert order >= 2
+    assert set(INPUTS["fields"]) <= set(predictor.columns())
+
+
+def check_added_prior(log_prior, predictor, inputs):
+    assert log_prior.shape == (2,)
+    assert np.exp(log_prior).sum() == pytest.approx(1)
+
+
+def test_each_declared_capability_works(trained, method, new):
+    scorer = trained.model.scorer
+    cohort = read_new(new[:12], trained.model.table_schema, FileOptions()).cohort
+    predictor, inputs = scorer.predictor, scorer.prepared(Inputs(cohort))
+    offered = {
+        check_late_fusion: predictor.late_fusion(),
+        check_embedding_jacobian: predictor.embedding_jacobian(),
+        check_with_offset: predictor.with_offset(np.array([1, -1]), [["image"]]),
+        check_attention: predictor.attention(inputs),
+        check_interaction_order: predictor.interaction_order(),
+        check_added_prior: predictor.added_prior(),
+    }
+    declared = {check: value for check, value in offered.items() if value is not None}
+    names = {check.__name__.removeprefix("check_") for check in declared}
+    assert names == CAPABILITIES.get(method[0], set())
+    for check, value in declared.items():
+        check(value, predictor, inputs)

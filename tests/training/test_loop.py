@@ -51,9 +51,9 @@ def test_it_learns_and_never_steps_on_a_patient_set_aside():
     features, labels = simulated()
     learner = Toy(features)
     logits, loop = train(learner, labels)
-    assert (logits.argmax(axis=1) == labels[loop.cases.aside]).mean() > 0.8
+    assert (logits.argmax(axis=1) == labels[loop.cases.validation]).mean() > 0.8
     seen = np.concatenate([step.cases for step in learner.steps])
-    assert set(seen // 2) == set(range(100)) - set(loop.cases.aside // 2)
+    assert set(seen // 2) == set(range(100)) - set(loop.cases.validation // 2)
 
 
 def test_the_seed_decides_the_result():

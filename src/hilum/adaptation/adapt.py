@@ -1,4 +1,4 @@
-"""A model and another hospital's unlabelled cases, to the adapted model."""
+"""Adapting a model to another hospital's unlabelled cases."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from hilum.adaptation.groups import Grouping, find_groups
 from hilum.adaptation.self_training import SelfTraining
-from hilum.adaptation.shares import likeliest_shares, offset_for, with_offset
+from hilum.adaptation.shares import estimate_prevalence, offset_for, with_offset
 from hilum.adaptation.sites import ScoreSpace, shares_differ
 from hilum.adaptation.target import Target, large_enough
 from hilum.cohort.schema import Task
@@ -20,12 +20,12 @@ from hilum.probability import softmax
 from hilum.tasks.conformal import Conformal
 from hilum.tasks.operating_point import Prevalence, expected_shares
 
-KEPT = 0.3
-"""The share of the old heads that stays when the cut is given, and no groups back it."""
-ROUGHLY = 0.1
-"""Groups whose shares lie this near the given ones place the cut better than those do."""
-MOST_CASES = 2000
-NO_SHARE = 1e-4
+SOURCE_WEIGHT = 0.3
+"""The old heads' weight in self-training, when a prevalence is given and no clusters match it."""
+PREVALENCE_TOLERANCE = 0.1
+"""Clusters whose sizes are this near the given prevalence set the threshold in its place."""
+MAX_CASES = 2000
+MIN_PREVALENCE = 1e-4
 
 
 class AdaptOutcome(StrEnum):
@@ -45,13 +45,13 @@ class Adapted:
     model: Model
     outcome: AdaptOutcome
     shares: np.ndarray
-    """Of the classes at the target: given, or estimated."""
+    """The prevalence of each class at the target: given, or estimated."""
 
 
 def given_shares(prevalence: Prevalence, task: Task, trained: np.ndarray) -> np.ndarray:
     """As `expected_shares`, but a named class may have the share 0."""
     if isinstance(prevalence, Mapping):
-        prevalence = {name: share or NO_SHARE for name, share in prevalence.items()}
+        prevalence = {name: share or MIN_PREVALENCE for name, share in prevalence.items()}
     shares = expected_shares(prevalence, task, trained)
     return shares / shares.sum()
 
@@ -68,20 +68,23 @@ def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted
         plausible = [given]
     else:
         plausible = [groups.shares] if groups else []
-        # Groups that are no classes would misplace the scores by themselves, and pass for a shift.
-        # With a class absent there is no telling: shifted scores then look like a share of it.
+        # Clusters that are not classes imply a wrong prevalence, which looks like a shift, so the
+        # estimate is tried too. Not if a class is absent: a shift then looks like cases of it.
         if not groups or groups.shares.all():
-            plausible.append(likeliest_shares(softmax(target.logits), model.trained_shares))
+            plausible.append(estimate_prevalence(softmax(target.logits), model.trained_shares))
 
     if not any(distance.moved for distance in target.distances.values()):
         for shares in plausible:
             if not space.displaced(logits, shares, patients):
                 return _unshifted(target, shares, given=given is not None)
     shares = plausible[0]
-    if groups and np.abs(groups.shares - shares).max() <= ROUGHLY:
+    if groups and np.abs(groups.shares - shares).max() <= PREVALENCE_TOLERANCE:
         outcome, found = AdaptOutcome.GROUPS, groups
     elif given is not None:
-        outcome, found = (AdaptOutcome.GIVEN_SHARES, _at_shares(target, training, given, patients))
+        outcome, found = (
+            AdaptOutcome.GIVEN_SHARES,
+            _at_prevalence(target, training, given, patients),
+        )
     else:
         return Adapted(without_guarantees(model), AdaptOutcome.NO_GROUPS, shares)
 
@@ -91,7 +94,7 @@ def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted
 
 
 def _unshifted(target: Target, shares: np.ndarray, *, given: bool) -> Adapted:
-    """Estimated shares are only shown: following them would give up a rare class."""
+    """An estimated prevalence is only shown: correcting for it would miss a rare class."""
     model = target.model
     if given and shares_differ(
         shares, model.trained_shares, target.groups, target.profile.patients
@@ -118,7 +121,7 @@ def moved_to(target: Target, scorer: Scorer, shares: np.ndarray) -> Model:
         "scorer": scorer,
         "familiarity": known.model_copy(update={"images": images}),
         "operating_point": None,
-        "trained_shares": shares.clip(min=NO_SHARE),
+        "trained_shares": shares.clip(min=MIN_PREVALENCE),
         "expected_shares": None,
     }
     return without_guarantees(model.model_copy(update=changes))
@@ -135,20 +138,20 @@ def _comparable(target: Target) -> tuple[list[str], np.ndarray]:
         both = cases & target.descriptions[name][1]
         if distance.moved and both.mean() >= 0.5 and large_enough(target.groups[both]):
             needed, cases = [*needed, name], both
-    drawn = np.random.default_rng(0).permutation(np.flatnonzero(cases))[:MOST_CASES]
+    drawn = np.random.default_rng(0).permutation(np.flatnonzero(cases))[:MAX_CASES]
     return needed, np.sort(drawn)
 
 
-def _at_shares(
+def _at_prevalence(
     target: Target, training: SelfTraining, shares: np.ndarray, patients: np.ndarray
 ) -> Grouping:
-    """Self-training makes a wrong ranking worse, so where that is likely only the cut moves."""
-    sizes = shares[shares > 2 * NO_SHARE] * count_patients(patients)
+    """Self-training makes a wrong ranking worse, so where that is likely only thresholds move."""
+    sizes = shares[shares > 2 * MIN_PREVALENCE] * count_patients(patients)
     foreign = any(distance.foreign for distance in target.distances.values())
     if foreign or len(sizes) < 2 or sizes.min() < MIN_PATIENTS:
         return Grouping(target.model.scorer, training.logits, shares)
 
-    def guess(logits: np.ndarray) -> np.ndarray:
+    def pseudo_label(logits: np.ndarray) -> np.ndarray:
         return (logits + offset_for(logits, shares)).argmax(axis=1)
 
-    return Grouping(*training.run(guess, KEPT), shares)
+    return Grouping(*training.run(pseudo_label, SOURCE_WEIGHT), shares)

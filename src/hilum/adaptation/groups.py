@@ -1,7 +1,7 @@
 """Whether the target's scores fall into groups that can be taken for classes.
 
-Any scores can be cut in two, and pictures of healthy people have clusters of their own, such as
-two views. So groups count only with a valley between them, and only if the model as it came
+Any scores can be split in two, and pictures of healthy people have clusters of their own, such as
+two views. So groups count only with a valley between them, and only if the unadapted model
 already scores them about as far apart as it scores the classes.
 """
 
@@ -17,20 +17,20 @@ from hilum.adaptation.sites import ScoreSpace
 from hilum.model.scorer import Scorer
 from hilum.privacy import MIN_PATIENTS, count_patients
 
-KEPT = 0.1
-"""The share of the old heads that stays while groups are sought."""
-LEAST_GAP = 1.6
+SOURCE_WEIGHT = 0.1
+"""The old heads' weight in self-training, while groups are sought."""
+MIN_GAP = 1.6
 """In deviations of a source class. The two halves of one normal class lie this far apart."""
-LEAST_GAP_SHARE = 0.4
+MIN_GAP_FRACTION = 0.4
 """Of the gap between the two classes at the source."""
-VALLEY_HEIGHT, VALLEY_CHANCE = 0.75, 0.002
-"""The most patients in the valley, as a share of the lower peak, and the chance of so few."""
+VALLEY_HEIGHT, VALLEY_P_VALUE = 0.75, 0.002
+"""The most patients in the valley, as a share of the lower peak, and the binomial test's level."""
 CLEAR_GAP, CLEAR_SEPARATION = 3.0, 3.9
-"""Groups that the model as it came scores this far apart, in deviations of a source class and in
+"""Groups that the unadapted model scores this far apart, in deviations of a source class and in
 their own, need only a dip. Halves of an even spread lie 3.5 of their own apart."""
 DISTINCT = 2.5
 """A class counts as absent only if it lies this far from the others, in which it might hide."""
-_PULL, _LEAN = 0.05, 0.3
+_SHIFT_PENALTY, _VALLEY_BIAS = 0.05, 0.3
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ def find_groups(training: SelfTraining, space: ScoreSpace, patients: np.ndarray)
     """The most groups, two at least, that the scores show."""
     classes = len(space.centres)
     for count in range(min(classes, len(np.unique(training.logits, axis=0))), 1, -1):
-        guess = partial(_classes_of_groups, space=space, count=count)
-        scorer, logits = training.run(guess, KEPT)
-        labels = guess(logits)
+        pseudo_label = partial(_classes_of_groups, space=space, count=count)
+        scorer, logits = training.run(pseudo_label, SOURCE_WEIGHT)
+        labels = pseudo_label(logits)
         if _are_classes(labels, space(training.logits), space(logits), space.centres, patients):
             return Grouping(scorer, logits, np.bincount(labels, minlength=classes) / len(labels))
     return None
@@ -71,7 +71,7 @@ def _matched(means: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
     def misfit(classes: np.ndarray) -> float:
         shifts = means - centres[classes]
-        return shifts.var(axis=0).sum() + _PULL * np.square(shifts.mean(axis=0)).sum()
+        return shifts.var(axis=0).sum() + _SHIFT_PENALTY * np.square(shifts.mean(axis=0)).sum()
 
     shifts = [means.mean(axis=0) - centres.mean(axis=0), *(means[0] - centres)]
     costs = (np.square(means[:, None] - centres - shift).sum(axis=2) for shift in shifts)
@@ -96,7 +96,7 @@ def _are_classes(
         length = max(float(np.linalg.norm(line)), 1e-9)
         scores = before[pair] @ line / length
         gap = float(_difference(scores, upper))
-        if gap < max(LEAST_GAP, LEAST_GAP_SHARE * length):
+        if gap < max(MIN_GAP, MIN_GAP_FRACTION * length):
             return False
         clear = gap >= max(CLEAR_GAP, CLEAR_SEPARATION * (scores - gap * upper).std())
         along = after[pair] @ _difference(after[pair], upper)
@@ -117,7 +117,7 @@ def _has_valley(scores: np.ndarray, upper: np.ndarray, patients: np.ndarray, cle
     from scipy.special import bdtr
 
     low, high = np.median(scores[~upper]), np.median(scores[upper])
-    between = low + (high - low) * (0.5 + _LEAN * (0.5 - upper.mean()))
+    between = low + (high - low) * (0.5 + _VALLEY_BIAS * (0.5 - upper.mean()))
     first, valley, second = (
         count_patients(patients[np.abs(scores - place) <= (high - low) / 6])
         for place in (low, between, high)
@@ -125,4 +125,4 @@ def _has_valley(scores: np.ndarray, upper: np.ndarray, patients: np.ndarray, cle
     peak = min(first, second)
     if clear:
         return peak >= max(valley + 1, MIN_PATIENTS)
-    return valley <= VALLEY_HEIGHT * peak and bdtr(valley, valley + peak, 0.5) < VALLEY_CHANCE
+    return valley <= VALLEY_HEIGHT * peak and bdtr(valley, valley + peak, 0.5) < VALLEY_P_VALUE

@@ -17,8 +17,8 @@ from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.probability import class_shares, softmax
 from hilum.tasks.conformal import Conformal
 
-PULL = 0.2
-"""Weak, for scores that are known to be out of place."""
+L2_PENALTY = 0.2
+"""Weak, since the scores are known to be shifted."""
 
 
 def check_labels(labels: np.ndarray, groups: np.ndarray) -> None:
@@ -48,8 +48,12 @@ def use_labels(move: Move, labels: np.ndarray, folds: int, seed: int) -> tuple[M
         start = Stacking(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
         centre = every.mean(axis=0)
         weights = patient_weights(groups[cases])
-        blend = start.refitted((logits - centre)[None, cases], labels[cases], weights, PULL)
-        return Stacking(weights=blend.weights, offset=blend.offset - blend.weights * centre)
+        stacking = start.refitted(
+            (logits - centre)[None, cases], labels[cases], weights, L2_PENALTY
+        )
+        return Stacking(
+            weights=stacking.weights, offset=stacking.offset - stacking.weights * centre
+        )
 
     fold_of = grouped_folds(labels, groups, folds, seed)
     held_out = np.empty(logits.shape)

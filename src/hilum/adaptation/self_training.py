@@ -1,4 +1,4 @@
-"""Turning a model's linear heads towards the target's own structure, from guessed labels."""
+"""Self-training: refitting a model's linear heads to pseudo-labels of the target."""
 
 from collections.abc import Callable
 
@@ -11,12 +11,12 @@ from hilum.privacy import count_patients
 
 ROUNDS = 10
 PENALTY = 2.0
-"""In units of a case's mean squared length."""
-LEAST_PATIENTS = 10
+"""In units of the mean squared norm of a case's features."""
+MIN_RIDGE_PATIENTS = 10
 
 
 class TargetRidge:
-    """Ridge regression on one embedding of the target, for one set of guesses after another."""
+    """Ridge regression on one embedding of the target, factorised once for all rounds."""
 
     def __init__(self, features: np.ndarray, groups: np.ndarray) -> None:
         self._centre, deviation = features.mean(axis=0), features.std(axis=0)
@@ -28,7 +28,7 @@ class TargetRidge:
         self._held_out = np.eye(len(groups)) - np.linalg.solve(own, self._inverse)
 
     def held_out(self, centred: np.ndarray) -> np.ndarray:
-        """Each patient's estimates from the others, so that no guess confirms itself."""
+        """Each patient's estimates from the others, so that no pseudo-label confirms itself."""
         return self._held_out @ centred
 
     def head(self, centred: np.ndarray) -> Linear:
@@ -53,7 +53,7 @@ class SelfTraining:
         """By the branch's position."""
         for position, branch in enumerate(self._fusion.branches if self._fusion else ()):
             features, has = branch.features(inputs)
-            if branch.is_embedding and count_patients(groups[has]) >= LEAST_PATIENTS:
+            if branch.is_embedding and count_patients(groups[has]) >= MIN_RIDGE_PATIENTS:
                 self._ridges[position] = TargetRidge(features[has], groups[has])
             self._estimates.append(branch.estimates(features))
             self._present.append(has)

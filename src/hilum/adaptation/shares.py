@@ -1,4 +1,4 @@
-"""Class shares at the target: estimating them, and moving the cut so that the answers have them."""
+"""Estimating the prevalence at the target, and setting thresholds to match it."""
 
 from collections.abc import Collection
 
@@ -10,12 +10,12 @@ from hilum.tasks.operating_point import at_shares
 
 PASSES = 20
 ABSENT_MARGIN = 2.0
-"""How far, in logits, a class that the target lacks is kept behind at every case."""
+"""How far, in logits, a class that the target lacks stays below the top class in every case."""
 _EM_STEPS = 100
 
 
-def likeliest_shares(probabilities: np.ndarray, trained: np.ndarray) -> np.ndarray:
-    """By maximum likelihood (Saerens et al., 2002). It holds if only the shares have changed."""
+def estimate_prevalence(probabilities: np.ndarray, trained: np.ndarray) -> np.ndarray:
+    """By maximum likelihood (Saerens et al., 2002). It assumes label shift alone."""
     shares = trained
     for _ in range(_EM_STEPS):
         shares = at_shares(probabilities, trained, shares).mean(axis=0)
@@ -33,15 +33,15 @@ def offset_for(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
     present = np.flatnonzero(counts).tolist()
     for _ in range(PASSES):
         for label in present if len(present) > 1 else ():
-            offset[label] = -_cut(leads(label), counts[label])
+            offset[label] = -_threshold(leads(label), counts[label])
     offset[present] -= offset[present].mean()
     for label in np.flatnonzero(counts == 0).tolist():
         offset[label] = min(0, -np.ceil(leads(label).max()) - ABSENT_MARGIN)
     return offset
 
 
-def _cut(scores: np.ndarray, above: float) -> float:
-    """Halfway between two scores, so that ties stay together and the cut is no patient's own."""
+def _threshold(scores: np.ndarray, above: float) -> float:
+    """Halfway between two scores, so that it splits no tie and is no patient's own score."""
     distinct, counts = np.unique(scores.round(6), return_counts=True)
     bounds = np.concatenate([distinct[:1] - 1, distinct, distinct[-1:] + 1])
     over = len(scores) - np.append(0, np.cumsum(counts))
@@ -59,10 +59,11 @@ def with_offset(scorer: Scorer, offset: np.ndarray, columns: Collection[list[str
     return recalibrated(scorer, Stacking(weights=np.ones(1), offset=offset))
 
 
-def recalibrated(scorer: Scorer, blend: Stacking) -> Scorer:
-    """`blend` follows the scorer's own calibration."""
+def recalibrated(scorer: Scorer, stacking: Stacking) -> Scorer:
+    """`stacking` follows the scorer's own calibration."""
     first = scorer.calibration
     both = Stacking(
-        weights=blend.weights * first.weights, offset=blend.weights * first.offset + blend.offset
+        weights=stacking.weights * first.weights,
+        offset=stacking.weights * first.offset + stacking.offset,
     )
     return scorer.model_copy(update={"calibration": both})

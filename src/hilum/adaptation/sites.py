@@ -9,10 +9,11 @@ from hilum.model.profile import Description, InputProfile, Profile
 from hilum.privacy import enough_patients
 
 MOVED, MOVED_IF_WIDE, WIDE = 1.75, 1.4, 100
-"""An input has moved at this many times the distance by chance. Many features steady it."""
-LEAST_DISTANCE = 0.1
-SCORE_ERRORS, LEAST_SCORE_SHIFT = 3.0, 0.5
-"""Scores have moved when they are this many standard errors, and deviations, out of place."""
+"""An input has shifted at this multiple of the distance expected by chance. The limit is lower
+with over `WIDE` features, where that distance varies less."""
+MIN_DISTANCE = 0.1
+SCORE_ERRORS, MIN_SCORE_SHIFT = 3.0, 0.5
+"""Scores have shifted if their mean is off by both these: standard errors, standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,17 @@ class Distance:
         from scipy.optimize import nnls
 
         centres, mean = profile.centres, profile.standardised(features).mean(axis=0)
-        # A heavy last equation makes the shares add up to one.
+        # A heavily weighted last equation makes the mixture's weights add up to one.
         heavy = 100 * np.sqrt(len(mean))
         equations = np.vstack([centres.T, np.full(len(centres), heavy)])
         shares = nnls(equations, np.append(mean, heavy))[0]
         between_sites = float(np.sqrt(np.square(mean - shares @ centres).mean()))
-        by_chance = _chance(groups, profile.patients) ** 0.5
+        by_chance = _sampling_variance(groups, profile.patients) ** 0.5
         limit = by_chance * (MOVED_IF_WIDE if len(mean) > WIDE else MOVED)
         return cls(
             between_sites=between_sites,
             by_chance=by_chance,
-            moved=between_sites > max(limit, LEAST_DISTANCE),
+            moved=between_sites > max(limit, MIN_DISTANCE),
             between_classes=float(np.sqrt(np.square(centres[:, None] - centres).mean(2).max())),
             beyond=float((profile.distances(features) > profile.far).mean()),
         )
@@ -81,18 +82,18 @@ class ScoreSpace:
         """Whether the scores lie elsewhere than the source's would with these class shares."""
         points = self(logits)
         shift = np.linalg.norm(points.mean(axis=0) - shares @ self.centres)
-        error = np.sqrt(points.var(axis=0).sum() * _chance(groups, self._patients))
-        return bool(shift > max(SCORE_ERRORS * error, LEAST_SCORE_SHIFT))
+        error = np.sqrt(points.var(axis=0).sum() * _sampling_variance(groups, self._patients))
+        return bool(shift > max(SCORE_ERRORS * error, MIN_SCORE_SHIFT))
 
 
 def shares_differ(
     shares: np.ndarray, trained: np.ndarray, groups: np.ndarray, source_patients: int
 ) -> bool:
-    error = np.sqrt(trained * (1 - trained) * _chance(groups, source_patients))
+    error = np.sqrt(trained * (1 - trained) * _sampling_variance(groups, source_patients))
     return bool((np.abs(shares - trained) > SCORE_ERRORS * error).any())
 
 
-def _chance(groups: np.ndarray, source_patients: int) -> float:
+def _sampling_variance(groups: np.ndarray, source_patients: int) -> float:
     """The variance of the difference between two means, if a patient's cases were all alike."""
     cases = np.unique(groups, return_counts=True)[1]
     return float(np.square(cases / cases.sum()).sum() + 1 / source_patients)

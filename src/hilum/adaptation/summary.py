@@ -116,22 +116,22 @@ def _done(move: Move, used_labels: bool) -> Iterator[str]:
 
 
 def score(cohort: Cohort, scores: Scores, seed: int) -> Summary:
-    """The figures on the labelled cases of `cohort`."""
+    """The metrics on the labelled cases of `cohort`."""
     known = cohort.labels != UNLABELLED
     answers = scores.probabilities[known], scores.predictions[known]
     return summarise(Study(cohort.take(known), *answers, seed=seed))
 
 
 def finished(summary: Summary, scored: dict[str, Summary], *, private: bool) -> Summary:
-    """With any figures "before" and "after"; for sending unless `private`."""
-    figures = {
-        when: _figures(full if private else public.for_sending(full))
+    """With any metrics "before" and "after"; for sending unless `private`."""
+    metrics = {
+        when: _metrics(full if private else public.for_sending(full))
         for when, full in scored.items()
     }
-    after = figures.get("after", {})
+    after = metrics.get("after", {})
     summary = summary | {
         "private": private,
-        "before": figures.get("before"),
+        "before": metrics.get("before"),
         "after": after or None,
         **{name: after[name] for name in ("auroc", "accuracy") if after},
         "warnings": [*_ranking_warnings(after), *summary["warnings"]],
@@ -139,12 +139,12 @@ def finished(summary: Summary, scored: dict[str, Summary], *, private: bool) -> 
     return summary if private else _without_small_shares(summary)
 
 
-def _figures(full: Summary) -> Summary:
+def _metrics(full: Summary) -> Summary:
     return {key: full[key] for key in (*METRICS, "cases", "patients")}
 
 
 def _without_small_shares(summary: Summary) -> Summary:
-    """A share of the target's cases is a count in disguise."""
+    """A proportion of the target's cases would disclose a small count."""
     least, rows = MIN_PATIENTS / summary["patients"], summary["shares"]
     few = {key for row in rows.values() for key, share in row.items() if 0 < share < least}
     blurred = {
@@ -168,8 +168,8 @@ def _warnings(target: Target) -> list[str]:
     ]
 
 
-def _ranking_warnings(figures: Summary) -> list[str]:
-    low, high = (figures.get("auroc", {}).get(end) for end in ("low", "high"))
+def _ranking_warnings(metrics: Summary) -> list[str]:
+    low, high = (metrics.get("auroc", {}).get(end) for end in ("low", "high"))
     if low is None or low > CHANCE:
         return []
     state = "reversed" if high < CHANCE else "not shown to be better than chance"

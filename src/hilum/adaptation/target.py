@@ -12,7 +12,7 @@ from hilum.model.model import Model
 from hilum.model.profile import Description, Profile, describe, map_dots, mean_distances
 from hilum.privacy import count_patients
 
-LEAST_CASES, LEAST_PATIENTS = 20, 10
+MIN_TARGET_CASES, MIN_TARGET_PATIENTS = 20, 10
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class Target:
 
 
 def large_enough(groups: np.ndarray) -> bool:
-    return len(groups) >= LEAST_CASES and count_patients(groups) >= LEAST_PATIENTS
+    return len(groups) >= MIN_TARGET_CASES and count_patients(groups) >= MIN_TARGET_PATIENTS
 
 
 def check_size(groups: np.ndarray) -> None:
     if not large_enough(groups):
         raise HilumError(
-            f"The target is too small to adapt on. It needs at least {LEAST_CASES} cases that can "
-            f"be scored, from at least {LEAST_PATIENTS} patients, and has {len(groups)} from "
-            f"{count_patients(groups)}. Add cases; they need no labels."
+            f"The target is too small to adapt on. It needs at least {MIN_TARGET_CASES} cases that "
+            f"can be scored, from at least {MIN_TARGET_PATIENTS} patients, and has {len(groups)} "
+            f"from {count_patients(groups)}. Add cases; they need no labels."
         )

@@ -30,7 +30,7 @@ def field_evidence(case: ExplainedCase) -> Rows:
 
 
 def interactions(case: ExplainedCase, fields: Rows) -> Rows | None:
-    """What sets of fields say only together; None for a method that does not model that.
+    """The interaction effects of sets of fields; None for a method that does not model that.
 
     It is the alternating sum of the log-odds over every way to withhold some of the set. In a
     factorisation network that leaves just the terms in which the whole set takes part.

@@ -21,7 +21,7 @@ LAST_BLOCKS = 1 / 3
 """The share of a transformer's blocks that is read. Gradients in earlier ones are mostly noise."""
 
 
-class Trace:
+class GradientTrace:
     """One frame's pass through the encoder, with what a backward pass needs."""
 
     def __init__(self, encoder: ImageEncoder, frame: np.ndarray) -> None:
@@ -38,7 +38,7 @@ class Trace:
             self._embedding = backbone.pooled(levels)[0]
 
     def map(self, slope: np.ndarray) -> np.ndarray | None:
-        """[side, side], given the slope of the log-odds by the embedding. It can be asked once.
+        """[side, side], given the gradient of the log-odds by the embedding. Call it only once.
 
         None for an encoder that keeps no grid of places, as VGG with its dense layers.
         """

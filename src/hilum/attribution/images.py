@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from hilum.attribution.memory import CaseImageStore
-from hilum.attribution.occlusion import kept_share, occlusion_map
+from hilum.attribution.occlusion import occlusion_map, unblanked_fraction
 from hilum.attribution.probe import ExplainedCase, rounded
 from hilum.encoders.image import ImageEncoder
 from hilum.features.image_store import Source
@@ -20,11 +20,11 @@ from hilum.runtime.architectures import ONNX
 
 FRAMES_SHOWN = 3
 SHOWN_SIDE = 448
-LEAST_HEAT = 0.05
+MIN_MAP_EVIDENCE = 0.05
 """An image counted for nothing if all its regions together hold less evidence than this."""
 
 
-def traceable_encoder(model: Model) -> ImageEncoder | None:
+def differentiable_encoder(model: Model) -> ImageEncoder | None:
     """The frozen encoder, if the method has gradients for it and PyTorch runs it."""
     predictor = model.scorer.predictor
     encoder = predictor.frozen_image_encoder()
@@ -39,7 +39,7 @@ class ImageExplainer:
     ) -> None:
         self._image_store, self._column, self._source = image_store, column, source
         self._blanking = model.scorer.blanking.get(column, Blanking())
-        self._encoder = traceable_encoder(model)
+        self._encoder = differentiable_encoder(model)
 
     def evidence(self, case: ExplainedCase) -> dict[str, Any]:
         column, image_store = self._column, self._image_store
@@ -49,7 +49,7 @@ class ImageExplainer:
         stills = [replace(picture, frames=frame[None]) for frame in picture.frames]
         odds = case.odds([case.withheld([column]), *({column: still} for still in stills)])
         alone = odds[1:] - odds[0]
-        # The frames that lean furthest the way that the whole clip does.
+        # The frames with the most evidence in the direction of the whole clip's.
         leaning = alone if case.as_given >= odds[0] else -alone
         deciding = np.argsort(-leaning, kind="stable")[:FRAMES_SHOWN].tolist()
         technique, maps = "gradients", self._gradient_maps(case, deciding)
@@ -62,7 +62,7 @@ class ImageExplainer:
             "height": picture.height,
             "technique": technique,
             "blanking": self._blanking.model_dump(),
-            "counted": bool(max(np.abs(heat).sum() for heat in maps) >= LEAST_HEAT),
+            "counted": bool(max(np.abs(heat).sum() for heat in maps) >= MIN_MAP_EVIDENCE),
             "frame_evidence": rounded(alone),
             "frames": [
                 {"frame": index + 1, "map": rounded(heat), "jpeg": _jpeg(shown, index)}
@@ -75,16 +75,16 @@ class ImageExplainer:
         encoder, jacobian = self._encoder, case.model.scorer.predictor.embedding_jacobian()
         if not (encoder and jacobian):
             return []
-        from hilum.attribution.gradients import Trace
+        from hilum.attribution.gradients import GradientTrace
 
         slope = jacobian(case.inputs, self._column)[0] @ case.log_odds_gradient()
         frames = case.inputs.pixels(self._column, encoder.size).values[0]
         maps = []
         for index in deciding:
-            heat = Trace(encoder, frames[index]).map(slope)
+            heat = GradientTrace(encoder, frames[index]).map(slope)
             if heat is None:
                 return []
-            maps.append(heat * kept_share(self._blanking, *heat.shape))
+            maps.append(heat * unblanked_fraction(self._blanking, *heat.shape))
         return maps
 
 

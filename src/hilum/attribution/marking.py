@@ -17,14 +17,14 @@ def marked_pieces(written: str, masked: str, by_character: np.ndarray) -> list[d
     """
     original, places = tokens(written), token_spans(written)
     kept_places = places if written == masked else token_spans(masked)
-    twins = _twins(original, tokens(masked))
+    aligned = _aligned_positions(original, tokens(masked))
     pieces: list[dict[str, Any]] = []
     done = 0
     for position, (start, end) in enumerate(places):
         if start < done or not original[position][0].isalnum():
             continue
-        removed = position not in twins
-        evidence = 0.0 if removed else rounded(by_character[kept_places[twins[position]][0]])
+        removed = position not in aligned
+        evidence = 0.0 if removed else rounded(by_character[kept_places[aligned[position]][0]])
         if removed and pieces and pieces[-1]["removed"]:
             pieces[-1]["text"] += written[done:end]
         else:
@@ -33,7 +33,7 @@ def marked_pieces(written: str, masked: str, by_character: np.ndarray) -> list[d
     return [piece for piece in (*pieces, _piece(written[done:])) if piece["text"]]
 
 
-def _twins(original: list[str], kept: list[str]) -> dict[int, int]:
+def _aligned_positions(original: list[str], kept: list[str]) -> dict[int, int]:
     """For each word that masking left, its position afterwards.
 
     Masking only removes, so one pass aligns them; difflib takes minutes on a note that repeats.
@@ -50,13 +50,13 @@ def _twins(original: list[str], kept: list[str]) -> dict[int, int]:
         if at < len(own) and len(before) - own[at] >= len(after) - done:
             pairs.append((own[at], position))
             next_rank = own[at] + 1
-    twins, following = {}, 0
+    aligned, following = {}, 0
     for rank, position in reversed(pairs):
         # In "The patient has COVID. The fever", it is the second "The" that stayed.
         if following and original[before[following - 1]] == kept[position]:
             rank = following - 1
-        twins[before[rank]], following = position, rank
-    return twins
+        aligned[before[rank]], following = position, rank
+    return aligned
 
 
 def _word_positions(note: list[str]) -> list[int]:

@@ -29,11 +29,11 @@ def occlusion_map(
 ) -> np.ndarray:
     """[GRID, GRID]: the fall in log-odds with each region hidden, less the median fall.
 
-    A smooth patch moves a network wherever it lies, and that is no evidence about the region.
+    Any smoothed patch changes a network's output, which is no evidence about the region.
     """
     frame = still.frames[0]
     profiles = _profiles(len(frame))
-    cells = np.argwhere(kept_share(blanking, GRID, GRID) > 0)
+    cells = np.argwhere(unblanked_fraction(blanking, GRID, GRID) > 0)
     covers = (np.outer(profiles[down], profiles[across]) for down, across in cells)
     pictures = [replace(still, frames=hidden(frame, cover)[None]) for cover in covers]
     odds = case.odds([{column: picture} for picture in pictures])
@@ -42,7 +42,7 @@ def occlusion_map(
     return heat
 
 
-def kept_share(blanking: Blanking, rows: int, columns: int, detail: int = 16) -> np.ndarray:
+def unblanked_fraction(blanking: Blanking, rows: int, columns: int, detail: int = 16) -> np.ndarray:
     """[rows, columns]: how much of each cell of a map lies outside the blanked margins."""
     kept = blanking.kept(rows * detail, columns * detail)
     return kept.reshape(rows, detail, columns, detail).mean(axis=(1, 3))

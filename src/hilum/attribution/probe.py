@@ -1,4 +1,4 @@
-"""What a model would have said had some cells of a case been different.
+"""Scoring one case with some of its cells changed or withheld.
 
 Evidence is always a difference in the calibrated log-odds of one class against the rest.
 """
@@ -38,7 +38,7 @@ def probability(odds: float) -> float:
 
 
 def rounded(evidence: Any) -> Any:
-    """Plain floats, without the digits that mean nothing."""
+    """Plain floats, to five decimals."""
     return (np.round(np.asarray(evidence, float), 5) + 0.0).tolist()
 
 
@@ -75,7 +75,7 @@ class ExplainedCase:
         return {name: self._missing[name] for name in columns}
 
     def log_odds_gradient(self) -> np.ndarray:
-        """[classes]: the slope of the log-odds with respect to the method's own logits."""
+        """[classes]: the gradient of the log-odds with respect to the method's own logits."""
         own = np.arange(self.inputs.class_count) == self.towards
         rivals = softmax(np.where(own, -np.inf, self.logits[0]))
         return (own - rivals) * self.model.scorer.calibration.weights[0]

@@ -11,14 +11,14 @@ from PIL import Image
 
 from hilum.attribution.case import class_index, explain_case
 from hilum.attribution.fields import Rows, strongest_first
-from hilum.attribution.images import as_jpeg, traceable_encoder
+from hilum.attribution.images import as_jpeg, differentiable_encoder
 from hilum.attribution.probe import NOTHING, rounded
 from hilum.console import progress, silence
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 
-MOST_OCCLUDED = 8
+MAX_OCCLUDED = 8
 """Occlusion costs some fifty predictions a case, so only this many cases get such a map."""
 ROWS_KEPT = 30
 _SIDE = 224
@@ -37,10 +37,10 @@ def explain_table(
     if towards is not None:
         class_index(model, towards)
     chosen = _sample(range(len(raw)), most)
-    most_mapped = len(chosen) if traceable_encoder(model) else MOST_OCCLUDED
+    most_mapped = len(chosen) if differentiable_encoder(model) else MAX_OCCLUDED
     filled = raw.cohort.filled()
-    pictured = [at for at in chosen if any(filled[name][at] for name in raw.cohort.images)]
-    mapped = set(_sample(pictured, most_mapped))
+    with_images = [at for at in chosen if any(filled[name][at] for name in raw.cohort.images)]
+    mapped = set(_sample(with_images, most_mapped))
     cases, failures = [], []
     with progress("Explaining cases", len(chosen)) as advance, silence():
         for at in chosen:
@@ -69,7 +69,7 @@ def explain_table(
 
 
 def _sample(rows: Sequence[int], most: int) -> list[int]:
-    """The same every time. Even steps could fall in with a table that alternates its classes."""
+    """The same every time. Every nth row could be all one class, if the classes alternate."""
     return sorted(np.random.default_rng(0).permutation(rows)[:most].tolist())
 
 
@@ -82,7 +82,7 @@ def _for_class(name: str, cases: list[Case]) -> dict[str, Any]:
         "cases": len(cases),
         "images": list(map(_mean_image, _grouped(_every(cases, "images"), "column").values())),
         "words": _means(words, "word", "denied"),
-        "values": _means(_banded(_every(cases, "fields")), "name", "value"),
+        "values": _means(_split_at_median(_every(cases, "fields")), "name", "value"),
         "interactions": _means(joint, "fields"),
         "meta_paths": {
             path: rounded(np.mean([each["meta_paths"][path] for each in attention]))
@@ -127,22 +127,22 @@ def _means(rows: Rows, *keys: str) -> Rows:
     return [row for row in means if abs(row["evidence"]) >= NOTHING][:ROWS_KEPT]
 
 
-def _banded(fields: Rows) -> Rows:
-    """Numbers as the half of the table that they lie in."""
-    banded = []
+def _split_at_median(fields: Rows) -> Rows:
+    """Each number replaced by its side of the median."""
+    split = []
     for rows in _grouped(fields, "name").values():
         if isinstance(rows[0]["value"], str):
-            banded += rows
+            split += rows
             continue
         values = np.array([row["value"] for row in rows])
         middle = float(np.median(values))
         # Where most values are the highest one, as in a flag, none lies over the median.
         high, signs = (values > middle, "≤>") if middle < values.max() else (values >= middle, "<≥")
-        banded += [
+        split += [
             row | {"value": f"{signs[is_high]} {middle:.4g}"}
             for row, is_high in zip(rows, high.tolist(), strict=True)
         ]
-    return banded
+    return split
 
 
 def _mean_image(images: Rows) -> dict[str, Any]:

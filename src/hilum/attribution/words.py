@@ -13,10 +13,10 @@ from hilum.attribution.probe import ExplainedCase, rounded
 from hilum.methods.capabilities import LateFusion
 from hilum.notes.words import Word, words
 
-MOST_VARIANTS = 96
+MAX_VARIANTS = 96
 """A note with more distinct words is withheld in this many runs of neighbouring words."""
 ENCODED_RUNS = 5
-"""The same for a text encoder that stands beside word counts, which tell the single words."""
+"""The number of runs for a text encoder. Few suffice, as the word counts give single words."""
 
 Unit = list[Word]
 """What is withheld at once: all the places of one word, or a run of neighbouring words."""
@@ -29,7 +29,7 @@ def note_evidence(case: ExplainedCase, column: str, written: str) -> dict[str, A
     if fusion := case.model.scorer.predictor.late_fusion():
         evidence = _by_branch(case, fusion, column, found, units)
     else:
-        units = units if len(units) <= MOST_VARIANTS else _runs(found, MOST_VARIANTS)
+        units = units if len(units) <= MAX_VARIANTS else _runs(found, MAX_VARIANTS)
         evidence = case.evidence([{column: _without(text, unit)} for unit in units])
 
     by_character = np.zeros(len(text))
@@ -94,7 +94,7 @@ def _name(text: str, unit: Unit) -> str:
 
 
 def _without(text: str, unit: Unit) -> str:
-    """Never empty, since a missing note is another question."""
+    """Never empty, since that would count as a missing note."""
     starts = [0, *(word.end for word in unit)]
     ends = [*(word.start for word in unit), len(text)]
     return " ".join(text[start:end] for start, end in zip(starts, ends, strict=True))

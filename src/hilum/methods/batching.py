@@ -1,4 +1,4 @@
-"""Scoring a few cases at a time, so that memory does not follow the table."""
+"""Scoring a few cases at a time, so that memory use is constant."""
 
 from collections.abc import Callable
 

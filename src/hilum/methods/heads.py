@@ -32,8 +32,8 @@ class Forest(Part):
     """[nodes, classes]"""
 
     @model_validator(mode="after")
-    def _has_no_circle(self) -> Self:
-        """`leaves` would never end."""
+    def _has_no_cycle(self) -> Self:
+        """With a cycle, `leaves` would never return."""
         nodes = len(self.children)
         if self.children.shape != (nodes, 2) or (self.children < np.arange(nodes)[:, None]).any():
             raise ValueError("a tree's node must come before its children")

@@ -1,4 +1,4 @@
-"""What makes every leaf of a scikit-learn tree rest on five patients."""
+"""Keeping at least five patients in every leaf of a scikit-learn tree."""
 
 import numpy as np
 
@@ -6,10 +6,10 @@ from hilum.cohort.cases import patient_weights
 from hilum.privacy import MIN_PATIENTS
 
 
-def leaf_rule(
+def leaf_limits(
     groups: np.ndarray, patients: int = MIN_PATIENTS
 ) -> tuple[np.ndarray, dict[str, float]]:
-    """The weights to fit a tree with, and the arguments to make it with.
+    """A tree's sample weights, and its constructor's arguments.
 
     A patient weighs one in all, so a leaf that weighs five holds at least five patients.
     """

@@ -1,4 +1,4 @@
-"""How every network method fits: set patients aside, train, and score those patients."""
+"""How every network method fits: hold out validation patients, train, and score them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,7 +27,7 @@ class Trained(Generic[AnyLearner]):
     log_prior: np.ndarray
     """[classes]. The network learns without the prior, so the predictor adds this to its logits."""
     held_out: np.ndarray
-    """For `Fitted`: the set-aside cases' logits with the prior added, and NaN for the rest."""
+    """For `Fitted`: the validation cases' logits with the prior added, and NaN for the rest."""
     epochs: int
     """The epoch whose weights were kept."""
 
@@ -42,18 +42,18 @@ def train_network(
     """`build` runs under the seed, and is given the indices of the cases that are learned from."""
     seed = run.seed % 2**32
     cases = TrainingCases.divide(labels, inputs.cohort.groups, inputs.class_count, settings, seed)
-    with _naming_a_lack_of_memory(), torch.random.fork_rng(devices=[]):
+    with _explaining_out_of_memory(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         learner = build(cases.learning)
         loop = Loop(learner, cases, settings, seed)
         logits = loop.run(run.checkpoints, run.deadline)
     held_out = np.full((len(labels), inputs.class_count), np.nan)
-    held_out[cases.aside] = logits + cases.log_prior
+    held_out[cases.validation] = logits + cases.log_prior
     return Trained(learner, cases.log_prior, held_out, loop.best_epoch)
 
 
 @contextmanager
-def _naming_a_lack_of_memory() -> Iterator[None]:
+def _explaining_out_of_memory() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:

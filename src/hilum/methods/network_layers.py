@@ -6,7 +6,7 @@ from torch.nn import functional
 
 
 class Dropout(nn.Dropout):
-    """Dropout that cuts four draws from each random number: PyTorch's is slow on a CPU."""
+    """Dropout that takes four 16-bit draws per random number: PyTorch's is slow on a CPU."""
 
     def forward(self, values: Tensor) -> Tensor:
         if not self.training or not self.p or values.device.type != "cpu":

@@ -85,7 +85,7 @@ def split_resnet(name: str, size: int, frozen_blocks: int) -> tuple[ResNetFront,
 
 @cache
 def _split(revision: str, name: str, size: int, frozen: int) -> tuple[ResNetFront, ResNetPart]:
-    """`revision` only keys the memo, since a folder's weights may change under one name."""
+    """`revision` is only a cache key, since a folder's weights may change under one name."""
     from timm.models.resnet import ResNet
 
     whole = image_encoder(name)

@@ -9,7 +9,7 @@ import numpy as np
 from hilum.methods.heads import Linear
 
 PENALTIES = np.array([0.1, 0.3, 1, 3, 10, 30, 100])
-"""In units of a case's mean squared length."""
+"""In units of the mean squared norm of a case's features."""
 EXACT_RANK = 1500
 SKETCH_RANK = 1000
 
@@ -36,10 +36,10 @@ def fit_ridge(
     mean_target = np.average(targets, axis=0, weights=weights)
     centred = (targets - mean_target) * root
 
-    basis, power = _left_singular(design)
+    basis, eigenvalues = _left_singular(design)
     penalties = PENALTIES * max(np.einsum("ij,ij->", design, design) / len(design), 1e-6)
     projected = basis.T @ centred
-    shrinkage = power / (power + penalties[:, None])
+    shrinkage = eigenvalues / (eigenvalues + penalties[:, None])
     residuals = centred - basis @ (shrinkage[:, :, None] * projected)
     for fold in np.unique(folds):
         rows = np.flatnonzero(folds == fold)
@@ -48,21 +48,21 @@ def fit_ridge(
         residuals[:, rows] = np.linalg.solve(np.eye(len(rows)) - hat, residuals[:, rows])
 
     best = np.square(residuals).sum(axis=(1, 2)).argmin()
-    dual = basis @ (projected / (power + penalties[best])[:, None])
-    slopes = (design.T @ dual.astype(np.float32)) / scale[:, None]
-    head = Linear(weights=slopes, offset=mean_target - centre @ slopes.astype(float))
+    dual = basis @ (projected / (eigenvalues + penalties[best])[:, None])
+    coefficients = (design.T @ dual.astype(np.float32)) / scale[:, None]
+    head = Linear(weights=coefficients, offset=mean_target - centre @ coefficients.astype(float))
     return head, targets - residuals[best] / root
 
 
 def _left_singular(design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Left singular vectors and squared singular values, through the smaller Gram matrix."""
     if min(design.shape) > EXACT_RANK:
-        # The penalty flattens weak directions anyway, so a large table keeps the strong ones.
+        # Randomised range finder: the penalty would shrink the dropped directions anyway.
         probes = np.random.default_rng(0).standard_normal((len(design), SKETCH_RANK), np.float32)
         design = design @ np.linalg.qr(design.T @ probes)[0]
     wide = design.shape[0] <= design.shape[1]
     gram = design @ design.T if wide else design.T @ design
-    power, vectors = np.linalg.eigh(gram.astype(float))
-    kept = power > 1e-6 * max(power[-1], 1e-6)
-    power, vectors = power[kept], vectors[:, kept]
-    return vectors if wide else design @ (vectors / np.sqrt(power)), power
+    eigenvalues, vectors = np.linalg.eigh(gram.astype(float))
+    kept = eigenvalues > 1e-6 * max(eigenvalues[-1], 1e-6)
+    eigenvalues, vectors = eigenvalues[kept], vectors[:, kept]
+    return vectors if wide else design @ (vectors / np.sqrt(eigenvalues)), eigenvalues

@@ -18,7 +18,7 @@ class TrainingCases:
     labels: np.ndarray
     learning: np.ndarray
     """Indices of the cases that gradients come from."""
-    aside: np.ndarray
+    validation: np.ndarray
     """Indices of the other patients' cases, which only choose the epoch."""
     weights: np.ndarray
     """Per case, by its class and its patient's number of cases. The learning cases' mean is 1."""
@@ -36,21 +36,21 @@ class TrainingCases:
         settings: TrainingSettings,
         seed: int,
     ) -> Self:
-        aside = _set_aside(labels, groups, settings.set_aside, seed)
+        validation = _validation_cases(labels, groups, settings.set_aside, seed)
 
         def learned(weights: np.ndarray) -> np.ndarray:
-            return np.bincount(labels[~aside], weights[~aside], class_count)
+            return np.bincount(labels[~validation], weights[~validation], class_count)
 
         weights = patient_weights(groups) if settings.weigh_patients else np.ones(len(labels))
         weights *= learned(weights)[labels] ** -settings.class_weights
-        weights /= weights[~aside].mean()
+        weights /= weights[~validation].mean()
         return cls(
             labels=labels,
-            learning=np.flatnonzero(~aside),
-            aside=np.flatnonzero(aside),
+            learning=np.flatnonzero(~validation),
+            validation=np.flatnonzero(validation),
             weights=weights.astype(np.float32),
-            shift=_log_shares(learned(weights)),
-            log_prior=_log_shares(np.bincount(labels, minlength=class_count)),
+            shift=_log_proportions(learned(weights)),
+            log_prior=_log_proportions(np.bincount(labels, minlength=class_count)),
         )
 
     def batches(self, size: int, min_steps: int, random: np.random.Generator) -> np.ndarray:
@@ -61,13 +61,15 @@ class TrainingCases:
         return np.concatenate(rounds)[: steps * size].reshape(steps, size)
 
 
-def _set_aside(labels: np.ndarray, groups: np.ndarray, share: float, seed: int) -> np.ndarray:
+def _validation_cases(
+    labels: np.ndarray, groups: np.ndarray, share: float, seed: int
+) -> np.ndarray:
     if share == 0:
         return np.zeros(len(labels), dtype=bool)
-    aside = grouped_folds(labels, groups, min(round(1 / share), len(labels)), seed) == 0
-    never_learned = ~np.isin(labels, labels[~aside])
-    return aside & ~np.isin(groups, groups[never_learned])
+    validation = grouped_folds(labels, groups, min(round(1 / share), len(labels)), seed) == 0
+    never_learned = ~np.isin(labels, labels[~validation])
+    return validation & ~np.isin(groups, groups[never_learned])
 
 
-def _log_shares(counts: np.ndarray) -> np.ndarray:
+def _log_proportions(counts: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(counts, ABSENT_COUNT) / counts.sum()).astype(np.float32)

@@ -15,7 +15,7 @@ from hilum.console import say
 from hilum.errors import HilumError
 from hilum.files import replacing
 
-LEAST_INTERVAL = 5.0
+MIN_INTERVAL = 5.0
 """Seconds between checkpoints, at least."""
 WORK_PER_SAVE = 30
 """Training runs this many times as long as the last save took before it saves again."""
@@ -38,7 +38,7 @@ class Checkpoint:
         self._path = folder / "checkpoint.safetensors"
         self._identity = identity
         self._warned = False
-        self._next_save = time.monotonic() + LEAST_INTERVAL
+        self._next_save = time.monotonic() + MIN_INTERVAL
 
     @property
     def due(self) -> bool:
@@ -77,7 +77,7 @@ class Checkpoint:
                 self._warned = True
                 say(f"{error} The fit goes on, but would start afresh if it were interrupted.")
         ended = time.monotonic()
-        self._next_save = ended + max(LEAST_INTERVAL, WORK_PER_SAVE * (ended - started))
+        self._next_save = ended + max(MIN_INTERVAL, WORK_PER_SAVE * (ended - started))
 
     def _checksum(self, facts: dict[str, float], tensors: Tensors) -> int:
         checksum = zlib.crc32(repr((self._identity, facts)).encode())

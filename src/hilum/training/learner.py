@@ -50,13 +50,13 @@ class Learner(nn.Module):
         """PyTorch's groups: "params", and "lr" or "weight_decay" to override the settings."""
         return [{"params": list(self.parameters())}]
 
-    def groups_by_rate(self, rate: float, shares: dict[str, float]) -> list[dict[str, Any]]:
-        """Groups in which `rate` is scaled by the first of `shares` found in a parameter's name."""
+    def groups_by_rate(self, rate: float, factors: dict[str, float]) -> list[dict[str, Any]]:
+        """Groups that scale `rate` by the first of `factors` found in a parameter's name."""
         groups: dict[float, list[nn.Parameter]] = {}
         for name, parameter in self.named_parameters():
-            share = next((share for part, share in shares.items() if part in name), 1)
-            groups.setdefault(share, []).append(parameter)
-        return [{"params": group, "lr": rate * share} for share, group in groups.items()]
+            factor = next((factor for part, factor in factors.items() if part in name), 1)
+            groups.setdefault(factor, []).append(parameter)
+        return [{"params": group, "lr": rate * factor} for factor, group in groups.items()]
 
     def tensor(self, array: np.ndarray | Tensor) -> Tensor:
         """`array` on the device that this learns on."""

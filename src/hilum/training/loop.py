@@ -20,13 +20,13 @@ from hilum.training.checkpoint import Checkpoint, Snapshot, Tensors
 from hilum.training.learner import Learner, TrainingStep
 from hilum.training.optimisers import make_optimiser, rate_factor
 from hilum.training.settings import TrainingSettings
-from hilum.training.weights import RunningAverage, copied, overwrite
+from hilum.training.weights import MovingAverage, copied, overwrite
 
 _ACCELERATE_PRECISIONS = {"float32": "no", "bfloat16": "bf16", "float16": "fp16"}
 
 
 class Loop:
-    """Each epoch has a seed of its own, so a resumed fit equals a whole one."""
+    """Each epoch has a seed of its own, so a resumed fit equals an uninterrupted one."""
 
     def __init__(
         self, learner: Learner, cases: TrainingCases, settings: TrainingSettings, seed: int
@@ -38,13 +38,13 @@ class Loop:
         self.rates = [group["lr"] for group in optimiser.param_groups]
         self.prepared, self.optimiser = self.accelerator.prepare(learner, optimiser)
         self.state = learner.changing_state()
-        self.average = RunningAverage(self.state, settings.averaging)
+        self.average = MovingAverage(self.state, settings.averaging)
         self.best: Tensors = {}
         self.out_of_time = False
         self.epoch, self.best_epoch, self.best_loss = 0, 0, math.inf
 
     def run(self, checkpoints: Path | None = None, deadline: float = math.inf) -> np.ndarray:
-        """The logits of the cases set aside. The learner is left on the CPU, with kept weights."""
+        """The logits of the validation cases. The learner is left on the CPU, with kept weights."""
         main = self.accelerator.is_main_process
         checkpoint = Checkpoint(checkpoints, self._identity()) if checkpoints and main else None
         if snapshot := broadcast_object_list([checkpoint and checkpoint.load()])[0]:
@@ -52,17 +52,17 @@ class Loop:
         with progress("Training", self.settings.epochs) as advance:
             advance(self.epoch)
             while not self._finished:
-                self._learn_epoch()
+                self._train_epoch()
                 late = torch.tensor(float(time.monotonic() > deadline))
-                self.out_of_time = self._agreed(late.to(self.accelerator.device)) > 0
-                self._judge_epoch()
+                self.out_of_time = self._mean_over_processes(late.to(self.accelerator.device)) > 0
+                self._validate_epoch()
                 if checkpoint and not self.out_of_time and (self._finished or checkpoint.due):
                     checkpoint.save(self._snapshot())
                 advance(1)
         overwrite(self.state, self.best)
-        logits = self._aside_logits().cpu().numpy()
-        # Accelerate ties the learner to itself, which would keep it, and all the images' features
-        # that it refers to, in memory long after the fit.
+        logits = self._validation_logits().cpu().numpy()
+        # Accelerate puts the learner in a reference cycle, which would keep it and its image
+        # features in memory long after the fit.
         for name in ("forward", "_original_forward"):
             vars(self.learner).pop(name, None)
         self.learner.cpu().zero_grad()
@@ -70,14 +70,14 @@ class Loop:
 
     @property
     def _stops_early(self) -> bool:
-        return self.settings.patience > 0 and len(self.cases.aside) > 0
+        return self.settings.patience > 0 and len(self.cases.validation) > 0
 
     @property
     def _finished(self) -> bool:
         stalled = self.best_epoch > 0 and self.epoch - self.best_epoch >= self.settings.patience
         return stalled or self.out_of_time or self.epoch >= self.settings.epochs
 
-    def _learn_epoch(self) -> None:
+    def _train_epoch(self) -> None:
         settings, accelerator = self.settings, self.accelerator
         rank, processes = accelerator.process_index, accelerator.num_processes
         size = max(min(settings.batch_size, len(self.cases.learning)), 2 * processes)
@@ -100,17 +100,17 @@ class Loop:
             self.average.update(taken + 1)
             total += loss.detach()
         self.epoch += 1
-        self._agreed(total)
+        self._mean_over_processes(total)
 
-    def _judge_epoch(self) -> None:
+    def _validate_epoch(self) -> None:
         may_stop = self._stops_early and self.epoch >= self.settings.min_epochs
         if not may_stop and not self._finished:
             return
         with self.average.in_place():
             loss = 0.0
-            if len(self.cases.aside):
-                step = self._step(self.cases.aside, 1, np.random.default_rng(self.seed))
-                loss = self._agreed(step.cross_entropy(self._aside_logits()))
+            if len(self.cases.validation):
+                step = self._step(self.cases.validation, 1, np.random.default_rng(self.seed))
+                loss = self._mean_over_processes(step.cross_entropy(self._validation_logits()))
             if loss < self.best_loss:
                 self.best, self.best_epoch, self.best_loss = copied(self.state), self.epoch, loss
 
@@ -119,16 +119,16 @@ class Loop:
         weights, shift = tensor(self.cases.weights[batch]), tensor(self.cases.shift)
         return TrainingStep(batch, tensor(labels).long(), weights, shift, done, random)
 
-    def _aside_logits(self) -> torch.Tensor:
+    def _validation_logits(self) -> torch.Tensor:
         self.prepared.eval()
-        aside, size = self.cases.aside, self.settings.batch_size
+        validation, size = self.cases.validation, self.settings.batch_size
         logits = [torch.zeros((0, len(self.cases.shift)), device=self.accelerator.device)]
         with torch.no_grad(), self.accelerator.autocast():
-            for start in range(0, len(aside), size):
-                logits.append(self.learner.logits(aside[start : start + size]).float())
+            for start in range(0, len(validation), size):
+                logits.append(self.learner.logits(validation[start : start + size]).float())
         return torch.cat(logits)
 
-    def _agreed(self, loss: torch.Tensor) -> float:
+    def _mean_over_processes(self, loss: torch.Tensor) -> float:
         """The mean over processes, so that all of them stop, or fail, together."""
         value = float(self.accelerator.reduce(loss, "mean"))
         if not math.isfinite(value):

@@ -25,9 +25,9 @@ class TrainingSettings(BaseModel):
     optimiser: Optimiser = "adamw"
     """adam, adamw, adagrad, or sgd with Nesterov momentum 0.9."""
     learning_rate: Rate = 1e-3
-    """The size of a step."""
+    """The optimiser's step size."""
     weight_decay: Strength = 0.0
-    """The pull of every weight towards zero."""
+    """The strength of the L2 penalty on the weights."""
     schedule: Schedule = "constant"
     """The rate over the run: constant; cosine, after a warm-up; or inverse, (1 + 10 p)^-0.75."""
     gradient_limit: Strength = 0.0

@@ -1,4 +1,4 @@
-"""Copies of a learner's weights: the best so far, and a running average."""
+"""Copies of a learner's weights: the best so far, and an exponential moving average."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ def overwrite(state: Tensors, values: Tensors) -> None:
         value.copy_(values[name])
 
 
-class RunningAverage:
+class MovingAverage:
     """An exponential average of `state`. With a decay of 0 it is `state` itself, for free."""
 
     def __init__(self, state: Tensors, decay: float) -> None:
@@ -28,7 +28,7 @@ class RunningAverage:
         if not self.values:
             return
         names = [name for name, value in self.values.items() if value.is_floating_point()]
-        # Early on it is a plain mean, so the random start does not linger.
+        # Early on it is a plain mean, so the initial weights are soon forgotten.
         share = max(1 - self._decay, 1 / steps_taken)
         torch._foreach_lerp_(
             [self.values[name] for name in names], [self._state[name] for name in names], share

@@ -58,7 +58,7 @@ def test_expansion_slopes_match_finite_differences():
     expansion = Expansion.fit(random.normal(2, 3, (50, 7)))
     weights, point = random.normal(size=(14, 3)), random.normal(2, 3, (1, 7))
     moved = (expansion(point + 1e-6 * np.eye(7)) - expansion(point)) @ weights / 1e-6
-    np.testing.assert_allclose(expansion.slopes(point, weights)[0], moved, atol=1e-4)
+    np.testing.assert_allclose(expansion.jacobian(point, weights)[0], moved, atol=1e-4)
 
 
 def test_fusion_ignores_noise_and_leans_on_what_is_left():

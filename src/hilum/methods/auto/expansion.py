@@ -8,9 +8,9 @@ from hilum.parts import Array, Part
 
 
 class Expansion(Part):
-    """The standardised embedding at a fixed length, and beside it the size of each coordinate.
+    """The standardised, L2-normalised embedding and its absolute values.
 
-    The fixed length keeps an odd picture from a confident score. The sizes let a linear head learn
+    Normalising keeps an outlier from a confident score. The absolute values let a linear head learn
     "unusual either way", as a kernel would, without keeping any training case.
     """
 
@@ -25,20 +25,20 @@ class Expansion(Part):
 
     def __call__(self, embeddings: np.ndarray) -> np.ndarray:
         """[cases, width] to [cases, 2 * width]."""
-        direction, _ = self._direction(embeddings)
+        direction, _ = self._normalised(embeddings)
         features = np.tile(direction, 2)
         np.abs(direction, out=features[:, direction.shape[1] :])
         return features
 
-    def slopes(self, embeddings: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def jacobian(self, embeddings: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """[cases, width, classes]: the derivative of `self(embeddings) @ weights`."""
-        direction, length = (part[:, :, None] for part in self._direction(embeddings))
-        signed, sized = np.split(weights, 2)
-        slopes = signed + np.sign(direction) * sized
-        along = direction * (direction * slopes).mean(axis=1, keepdims=True)
-        return (slopes - along) / length / self.deviation[:, None]
+        direction, length = (part[:, :, None] for part in self._normalised(embeddings))
+        signed, absolute = np.split(weights, 2)
+        jacobian = signed + np.sign(direction) * absolute
+        along = direction * (direction * jacobian).mean(axis=1, keepdims=True)
+        return (jacobian - along) / length / self.deviation[:, None]
 
-    def _direction(self, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _normalised(self, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         direction = embeddings - self.mean
         direction /= self.deviation
         length = np.sqrt(np.vecdot(direction, direction)[:, None] / len(self.mean)).clip(min=1e-6)

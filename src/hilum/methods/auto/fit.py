@@ -31,7 +31,7 @@ from hilum.probability import class_shares
 TREE_FOLDS = 5
 RIDGE_FOLDS = 10
 ROWS_PER_RIDGE_FOLD = 128
-LEAST_SPREAD = 0.05
+MIN_SPREAD = 0.05
 """Evidence is scaled to a deviation of one, unless that would only magnify noise."""
 
 
@@ -51,7 +51,7 @@ def fit(
         cases = features[has], np.eye(inputs.class_count)[labels[has]], groups[has]
         for head, estimate in _heads(source, *cases, settings, run.seed):
             spread = Expert(head=head, shares=shares).evidence(estimate).std()
-            experts.append(Expert(head=head, shares=shares, spread=max(spread, LEAST_SPREAD)))
+            experts.append(Expert(head=head, shares=shares, spread=max(spread, MIN_SPREAD)))
             evidence.append(np.zeros((len(labels), inputs.class_count)))
             evidence[-1][has] = experts[-1].evidence(estimate)
             member_of_expert.append(len(members))

@@ -8,7 +8,7 @@ from hilum.methods.auto.predictor import Fusion
 from hilum.methods.stacking import Stacking
 from hilum.probability import class_shares
 
-PULL = 1.0
+L2_PENALTY = 1.0
 ENOUGH_PATIENTS = 30
 MAX_MEMBERS_FOR_ALL_SETS = 4
 
@@ -33,7 +33,7 @@ def fit_fusions(
         if weights[cases].sum() < ENOUGH_PATIENTS or len(set(labels[cases])) < len(set(labels)):
             cases = np.ones(len(labels), bool)
         offered = evidence[:, cases] * members[member_of_expert, None, None]
-        blend = nothing_known.refitted(offered, labels[cases], weights[cases], PULL)
+        blend = nothing_known.refitted(offered, labels[cases], weights[cases], L2_PENALTY)
         fusions.append(Fusion(members=members.tolist(), blend=blend))
     return fusions
 

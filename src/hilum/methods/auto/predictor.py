@@ -18,11 +18,11 @@ SMOOTHING = 0.05
 
 
 class Expert(Part):
-    """A head that estimates class shares, and what turns its estimate into evidence."""
+    """A head that estimates class probabilities, and their scaling into evidence for fusion."""
 
     head: Linear | Forest
     shares: Array
-    """Of the classes, among the cases that it learned from."""
+    """The prevalence of each class among its training cases."""
     spread: float = 1
 
     def evidence(self, estimate: np.ndarray) -> np.ndarray:
@@ -125,8 +125,8 @@ class AutoPredictor(Predictor):
                 embeddings = inputs.image_embeddings(column, source.encoder)
                 # A linear head's evidence is linear in its estimate, so weights pass through it.
                 through = expert.evidence(expert.head.weights)
-                slopes = source.expansion.slopes(embeddings.values[:, 0], through)
-                return slopes * (weights[:, position] * embeddings.present)[:, None, None]
+                jacobian = source.expansion.jacobian(embeddings.values[:, 0], through)
+                return jacobian * (weights[:, position] * embeddings.present)[:, None, None]
         raise KeyError(column)
 
     def columns(self) -> list[str]:

@@ -13,18 +13,18 @@ from hilum.features.image_store import SIZE
 from hilum.methods.auto import LARGER_IMAGE_ENCODER, AutoSettings
 from hilum.methods.inputs import Inputs
 
-WARMING_CASES, TRIAL_CASES = 2, 8
-SIZE_STEP, LEAST_SIZE = 28, 56
+WARM_UP_CASES, TRIAL_CASES = 2, 8
+SIZE_STEP, MIN_SIZE = 28, 56
 
 
 def encoded_within(
     settings: AutoSettings, inputs: Inputs, seconds: Callable[[], float]
 ) -> tuple[AutoSettings, list[str]]:
-    """The settings whose encoding, timed on a few cases, takes no longer. See `Settings.within`."""
+    """`Settings.within` for `auto`. The encoding is timed on a few cases."""
     savings = []
-    needed = _projected(partial(_encode_images, settings), inputs)
+    needed = _estimated_seconds(partial(_encode_images, settings), inputs)
     if name := settings.text_encoder:
-        for_notes = _projected(partial(_encode_notes, name), inputs)
+        for_notes = _estimated_seconds(partial(_encode_notes, name), inputs)
         if needed + for_notes > seconds():
             savings.append("The text encoder was left out")
             settings = settings.model_copy(update={"text_encoder": None})
@@ -35,25 +35,25 @@ def encoded_within(
         settings = settings.model_copy(
             update={"image_encoder": DEFAULT_IMAGE_ENCODER, "image_size": size}
         )
-        needed = _projected(partial(_encode_images, settings), inputs)
+        needed = _estimated_seconds(partial(_encode_images, settings), inputs)
         too_slow = needed > seconds()
     if too_slow:
-        # The cost follows the number of pixels.
+        # The time is proportional to the number of pixels.
         side = settings.image_size * math.sqrt(max(seconds(), 0) / needed)
-        size = min(max(int(side // SIZE_STEP) * SIZE_STEP, LEAST_SIZE), settings.image_size)
+        size = min(max(int(side // SIZE_STEP) * SIZE_STEP, MIN_SIZE), settings.image_size)
         savings.append(f"Images were resized to {size} pixels")
         settings = settings.model_copy(update={"image_size": size})
-    # Encoding now keeps it out of the time that one fit is thought to take.
+    # Encode now, or the first fit's time would overestimate that of the folds.
     _encode_images(settings, inputs)
     return settings, savings
 
 
-def _projected(encode: Callable[[Inputs], None], inputs: Inputs) -> float:
+def _estimated_seconds(encode: Callable[[Inputs], None], inputs: Inputs) -> float:
     """Seconds to encode all cases, from a few all over the table."""
-    cases = np.linspace(0, len(inputs) - 1, WARMING_CASES + TRIAL_CASES).astype(int)
-    encode(inputs.take(cases[:WARMING_CASES]))  # Loading the network is not timed.
+    cases = np.linspace(0, len(inputs) - 1, WARM_UP_CASES + TRIAL_CASES).astype(int)
+    encode(inputs.take(cases[:WARM_UP_CASES]))  # Loading the network is not timed.
     started = time.monotonic()
-    encode(inputs.take(cases[WARMING_CASES:]))
+    encode(inputs.take(cases[WARM_UP_CASES:]))
     return (time.monotonic() - started) * len(inputs) / TRIAL_CASES
 
 

@@ -1,4 +1,4 @@
-"""Extra trees whose every leaf rests on five patients."""
+"""Extra trees with at least five patients in every leaf."""
 
 from typing import Any
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from hilum.machine import ahead
 from hilum.methods.heads import Forest
-from hilum.methods.leaves import leaf_rule
+from hilum.methods.leaves import leaf_limits
 
 FEATURE_SHARE = 0.3
 MAX_FEATURES_TRIED = 80
 """Per split. It bounds the time that a wide table takes."""
 CELLS_FOR_THREADS = 250_000
-"""A smaller tree is grown sooner than a thread gets the interpreter back."""
+"""With fewer feature values than this, threads wait for the GIL longer than they work."""
 MAX_LEAVES = 256
 MAX_ROWS = 5000
 
@@ -34,7 +34,7 @@ def fit_trees(
         if len(seen) > MAX_ROWS:
             seen = random.choice(seen, MAX_ROWS, replace=False)
         count = max(1, trees // len(fold_numbers))
-        batch = _grown(
+        batch = _fit_batch(
             np.asfortranarray(features[seen]), targets[seen], groups[seen], count, random
         )
         held_out[folds == fold] = Forest.of(batch)(features[folds == fold])
@@ -42,7 +42,7 @@ def fit_trees(
     return Forest.of(grown), held_out
 
 
-def _grown(
+def _fit_batch(
     features: np.ndarray,
     targets: np.ndarray,
     groups: np.ndarray,
@@ -52,7 +52,7 @@ def _grown(
     import sklearn
     from sklearn.tree import ExtraTreeRegressor
 
-    weights, limits = leaf_rule(groups)
+    weights, limits = leaf_limits(groups)
     tried = min(max(int(FEATURE_SHARE * features.shape[1]), 1), MAX_FEATURES_TRIED)
 
     def grow(stream: np.random.RandomState) -> Any:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from hilum.methods.baselines.field_data import FieldData
 from hilum.methods.baselines.networks import DeepFm, Mlp, WideDeep
 from hilum.methods.baselines.predictor import BaselinePredictor, NetworkHead
-from hilum.methods.baselines.record import FieldData
 from hilum.methods.baselines.settings import DeepFmSettings, DenseSettings, WideDeepSettings
 from hilum.methods.inputs import Inputs
 from hilum.methods.network_fitting import train_network
@@ -19,15 +19,15 @@ _NETWORKS = {DenseSettings: Mlp, WideDeepSettings: WideDeep, DeepFmSettings: Dee
 
 
 class FieldLearner(Learner):
-    def __init__(self, record: FieldData, settings: DenseSettings) -> None:
+    def __init__(self, data: FieldData, settings: DenseSettings) -> None:
         super().__init__()
-        self.features = record.features
+        self.features = data.features
         self.hide = Dropout(settings.input_dropout)
         config: dict[str, Any] = settings.model_dump(include={"dropout", "embedding_size"})
         self.network = _NETWORKS[type(settings)](
-            numbers=len(record.scales.numbers),
-            levels=[len(names) for names in record.scales.levels.values()],
-            classes=record.classes,
+            numbers=len(data.scales.numbers),
+            levels=[len(names) for names in data.scales.levels.values()],
+            classes=data.classes,
             widths=[settings.first_width, settings.second_width],
             **config,
         )
@@ -43,7 +43,7 @@ def fit(
     run: Run,
     target: Inputs | None = None,
 ) -> Fitted:
-    record = FieldData.of(inputs, labels)
-    trained = train_network(lambda _: FieldLearner(record, settings), inputs, labels, settings, run)
+    data = FieldData.of(inputs, labels)
+    trained = train_network(lambda _: FieldLearner(data, settings), inputs, labels, settings, run)
     head = NetworkHead(network=trained.learner.network.stored(), log_prior=trained.log_prior)
-    return Fitted(BaselinePredictor(scales=record.scales, head=head), trained.held_out)
+    return Fitted(BaselinePredictor(scales=data.scales, head=head), trained.held_out)

@@ -12,7 +12,7 @@ from hilum.runtime.network import Network
 
 CASES_AT_ONCE = 512
 SMOOTHING = 0.01
-"""Added to a leaf's class shares, so that a class which it lacks keeps a finite logit."""
+"""Added to a leaf's class proportions, so that a class which it lacks keeps a finite logit."""
 
 
 class TreeHead(Part):

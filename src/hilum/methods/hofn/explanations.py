@@ -13,7 +13,7 @@ from hilum.prepare.fields import Fields
 from hilum.privacy import MIN_PATIENTS, count_patients
 
 CANDIDATE_FIELDS = 12
-"""A class's interactions are sought among this many fields, those with the longest embeddings."""
+"""A class's interactions are sought among this many fields, those with the largest embeddings."""
 HIGH_SHARE = 0.05
 """The share of a case's candidate interactions, the strongest, that count as high in weight."""
 SHOWN = 3

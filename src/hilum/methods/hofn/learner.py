@@ -64,7 +64,7 @@ class HofnLearner(Learner):
         if self.projection is None:
             return loss
         *images, record = outputs
-        # At unit length, the centres' term stays of a size with the cross-entropy.
+        # L2 normalisation keeps the centres' term on the scale of the cross-entropy.
         projected = functional.normalize(self.projection(record.features).float())
         for image in images:
             both = self.tensor(record.present & image.present)
@@ -75,14 +75,14 @@ class HofnLearner(Learner):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.settings
-        shares = {
+        factors = {
             "record.weights": settings.linear_rate,
             "record.embeddings": settings.interaction_rate,
             "record.orders": settings.interaction_rate,
             ".resnet.": settings.resnet_rate,
             "images.": settings.image_rate,
         }
-        return self.groups_by_rate(settings.learning_rate, shares)
+        return self.groups_by_rate(settings.learning_rate, factors)
 
     def _added(self, outputs: list[Output], counted: np.ndarray) -> Tensor:
         logits = torch.stack([output.logits for output in outputs])

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-LEAK = 0.2
+NEGATIVE_SLOPE = 0.2
 
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ class SingleLevel(nn.Module):
         scores = torch.zeros_like(members[..., 0])
         if self.vectors is not None:
             own, other = members[:, :, :1] * self.vectors[0], members * self.vectors[1]
-            scores = functional.leaky_relu(own.sum(dim=4) + other.sum(dim=4), LEAK)
+            scores = functional.leaky_relu(own.sum(dim=4) + other.sum(dim=4), NEGATIVE_SLOPE)
         weights = self.dropout(masked_softmax(scores.transpose(2, 3), mask[:, :, None]))
         return functional.elu((weights.transpose(2, 3)[..., None] * members).sum(dim=2)).flatten(2)
 

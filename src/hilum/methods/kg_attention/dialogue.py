@@ -22,7 +22,7 @@ Step = list[Sentence]
 
 
 @dataclass(frozen=True)
-class Script:
+class SparseSteps:
     """One case's steps, without the features that are zero in all of them."""
 
     features: np.ndarray
@@ -56,7 +56,7 @@ def term_counts(inputs: Inputs, sentences: Sequence[Sentence], denials: bool) ->
     return counts
 
 
-class Meanings(Part):
+class SentenceEmbedder(Part):
     """An encoder puts "no opacity" next to "opacity", so what is denied is embedded again."""
 
     encoder: TextEncoder
@@ -75,7 +75,7 @@ class DialogueReader(Part):
     max_steps: int
     denials: bool
     vocabulary: Vocabulary | None
-    meanings: Meanings | None
+    meanings: SentenceEmbedder | None
 
     @property
     def width(self) -> int:
@@ -86,15 +86,15 @@ class DialogueReader(Part):
     def steps(self, inputs: Inputs) -> list[list[Step]]:
         return steps_of(inputs, self.columns, self.max_steps)
 
-    def scripts(self, inputs: Inputs) -> list[Script]:
-        cases, scripts = self.steps(inputs), []
+    def sparse_steps(self, inputs: Inputs) -> list[SparseSteps]:
+        cases, sparse_steps = self.steps(inputs), []
         for start in range(0, len(cases), CASES_AT_ONCE):
             chunk = cases[start : start + CASES_AT_ONCE]
             vectors = self._vectors(inputs, [step for case in chunk for step in case])
             for rows in np.split(vectors, np.cumsum([len(case) for case in chunk])[:-1]):
                 used = np.flatnonzero(rows.any(axis=0))
-                scripts.append(Script(used, rows[:, used]))
-        return scripts
+                sparse_steps.append(SparseSteps(used, rows[:, used]))
+        return sparse_steps
 
     def _vectors(self, inputs: Inputs, steps: list[Step]) -> np.ndarray:
         parts = [np.zeros((len(steps), 0), np.float32)]
@@ -107,6 +107,6 @@ class DialogueReader(Part):
 
 
 def _denied_text(text: str) -> str:
-    # Chinese words come as characters and as pairs of them, so places count, not words.
+    # Chinese words come as characters and as pairs of them, so collect positions.
     places = {at for word in words(text) if word.denied for at in range(word.start, word.end)}
     return " ".join("".join(c if at in places else " " for at, c in enumerate(text)).split())

@@ -6,7 +6,7 @@ import numpy as np
 
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.inputs import Inputs
-from hilum.methods.kg_attention.dialogue import DialogueReader, Script
+from hilum.methods.kg_attention.dialogue import DialogueReader, SparseSteps
 from hilum.methods.kg_attention.meta_paths import MODALITIES, TEXT
 from hilum.methods.kg_attention.scale import Scale, unit
 from hilum.parts import Part
@@ -18,18 +18,18 @@ class Features:
 
     images: np.ndarray
     """[cases, image columns, width]"""
-    scripts: list[Script]
+    sparse_steps: list[SparseSteps]
     nodes: dict[str, np.ndarray]
     """[cases, width] by type of node: the table's modalities, then text."""
 
     def arrays(self, cases: np.ndarray) -> dict[str, np.ndarray]:
         """The arguments of the network for these cases, but for their neighbours."""
         *image_nodes, text_node = (nodes[cases] for nodes in self.nodes.values())
-        lengths = np.array([len(self.scripts[case].values) for case in cases])
+        lengths = np.array([len(self.sparse_steps[case].values) for case in cases])
         sentences = np.zeros((len(cases), lengths.max(initial=1), text_node.shape[1]), np.float32)
         for padded, case in zip(sentences, cases, strict=True):
-            script = self.scripts[case]
-            padded[: len(script.values), script.features] = script.values
+            sparse = self.sparse_steps[case]
+            padded[: len(sparse.values), sparse.features] = sparse.values
         mask = np.arange(sentences.shape[1]) < lengths[:, None]
         arrays = {"sentences": sentences, "sentence_mask": mask, "text_node": text_node}
         if image_nodes:
@@ -37,10 +37,10 @@ class Features:
         return arrays
 
     def summed_sentences(self) -> np.ndarray:
-        """[cases, width]: over the root of their number, as TCSAN first weighs them."""
+        """[cases, width]: divided by the root of their number, as in the untrained TCSAN."""
         sums = np.zeros_like(self.nodes[TEXT])
-        for row, script in zip(sums, self.scripts, strict=True):
-            row[script.features] = script.values.sum(axis=0) / max(len(script.values), 1) ** 0.5
+        for row, sparse in zip(sums, self.sparse_steps, strict=True):
+            row[sparse.features] = sparse.values.sum(axis=0) / max(len(sparse.values), 1) ** 0.5
         return sums
 
 
@@ -65,11 +65,11 @@ class Reader(Part):
         for kind in self.modalities:
             columns = [image.modality == kind for image in self.images]
             nodes[kind] = unit(images[:, columns].sum(axis=1))
-        scripts = self.dialogue.scripts(inputs)
+        sparse_steps = self.dialogue.sparse_steps(inputs)
         nodes[TEXT] = np.zeros((len(inputs), self.dialogue.width), np.float32)
-        for node, script in zip(nodes[TEXT], scripts, strict=True):
-            node[script.features] = unit(script.values.sum(axis=0))
-        return Features(images, scripts, nodes)
+        for node, sparse in zip(nodes[TEXT], sparse_steps, strict=True):
+            node[sparse.features] = unit(sparse.values.sum(axis=0))
+        return Features(images, sparse_steps, nodes)
 
     def _images(self, inputs: Inputs) -> np.ndarray:
         if self.encoder is None:

@@ -10,7 +10,7 @@ from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.methods.kg_attention.dialogue import (
     DialogueReader,
-    Meanings,
+    SentenceEmbedder,
     Step,
     step_text,
     steps_of,
@@ -59,8 +59,8 @@ def fit(
     trained = train_network(build, inputs, labels, settings, run)
     learner, held_out = trained.learner, trained.held_out
     learner.freeze()
-    if len(aside := np.flatnonzero(~np.isnan(held_out[:, 0]))):
-        held_out[aside] = learner.scores(aside) + trained.log_prior
+    if len(validation := np.flatnonzero(~np.isnan(held_out[:, 0]))):
+        held_out[validation] = learner.scores(validation) + trained.log_prior
     knowledge = learner.network.knowledge
     predictor = KgAttentionPredictor(
         reader=reader,
@@ -107,7 +107,7 @@ def _dialogue_reader(inputs: Inputs, settings: KgAttentionSettings) -> DialogueR
         counts = [term_counts(inputs, sentences, settings.denials) for sentences in said]
         vocabulary = Vocabulary.fit(counts, groups)
     if columns and settings.text_encoder:
-        meanings = _meanings(inputs, cases, settings.text_encoder)
+        meanings = _sentence_embedder(inputs, cases, settings.text_encoder)
     return DialogueReader(
         columns=columns,
         max_steps=settings.max_steps,
@@ -117,12 +117,12 @@ def _dialogue_reader(inputs: Inputs, settings: KgAttentionSettings) -> DialogueR
     )
 
 
-def _meanings(inputs: Inputs, cases: list[list[Step]], name: str) -> Meanings:
+def _sentence_embedder(inputs: Inputs, cases: list[list[Step]], name: str) -> SentenceEmbedder:
     encoder = text_encoder(name)
     texts = [step_text(step) for steps in cases for step in steps]
     owners = np.repeat(inputs.cohort.groups, [len(steps) for steps in cases])
     scale = Scale.fit(inputs.text_embeddings(texts, encoder), owners)
-    return Meanings(encoder=encoder, scale=scale)
+    return SentenceEmbedder(encoder=encoder, scale=scale)
 
 
 def _network(

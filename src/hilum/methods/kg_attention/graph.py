@@ -8,12 +8,12 @@ from hilum.parts import Array, Part
 NO_NODE = -1
 CASES_AT_ONCE = 1024
 DIGITS = 9
-"""Likenesses are rounded, so that the order of a sum, which follows the batch, breaks no tie."""
+"""Similarities are rounded, so that floating-point error, which varies by batch, breaks no tie."""
 
 
 class Graph(Part):
     nodes: dict[str, Array]
-    """[nodes, width] by type, each of length one."""
+    """[nodes, width] by type, L2-normalised."""
     links: dict[str, dict[str, Array]]
     """`links[a][b][i]` is the node of type b that shares most patients with node i of type a."""
     reach: int
@@ -50,8 +50,8 @@ class Graph(Part):
         nearest = np.full((len(vectors), self.reach), NO_NODE)
         present = np.flatnonzero(vectors.any(axis=1))
         for cases in np.array_split(present, len(present) // CASES_AT_ONCE + 1):
-            likeness = (vectors[cases].astype(float) @ nodes.T).round(DIGITS)
-            likeness[np.arange(len(nodes)) == barred[cases, None]] = -np.inf
-            best = np.argsort(-likeness, axis=1, kind="stable")[:, : self.reach]
+            similarity = (vectors[cases].astype(float) @ nodes.T).round(DIGITS)
+            similarity[np.arange(len(nodes)) == barred[cases, None]] = -np.inf
+            best = np.argsort(-similarity, axis=1, kind="stable")[:, : self.reach]
             nearest[cases, : best.shape[1]] = np.where(best == barred[cases, None], NO_NODE, best)
         return nearest

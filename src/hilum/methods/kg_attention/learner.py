@@ -35,7 +35,7 @@ class KgAttentionLearner(Learner):
     def loss(self, step: TrainingStep) -> Tensor:
         arrays = self._arrays(step.cases)
         if self.start:
-            self.start.move_out_of_fold(arrays, step.cases)
+            self.start.shift_out_of_fold(arrays, step.cases)
         return step.cross_entropy(self._logits(arrays))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
@@ -68,7 +68,7 @@ class KgAttentionLearner(Learner):
 
     @torch.no_grad()
     def scores(self, cases: np.ndarray) -> np.ndarray:
-        """`logits` for any number of cases but none."""
+        """`logits` in batches. It needs at least one case."""
         return torch.cat([self.logits(chunk) for chunk in _chunks(cases)]).numpy()
 
     def _arrays(self, cases: np.ndarray) -> dict[str, np.ndarray]:

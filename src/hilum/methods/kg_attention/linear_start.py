@@ -2,7 +2,7 @@
 
 A ridge regression per input is written into TCSAN's encoders. A ridge scores its own training
 cases too well, and the layers above would learn to trust it. So in training each case's features
-are moved, along the ridge's weights, to where they give its out-of-fold score.
+are shifted, along the ridge's weights, to where they give its out-of-fold score.
 """
 
 from dataclasses import dataclass
@@ -21,12 +21,12 @@ from hilum.privacy import enough_patients
 from hilum.probability import class_shares
 
 FOLDS, CASES_PER_FOLD = 10, 128
-BLEND_START, BLEND_PULL = 2.0, 0.2
+STACKING_START, STACKING_L2_PENALTY = 2.0, 0.2
 
 
 @dataclass(frozen=True)
 class Ridge:
-    """One input's scores, as departures from the shares of the classes."""
+    """One input's scores, less the prevalence of each class."""
 
     weights: np.ndarray
     """[features, classes]"""
@@ -36,7 +36,7 @@ class Ridge:
     errors: np.ndarray
     """[cases, classes]: those scores less the ones that `weights` give."""
     inverse: np.ndarray
-    """[classes, features]: the shortest move of the features for a change of the scores."""
+    """[classes, features]: the least-norm change of the features for a change of the scores."""
 
     @classmethod
     def fit(
@@ -50,14 +50,14 @@ class Ridge:
             known, targets, patients = features[cases], truth[cases], groups[cases]
             count = max(FOLDS, len(cases) // CASES_PER_FOLD)
             folds = grouped_folds(targets.argmax(axis=1), patients, count, seed=0)
-            importance = _importance(patients)
+            importance = _case_weights(patients)
             head, estimates = fit_ridge(known, targets, importance, folds, standardise=False)
             shares = np.average(targets, axis=0, weights=importance)
             weights[:], offset = head.weights, head.offset - shares
             scores[cases], errors[cases] = estimates - shares, estimates - head(known)
         return cls(weights, offset, scores, errors, np.linalg.pinv(weights, rcond=1e-3))
 
-    def moves(self, cases: np.ndarray) -> np.ndarray:
+    def shifts(self, cases: np.ndarray) -> np.ndarray:
         return self.errors[cases] @ self.inverse
 
 
@@ -65,8 +65,8 @@ class Ridge:
 class LinearStart:
     ridges: list[Ridge]
     """One per image column, then that of the sentences."""
-    trust: np.ndarray
-    """What each one's scores are multiplied by to give logits."""
+    stacking_weights: np.ndarray
+    """One per ridge: they turn its scores into logits."""
 
     @classmethod
     def fit(
@@ -76,13 +76,13 @@ class LinearStart:
         ridges = [Ridge.fit(vectors, cases, truth, groups) for vectors in inputs]
         labels = truth[cases].argmax(axis=1)
         prior = np.log(class_shares(labels, truth.shape[1]))
-        blend = Stacking(weights=np.full(len(ridges), BLEND_START), offset=prior).refitted(
+        stacking = Stacking(weights=np.full(len(ridges), STACKING_START), offset=prior).refitted(
             np.stack([ridge.scores[cases] for ridge in ridges]),
             labels,
             patient_weights(groups[cases]),
-            BLEND_PULL,
+            STACKING_L2_PENALTY,
         )
-        return cls(ridges, blend.weights)
+        return cls(ridges, stacking.weights)
 
     @torch.no_grad()
     def write_into(self, network: KgAttentionNetwork) -> None:
@@ -90,19 +90,23 @@ class LinearStart:
         classes, channels = network.config["classes"], len(network.text_offset)
         mixture = torch.randn(channels, classes)
         encoders = *network.image_encoders, network.sentence_encoder
-        for encoder, ridge, trust in zip(encoders, self.ridges, self.trust.tolist(), strict=True):
-            encoder.get_parameter("weight").add_(trust * mixture @ torch.tensor(ridge.weights.T))
-        offset = self.trust[-1] * self.ridges[-1].offset
+        for encoder, ridge, stacking_weights in zip(
+            encoders, self.ridges, self.stacking_weights.tolist(), strict=True
+        ):
+            encoder.get_parameter("weight").add_(
+                stacking_weights * mixture @ torch.tensor(ridge.weights.T)
+            )
+        offset = self.stacking_weights[-1] * self.ridges[-1].offset
         network.text_offset.copy_(mixture @ torch.tensor(offset).float())
 
-    def move_out_of_fold(self, arrays: dict[str, np.ndarray], cases: np.ndarray) -> None:
+    def shift_out_of_fold(self, arrays: dict[str, np.ndarray], cases: np.ndarray) -> None:
         *of_images, of_sentences = self.ridges
         for place, ridge in enumerate(of_images):
-            arrays["images"][:, place] += ridge.moves(cases)
+            arrays["images"][:, place] += ridge.shifts(cases)
         counts = arrays["sentence_mask"].sum(axis=1, keepdims=True, dtype=np.float32).clip(min=1)
-        arrays["sentences"] += (of_sentences.moves(cases) / np.sqrt(counts))[:, None]
+        arrays["sentences"] += (of_sentences.shifts(cases) / np.sqrt(counts))[:, None]
 
 
-def _importance(groups: np.ndarray) -> np.ndarray:
+def _case_weights(groups: np.ndarray) -> np.ndarray:
     """Between each case and each patient weighing the same."""
     return np.sqrt(patient_weights(groups))

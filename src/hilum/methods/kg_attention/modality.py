@@ -12,7 +12,7 @@ from hilum.methods.modality import modality_in_headers, modality_in_name
 
 _ITEM = re.compile(r"(.+?)[:：]([^:：,，]*)(?:[,，]|$)")
 
-# The fits of one run share a library, so each sentence is said once per run.
+# The fits of one run share a text store, so each notice is printed once per run.
 _said: WeakKeyDictionary[TextStore, set[tuple[str, str]]] = WeakKeyDictionary()
 
 

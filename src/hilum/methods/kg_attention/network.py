@@ -12,8 +12,8 @@ from hilum.methods.kg_attention.settings import Architecture
 from hilum.methods.kg_attention.tcsan import Tcsan
 from hilum.runtime.torch_runner import StoredModule
 
-ENCODER_START = 0.01
-"""The spread of the encoder's first weights. What is learned soon outweighs so small a start."""
+ENCODER_INIT_STD = 0.01
+"""Small, so that what is learned soon outweighs the random initial weights."""
 
 
 class Gate(nn.Module):
@@ -116,5 +116,5 @@ def own_nodes(text_node: Tensor, image_nodes: Tensor | None) -> list[Tensor]:
 
 def _encoder(features: int, channels: int) -> nn.Linear:
     layer = nn.Linear(features, channels, bias=False)
-    nn.init.normal_(layer.weight, std=ENCODER_START)
+    nn.init.normal_(layer.weight, std=ENCODER_INIT_STD)
     return layer

@@ -1,7 +1,7 @@
 """Building the graph from pooled nodes, so that it holds nothing about one patient.
 
-Patients are put in one order in which like stands next to like. Those who have an input are then
-cut into runs, and a run's mean is a node. Each patient is in exactly one node of each type that
+Patients are sorted so that similar ones are adjacent. Those who have an input are then
+split into runs, and a run's mean is a node. Each patient is in exactly one node of each type that
 they have: nodes that overlapped, or that left one patient out, could be subtracted.
 """
 
@@ -21,12 +21,14 @@ def pooled_graph(
     """The graph over `Features.nodes`, and by type the node that each case's patient is in."""
     patients, patient_of = np.unique(groups, return_inverse=True)
     size = max(pool_size, MIN_PATIENTS, -(-len(patients) // max_pools))
-    vectors = {kind: _directions(rows, patient_of, len(patients)) for kind, rows in cases.items()}
+    vectors = {
+        kind: _mean_directions(rows, patient_of, len(patients)) for kind, rows in cases.items()
+    }
     has = {kind: np.count_nonzero(rows, axis=1) > 0 for kind, rows in vectors.items()}
 
     order, placed = [], np.zeros(len(patients), bool)
     for kind in dict.fromkeys([TEXT, *cases]):
-        order += _like_by_like(vectors[kind], np.flatnonzero(has[kind] & ~placed), size)
+        order += _bisection_order(vectors[kind], np.flatnonzero(has[kind] & ~placed), size)
         placed |= has[kind]
 
     nodes, node_of = {}, {}
@@ -35,7 +37,7 @@ def pooled_graph(
         count = max(len(members) // size, 1) if len(members) >= MIN_PATIENTS else 0
         node_of[kind] = np.full(len(patients), NO_NODE)
         node_of[kind][members] = np.minimum(np.arange(len(members)) // size, count - 1)
-        nodes[kind] = _directions(vectors[kind], node_of[kind], count)
+        nodes[kind] = _mean_directions(vectors[kind], node_of[kind], count)
     links = {
         kind: {other: _links(node_of[kind], node_of[other]) for other in cases} for kind in cases
     }
@@ -43,8 +45,8 @@ def pooled_graph(
     return graph, {kind: node[patient_of] for kind, node in node_of.items()}
 
 
-def _directions(rows: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-    """[count, width]: the mean of each owner's rows, at length one."""
+def _mean_directions(rows: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """[count, width]: the mean of each owner's rows, L2-normalised."""
     sums = np.zeros((count, rows.shape[1]), np.float32)
     for row, owner in zip(rows, owners, strict=True):
         if owner != NO_NODE:
@@ -52,16 +54,16 @@ def _directions(rows: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
     return unit(sums)
 
 
-def _like_by_like(vectors: np.ndarray, members: np.ndarray, size: int) -> list[int]:
-    """`members`, halved again and again along their widest direction, at multiples of `size`."""
+def _bisection_order(vectors: np.ndarray, members: np.ndarray, size: int) -> list[int]:
+    """`members`, bisected recursively on the first principal component, at multiples of `size`."""
     if len(members) < 2 * size:
         return members.tolist()
-    members = members[np.argsort(_along_widest(vectors[members]), kind="stable")]
+    members = members[np.argsort(_first_component(vectors[members]), kind="stable")]
     halves = np.split(members, [len(members) // size // 2 * size])
-    return [member for half in halves for member in _like_by_like(vectors, half, size)]
+    return [member for half in halves for member in _bisection_order(vectors, half, size)]
 
 
-def _along_widest(rows: np.ndarray) -> np.ndarray:
+def _first_component(rows: np.ndarray) -> np.ndarray:
     centred = rows - rows.mean(axis=0)
     places = centred @ centred[np.einsum("ij,ij->i", centred, centred).argmax()]
     for _ in range(POWER_STEPS):

@@ -1,4 +1,4 @@
-"""Vectors of length one, so that every input enters at one size and a product is a cosine."""
+"""L2-normalised vectors, so that all inputs have one scale and a dot product is a cosine."""
 
 from typing import Self
 

@@ -8,8 +8,8 @@ from hilum.methods.kg_attention.attention import masked_softmax
 from hilum.methods.kg_attention.settings import Architecture
 
 LONGEST_DILATION = 512
-CONVOLUTION_START = 0.01
-"""The spread of a convolution's first weights, so that a block starts near its shortcut."""
+CONVOLUTION_INIT_STD = 0.01
+"""Small, so that a residual block starts near the identity."""
 
 
 class Block(nn.Module):
@@ -22,7 +22,7 @@ class Block(nn.Module):
         self.convolution = nn.Conv1d(
             width, width, settings.kernel_size, dilation=dilation, bias=False
         )
-        nn.init.normal_(self.convolution.weight, std=CONVOLUTION_START)
+        nn.init.normal_(self.convolution.weight, std=CONVOLUTION_INIT_STD)
         self.padding = dilation * (settings.kernel_size - 1)
         self.dropout = nn.Dropout(settings.dropout)
 

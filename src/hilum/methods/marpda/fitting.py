@@ -36,10 +36,10 @@ def fit(
         )
     front, back = split_resnet(settings.image_encoder, settings.image_size, settings.frozen_blocks)
     domains = Domains(front, columns)
-    pictured = domains.with_image(inputs)
-    source = inputs.take(pictured)
+    with_images = domains.with_image(inputs)
+    source = inputs.take(with_images)
     noise_share = settings.noise_share if target else 0
-    aligned = _pictured(target, domains) if target and settings.reads_target else None
+    aligned = _with_images(target, domains) if target and settings.reads_target else None
 
     def build(learning: np.ndarray) -> MarpdaLearner:
         random = np.random.default_rng(run.seed)
@@ -50,9 +50,9 @@ def fit(
         network.extractor.resnet.load_state_dict(back.state_dict())
         return MarpdaLearner(network, settings, domains, source, noisy, aligned)
 
-    trained = train_network(build, source, labels[pictured], settings, run)
+    trained = train_network(build, source, labels[with_images], settings, run)
     held_out = np.full((len(labels), inputs.class_count), np.nan)
-    held_out[pictured] = trained.held_out
+    held_out[with_images] = trained.held_out
     predictor = MarpdaPredictor(
         image_columns=columns,
         front=front,
@@ -60,11 +60,13 @@ def fit(
         log_prior=trained.log_prior,
     )
     weighted = aligned and settings.weighting != "none"
-    tables = {WEIGHTS_TABLE: _class_weights(trained.learner, labels[pictured])} if weighted else {}
+    tables = (
+        {WEIGHTS_TABLE: _class_weights(trained.learner, labels[with_images])} if weighted else {}
+    )
     return Fitted(predictor, held_out, tables)
 
 
-def _pictured(target: Inputs, domains: Domains) -> Inputs:
+def _with_images(target: Inputs, domains: Domains) -> Inputs:
     cases = domains.with_image(target)
     if (patients := count_patients(target.cohort.groups[cases])) < MIN_PATIENTS:
         raise HilumError(

@@ -17,7 +17,7 @@ from hilum.training.augmentation import augmented
 from hilum.training.learner import Learner, TrainingStep
 
 HIDDEN = 256
-SHARES_MEMORY = 0.95
+TARGET_MEAN_DECAY = 0.95
 """The decay per step of PADA's mean target prediction."""
 
 
@@ -57,13 +57,15 @@ class MarpdaLearner(Learner):
 
         weights = self.weights(features[:size], labels)
         reversal = losses.ramp(step.progress)
-        turned = losses.reversed_gradient(features, settings.adversarial_weight * reversal)
-        sites = self.discriminator(turned)[:, 0].float()
+        reversed_features = losses.reversed_gradient(
+            features, settings.adversarial_weight * reversal
+        )
+        sites = self.discriminator(reversed_features)[:, 0].float()
         loss = (weights * errors).mean() + losses.domain_loss(sites[:size], sites[size:], weights)
         loss = loss + settings.entropy_weight * losses.entropy(logits[size:])
         if settings.weighting == "class":
             seen = logits[size:].detach().softmax(dim=1).mean(dim=0)
-            self.target_shares.lerp_(seen, 1 - SHARES_MEMORY)
+            self.target_shares.lerp_(seen, 1 - TARGET_MEAN_DECAY)
         if settings.weighting == "sample":
             auxiliary = self.auxiliary(features.detach())
             site_loss = losses.domain_loss(*losses.source_log_odds(auxiliary).split(size))
@@ -86,8 +88,8 @@ class MarpdaLearner(Learner):
         return self.network.features(*self._frames(maps))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        shares = {".resnet.": self.settings.resnet_rate}
-        return self.groups_by_rate(self.settings.learning_rate, shares)
+        factors = {".resnet.": self.settings.resnet_rate}
+        return self.groups_by_rate(self.settings.learning_rate, factors)
 
     def _source_batch(self, step: TrainingStep) -> tuple[list[np.ndarray], Tensor, Tensor, Tensor]:
         """The step's maps, labels, weights and shift, with the noise class's share swapped in."""

@@ -17,7 +17,7 @@ THRESHOLDS = np.array([-1.0, 0.0, 1.0])
 
 
 class Alphabet(Part):
-    """Any script works. A character that fewer than five patients' strings hold is `RARE`."""
+    """For any writing system. A character that fewer than five patients have is `RARE`."""
 
     letters: str
     notes: list[str]

@@ -80,12 +80,12 @@ class Pcn2Learner(Learner):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.settings
-        shares = {
+        factors = {
             "network.images.": settings.image_rate,
             "network.text.first.": settings.table_rate,
             "network.text.convolutions.": settings.text_rate,
         }
-        return self.groups_by_rate(settings.learning_rate, shares)
+        return self.groups_by_rate(settings.learning_rate, factors)
 
 
 def fit(
@@ -113,8 +113,8 @@ def fit(
     )
     held_out = trained.held_out
     if not settings.metadata_at_test:
-        aside = ~np.isnan(held_out[:, 0])
-        held_out[aside] = predictor.logits(inputs.take(aside))
+        validation = ~np.isnan(held_out[:, 0])
+        held_out[validation] = predictor.logits(inputs.take(validation))
     return Fitted(predictor, held_out)
 
 

@@ -14,8 +14,8 @@ from hilum.methods.pcn2.alphabet import PADDING
 from hilum.runtime.torch_runner import StoredModule
 
 BLOCKS = 5
-GENTLE = 0.1
-"""What a gentle start keeps of He's random weights."""
+INIT_SCALE = 0.1
+"""The factor on He initialisation under the setting `gentle_start`."""
 CROP_STEP = 128
 """Training crops strings to a multiple of this, as each new shape costs the CPU a new kernel."""
 
@@ -45,7 +45,7 @@ class OneHotConvolution(nn.Module):
 
     def __init__(self, alphabet: int, kernels: int, width: int) -> None:
         super().__init__()
-        # He's rule by the inputs that are lit, of which there is one per place.
+        # He initialisation, with the fan-in of the non-zero inputs: one per position.
         self.table = nn.Parameter(torch.randn(width, alphabet, kernels) * (2 / width) ** 0.5)
         self.bias = nn.Parameter(torch.zeros(kernels))
 
@@ -92,9 +92,9 @@ class CharacterCnn(nn.Module):
     @torch.no_grad()
     def start_as_identity(self) -> None:
         """The later blocks pass their input on, so that the first can find words at once."""
-        self.first.table.mul_(GENTLE)
+        self.first.table.mul_(INIT_SCALE)
         for convolution in self.convolutions:
-            weight = convolution.get_parameter("weight").mul_(GENTLE)
+            weight = convolution.get_parameter("weight").mul_(INIT_SCALE)
             weight[:, :, 0, _same_padding(weight.shape[-1])[0]] += torch.eye(len(weight))
 
     def _features(self, characters: Tensor) -> Tensor:
@@ -158,10 +158,10 @@ class Pcn2(StoredModule):
 
     @torch.no_grad()
     def start_gently(self) -> None:
-        """For short training: He's start has more noise than a few hundred steps can undo."""
-        self.output.weight.mul_(GENTLE)
+        """For short training: He initialisation is noisier than a few hundred steps can undo."""
+        self.output.weight.mul_(INIT_SCALE)
         for branch in self.images:
-            branch.get_parameter(f"convolutions.{BLOCKS - 1}.weight").mul_(GENTLE)
+            branch.get_parameter(f"convolutions.{BLOCKS - 1}.weight").mul_(INIT_SCALE)
         if self.text:
             self.text.start_as_identity()
 
