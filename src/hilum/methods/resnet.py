@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from hilum.encoders.pretrained import image_encoder
 from hilum.errors import HilumError
 from hilum.methods.resnet_front import ResNetFront
-from hilum.runtime.torch_runner import StoredModule, build_module
+from hilum.runtime.stored_module import StoredModule
+from hilum.runtime.torch_runner import build_module
 
 
 class ResNetPart(StoredModule):

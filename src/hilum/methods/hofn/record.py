@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hilum.methods.network_layers import Dropout
-from hilum.runtime.torch_runner import StoredModule
+from hilum.runtime.stored_module import StoredModule
 
 EMBEDDING_DEVIATION = 0.3
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from hilum.methods.network_layers import Dropout, per_case
 from hilum.methods.resnet import ResNetPart
-from hilum.runtime.torch_runner import StoredModule
+from hilum.runtime.stored_module import StoredModule
 
 REDUCTION = 16
 HIDDEN, FEATURES = 1024, 512

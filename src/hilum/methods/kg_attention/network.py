@@ -10,7 +10,7 @@ from hilum.methods.kg_attention.knowledge import Knowledge
 from hilum.methods.kg_attention.meta_paths import TEXT, end_types
 from hilum.methods.kg_attention.settings import Architecture
 from hilum.methods.kg_attention.tcsan import Tcsan
-from hilum.runtime.torch_runner import StoredModule
+from hilum.runtime.stored_module import StoredModule
 
 ENCODER_INIT_STD = 0.01
 """Small, so that what is learned soon outweighs the random initial weights."""

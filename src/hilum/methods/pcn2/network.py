@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from hilum.methods.network_layers import Dropout, per_case
 from hilum.methods.pcn2.alphabet import PADDING
-from hilum.runtime.torch_runner import StoredModule
+from hilum.runtime.stored_module import StoredModule
 
 BLOCKS = 5
 INIT_SCALE = 0.1
