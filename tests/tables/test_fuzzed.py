@@ -18,13 +18,14 @@ from hilum.cohort.records import read_records
 from hilum.cohort.schema import Column, Role, Schema, Task
 from hilum.errors import HilumError
 from hilum.tables.cells import fold, from_texts
-from hilum.tables.dates import read_dates, read_times
+from hilum.tables.dates import read_times
 from hilum.tables.decimal_marks import Marks
 from hilum.tables.formulas import escape
 from hilum.tables.headers import match_header
 from hilum.tables.numbers import parse_number, read_numbers
 from hilum.tables.options import FileOptions
 from hilum.tables.table import Table
+from hilum.tables.timestamps import parse_timestamps
 from hilum.tables.units import read_unit
 from hilum.tasks.labels import read_labels
 
@@ -71,8 +72,8 @@ def test_a_letter_is_a_unit_beside_the_one_learned():
     st.sampled_from(["%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M", "%b %d, %Y %I:%M %p", "%Y%m%d%H%M00"]),
 )
 def test_a_written_date_is_read_back(date, form):
-    found = read_dates(column(date.strftime(form)), "x", day_first=True)
-    assert found[0] == date.replace(second=0, microsecond=0)
+    found = parse_timestamps(from_texts([date.strftime(form)]), day_first=True)
+    assert found.local.astype("M8[us]")[0] == date.replace(second=0, microsecond=0)
 
 
 @QUICK

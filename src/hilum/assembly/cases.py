@@ -11,7 +11,7 @@ from hilum.assembly.clock import Clock
 from hilum.assembly.ids import loosely
 from hilum.assembly.options import AssembleOptions, microseconds, time_zone
 from hilum.assembly.records import Fate, Kind, Source, Values
-from hilum.assembly.stamps import NONE, Stamps
+from hilum.tables.timestamps import NONE, Timestamps
 
 NO_PATIENT = -1
 
@@ -76,7 +76,7 @@ class Cases:
     def _why_unmatched(self, id_: str) -> Fate:
         return Fate.NO_ID if not id_ else Fate.NEAR_MISS if self.near_miss(id_) else Fate.NO_CASE
 
-    def on_axis(self, stamps: Stamps, owners: np.ndarray, name: str) -> np.ndarray:
+    def on_axis(self, stamps: Timestamps, owners: np.ndarray, name: str) -> np.ndarray:
         offsets = self.offsets[self._starts[np.maximum(owners, 0) + 1] - 1]
         return self.clock.latest(stamps, name, offsets)
 
@@ -124,7 +124,7 @@ def make_cases(sources: list[Source], options: AssembleOptions) -> Cases:
     for source, values in anchors:
         assert values.stamps is not None
         ids = np.array(source.patients.names, object)[source.patients.codes[values.records]]
-        visits = values.stamps.wall if options.at else values.visits
+        visits = values.stamps.local if options.at else values.visits
         usable = (ids != "") & (visits != NONE)
         lost = np.where(ids == "", Fate.NO_ID, Fate.NO_TIME)[~usable]
         source.mark(values.records[~usable], lost, values.incidental)
@@ -135,9 +135,9 @@ def make_cases(sources: list[Source], options: AssembleOptions) -> Cases:
     if not anchors:
         everyone = [name for source in sources for name in source.patients.names if name]
         frames = [pd.DataFrame({"id": everyone, "visit": NONE, "study": ""})]
-        stamps = [Stamps.empty(len(everyone))]
+        stamps = [Timestamps.empty(len(everyone))]
     frame = pd.concat(frames, ignore_index=True).drop_duplicates(["id", "visit"])
-    index = Stamps.joined(stamps).take(frame.index.to_numpy())
+    index = Timestamps.concatenate(stamps).take(frame.index.to_numpy())
 
     clock = Clock.for_index(index, time_zone(options.timezone) if options.timezone else None)
     times = clock.earliest(index)

@@ -6,8 +6,8 @@ from datetime import UTC, timedelta, timezone, tzinfo
 import numpy as np
 import pandas as pd
 
-from hilum.assembly.stamps import NONE, Stamps
 from hilum.errors import HilumError
+from hilum.tables.timestamps import NONE, Timestamps
 
 
 @dataclass(frozen=True)
@@ -18,19 +18,19 @@ class Clock:
     index_is_zoned: bool
 
     @classmethod
-    def for_index(cls, stamps: Stamps, zone: tzinfo | None) -> "Clock":
-        zoned = stamps.offset[stamps.wall != NONE] != NONE
+    def for_index(cls, stamps: Timestamps, zone: tzinfo | None) -> "Clock":
+        zoned = stamps.offset[stamps.local != NONE] != NONE
         if zone is None and zoned.any() and not zoned.all():
             raise _mixed("Some index times state a time zone, and others do not")
         return cls(zone, bool(zoned.any()))
 
-    def earliest(self, stamps: Stamps) -> np.ndarray:
+    def earliest(self, stamps: Timestamps) -> np.ndarray:
         """For an index time: the start of its day, or the first of an hour that came twice."""
-        return self._on_axis(stamps.wall, stamps.offset, late=False)
+        return self._on_axis(stamps.local, stamps.offset, late=False)
 
-    def latest(self, stamps: Stamps, name: str, case_offsets: np.ndarray) -> np.ndarray:
+    def latest(self, stamps: Timestamps, name: str, case_offsets: np.ndarray) -> np.ndarray:
         """For a record: the end of its day. With no --timezone, a day is in its case's zone."""
-        dated, offsets = stamps.wall != NONE, stamps.offset
+        dated, offsets = stamps.local != NONE, stamps.offset
         if self.zone is None:
             zoned = offsets != NONE
             if not self.index_is_zoned and zoned.any():
@@ -38,10 +38,10 @@ class Clock:
             if self.index_is_zoned and (dated & ~zoned & (stamps.span == 0)).any():
                 raise _mixed(f"The index times state a time zone, and times in {name} do not")
             offsets = np.where(zoned, offsets, case_offsets)
-        ends = np.where(dated, stamps.wall + np.maximum(stamps.span - 1, 0), NONE)
+        ends = np.where(dated, stamps.local + np.maximum(stamps.span - 1, 0), NONE)
         return self._on_axis(ends, offsets, late=True)
 
-    def wall(self, times: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    def local(self, times: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """What the clock on the wall showed at these times."""
         if self.zone is None:
             return times + np.where((offsets == NONE) | (times == NONE), 0, offsets)

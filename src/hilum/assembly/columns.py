@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict
 from hilum.assembly import words
 from hilum.assembly.options import Statistic
 from hilum.assembly.records import Fate, Kind
-from hilum.assembly.stamps import NONE
 from hilum.assembly.visible import OF_VISIT, Seen, unit_key
 from hilum.tables.cells import as_note, fold, from_texts, mapped
 from hilum.tables.headers import header_key
+from hilum.tables.timestamps import NONE
 
 OLDEST = 90
 

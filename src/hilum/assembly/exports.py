@@ -152,7 +152,7 @@ class Exports:
                 named = (keys == header_key(name))[values.tests.codes]
                 if named.any() and (values.stamps or kind == Kind.OUTCOME):
                     found = values.take(np.flatnonzero(named))
-                    visits = found.stamps.wall if found.stamps and kind == Kind.INDEX else None
+                    visits = found.stamps.local if found.stamps and kind == Kind.INDEX else None
                     source.values = [other for other in source.values if other is not values]
                     source.values.append(values.take(np.flatnonzero(~named)))
                     source.values.append(replace(found, kind=kind, visits=visits))

@@ -13,12 +13,12 @@ from hilum.assembly.ledger import account
 from hilum.assembly.outcomes import find_outcomes
 from hilum.assembly.recipe import Recipe
 from hilum.assembly.records import Kind
-from hilum.assembly.stamps import NONE
 from hilum.assembly.visible import Seen, visible_values
 from hilum.errors import HilumError
 from hilum.tables.cells import quoted
 from hilum.tables.headers import header_key
 from hilum.tables.limits import check_shape
+from hilum.tables.timestamps import NONE
 
 PATIENT, STUDY, INDEX_TIME = "patient_id", "study_id", "index_time"
 

@@ -9,15 +9,15 @@ from pydantic import BaseModel, ConfigDict
 from hilum.assembly import words
 from hilum.assembly.ids import as_id, loosely, read_ids
 from hilum.assembly.options import AssembleOptions, Shape
-from hilum.assembly.stamps import NONE, read_stamps
 from hilum.cohort import headers
 from hilum.cohort.guess import glance_at, most, sample_of
 from hilum.cohort.patients import find_patient_column
 from hilum.errors import HilumError
 from hilum.tables.cells import distinct, from_texts, quoted
-from hilum.tables.dates import looks_like_date
+from hilum.tables.date_formats import looks_like_date
 from hilum.tables.numbers import parse_number
 from hilum.tables.table import Table
+from hilum.tables.timestamps import NONE, parse_timestamps
 
 _SHAPES = {"long": "long", "wide": "wide, with a time", "patient": "one row per patient"}
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
@@ -80,9 +80,8 @@ class Survey:
             words.says(header, words.TIME_WORDS) and most(glance, lambda cell: len(cell) > 4)
         ):
             return False
-        return (read_stamps(from_texts(glance), header, True).wall != NONE).mean() > 0.5 or (
-            read_stamps(from_texts(glance), header, False).wall != NONE
-        ).mean() > 0.5
+        readings = (parse_timestamps(from_texts(glance), order) for order in (True, False))
+        return any((times.local != NONE).mean() > 0.5 for times in readings)
 
 
 def infer_layout(survey: Survey, options: AssembleOptions, shape: str, known: set[str]) -> Layout:

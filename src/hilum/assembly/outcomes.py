@@ -9,9 +9,9 @@ from hilum.assembly.cases import Cases
 from hilum.assembly.ids import as_typed
 from hilum.assembly.options import AssembleOptions, microseconds
 from hilum.assembly.records import Fate, Kind, Source, Values
-from hilum.assembly.stamps import NONE
 from hilum.errors import HilumError
 from hilum.tables.cells import fold, mapped
+from hilum.tables.timestamps import NONE
 
 
 @dataclass(frozen=True)

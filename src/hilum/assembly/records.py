@@ -9,8 +9,15 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from hilum.assembly.stamps import NONE, Stamps, read_stamps
+from hilum.errors import HilumError
 from hilum.tables.cells import Cells, distinct, from_texts
+from hilum.tables.timestamps import (
+    NONE,
+    DateOrderError,
+    Timestamps,
+    UnclearOrderError,
+    parse_timestamps,
+)
 
 STATUSES = ("used", "too late", "too early", "unmatched", "unreadable", "left out")
 
@@ -94,9 +101,9 @@ class Values:
     numbers: np.ndarray
     """NaN where the text is no number, and infinite where it could be either of two."""
     units: Coded
-    stamps: Stamps | None = None
+    stamps: Timestamps | None = None
     """When each is from; None if they are undated."""
-    known: Stamps | None = None
+    known: Timestamps | None = None
     """When each was reported, if that is stated apart."""
     visits: np.ndarray | None = None
     """The study or admission that each belongs to, as in `Cases.visits`."""
@@ -174,11 +181,20 @@ class Record:
     detail: str = ""
 
 
+def read_timestamps(cells: Cells, place: str, day_first: bool | None) -> Timestamps:
+    try:
+        return parse_timestamps(cells, day_first)
+    except DateOrderError as error:
+        option = ", or give --dates day-first or --dates month-first"
+        option *= isinstance(error, UnclearOrderError)
+        raise HilumError(f"{place}: {error}. Write dates as 2020-03-25{option}.") from error
+
+
 def collect(
     name: str, noun: str, records: Sequence[Record], day_first: bool | None = None
 ) -> Source:
-    def stamps(times: Iterable[str | None]) -> Stamps:
-        return read_stamps(from_texts(storable(time or "") for time in times), name, day_first)
+    def stamps(times: Iterable[str | None]) -> Timestamps:
+        return read_timestamps(from_texts(storable(time or "") for time in times), name, day_first)
 
     places = pa.array([storable(record.place) for record in records], pa.string())
     source = Source(name, noun, places, Coded.of(storable(r.patient) for r in records))

@@ -14,9 +14,9 @@ from hilum.assembly.dicom_headers import Header, iso_day, read_header, study_tim
 from hilum.assembly.folders import Listing
 from hilum.assembly.ids import as_id
 from hilum.assembly.records import Entry, Fate, Kind, Record, Source, collect
-from hilum.assembly.stamps import NONE
 from hilum.console import progress
 from hilum.imaging.quiet import silence_decoders
+from hilum.tables.timestamps import NONE
 
 # Anonymisers may give many images one UID, so that alone does not mark a copy.
 _IDENTITY = ("PatientID", "StudyInstanceUID", "SeriesInstanceUID", "InstanceNumber", "ViewPosition")

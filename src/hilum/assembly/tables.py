@@ -1,5 +1,6 @@
 """A table of any shape to records and values."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
@@ -12,15 +13,24 @@ from hilum.assembly import words
 from hilum.assembly.ids import as_id, read_ids
 from hilum.assembly.layout import Layout, Survey, varies
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.records import Coded, Fate, Kind, Source, Values
-from hilum.assembly.stamps import DAY, NONE, Stamps, UnclearOrderError, read_stamps, shown_order
+from hilum.assembly.records import Coded, Fate, Kind, Source, Values, read_timestamps
 from hilum.cohort import headers
 from hilum.cohort.guess import guess_column, most
 from hilum.cohort.schema import Role
 from hilum.errors import HilumError
 from hilum.tables.cells import as_text, counted, distinct, is_missing, mapped, quoted, tidy
+from hilum.tables.dates import why_unreadable
 from hilum.tables.headers import header_key
 from hilum.tables.numbers import read_numbers
+from hilum.tables.timestamps import (
+    DAY,
+    NONE,
+    DateOrderError,
+    Timestamps,
+    UnclearOrderError,
+    day_comes_first,
+    parse_timestamps,
+)
 from hilum.tables.units import read_unit
 
 _AFTER_THE_FACT = "unchecked, and likely known only after the fact; see --keep and --label"
@@ -40,7 +50,7 @@ class TableReader:
         self.remarks = [f"{table.name}: {layout}.", *table.notices]
         self.repeated: list[str] = []
         """Columns that never change for a patient, so that the rows' times may not be theirs."""
-        self._stamps: dict[str, Stamps] = {}
+        self._stamps: dict[str, Timestamps] = {}
         ids, filled = read_ids(table.columns[layout.patient], timed=layout.time is not None)
         if filled:
             self.remarks.append(
@@ -171,7 +181,7 @@ class TableReader:
         return replace(values, incidental=self.layout.shape == "long")
 
     def _first_rows(self, values: Values) -> Values:
-        times = self._read_stamps(self.layout.time or "").wall[values.records]
+        times = self._read_timestamps(self.layout.time or "").local[values.records]
         rows = pd.DataFrame(
             {
                 "patient": self.source.patients.codes[values.records],
@@ -199,8 +209,8 @@ class TableReader:
             cells,
             numbers,
             units,
-            stamps=self._read_stamps(time) if time else None,
-            known=self._read_stamps(reported) if reported and kind != Kind.INDEX else None,
+            stamps=self._read_timestamps(time) if time else None,
+            known=self._read_timestamps(reported) if reported and kind != Kind.INDEX else None,
             visits=self.visits if kind in (Kind.INDEX, Kind.OUTCOME) or not time else None,
         )
         return values.take(np.flatnonzero(filled))
@@ -218,11 +228,11 @@ class TableReader:
 
     def _visits(self) -> np.ndarray:
         """Each row's index time as written, or that of its patient's row above."""
-        stamps = self._read_stamps(self.at or "")
+        stamps = self._read_timestamps(self.at or "")
         rows = np.arange(len(self.table))
         above = np.maximum.accumulate(np.where(stamps.blank, 0, rows))
         patients = self.source.patients.codes
-        return np.where(patients[above] == patients, stamps.wall[above], NONE)
+        return np.where(patients[above] == patients, stamps.local[above], NONE)
 
     def _named_studies(self, studies: dict[str, int]) -> np.ndarray | None:
         """Each row's study, where a column holds accession numbers or study UIDs."""
@@ -238,42 +248,43 @@ class TableReader:
                 return visits
         return None
 
-    def _read_stamps(self, header: str) -> Stamps:
+    def _read_timestamps(self, header: str) -> Timestamps:
         if header not in self._stamps:
             self._stamps[header] = self._checked(header, self._parse(header))
         return self._stamps[header]
 
-    def _parse(self, header: str) -> Stamps:
+    def _parse(self, header: str) -> Timestamps:
         survey, columns = self.survey, self.table.columns
         cells, place = columns[header], f"{self.table.name}, column {header!r}"
         if header in survey.clocks:  # the day stands in a column of its own
             day = survey.companion(header, survey.dates, words.TIME_WORDS)
-            return self._parse(day) if day else Stamps.empty(len(cells))
+            return self._parse(day) if day else Timestamps.empty(len(cells))
         clock = survey.companion(header, survey.clocks, words.TIME_WORDS)
         if not clock and len(survey.clocks) == 1 and survey.dates == [header]:
             clock = survey.clocks[0]
         if clock:
             days = pc.replace_substring_regex(cells, r"[ T]0?0:00(:00)?$", "")
             cells = pc.coalesce(pc.binary_join_element_wise(days, columns[clock], " "), days)
+        orders = set()
         try:
-            return read_stamps(cells, place, self.options.day_first)
-        except UnclearOrderError:
-            orders = {shown_order(columns[other]) for other in survey.dates} - {None}
-            if len(orders) != 1:
-                raise
-            return read_stamps(cells, place, orders.pop())
+            return parse_timestamps(cells, self.options.day_first)
+        except DateOrderError as error:
+            for other in survey.dates if isinstance(error, UnclearOrderError) else ():
+                with suppress(DateOrderError):
+                    orders |= {day_comes_first(columns[other])} - {None}
+        return read_timestamps(cells, place, orders.pop() if len(orders) == 1 else None)
 
-    def _checked(self, header: str, stamps: Stamps) -> Stamps:
-        dated = stamps.wall != NONE
+    def _checked(self, header: str, stamps: Timestamps) -> Timestamps:
+        dated = stamps.local != NONE
         if not dated.any() and not stamps.blank.all():
             row = int(np.argmin(stamps.blank))
-            cell = quoted([self.table.columns[header][row].as_py()])
+            cell = self.table.columns[header][row].as_py()
             raise HilumError(
-                f"{self.table.where(header, row)}: {cell} is no date, nor is any other cell "
-                "there. Write dates as 2020-03-25 14:30."
+                f"{self.table.where(header, row)}: {quoted([cell])} {why_unreadable(cell)}. "
+                "No other cell there can be read. Write dates as 2020-03-25 14:30."
             )
-        instants = stamps.wall[dated & (stamps.span == 0)]
+        instants = stamps.local[dated & (stamps.span == 0)]
         if len(instants) and not (instants % DAY).any():
             self.remarks.append(f"  Every time in {header!r} is midnight: read as days.")
-            return replace(stamps, span=np.maximum(stamps.span, DAY))
+            return stamps._replace(span=np.maximum(stamps.span, DAY))
         return stamps

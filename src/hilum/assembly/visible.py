@@ -10,9 +10,9 @@ import pyarrow as pa
 from hilum.assembly.cases import NO_PATIENT, Cases, Pairs
 from hilum.assembly.options import AssembleOptions, microseconds
 from hilum.assembly.records import Coded, Fate, Kind, Source, Values
-from hilum.assembly.stamps import NONE
 from hilum.tables.cells import Cells, fold
 from hilum.tables.headers import header_key
+from hilum.tables.timestamps import NONE
 from hilum.tables.units import read_unit
 
 # What stands for the time of an undated value. A dated one comes after them all, and so wins.
@@ -123,7 +123,7 @@ def _match(source: Source, values: Values, cases: Cases, options: AssembleOption
     source.mark(values.records[pairs.values[left_out]], Fate.CASE_LEFT_OUT, values.incidental)
     pairs = pairs.where(~left_out)
     if values.kind == Kind.BIRTH and stamps is not None:
-        ages = _ages(stamps.wall[pairs.values], cases, pairs.cases)
+        ages = _ages(stamps.local[pairs.values], cases, pairs.cases)
         pairs = pairs.where(~np.isnan(ages))
         return Part(source, values, pairs, times[pairs.values], ages[~np.isnan(ages)])
     return Part(source, values, pairs, times[pairs.values], numbers[pairs.values])
@@ -151,7 +151,7 @@ def _in_window(
 
 def _ages(births: np.ndarray, cases: Cases, chosen: np.ndarray) -> np.ndarray:
     """In whole years, on the day of each case."""
-    days = cases.clock.wall(cases.times[chosen], cases.offsets[chosen])
+    days = cases.clock.local(cases.times[chosen], cases.offsets[chosen])
     born, then = (pd.DatetimeIndex(times.astype("M8[us]")) for times in (births, days))
     before_birthday = then.month * 100 + then.day < born.month * 100 + born.day
     ages = np.array(then.year - born.year - before_birthday, float)

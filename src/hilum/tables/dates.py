@@ -1,118 +1,80 @@
-"""Dates and times. The order of day and month comes from the whole column, never from a guess."""
+"""A column that orders the cases in time. Where the order is in doubt, it is an error."""
 
 import re
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from dateutil import parser
 
 from hilum.errors import HilumError
-from hilum.tables.cells import Cells, as_text, distinct
+from hilum.tables import date_formats as formats
+from hilum.tables.cells import Cells, as_text, distinct, from_texts
+from hilum.tables.date_formats import looks_like_date as looks_like_date
 from hilum.tables.numbers import read_numbers
 from hilum.tables.table import Table
-
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
-)
-_CLOCK = r"\d\d?:\d\d[\d:.,]* ?(?:[ap]m)? ?(?:z|utc|gmt|[+-][01]\d:?(?:[0-5]\d)?)?"
-_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
-_DATE = re.compile(
-    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    rf"(?:{_YEAR_LAST.pattern}|(?:19|20)\d\d[-/.年]\d\d?(?:[-/.月]\d\d?日?|月)|(?:19|20)\d\d[-/]\d\d"
-    rf"|(?:{_DAY}[- ]?)?{_MONTH}[- ,]*(?:{_DAY}[- ,]+)?\d{{2,4}}"
-    rf"|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])(?:\d{{6}})?)"
-    rf"(?:[ t,]+{_CLOCK})?",
-    re.IGNORECASE,
-)
-_YEAR = re.compile(r"(19|20)\d\d")
-_SERIAL = re.compile(r"[3-5]\d{4}(\.\d+)?")
-_SERIAL_ZERO = datetime(1899, 12, 30)
-"""A spreadsheet's date that has lost its format is a count of days from here."""
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-def looks_like_date(cell: str) -> bool:
-    return len(cell) < 50 and _DATE.fullmatch(cell.strip()) is not None
+from hilum.tables.timestamps import DAY, NONE, DateOrderError, day_comes_first, parse_timestamps
 
 
 def could_be_either_order(cells: Cells) -> bool:
-    days, months, either = _order_evidence(_leading_pairs(distinct(cells)[0]))
-    return bool(either and not days and not months)
-
-
-def _leading_pairs(values: list[str]) -> dict[int, tuple[int, int]]:
-    """By position, the first two numbers of each date that ends with its year."""
-    matches = enumerate(_YEAR_LAST.match(value.strip()) for value in values)
-    return {code: (int(match[1]), int(match[2])) for code, match in matches if match}
-
-
-def _order_evidence(pairs: dict[int, tuple[int, int]]) -> tuple[list[int], list[int], list[int]]:
-    """The dates that must be day first, that must be month first, and whose order matters."""
-    return (
-        [code for code, (first, _) in pairs.items() if first > 12],
-        [code for code, (_, second) in pairs.items() if second > 12],
-        [code for code, (first, second) in pairs.items() if first != second],
-    )
-
-
-def read_dates(table: Table, header: str, day_first: bool | None = None) -> np.ndarray:
-    """A `datetime` per row, zoned where its cell is, or None. Any other cell is an error."""
-    values, codes = distinct(table.columns[header])
-    values = [as_text(value) for value in values]
-
-    def refuse(code: int, why: str) -> HilumError:
-        place = table.where(header, int(np.argmax(codes == code)))
-        return HilumError(f"{place}: {values[code]!r} {why}. Write dates as 2020-03-25.")
-
-    pairs = _leading_pairs(values)
-    if day_first is None:
-        days, months, either = _order_evidence(pairs)
-        if days and months:
-            raise refuse(months[0], f"has the month first, and {values[days[0]]!r} the day")
-        if either and not days and not months:
-            raise refuse(either[0], "could be day first or month first, and no other cell tells")
-        day_first = bool(days)
-
-    dates = np.full(len(values), None, dtype=object)
-    for code, value in enumerate(values):
-        if value:
-            dates[code] = _parse(value, day_first and code in pairs)
-            if dates[code] is None:
-                raise refuse(code, "is not a date")
-    return dates[codes]
-
-
-def _parse(text: str, day_first: bool) -> datetime | None:
-    if _SERIAL.fullmatch(text):
-        return _SERIAL_ZERO + timedelta(seconds=round(float(text) * 86_400))
-    if not (looks_like_date(text) or _YEAR.fullmatch(text)):
-        return None
     try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        text = re.sub("[年月]", "-", text).replace("日", "").rstrip("-")
-    try:
-        return parser.parse(text, dayfirst=day_first, default=datetime(2000, 1, 1))
-    except (ValueError, OverflowError):
-        return None
+        day_comes_first(cells)
+    except DateOrderError:
+        return True
+    return False
+
+
+def why_unreadable(cell: str) -> str:
+    yearless = formats.any_of(*formats.NO_SURE_YEAR, r"\d\d?[-/.月]\d\d?[.日]?")
+    if yearless.fullmatch(cell.strip()):
+        return "could be a day with no year or a month of a year, and the column does not tell"
+    return "is not a date"
 
 
 def read_times(table: Table, header: str) -> np.ndarray:
-    """Numbers that sort by time: days since 1970 for dates, or the column's own numbers."""
-    numbers = read_numbers(table, header)
-    if not len(numbers.unread):
-        if len(numbers.doubtful) or len(numbers.units) > 1:
+    """Days since 1970 for dates, or the column's own numbers. NaN where the time is unknown."""
+    cells, codes = distinct(table.columns[header])
+    texts = np.array([as_text(cell) for cell in cells], object)
+
+    def refuse(flagged: np.ndarray, reason: str) -> None:
+        if flagged.any():
+            row = int(np.argmax(flagged[codes]))
             raise HilumError(
-                f"{table.name}, column {header!r}: the times mix units or decimal marks. "
-                "Write them as dates, or as plain numbers in one unit."
+                f"{table.where(header, row)}: {texts[codes[row]]!r} {reason}. "
+                "Write dates as 2020-03-25."
             )
-        return numbers.values
-    return np.array([_days(date) for date in read_dates(table, header)])
 
+    def match(*patterns: str) -> np.ndarray:
+        return np.array(list(map(formats.any_of(*patterns).fullmatch, texts)), bool)
 
-def _days(date: datetime | None) -> float:
-    if date is None:
-        return np.nan
-    return (date.replace(tzinfo=date.tzinfo or UTC) - _EPOCH) / timedelta(days=1)
+    numbers, filled = read_numbers(table, header), texts != ""
+    if not len(numbers.unread):
+        packed, serial = match(*formats.DATES, *formats.PACKED), match(formats.EXCEL_SERIAL)
+        dated = (packed | serial).sum()
+        if dated < filled.sum() == match(formats.PACKED_WITHOUT_CENTURY).sum():
+            refuse(filled, "looks like a date with no sure year, and would sort wrongly")
+        if not packed.any() or dated * 2 <= filled.sum():
+            if len(numbers.doubtful) or len(numbers.units) > 1:
+                raise HilumError(
+                    f"{table.name}, column {header!r}: the times mix units or decimal marks. "
+                    "Write them as dates, or as plain numbers in one unit."
+                )
+            return numbers.values
+
+    try:
+        local, offset, span, blank = parse_timestamps(from_texts(texts))
+    except DateOrderError as error:
+        refuse(texts == error.cell, error.reason)
+        raise
+    unread = (local == NONE) & ~blank
+    refuse(unread, why_unreadable(texts[np.argmax(unread)]))
+    zoned = offset != NONE
+    refuse(~blank & ~zoned & (span == 0) & zoned.any(), "has no time zone, and other cells do")
+    days = np.where(blank, np.nan, local / DAY - np.where(zoned, offset, 0) / DAY)
+    if np.nanmax(days) - np.nanmin(days) > 50 * 365:
+        ends = (days == np.nanmin(days)) | (days == np.nanmax(days))
+        short = np.array([not re.search(r"\d{4}", text) for text in texts])
+        refuse(ends & short, "has a two-digit year of no sure century: the dates span 50 years")
+    # A month or year in which finer dates fall has no place in their order.
+    for period in np.flatnonzero(span > DAY):
+        inside = (local >= local[period]) & (local < local[period] + span[period])
+        if (span[inside] < span[period]).any():
+            days[period] = np.nan
+    return days[codes]

@@ -5,22 +5,23 @@ import numpy as np
 import pytest
 
 from hilum.assembly.clock import Clock
-from hilum.assembly.stamps import MINUTE, NONE, read_stamps
 from hilum.tables.cells import from_texts
+from hilum.tables.timestamps import MINUTE, NONE, parse_timestamps
 
 FORMS = (
     *("%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S.%f", "%Y%m%d%H%M%S", "%Y/%m/%d %I:%M %p"),
     *("%d.%m.%Y %H.%M", "%Y年%m月%d日 %H时%M分", "%d %b %Y %H:%M", "%B %d, %Y %I:%M %p"),
+    *("%d%b%Y:%H:%M:%S", "%a, %d %b %Y %H:%M", "%Y-%b-%d %H:%M", "%Y-%m-%d %H%M"),
 )
 ZONES = ("", "", "", "Z", "+08:00", " -0500")
 
 
 def read(*texts):
-    return read_stamps(from_texts(texts), "times", day_first=True)
+    return parse_timestamps(from_texts(texts), day_first=True)
 
 
 def moments(chance, count):
-    minutes = (chance.randrange(130 * 365 * 1440) for _ in range(count))
+    minutes = (chance.randrange(330 * 365 * 1440) for _ in range(count))
     return [datetime(1900, 1, 1) + timedelta(minutes=each) for each in minutes]
 
 
@@ -37,7 +38,7 @@ def mistyped(chance, count):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_written_time_is_read_back(form):
     times = moments(random.Random(0), 100)
-    assert read(*(time.strftime(form) for time in times)).wall.astype("M8[us]").tolist() == times
+    assert read(*(time.strftime(form) for time in times)).local.astype("M8[us]").tolist() == times
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def test_a_written_time_is_read_back(form):
 )
 def test_what_is_no_sure_time_is_unreadable_and_not_another_time(text):
     stamps = read(text)
-    assert (stamps.wall[0], stamps.blank[0]) == (NONE, False)
+    assert (stamps.local[0], stamps.blank[0]) == (NONE, False)
 
 
 @pytest.mark.filterwarnings("error")
@@ -60,12 +61,12 @@ def test_mistyped_times_can_be_written_again_and_do_not_depend_on_their_neighbou
     count = 2000
     texts = list(mistyped(random.Random(0), count))
     stamps = read(*texts)
-    dated = stamps.take(np.flatnonzero(stamps.wall != NONE))
-    assert 0 < len(dated.wall) < count
+    dated = stamps.take(np.flatnonzero(stamps.local != NONE))
+    assert 0 < len(dated.local) < count
     assert (dated.span >= 0).all()
     assert (np.abs(dated.offset[dated.offset != NONE]) <= 14 * 60 * MINUTE).all()
     clock = Clock(None, index_is_zoned=True)
     written = clock.written(clock.earliest(dated), dated.offset)
-    np.testing.assert_array_equal(read(*written).wall // 10**6, dated.wall // 10**6)
+    np.testing.assert_array_equal(read(*written).local // 10**6, dated.local // 10**6)
     for row in range(0, count, 20):
-        assert read(texts[row]).wall[0] == stamps.wall[row], texts[row]
+        assert read(texts[row]).local[0] == stamps.local[row], texts[row]
