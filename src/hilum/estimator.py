@@ -37,6 +37,18 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
     The parameters are the options of `hilum train` with the same names. `fit` audits, masks and
     fits once; cross-validation is left to scikit-learn. It sets `classes_`, `model_` (for
     `hilum.explain` and `hilum.predict`) and `findings_` (the audit's).
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.read_csv("cases.csv")
+    >>> y = X.pop("diagnosis")
+    >>> classifier = hilum.HilumClassifier(ignore="sex").fit(X, y)
+    >>> classifier.predict_proba(X.head(3)).shape
+    (3, 2)
+    >>> classifier.predict(X.to_numpy())
+    Traceback (most recent call last):
+    hilum.errors.HilumError: X is a ndarray. Give a pandas DataFrame...
     """
 
     def __init__(

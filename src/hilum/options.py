@@ -1,18 +1,63 @@
 """Options from keyword arguments and a TOML file, checked once for Python and the command."""
 
+import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from hilum.errors import HilumError, first_fault, nearest_names
 
-Options = TypeVar("Options", bound=BaseModel)
+Stored = TypeVar("Stored")
+Accepted = TypeVar("Accepted")
+Parsed = TypeVar("Parsed", bound=BaseModel)
+PathLike = str | os.PathLike[str]
+CONFIG_HELP = "A TOML file with any of these options."
+
+if TYPE_CHECKING:
+
+    class Converted(Generic[Stored, Accepted]):
+        """An option that is read as `Stored`, and may also be given as `Accepted` or None.
+
+        Type checkers take a constructor's parameter type from a descriptor's `__set__`.
+        """
+
+        def __get__(self, options: object, owner: object) -> Stored: ...
+        def __set__(self, options: object, value: Stored | Accepted | None) -> None: ...
+
+    Option = Converted[Stored, None]
+else:
+    Option = Annotated[Stored, "may be given as None"]
+
+    class Converted:
+        def __class_getitem__(cls, types: tuple[Any, Any]) -> Any:
+            return types[0]
 
 
-def parse_options(kind: type[Options], given: Mapping[str, Any]) -> Options:
+Several = Converted[tuple[Stored, ...], Stored | Sequence[Stored]]
+PathOption = Converted[Path | None, PathLike]
+
+
+def option(default: object = None, **constraints: Any) -> Any:
+    """The default of a `Converted` option, with any constraints of pydantic's `Field`."""
+    return Field(default, **constraints)
+
+
+class Options(BaseModel):
+    """A command's options. Each field is a flag and a keyword, and its docstring is the help."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+    if TYPE_CHECKING:
+        config: PathLike | None = None
+        """A TOML file with any of these options."""
+
+
+def parse_options(kind: type[Parsed], given: Mapping[str, Any]) -> Parsed:
     """`config` names a TOML file with the same keys. What is given wins; None is not given."""
     given = {key: value for key, value in given.items() if value is not None}
     merged = _read_config(given.pop("config")) if "config" in given else {}
@@ -50,11 +95,11 @@ def _prevalence(value: Any) -> Any:
 
 
 PrevalenceOption = Annotated[
-    float | dict[str, float] | None,
+    Converted[float | dict[str, float] | None, str | Mapping[str, float]],
     BeforeValidator(_prevalence),
     Field(
-        description="Correct the probabilities for a population with this share of the positive "
-        "class, or with these shares: CLASS=0.1,CLASS=0.2."
+        description="Correct the probabilities for a population with this prevalence of the "
+        "positive class, or of each class: CLASS=0.1,CLASS=0.2."
     ),
 ]
 

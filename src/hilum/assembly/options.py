@@ -1,13 +1,13 @@
-"""What a user may say about a join. Each docstring is the option's help."""
+"""The options of `assemble`."""
 
 import re
 from datetime import UTC, timedelta, timezone, tzinfo
-from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BeforeValidator
 
+from hilum.options import Converted, Option, Options, PathOption, Several, option
 from hilum.tables.options import FileOptions
 
 Statistic = Literal["first", "lowest", "highest", "count"]
@@ -65,16 +65,14 @@ def _zone(name: str) -> str:
 Duration = Annotated[str, BeforeValidator(_duration)]
 
 
-class AssembleOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
-
+class AssembleOptions(Options):
     at: str | None = None
     """The column that gives each case's index time. By default, its image gives it."""
-    after: Duration | None = None
+    after: Converted[Duration | None, timedelta] = option()
     """Move the index time this much later, as in 24h."""
-    window: Duration = "7d"
+    window: Converted[Duration, timedelta] = option("7d")
     """How long before the index time a value or note may be from; 7d by default."""
-    history: Duration | None = None
+    history: Converted[Duration | None, timedelta] = option()
     """A longer window for FHIR Conditions, as in 10y."""
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
     """The zone of the times that state none, as in Asia/Shanghai."""
@@ -84,37 +82,37 @@ class AssembleOptions(BaseModel):
     """The column, test or Condition that holds the outcome."""
     label_at: str | None = None
     """The column with the outcome's time. A case whose outcome came earlier is left out."""
-    horizon: Duration | None = None
+    horizon: Converted[Duration | None, timedelta] = option()
     """How long after the index time an outcome may come, as in 28d."""
-    also: tuple[Statistic, ...] = ()
+    also: Several[Statistic] = option(())
     """More columns for each test, beside its latest value: first, lowest, highest, count."""
-    shape: tuple[Shape | Literal["auto"], ...] = ()
+    shape: Several[Shape | Literal["auto"]] = option(())
     """long, wide, patient or auto: one for all tables, or one for each in order."""
-    patient: tuple[str, ...] = ()
+    patient: Several[str] = option(())
     """The column of patient ids. Each table uses the one of these that it has."""
-    time: tuple[str, ...] = ()
+    time: Several[str] = option(())
     """The column with the time of each row."""
-    test: tuple[str, ...] = ()
+    test: Several[str] = option(())
     """In a long table, the column that names the test."""
-    value: tuple[str, ...] = ()
+    value: Several[str] = option(())
     """In a long table, the column of results."""
-    unit: tuple[str, ...] = ()
+    unit: Several[str] = option(())
     """In a long table, the column of units."""
-    text: tuple[str, ...] = ()
+    text: Several[str] = option(())
     """Columns of notes, which are joined in order of time."""
-    ignore: tuple[str, ...] = ()
+    ignore: Several[str] = option(())
     """Columns or tests to leave out."""
-    keep: tuple[str, ...] = ()
-    """Columns to use though they look like ids or like news from after the fact."""
+    keep: Several[str] = option(())
+    """Columns to use though they seem to be ids or to have been recorded after the outcome."""
     sheet: str | None = None
     """The sheet of each workbook, by name or number."""
     encoding: str | None = None
     """The encoding of tables and notes, such as gb18030."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, for a table in which nothing shows what 1,234 means."""
-    pseudonymise: bool = False
+    pseudonymise: Option[bool] = option(False)
     """Replace patient and study ids by keyed hashes."""
-    key: Path | None = None
+    key: PathOption = option()
     """The file with the key for --pseudonymise. By default it is among your settings."""
 
     @property

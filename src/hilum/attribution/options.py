@@ -1,16 +1,15 @@
-"""What a user may say when asking why."""
-
-from pydantic import Field
+"""The options of `explain`."""
 
 from hilum.model.options import AnswerOptions
+from hilum.options import Option, option
 
 
 class ExplainOptions(AnswerOptions):
-    row: int | None = Field(None, ge=1)
+    row: int | None = option(None, ge=1)
     """The case to explain. Rows count from 1, the first under the header, as predict writes them.
     Without it, the model is explained over the table."""
     towards: str | None = None
     """The class that positive evidence speaks for. By default a case's predicted class, and over
     a table the positive class."""
-    cases: int = Field(200, ge=1)
+    cases: Option[int] = option(200, ge=1)
     """Without --row, explain a random sample of at most this many rows; 200 by default."""

@@ -9,14 +9,14 @@ import typer
 
 from hilum import __version__
 from hilum.cli import adapt, assemble, cache, compare, core, embed, explain, export, serve
-from hilum.cli.options import Command
+from hilum.cli.options import Handler
 from hilum.console import say
 from hilum.errors import HilumError
 
 MISTAKE = 2
 ALLOCATIONS_PER_COLLECTION = 50_000
 
-COMMANDS: list[Command] = [
+COMMANDS: list[Handler] = [
     core.demo,
     assemble.assemble,
     core.audit,
@@ -60,7 +60,7 @@ def main(arguments: list[str] | None = None) -> None:
 def process() -> None:
     """`main`, in a process of its own.
 
-    Searching the libraries for garbage, as they load and at exit, is a fifth of a short run.
+    Garbage collection during imports and at exit would take a fifth of a short run.
     """
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     atexit.register(gc.freeze)

@@ -23,7 +23,7 @@ def explain(
     **options: Any,
 ) -> None:
     """Show why the model answers as it does: for one --row, or over the table."""
-    explanation = hilum.explain(model, table, out=out, **options)  # type: ignore[operator]
+    explanation = hilum.explain(model, table, out=out, **options)
     show(to_json(explanation.to_dict()) if as_json else explanation)
     if out:
         say(f"Wrote {out}.")

@@ -1,4 +1,4 @@
-"""Command-line options made from the options classes, so that each is declared once."""
+"""Handler-line options made from the options classes, so that each is declared once."""
 
 import csv
 from collections.abc import Callable
@@ -14,9 +14,9 @@ from pydantic.fields import FieldInfo
 from hilum.cohort.options import TableOptions
 from hilum.console import printable
 from hilum.errors import HilumError
-from hilum.options import pairs
+from hilum.options import CONFIG_HELP, pairs
 
-Command = Callable[..., None]
+Handler = Callable[..., None]
 
 Table = Annotated[
     Path, typer.Argument(help="A table of cases, or a folder with one subfolder per class.")
@@ -24,14 +24,14 @@ Table = Annotated[
 ModelFolder = Annotated[Path, typer.Argument(help="A folder that train wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 
-_CONFIG = Annotated[Path | None, typer.Option(help="A TOML file with any of these options.")]
+_CONFIG = Annotated[Path | None, typer.Option(help=CONFIG_HELP)]
 _FLAGS = {"settings": "--set"}
 
 
-def with_options(kind: type[BaseModel]) -> Callable[[Command], Command]:
+def with_options(kind: type[BaseModel]) -> Callable[[Handler], Handler]:
     """Gives a command an option per field of `kind`. It receives those given, as `**options`."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Handler) -> Handler:
         own = [p for p in signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
         fields = kind.model_fields
 

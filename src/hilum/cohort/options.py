@@ -1,5 +1,6 @@
-"""What a user may say about the roles of a table's columns."""
+"""The options that give a table's columns their roles."""
 
+from hilum.options import Several, option
 from hilum.tables.options import FileOptions
 
 
@@ -14,19 +15,19 @@ class TableOptions(FileOptions):
     """The column that names the hospital."""
     time: str | None = None
     """A column of dates, to also score later patients by a model of earlier ones."""
-    image: tuple[str, ...] = ()
+    image: Several[str] = option(())
     """Columns of image paths."""
-    text: tuple[str, ...] = ()
+    text: Several[str] = option(())
     """Columns of notes."""
-    ignore: tuple[str, ...] = ()
+    ignore: Several[str] = option(())
     """Columns to leave out."""
-    keep: tuple[str, ...] = ()
+    keep: Several[str] = option(())
     """Columns to use even if they look like an id or a leak."""
     positive: str | None = None
     """The positive class of two."""
     finding: str | None = None
     """Learn this one finding against the rest."""
-    order: tuple[str, ...] = ()
+    order: Several[str] = option(())
     """The classes from mildest to worst."""
-    unlabelled: tuple[str, ...] = ("todo", "unknown", "pending", "?")
+    unlabelled: Several[str] = option(("todo", "unknown", "pending", "?"))
     """Labels that mean not known, in place of todo, unknown, pending and ?."""

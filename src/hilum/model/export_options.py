@@ -1,8 +1,9 @@
-"""What a user may say when exporting."""
+"""The options of `export`."""
 
+from hilum.options import Option, option
 from hilum.tables.options import FileOptions
 
 
 class ExportOptions(FileOptions):
-    overwrite: bool = False
+    overwrite: Option[bool] = option(False)
     """Replace the model that is at --out."""

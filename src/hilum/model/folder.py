@@ -21,7 +21,26 @@ _OWN_FILES = MANIFEST, ARRAYS, NETWORKS, REPORT, METRICS, OUT_OF_FOLD
 
 
 def load(model: ModelSource) -> Model:
-    """Opens a model folder. It needs no network, and runs no code from the folder."""
+    """Opens a model folder. It needs no network, and runs no code from the folder.
+
+    Parameters
+    ----------
+    model
+        The folder that `train`, `adapt` or `export` wrote. A model is returned as it is.
+
+    Returns
+    -------
+    Model
+        Ready to predict.
+
+    Examples
+    --------
+    >>> hilum.load("model").classes
+    ('normal', 'pneumonia')
+    >>> hilum.load("nowhere")
+    Traceback (most recent call last):
+    hilum.errors.HilumError: ...nowhere...
+    """
     if isinstance(model, Model):
         return model
     folder = Path(model).resolve()

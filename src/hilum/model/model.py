@@ -11,10 +11,12 @@ from pydantic import Field
 
 from hilum.cohort.cases import Cohort
 from hilum.cohort.schema import Schema
+from hilum.command import method_with
+from hilum.console import say
 from hilum.methods.inputs import Inputs
 from hilum.model.familiarity import Familiarity
 from hilum.model.options import PredictOptions
-from hilum.model.prediction import Prediction, Unseen
+from hilum.model.prediction import UNCHECKED, Prediction, Unseen
 from hilum.model.profile import Profile
 from hilum.model.scorer import Scorer
 from hilum.options import parse_options
@@ -72,14 +74,68 @@ class Model(Part):
         """The input columns that it reads."""
         return self.scorer.predictor.columns()
 
+    @method_with(PredictOptions)
     def predict(self, table: TableSource, **options: Any) -> pd.DataFrame:
-        """One row per row of `table`, in order. The options are those of `hilum predict`."""
-        prediction = Prediction(self, table, parse_options(PredictOptions, options))
-        return pd.concat(prediction.answers(bar=True))
+        """Scores new cases.
 
+        Parameters
+        ----------
+        table
+            A file, a DataFrame, or a folder with one subfolder of images per class.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per row of `table`, in order. `error` says why a row was not scored.
+
+        Examples
+        --------
+        >>> model = hilum.load("model")
+        >>> set(model.predict("new.csv")["prediction"]) <= set(model.classes)
+        True
+        >>> model.predict("missing.csv")
+        Traceback (most recent call last):
+        hilum.errors.HilumError: ...missing.csv...
+        """
+        return pd.concat(self.prediction(table, options).answers(bar=True))
+
+    @method_with(PredictOptions)
     def predict_parts(self, table: TableSource, **options: Any) -> Iterator[pd.DataFrame]:
-        """What `predict` gives, a few rows at a time, in memory that does not follow the table."""
-        return Prediction(self, table, parse_options(PredictOptions, options)).answers()
+        """Scores new cases a part at a time, with constant memory use.
+
+        Parameters
+        ----------
+        table
+            A file, a DataFrame, or a folder with one subfolder of images per class.
+
+        Returns
+        -------
+        Iterator[pandas.DataFrame]
+            The rows of `predict`. A fault in the table raises before the first part.
+
+        Examples
+        --------
+        >>> model = hilum.load("model")
+        >>> sum(int((part["error"] != "").sum()) for part in model.predict_parts("new.csv"))
+        0
+        >>> model.predict_parts("missing.csv")
+        Traceback (most recent call last):
+        hilum.errors.HilumError: ...missing.csv...
+        """
+        return self.prediction(table, options).answers()
+
+    def prediction(self, table: TableSource, options: dict[str, Any]) -> Prediction:
+        """Checks the options and the whole table, and scores nothing yet."""
+        chosen = parse_options(PredictOptions, options)
+
+        def answer(inputs: Inputs) -> pd.DataFrame:
+            return self.answers(self.score(inputs, chosen.coverage, chosen.prevalence))
+
+        unseen = Unseen(self.familiarity.fields.levels)
+        prediction = Prediction(table, chosen, self.table_schema, unseen, answer)
+        if self.adapted == "unlabelled":
+            say(UNCHECKED)
+        return prediction
 
     def score(
         self, raw: Inputs, coverage: float | None = None, prevalence: Prevalence | None = None

@@ -1,9 +1,8 @@
 """A table of any length to its answers, a few rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -18,9 +17,6 @@ from hilum.methods.inputs import Inputs
 from hilum.model.options import PredictOptions
 from hilum.tables.table import LONG_PART_SIZE, Table, TableSource, read_in_parts
 
-if TYPE_CHECKING:
-    from hilum.model.model import Model
-
 CASES_AT_ONCE = 1024
 UNCHECKED = (
     "This model was adapted without labels, so its probabilities are unchecked and every "
@@ -30,18 +26,21 @@ _EXAMPLES = 5
 
 
 class Prediction:
-    """Making one checks the whole table, so that a fault in it comes before any answer."""
+    """Its constructor checks the whole table, so that a fault in it comes before any answer."""
 
-    def __init__(self, model: "Model", table: TableSource, options: PredictOptions) -> None:
-        self._model, self._options = model, options
+    def __init__(
+        self,
+        table: TableSource,
+        options: PredictOptions,
+        schema: Schema,
+        unseen: "Unseen",
+        answer: Callable[[Inputs], pd.DataFrame],
+    ) -> None:
+        self._options, self._schema, self._unseen, self._answer = options, schema, unseen, answer
         self._parts = read_in_parts(table, options, LONG_PART_SIZE if options.ray else None)
-        self._cases = NewCases(
-            self._parts, model.table_schema, options, whole=self._parts.is_single
-        )
+        self._cases = NewCases(self._parts, schema, options, whole=self._parts.is_single)
         self._index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(self))
         self._say_notices()
-        if model.adapted == "unlabelled":
-            say(UNCHECKED)
 
     def __len__(self) -> int:
         return self._cases.rows
@@ -51,7 +50,7 @@ class Prediction:
         with image_stores_at(self._options.ray) as image_stores:
             for part in self._parts:
                 cohort = self._cases.read(part)
-                identifiers = row_identifiers(part, self._model.table_schema)
+                identifiers = row_identifiers(part, self._schema)
                 step = CASES_WITH_IMAGES if cohort.images else CASES_AT_ONCE
                 for run in _runs(np.arange(len(part)), max(image_stores.cases_each, step)):
                     image_store = image_stores.of(cohort.take(run).images)
@@ -60,21 +59,17 @@ class Prediction:
 
     def answers(self, *, bar: bool = False) -> Iterator[pd.DataFrame]:
         """A frame per batch. A `bar` takes over standard output until the last."""
-        unseen, done = Unseen(self._model.familiarity.fields.levels), 0
+        unseen, done = self._unseen, 0
         with progress("Predicting", len(self)) if bar else nullcontext(None) as advance:
             for inputs, identifiers in self._batches():
                 unseen.add(inputs.cohort)
-                frame = identified(self._scored(inputs), identifiers)
+                frame = identified(self._answer(inputs), identifiers)
                 yield frame.set_axis(self._index[done : done + len(frame)])
                 done += len(frame)
                 if advance:
                     advance(len(frame))
         self._cases.notices += unseen.notices()
         self._say_notices()
-
-    def _scored(self, inputs: Inputs) -> pd.DataFrame:
-        scores = self._model.score(inputs, self._options.coverage, self._options.prevalence)
-        return self._model.answers(scores)
 
     def _say_notices(self) -> None:
         while self._cases.notices:

@@ -1,40 +1,36 @@
-"""What a user may say when serving. Each docstring is the option's help."""
+"""The options of `serve`."""
 
 import os
 import re
 from ipaddress import ip_address
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import SecretStr
 
 from hilum.errors import HilumError
-from hilum.options import PrevalenceOption
+from hilum.options import Converted, Option, Options, PrevalenceOption, Several, option
 
 TOKEN_VARIABLE = "HILUM_TOKEN"
 SHORTEST_TOKEN = 16
 
 
-class ServeOptions(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
-    )
-
-    host: str = "127.0.0.1"
+class ServeOptions(Options):
+    host: Option[str] = option("127.0.0.1")
     """The address to listen on; 127.0.0.1 by default. Any but loopback needs a token."""
-    port: int = Field(8000, ge=0, le=65535)
+    port: Option[int] = option(8000, ge=0, le=65535)
     """8000 by default; 0 takes a free one."""
-    token: SecretStr | None = None
+    token: Converted[SecretStr | None, str] = option()
     """What clients must send. Prefer setting HILUM_TOKEN, which other users cannot see."""
-    allow_host: tuple[str, ...] = ()
+    allow_host: Several[str] = option(())
     """More names to answer to, such as that of a proxy in front. They need a token."""
-    max_upload: float = Field(100, gt=0, le=100_000)
+    max_upload: Option[float] = option(100, gt=0, le=100_000)
     """The largest request, in megabytes; 100 by default."""
-    queue: int = Field(64, ge=1)
+    queue: Option[int] = option(64, ge=1)
     """How many requests may wait for an answer before the next gets 503; 64 by default."""
-    patience: float = Field(20, gt=0, le=3600)
+    patience: Option[float] = option(20, gt=0, le=3600)
     """Seconds before a silent client is dropped; 20 by default."""
-    coverage: float | None = Field(None, ge=0.5, le=0.99)
+    coverage: float | None = option(None, ge=0.5, le=0.99)
     """How often the prediction set holds the true class; by default as in training."""
-    prevalence: PrevalenceOption = None
+    prevalence: PrevalenceOption = option()
 
     def checked_token(self) -> str:
         """The token, or "" where none is given and none is needed."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import uvicorn
 
+from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.model.folder import ModelSource, load
@@ -23,8 +24,35 @@ from hilum.server.worker import Worker
 SECONDS_TO_FINISH = 10
 
 
-def serve(model: ModelSource, **options: Any) -> None:
-    """Serves `model` until interrupted. The options are those of `hilum serve`."""
+class _Serve(Command[P]):
+    @staticmethod
+    def function(model: ModelSource, *_: P.args, **options: P.kwargs) -> None:
+        """Serves a model over HTTP, with a web page.
+
+        Parameters
+        ----------
+        model
+            A model, or the folder that `train` wrote.
+
+        Returns
+        -------
+        None
+            It returns only when it is interrupted.
+
+        Examples
+        --------
+        >>> hilum.serve("model", port=8080)  # doctest: +SKIP
+        >>> hilum.serve("model", token="short")
+        Traceback (most recent call last):
+        hilum.errors.HilumError: The token is too short...
+        """
+        _serve(model, options)
+
+
+serve = _Serve(ServeOptions).function
+
+
+def _serve(model: ModelSource, options: dict[str, Any]) -> None:
     if threading.current_thread() is threading.main_thread():
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     else:

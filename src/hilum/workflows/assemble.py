@@ -13,35 +13,70 @@ from hilum.assembly.join import PATIENT, STUDY, join
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.recipe import Recipe
 from hilum.assembly.result import Assembly, Outputs
+from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.files import check_output
-from hilum.options import parse_options
+from hilum.options import PathLike, parse_options
 from hilum.tables.table import TableSource
 
-PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike] | None
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
 
 
-def assemble(
-    *,
-    dicom: Paths = None,
-    images: Paths = None,
-    table: TableSource | Sequence[TableSource] | None = None,
-    notes: Paths = None,
-    fhir: Paths = None,
-    recipe: PathLike | None = None,
-    out: PathLike | None = None,
-    **options: Any,
-) -> Assembly:
-    """Joins exports into a table of cases, and writes it to `out` if that is given.
+class _Assemble(Command[P]):
+    @staticmethod
+    def function(
+        dicom: Paths = None,
+        images: Paths = None,
+        table: TableSource | Sequence[TableSource] | None = None,
+        notes: Paths = None,
+        fhir: Paths = None,
+        recipe: PathLike | None = None,
+        out: PathLike | None = None,
+        *_: P.args,
+        **options: P.kwargs,
+    ) -> Assembly:
+        """Joins hospital exports into a table of cases, with nothing from the future.
 
-    Each source is a path or a list of them, and a table may be a DataFrame. The options are those
-    of `hilum assemble`, with underscores.
-    """
-    given = _given(dicom, images, table, notes, fhir)
+        Parameters
+        ----------
+        dicom, images, table, notes, fhir
+            The exports, each a path or a list of paths. A table may be a DataFrame.
+        recipe
+            An earlier run's recipe, to join in the same way into the same columns.
+        out
+            The case table to write. Without it nothing is written.
+
+        Returns
+        -------
+        Assembly
+            The cases, a summary of the join, and its recipe.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> visits = pd.DataFrame({"patient_id": ["a", "b"], "admitted": ["2021-03-02"] * 2})
+        >>> labs = pd.DataFrame(
+        ...     [["a", "2021-03-01", "crp", 12], ["a", "2021-03-05", "crp", 80]],
+        ...     columns=["patient_id", "time", "test", "value"],
+        ... )
+        >>> float(hilum.assemble(table=[visits, labs], at="admitted").cases["crp"].iloc[0])
+        12.0
+        >>> hilum.assemble(window="7d")
+        Traceback (most recent call last):
+        hilum.errors.HilumError: Name the exports with ...
+        """
+        return _assemble(_given(dicom, images, table, notes, fhir), recipe, out, options)
+
+
+assemble = _Assemble(AssembleOptions).function
+
+
+def _assemble(
+    given: Given, recipe: PathLike | None, out: PathLike | None, options: dict[str, Any]
+) -> Assembly:
     recipe_path = None if recipe is None else Path(recipe).expanduser().resolve()
     saved = Recipe.load(recipe_path) if recipe_path else None
     chosen = _options(options, saved)

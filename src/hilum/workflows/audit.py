@@ -6,6 +6,7 @@ from typing import Any
 from hilum.checks.describe import describe_findings
 from hilum.checks.finding import Finding, Severity
 from hilum.cohort.load import read_training
+from hilum.command import Command, P
 from hilum.features.image_store import ImageStore
 from hilum.options import parse_options
 from hilum.report.notebook import framed, render_findings
@@ -34,9 +35,39 @@ class Findings:
         return framed(render_findings(self.findings), "Audit")
 
 
-def audit(table: TableSource, label: str | None = None, **options: Any) -> Findings:
-    """The options are those of `hilum audit`."""
-    chosen = parse_options(AuditOptions, {"label": label, **options})
-    reading = announced(read_training(table, chosen, strict=False))
-    image_store = ImageStore(keep_pixels=True)
-    return Findings(audited(reading, image_store, rules_of(reading, chosen), chosen.seed).findings)
+class _Audit(Command[P]):
+    @staticmethod
+    def function(
+        table: TableSource, label: str | None = None, *_: P.args, **options: P.kwargs
+    ) -> Findings:
+        """Finds what would make a score misleading, without training.
+
+        Parameters
+        ----------
+        table
+            A file, a DataFrame, or a folder with one subfolder of images per class.
+        label
+            The column to learn.
+
+        Returns
+        -------
+        Findings
+            The audit's findings, worst first.
+
+        Examples
+        --------
+        >>> hilum.audit("cases.csv", label="diagnosis").has_error
+        False
+        >>> hilum.audit("cases.csv", label="outcome")
+        Traceback (most recent call last):
+        hilum.errors.HilumError: ...'outcome'...
+        """
+        chosen = parse_options(AuditOptions, {"label": label, **options})
+        reading = announced(read_training(table, chosen, strict=False))
+        image_store = ImageStore(keep_pixels=True)
+        return Findings(
+            audited(reading, image_store, rules_of(reading, chosen), chosen.seed).findings
+        )
+
+
+audit = _Audit(AuditOptions).function

@@ -18,7 +18,25 @@ SIMULATED = "The cohort is simulated, so these figures are no evidence of accura
 
 
 def demo(out: str | os.PathLike[str] | None = None) -> Training:
-    """Simulates a cohort in the new folder `out`, trains on it, and predicts for new cases."""
+    """Simulates a cohort, trains on it, and predicts for new cases.
+
+    Parameters
+    ----------
+    out
+        A new or empty folder; hilum-demo by default.
+
+    Returns
+    -------
+    Training
+        As `train` gives it. Simulated data is no evidence of accuracy.
+
+    Examples
+    --------
+    >>> training = hilum.demo("demo")  # doctest: +SKIP
+    >>> hilum.demo("model")
+    Traceback (most recent call last):
+    hilum.errors.HilumError: model is not an empty folder. Choose another --out.
+    """
     names = (Path(FOLDER if number == 1 else f"{FOLDER}-{number}") for number in count(1))
     folder = Path(out) if out else next(name for name in names if not name.exists())
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):

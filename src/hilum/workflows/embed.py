@@ -1,13 +1,13 @@
 """`embed`: fill the feature cache, so that `train` and `predict` find their images encoded."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from hilum.cache.store import Cache
 from hilum.cohort.image_columns import ImageColumns, no_images
 from hilum.cohort.load import read_training
+from hilum.command import Command, P
 from hilum.console import progress, say, silence
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
@@ -46,12 +46,40 @@ class Embedded:
         return f"The features of {self.images:,} images are in the cache.{failures}"
 
 
-def embed(table: TableSource, label: str | None = None, **options: Any) -> Embedded:
-    """Encodes a table's images as `auto` does. The options are those of `hilum embed`."""
-    chosen = parse_options(EmbedOptions, {"label": label, **options})
-    settings = METHOD.configure(chosen.preset, chosen.changed_settings())
-    assert isinstance(settings, AutoSettings)
-    return (_as_in_training if chosen.label else _unblanked)(table, settings, chosen)
+class _Embed(Command[P]):
+    @staticmethod
+    def function(
+        table: TableSource, label: str | None = None, *_: P.args, **options: P.kwargs
+    ) -> Embedded:
+        """Encodes a table's images into the feature cache, as the method `auto` does.
+
+        Parameters
+        ----------
+        table
+            A file, a DataFrame, or a folder with one subfolder of images per class.
+        label
+            The column to learn. With it, image borders are blanked as in `train`.
+
+        Returns
+        -------
+        Embedded
+            How many images are now in the cache, and how many failed.
+
+        Examples
+        --------
+        >>> hilum.embed("films.csv", image_encoder="encoder")
+        The features of ... images are in the cache.
+        >>> hilum.embed("cases.csv")
+        Traceback (most recent call last):
+        hilum.errors.HilumError: ...image...
+        """
+        chosen = parse_options(EmbedOptions, {"label": label, **options})
+        settings = METHOD.configure(chosen.preset, chosen.changed_settings())
+        assert isinstance(settings, AutoSettings)
+        return (_as_in_training if chosen.label else _unblanked)(table, settings, chosen)
+
+
+embed = _Embed(EmbedOptions).function
 
 
 def _as_in_training(table: TableSource, settings: AutoSettings, options: EmbedOptions) -> Embedded:

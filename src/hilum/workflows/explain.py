@@ -1,6 +1,5 @@
 """`explain`: why a model answers as it does, for one case or over a table."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from hilum.attribution.case import explain_case
 from hilum.attribution.options import ExplainOptions
 from hilum.attribution.table import explain_table
 from hilum.cohort.load import Reading, read_new
+from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.files import check_output, to_json, write_text
@@ -18,7 +18,7 @@ from hilum.methods.inputs import Inputs
 from hilum.model.folder import ModelSource, load
 from hilum.model.model import Model
 from hilum.model.prediction import row_identifiers
-from hilum.options import parse_options
+from hilum.options import PathLike, parse_options
 from hilum.report.explanation import describe_case, describe_table, render_case, render_table
 from hilum.report.notebook import framed
 from hilum.tables.cells import counted
@@ -48,18 +48,51 @@ class Explanation:
         return _without_pictures(self.data)
 
 
-def explain(
-    model: ModelSource,
-    table: TableSource,
-    row: int | None = None,
-    out: str | os.PathLike[str] | None = None,
-    **options: Any,
-) -> Explanation:
-    """Explains one row of `table`, counted from 1, or without `row` the model over the table.
+class _Explain(Command[P]):
+    @staticmethod
+    def function(
+        model: ModelSource,
+        table: TableSource,
+        row: int | None = None,
+        out: PathLike | None = None,
+        *_: P.args,
+        **options: P.kwargs,
+    ) -> Explanation:
+        """Explains a model's answer for one case, or the model over a table.
 
-    `out` gets the page, or the data if it ends in .json. The options are those of `hilum explain`.
-    """
-    chosen = parse_options(ExplainOptions, {"row": row, **options})
+        Parameters
+        ----------
+        model
+            A model, or the folder that `train` wrote.
+        table
+            A file, a DataFrame, or a folder with one subfolder of images per class.
+        row
+            The case to explain, counted from 1. Without it, the whole table.
+        out
+            The HTML page to write, or the data if the name ends in .json.
+
+        Returns
+        -------
+        Explanation
+            The attributions, and the page that shows them.
+
+        Examples
+        --------
+        >>> hilum.explain("model", "new.csv", row=3)["row"]
+        3
+        >>> hilum.explain("model", "new.csv", row=1000)
+        Traceback (most recent call last):
+        hilum.errors.HilumError: --row is 1000, and new.csv has ...
+        """
+        return _explain(model, table, out, parse_options(ExplainOptions, {"row": row, **options}))
+
+
+explain = _Explain(ExplainOptions).function
+
+
+def _explain(
+    model: ModelSource, table: TableSource, out: PathLike | None, chosen: ExplainOptions
+) -> Explanation:
     if out is not None:
         check_output(Path(out), table)
     opened = load(model)

@@ -1,6 +1,5 @@
 """`export`: a model folder whose networks are ONNX, which runs without PyTorch."""
 
-import os
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from hilum.cohort.cases import Cohort
 from hilum.cohort.load import read_new
+from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.imaging.picture import evenly
@@ -27,7 +27,7 @@ from hilum.model.folder import (
 )
 from hilum.model.model import Model
 from hilum.model.synthetic_cases import made_up_cases
-from hilum.options import parse_options
+from hilum.options import PathLike, parse_options
 from hilum.runtime.network import Network
 from hilum.storage import MANIFEST, write_part
 from hilum.tables.cells import counted
@@ -63,17 +63,48 @@ class Export:
         return "\n".join(lines)
 
 
-def export(
-    model: ModelSource,
-    out: str | os.PathLike[str],
-    table: TableSource | None = None,
-    **options: Any,
-) -> Export:
-    """Writes `model` to the folder `out`, once it has answered as the original does.
+class _Export(Command[P]):
+    @staticmethod
+    def function(
+        model: ModelSource,
+        out: PathLike,
+        table: TableSource | None = None,
+        *_: P.args,
+        **options: P.kwargs,
+    ) -> Export:
+        """Writes a model with its networks as ONNX, after checking it against the original.
 
-    The check uses rows of `table`, or made-up cases if there is none.
-    """
-    chosen = parse_options(ExportOptions, options)
+        Parameters
+        ----------
+        model
+            A model, or the folder that `train` wrote.
+        out
+            The folder for the export.
+        table
+            The cases to check on; synthetic cases by default.
+
+        Returns
+        -------
+        Export
+            The folder, and how closely the export agrees with the original.
+
+        Examples
+        --------
+        >>> hilum.export("model", "model-onnx", "new.csv").agreement.largest < 0.001
+        True
+        >>> hilum.export("model", "model")
+        Traceback (most recent call last):
+        hilum.errors.HilumError: --out would replace ...
+        """
+        return _export(model, out, table, parse_options(ExportOptions, options))
+
+
+export = _Export(ExportOptions).function
+
+
+def _export(
+    model: ModelSource, out: PathLike, table: TableSource | None, chosen: ExportOptions
+) -> Export:
     original, folder = load(model), Path(out)
     if is_exported(original):
         raise HilumError("This model is an export already. Copy its folder, or give the original.")

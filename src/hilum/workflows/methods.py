@@ -26,7 +26,26 @@ class Catalogue:
 
 
 def list_methods(name: str | None = None) -> Catalogue:
-    """The method of this name, or all of them."""
+    """Lists the methods, with their presets, ablations and settings.
+
+    Parameters
+    ----------
+    name
+        One method to list; all by default.
+
+    Returns
+    -------
+    Catalogue
+        It prints as text, and `methods` holds a dictionary for each.
+
+    Examples
+    --------
+    >>> "trees" in hilum.list_methods("auto").methods[0]["settings"]
+    True
+    >>> hilum.list_methods("otto")
+    Traceback (most recent call last):
+    hilum.errors.HilumError: ...'otto'...
+    """
     return Catalogue([_entry(method_named(each)) for each in ([name] if name else METHODS)])
 
 

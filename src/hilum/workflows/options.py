@@ -1,11 +1,10 @@
-"""What a user may say to the verbs that learn. Each docstring is the option's help."""
+"""The options of `embed`, `train` and `evaluate`."""
 
-from pathlib import Path
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
-from hilum.options import PrevalenceOption, RayOption
+from hilum.options import Option, PathOption, PrevalenceOption, RayOption, option
 from hilum.tables.options import FileOptions
 from hilum.validation.options import FeatureOptions, StudyOptions
 
@@ -15,19 +14,19 @@ class EmbedOptions(FeatureOptions):
 
 
 class TrainOptions(StudyOptions):
-    method: str = "auto"
+    method: Option[str] = option("auto")
     """The method; auto by default."""
-    coverage: float = Field(0.9, ge=0.5, le=0.99)
+    coverage: Option[float] = option(0.9, ge=0.5, le=0.99)
     """How often a prediction set holds the true class; 0.9 by default."""
-    sensitivity: float | None = Field(None, gt=0, le=1)
+    sensitivity: float | None = option(None, gt=0, le=1)
     """Save the operating point that reaches this sensitivity out of fold."""
-    specificity: float | None = Field(None, gt=0, le=1)
+    specificity: float | None = option(None, gt=0, le=1)
     """Save the operating point that reaches this specificity out of fold."""
-    prevalence: PrevalenceOption = None
-    time_limit: float | None = Field(None, gt=0)
-    """Seconds for the whole run. Image size, epochs and folds are cut to fit."""
+    prevalence: PrevalenceOption = option()
+    time_limit: float | None = option(None, gt=0)
+    """Seconds for the whole run. Image size, epochs and folds are reduced to fit."""
     ray: RayOption = None
-    overwrite: bool = False
+    overwrite: Option[bool] = option(False)
     """Replace the model that is at --out."""
 
     @model_validator(mode="after")
@@ -42,12 +41,12 @@ class TrainOptions(StudyOptions):
 class EvaluateOptions(FileOptions):
     label: str | None = None
     """The column with the true classes, if its header is not the one of training."""
-    same_ids: bool = False
+    same_ids: Option[bool] = option(False)
     """The table uses the training table's patient ids, so leave out patients whose id is there."""
-    prevalence: PrevalenceOption = None
-    seed: int = Field(0, ge=0, lt=2**31)
+    prevalence: PrevalenceOption = option()
+    seed: Option[int] = option(0, ge=0, lt=2**31)
     """The same seed gives the same intervals."""
-    robustness: bool = False
+    robustness: Option[bool] = option(False)
     """Also score under rising noise, blur and JPEG compression, and with each input withheld."""
-    out: Path | None = None
+    out: PathOption = option()
     """Write the report to this HTML file. It holds exact counts."""

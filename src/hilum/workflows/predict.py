@@ -1,6 +1,5 @@
 """`predict`: a table of new cases to a table of answers."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -8,31 +7,62 @@ from typing import Any
 
 import pandas as pd
 
+from hilum.command import Command, P
 from hilum.console import say
 from hilum.files import check_output
 from hilum.model.folder import ModelSource, load
 from hilum.model.options import PredictOptions
-from hilum.model.prediction import Prediction
-from hilum.options import parse_options
+from hilum.options import PathLike
 from hilum.tables.table import TableSource
 from hilum.tables.write import write_parts
 
-Output = str | os.PathLike[str] | None
+
+class _Predict(Command[P]):
+    @staticmethod
+    def function(
+        model: ModelSource,
+        table: TableSource,
+        out: PathLike | None = None,
+        *_: P.args,
+        **options: P.kwargs,
+    ) -> pd.DataFrame:
+        """Scores new cases.
+
+        Parameters
+        ----------
+        model
+            A model, or the folder that `train` wrote.
+        table
+            A file, a DataFrame, or a folder with one subfolder of images per class.
+        out
+            A .csv, .tsv, .xlsx, .parquet or .jsonl file to write as well.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per row of `table`, in order. `error` says why a row was not scored.
+
+        Examples
+        --------
+        >>> answers = hilum.predict("model", "new.csv", coverage=0.8)
+        >>> list(answers.filter(like="p_"))
+        ['p_normal', 'p_pneumonia']
+        >>> hilum.predict("model", "new.csv", coverage=2)
+        Traceback (most recent call last):
+        hilum.errors.HilumError: Option coverage...
+        """
+        parts: list[pd.DataFrame] = []
+        stream_predictions(model, table, out, parts.append, options)
+        return pd.concat(parts)
 
 
-def predict(
-    model: ModelSource, table: TableSource, out: Output = None, **options: Any
-) -> pd.DataFrame:
-    """One row per row of `table`, in order, also written to `out` if it is given."""
-    parts: list[pd.DataFrame] = []
-    stream_predictions(model, table, out, parts.append, options)
-    return pd.concat(parts)
+predict = _Predict(PredictOptions).function
 
 
 def stream_predictions(
     model: ModelSource,
     table: TableSource,
-    out: Output,
+    out: PathLike | None,
     receive: Callable[[pd.DataFrame], object],
     options: dict[str, Any],
     *,
@@ -41,7 +71,7 @@ def stream_predictions(
     """Hands each part of the answers to `receive` and to `out`, and keeps none. Gives the rows."""
     if out is not None:
         check_output(Path(out).expanduser(), table)
-    prediction = Prediction(load(model), table, parse_options(PredictOptions, options))
+    prediction = load(model).prediction(table, options)
 
     def passed_on() -> Iterator[pd.DataFrame]:
         for part in _counted(prediction.answers(bar=bar)):

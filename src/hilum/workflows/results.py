@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from hilum.command import method_with
 from hilum.evaluation.public import for_sending
 from hilum.files import to_json
 from hilum.model.folder import METRICS, OUT_OF_FOLD, REPORT, replacing_model
 from hilum.model.model import Model
+from hilum.model.options import PredictOptions
 from hilum.model.private import TrainingPatients
 from hilum.report.notebook import framed
 from hilum.report.terminal import describe_figures
@@ -46,7 +48,9 @@ class Training(Evaluation):
     """Each training case's label and out-of-fold probabilities."""
     patients: TrainingPatients
 
+    @method_with(PredictOptions)
     def predict(self, table: TableSource, **options: Any) -> pd.DataFrame:
+        """Scores new cases, as `Model.predict` does."""
         return self.model.predict(table, **options)
 
     def write(self, folder: Path, *, overwrite: bool = True) -> None:

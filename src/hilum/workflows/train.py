@@ -1,9 +1,7 @@
 """`train`: audit, fit, validate, report."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +9,7 @@ import pandas as pd
 from hilum import __version__
 from hilum.cohort.load import read_training
 from hilum.cohort.schema import Task
+from hilum.command import Command, P
 from hilum.console import say
 from hilum.evaluation.summary import summarise
 from hilum.features.image_stores import image_stores_at
@@ -19,7 +18,7 @@ from hilum.model.folder import check_destination
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
 from hilum.model.profile import Profile, describe
-from hilum.options import parse_options
+from hilum.options import PathLike, parse_options
 from hilum.probability import class_shares
 from hilum.tables.table import TableSource
 from hilum.tasks.conformal import Conformal
@@ -34,17 +33,49 @@ from hilum.workflows.options import TrainOptions
 from hilum.workflows.results import Training
 
 
-def train(
-    table: TableSource,
-    label: str | None = None,
-    out: str | os.PathLike[str] | None = None,
-    **options: Any,
-) -> Training:
-    """Trains and validates a model, and writes it to the folder `out` if one is given.
+class _Train(Command[P]):
+    @staticmethod
+    def function(
+        table: TableSource,
+        label: str | None = None,
+        out: PathLike | None = None,
+        *_: P.args,
+        **options: P.kwargs,
+    ) -> Training:
+        """Audits a table, cross-validates a method on it, and fits the final model.
 
-    The options are those of `hilum train`, with underscores; `settings` is a dictionary.
-    """
-    chosen = parse_options(TrainOptions, {"label": label, **options})
+        Parameters
+        ----------
+        table
+            A file, a DataFrame, or a folder with one subfolder of images per class.
+        label
+            The column to learn.
+        out
+            The folder for the model. Without it nothing is written.
+
+        Returns
+        -------
+        Training
+            The model, its out-of-fold metrics and predictions, and the report.
+
+        Examples
+        --------
+        >>> training = hilum.train("cases.csv", label="diagnosis", folds=2, ignore="sex")
+        >>> training.model.classes
+        ('normal', 'pneumonia')
+        >>> training["auroc"]["low"] < training["auroc"]["value"] < training["auroc"]["high"]
+        True
+        >>> hilum.train("cases.csv", label="diagnosis", fold=2)
+        Traceback (most recent call last):
+        hilum.errors.HilumError: There is no option 'fold'. ...
+        """
+        return _train(table, out, parse_options(TrainOptions, {"label": label, **options}))
+
+
+train = _Train(TrainOptions).function
+
+
+def _train(table: TableSource, out: PathLike | None, chosen: TrainOptions) -> Training:
     limit = TimeLimit(chosen.time_limit)
     recipe = Recipe.of(chosen.method, chosen)
     if out is not None:

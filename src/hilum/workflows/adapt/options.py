@@ -1,10 +1,10 @@
-"""What a user may say to `adapt`. Each docstring is the option's help."""
+"""The options of `adapt`."""
 
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from hilum.options import PrevalenceOption
+from hilum.options import Option, PrevalenceOption, option
 from hilum.tables.options import FileOptions
 from hilum.validation.options import StudyOptions
 
@@ -22,15 +22,15 @@ FOR_A_MODEL = {
 
 class AdaptOptions(StudyOptions):
     split: ClassVar[Literal["patient"]] = "patient"  # type: ignore[misc]
-    method: str = "auto"
+    method: Option[str] = option("auto")
     """The method to fit to the source; auto by default. marpda also learns from the target."""
-    prevalence: Annotated[PrevalenceOption, Field(description=None)] = None
-    """The target's expected share of the positive class, or its shares: CLASS=0.1,CLASS=0."""
-    use_labels: bool = False
+    prevalence: Annotated[PrevalenceOption, Field(description=None)] = option()
+    """The target's expected prevalence of the positive class, or of each: CLASS=0.1,CLASS=0."""
+    use_labels: Option[bool] = option(False)
     """Recalibrate on the target's labelled cases, which are then scored out of fold."""
-    no_guard: bool = False
+    no_guard: Option[bool] = option(False)
     """Keep marpda's network even if it may do harm. Unsafe: it is there to reproduce papers."""
-    folds: int = Field(10, ge=2)
+    folds: Option[int] = option(10, ge=2)
     """The number of folds for --use-labels; 10 by default."""
-    overwrite: bool = False
+    overwrite: Option[bool] = option(False)
     """Replace the model that is at --out."""

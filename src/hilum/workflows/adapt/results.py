@@ -6,8 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from hilum.command import method_with
 from hilum.model.folder import replacing_model
 from hilum.model.model import Model
+from hilum.model.options import PredictOptions
 from hilum.model.private import TrainingPatients
 from hilum.report.adaptation import describe_adapted, render_adaptation
 from hilum.storage import write_part
@@ -28,7 +30,9 @@ class Adaptation(Evaluation):
     def report(self) -> str:
         return render_adaptation(self.metrics)
 
+    @method_with(PredictOptions)
     def predict(self, table: TableSource, **options: Any) -> pd.DataFrame:
+        """Scores new cases, as `Model.predict` does."""
         return self.model.predict(table, **options)
 
     def write(self, folder: Path, *, overwrite: bool = True) -> None:

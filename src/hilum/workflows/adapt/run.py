@@ -1,6 +1,5 @@
 """`adapt`: move a model to another hospital, from that hospital's unlabelled cases."""
 
-import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from hilum.adaptation.summary import describe_adaptation, finished, score
 from hilum.cohort.cases import UNLABELLED
 from hilum.cohort.load import read_training
 from hilum.cohort.schema import Schema
+from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.features.image_store import ImageStore
@@ -21,7 +21,7 @@ from hilum.methods.inputs import Inputs
 from hilum.model.folder import ModelSource, check_destination, is_model, load
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
-from hilum.options import parse_options
+from hilum.options import PathLike, parse_options
 from hilum.tables.table import TableSource
 from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fitter, Recipe
@@ -45,18 +45,55 @@ class _Work:
     fitter: Fitter | None = None
 
 
-def adapt(
+class _Adapt(Command[P]):
+    @staticmethod
+    def function(
+        source: TableSource | ModelSource,
+        target: TableSource,
+        label: str | None = None,
+        out: PathLike | None = None,
+        *_: P.args,
+        **options: P.kwargs,
+    ) -> Adaptation:
+        """Adapts a model to another hospital, from that hospital's unlabelled cases.
+
+        Parameters
+        ----------
+        source
+            A model, its folder, or a labelled table to fit one to.
+        target
+            The other hospital's cases. Labels are optional.
+        label
+            The column with the true classes.
+        out
+            The folder for the adapted model. Without it nothing is written.
+
+        Returns
+        -------
+        Adaptation
+            The adapted model, and the metrics before and after if `target` has labels.
+
+        Examples
+        --------
+        >>> hilum.adapt("model", "new.csv", prevalence=0.5).model.classes
+        ('normal', 'pneumonia')
+        >>> hilum.adapt("model", "new.csv", method="marpda")
+        Traceback (most recent call last):
+        hilum.errors.HilumError: --method is for fitting to a source table...
+        """
+        chosen = parse_options(AdaptOptions, {"label": label, **options})
+        return _adapt(source, target, out, chosen)
+
+
+adapt = _Adapt(AdaptOptions).function
+
+
+def _adapt(
     source: TableSource | ModelSource,
     target: TableSource,
-    label: str | None = None,
-    out: str | os.PathLike[str] | None = None,
-    **options: Any,
+    out: PathLike | None,
+    chosen: AdaptOptions,
 ) -> Adaptation:
-    """Adapts a model, or one fitted to the labelled table `source`, to the table `target`.
-
-    The options are those of `hilum adapt`. The model is written to `out` if that is given.
-    """
-    chosen = parse_options(AdaptOptions, {"label": label, **options})
     if out is not None:
         check_destination(Path(out), overwrite=chosen.overwrite)
     if is_model(source):

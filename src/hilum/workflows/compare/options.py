@@ -1,12 +1,13 @@
-"""What a user may say to `compare`. Each docstring is the option's help."""
+"""The options of `compare`."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from hilum.errors import HilumError
-from hilum.options import PrevalenceOption
+from hilum.options import Converted, Option, PathOption, PrevalenceOption, Several, option
 from hilum.validation.options import StudyOptions
 
 
@@ -16,24 +17,25 @@ def _values(given: Any) -> Any:
     return given
 
 
+_Values = Annotated[list[Any], BeforeValidator(_values), Field(min_length=1)]
+
+
 class CompareOptions(StudyOptions):
-    methods: tuple[str, ...] = ()
+    methods: Several[str] = option(())
     """The runs: auto, hofn:no-ims (an ablation), hofn:all (every one) or hofn:key=value."""
-    sweep: dict[str, Annotated[list[Any], BeforeValidator(_values), Field(min_length=1)]] = Field(
-        default_factory=dict
-    )
+    sweep: Converted[dict[str, _Values], Mapping[str, Sequence[Any]]] = option({})
     """A run for each value of a setting: key=a,b,c. Several sweeps are run one by one."""
     first_folds: PositiveInt | None = None
     """Score only this many of the folds: sooner, with wider intervals."""
-    target: Path | None = None
+    target: Converted[Path | None, Any] = option()
     """Adapt each run to this table of another hospital, whose labels only score the runs."""
-    prevalence: Annotated[PrevalenceOption, Field(description=None)] = None
-    """With --target: its expected share of the positive class, or CLASS=0.1,CLASS=0.9."""
-    no_guard: bool = False
+    prevalence: Annotated[PrevalenceOption, Field(description=None)] = option()
+    """With --target: its expected prevalence of the positive class, or CLASS=0.1,CLASS=0.9."""
+    no_guard: Option[bool] = option(False)
     """With --target: score an aligned network as it is, without the checks of adapt."""
-    fresh: bool = False
+    fresh: Option[bool] = option(False)
     """Fit again what an earlier comparison has finished."""
-    out: Path | None = None
+    out: PathOption = option()
     """A folder for comparison.html and comparison.json."""
 
     def check_fits(self, *, with_target: bool) -> None:

@@ -1,7 +1,6 @@
 """`compare`: methods and ablations on the same folds, or on the same target."""
 
-from typing import Any
-
+from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.files import check_output
@@ -17,14 +16,48 @@ from hilum.workflows.compare.results import FIGURES, PAGE, Comparison, Standings
 from hilum.workflows.compare.trials import Trial, on_folds, on_target
 
 
-def compare(
-    table: TableSource, label: str | None = None, target: TableSource | None = None, **options: Any
-) -> Comparison:
-    """Each run's figures, its paired difference from the best, and its times.
+class _Compare(Command[P]):
+    @staticmethod
+    def function(
+        table: TableSource,
+        label: str | None = None,
+        target: TableSource | None = None,
+        *_: P.args,
+        **options: P.kwargs,
+    ) -> Comparison:
+        """Runs methods and ablations on the same folds, or adapts each to the same target.
 
-    The options are those of `hilum compare`; `methods` is a list, `sweep` a dictionary of lists.
-    """
-    chosen = parse_options(CompareOptions, {"label": label, **options})
+        Parameters
+        ----------
+        table
+            A file, a DataFrame, or a folder with one subfolder of images per class.
+        label
+            The column to learn.
+        target
+            Another hospital's table, whose labels only score the runs.
+
+        Returns
+        -------
+        Comparison
+            Each run's metrics, its paired difference from the best, and its times.
+
+        Examples
+        --------
+        >>> runs = {"methods": ["auto"], "sweep": {"trees": [0, 20]}}
+        >>> comparison = hilum.compare("cases.csv", label="diagnosis", first_folds=1, **runs)
+        >>> [run["name"] for run in comparison["runs"]]
+        ['auto:trees=0', 'auto:trees=20']
+        >>> hilum.compare("cases.csv", label="diagnosis")
+        Traceback (most recent call last):
+        hilum.errors.HilumError: Say what to compare...
+        """
+        return _compare(table, target, parse_options(CompareOptions, {"label": label, **options}))
+
+
+compare = _Compare(CompareOptions).function
+
+
+def _compare(table: TableSource, target: TableSource | None, chosen: CompareOptions) -> Comparison:
     target = chosen.target if target is None else target
     chosen.check_fits(with_target=target is not None)
     recipes = planned(chosen)

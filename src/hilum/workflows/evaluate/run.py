@@ -8,6 +8,7 @@ from hilum.checks.survey import survey_images
 from hilum.cohort.cases import UNLABELLED, Cohort, Step
 from hilum.cohort.load import read_new
 from hilum.cohort.schema import Role, Schema
+from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.evaluation.study import Study
@@ -33,9 +34,41 @@ NOT_CHECKED = (
 )
 
 
-def evaluate(model: ModelSource, table: TableSource, **options: Any) -> Evaluation:
-    """The figures on a labelled table. The options are those of `hilum evaluate`."""
-    chosen = parse_options(EvaluateOptions, options)
+class _Evaluate(Command[P]):
+    @staticmethod
+    def function(
+        model: ModelSource, table: TableSource, *_: P.args, **options: P.kwargs
+    ) -> Evaluation:
+        """Scores a model on a labelled table of patients that it has not seen.
+
+        Parameters
+        ----------
+        model
+            A model, or the folder that `train` wrote.
+        table
+            A file, a DataFrame, or a folder with one subfolder of images per class.
+
+        Returns
+        -------
+        Evaluation
+            The metrics with their confidence intervals, and the report.
+
+        Examples
+        --------
+        >>> evaluation = hilum.evaluate("model", "new.csv")
+        >>> evaluation["patients"]
+        60
+        >>> hilum.evaluate("model", "cases.csv", same_ids=True)
+        Traceback (most recent call last):
+        hilum.errors.HilumError: ...no case left to evaluate...
+        """
+        return _evaluate(model, table, parse_options(EvaluateOptions, options))
+
+
+evaluate = _Evaluate(EvaluateOptions).function
+
+
+def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -> Evaluation:
     if chosen.out:
         check_output(chosen.out, table)
     trained = load(model)
