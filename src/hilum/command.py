@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 
 class Command(Generic[P]):
-    """Declares `train = _Train(TrainOptions).function`, which is a plain function.
+    """Declares `train = _TrainCommand(TrainOptions).function`, which is a plain function.
 
     A subclass defines the static method `function`, ending in `*_: P.args, **options: P.kwargs`.
     A decorator would not do: `Concatenate` cannot keep parameters' names and defaults.
@@ -27,7 +27,8 @@ class Command(Generic[P]):
 
     def __init__(self, kind: Callable[P, Options]) -> None:
         function = vars(type(self))["function"].__func__
-        function.__name__ = function.__qualname__ = type(self).__name__.strip("_").lower()
+        name = type(self).__name__.strip("_").removesuffix("Command").lower()
+        function.__name__ = function.__qualname__ = name
         vars(self)["function"] = documented(function, kind)
 
 

@@ -136,7 +136,7 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
-        """[rows, classes], ordered as `classes_`. A row with no input gets the class shares."""
+        """[rows, classes], ordered as `classes_`. A row with no input gets the prevalences."""
         check_is_fitted(self)
         _check_frame(X)
         answers = self.model_.predict(X, images=self.images)

@@ -111,7 +111,7 @@ def test_shared_encoding_is_not_charged_to_the_first_run(table, tiny_encoder, mo
 
     monkeypatch.setattr(ImageEncoder, "encode", counted)
     monkeypatch.setattr(
-        "hilum.workflows.compare.outcome.perf_counter",
+        "hilum.workflows.compare.fits.perf_counter",
         lambda: time.perf_counter() + hour * len(encoded),
     )
     options = {"image_encoder": tiny_encoder, "folds": 2, "first_folds": 1}

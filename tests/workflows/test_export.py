@@ -151,7 +151,7 @@ def test_the_command_checks_on_a_table_and_replaces_nothing_unasked(
     report = json.loads(run(capsys, "export", model, new, "--out", out, "--json").out)
     assert report["agreement"]["cases"] > 12
     assert "--overwrite" in run(capsys, "export", model, "--out", out).err
-    assert "made up" in run(capsys, "export", model, "--out", out, "--overwrite").out
+    assert "synthetic" in run(capsys, "export", model, "--out", out, "--overwrite").out
     for kept in (model, f"{model}.private", model.parent):
         assert "would replace" in run(capsys, "export", model, "--out", kept, "--overwrite").err
     assert run(capsys, "export", model, "--out", original("tree"), "--overwrite").status == 2

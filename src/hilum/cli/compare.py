@@ -26,5 +26,5 @@ def compare(table: Table, as_json: Json = False, **options: Any) -> None:
     comparison = hilum.compare(table, **options)
     show(to_json(comparison.metrics) if as_json else comparison)
     if out := options.get("out"):
-        say(f"The page and the figures are in {out}.")
+        say(f"The page and the metrics are in {out}.")
     raise typer.Exit(int(bool(comparison["failed"])))

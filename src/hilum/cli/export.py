@@ -15,7 +15,7 @@ from hilum.model.export_options import ExportOptions
 def export(
     model: ModelFolder,
     table: Annotated[
-        Path | None, typer.Argument(help="Cases to check the export on; made-up ones by default.")
+        Path | None, typer.Argument(help="Cases to check the export on; synthetic ones by default.")
     ] = None,
     out: Annotated[Path, typer.Option(help="The folder for the export.")] = Path("model-onnx"),
     as_json: Json = False,

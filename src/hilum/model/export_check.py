@@ -13,7 +13,7 @@ from hilum.model.model import Model
 from hilum.runtime.network import Network
 
 NETWORK_TOLERANCE = 0.001
-"""As a share of a network's largest output. A head may ignore a made-up image's features."""
+"""As a share of a network's largest output. A head may ignore a synthetic image's features."""
 LOGIT_TOLERANCE = 0.01
 """Against the original in float32. A probability near 0 or 1 would hide a fault."""
 PROBABILITY_TOLERANCE = 0.1

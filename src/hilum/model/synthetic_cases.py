@@ -1,4 +1,4 @@
-"""Cases that fit a model's columns and belong to no one, to warm it up or to check an export."""
+"""Synthetic cases with a model's columns, to warm it up or to check an export."""
 
 import io
 
@@ -15,7 +15,7 @@ _SHAPES = ((1, 1), (3, 6), (1, 3), (1, 60))
 """The frames of each case's images and the sentences of its notes, in turn."""
 
 
-def made_up_cases(model: Model, count: int) -> Cohort:
+def synthetic_cases(model: Model, count: int) -> Cohort:
     """Cases with every input. The first has still images and short notes."""
     random = np.random.default_rng(0)
     schema, familiar = model.table_schema, model.familiarity
@@ -31,8 +31,8 @@ def made_up_cases(model: Model, count: int) -> Cohort:
             record[name] = " ".join(" ".join(row).capitalize() + "." for row in words).encode()
         for name, levels in fields.levels.items():
             record[name] = str(random.choice(levels))
-        bent = random.normal(fields.mean, fields.deviation)
-        numbers = np.where(fields.knee > 0, fields.knee * np.sinh(bent * (fields.knee > 0)), bent)
+        raw = random.normal(fields.mean, fields.deviation)
+        numbers = np.where(fields.knee > 0, fields.knee * np.sinh(raw * (fields.knee > 0)), raw)
         record |= {name: f"{n:.6f}" for name, n in zip(fields.numbers, numbers, strict=True)}
         records.append(record)
     return read_records(records, schema)

@@ -13,7 +13,7 @@ from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.model.folder import ModelSource, load
-from hilum.model.synthetic_cases import made_up_cases
+from hilum.model.synthetic_cases import synthetic_cases
 from hilum.options import parse_options
 from hilum.server.app import build_app
 from hilum.server.cases import Service
@@ -24,7 +24,7 @@ from hilum.server.worker import Worker
 SECONDS_TO_FINISH = 10
 
 
-class _Serve(Command[P]):
+class _ServeCommand(Command[P]):
     @staticmethod
     def function(model: ModelSource, *_: P.args, **options: P.kwargs) -> None:
         """Serves a model over HTTP, with a web page.
@@ -49,7 +49,7 @@ class _Serve(Command[P]):
         _serve(model, options)
 
 
-serve = _Serve(ServeOptions).function
+serve = _ServeCommand(ServeOptions).function
 
 
 def _serve(model: ModelSource, options: dict[str, Any]) -> None:
@@ -75,8 +75,8 @@ def serving(model: ModelSource, **options: Any) -> Iterator[str]:
     service = Service(load(model), chosen)
     with _bound(chosen.host, chosen.port) as listener, closing(Worker()) as worker:
         say("Warming up the model.")
-        # One image and several take different paths. On the worker, which has its own pools.
-        for cases in (made_up_cases(service.model, count) for count in (1, 2)):
+        # One image and a batch take different code paths. The worker has its own thread pools.
+        for cases in (synthetic_cases(service.model, count) for count in (1, 2)):
             worker.submit(lambda batch: [service.scored(batch[0])], cases).outcome.result()
         server = uvicorn.Server(_config(build_app(service, worker, chosen), chosen))
         listener.listen(server.config.backlog)

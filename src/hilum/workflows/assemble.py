@@ -25,7 +25,7 @@ Paths = PathLike | Sequence[PathLike] | None
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
 
 
-class _Assemble(Command[P]):
+class _AssembleCommand(Command[P]):
     @staticmethod
     def function(
         dicom: Paths = None,
@@ -71,7 +71,7 @@ class _Assemble(Command[P]):
         return _assemble(_given(dicom, images, table, notes, fhir), recipe, out, options)
 
 
-assemble = _Assemble(AssembleOptions).function
+assemble = _AssembleCommand(AssembleOptions).function
 
 
 def _assemble(

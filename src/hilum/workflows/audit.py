@@ -35,7 +35,7 @@ class Findings:
         return framed(render_findings(self.findings), "Audit")
 
 
-class _Audit(Command[P]):
+class _AuditCommand(Command[P]):
     @staticmethod
     def function(
         table: TableSource, label: str | None = None, *_: P.args, **options: P.kwargs
@@ -70,4 +70,4 @@ class _Audit(Command[P]):
         )
 
 
-audit = _Audit(AuditOptions).function
+audit = _AuditCommand(AuditOptions).function

@@ -13,7 +13,8 @@ from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
 from hilum.features.image_store import ImageStore
 from hilum.features.image_stores import image_stores_at
-from hilum.methods.auto import METHOD, AutoSettings
+from hilum.methods.protocol import Settings
+from hilum.methods.registry import method_named
 from hilum.options import parse_options
 from hilum.prepare.blanking import Blanking
 from hilum.tables.cells import quoted
@@ -46,7 +47,7 @@ class Embedded:
         return f"The features of {self.images:,} images are in the cache.{failures}"
 
 
-class _Embed(Command[P]):
+class _EmbedCommand(Command[P]):
     @staticmethod
     def function(
         table: TableSource, label: str | None = None, *_: P.args, **options: P.kwargs
@@ -74,20 +75,19 @@ class _Embed(Command[P]):
         hilum.errors.HilumError: ...image...
         """
         chosen = parse_options(EmbedOptions, {"label": label, **options})
-        settings = METHOD.configure(chosen.preset, chosen.changed_settings())
-        assert isinstance(settings, AutoSettings)
+        settings = method_named("auto").configure(chosen.preset, chosen.changed_settings())
         return (_as_in_training if chosen.label else _unblanked)(table, settings, chosen)
 
 
-embed = _Embed(EmbedOptions).function
+embed = _EmbedCommand(EmbedOptions).function
 
 
-def _as_in_training(table: TableSource, settings: AutoSettings, options: EmbedOptions) -> Embedded:
-    """The audit decides, as it will in `train`, whether the margins are blanked."""
+def _as_in_training(table: TableSource, settings: Settings, options: EmbedOptions) -> Embedded:
+    """The audit decides, as it will in `train`, whether the image borders are blanked."""
     reading, done = announced(read_training(table, options)), Embedded()
     if not (columns := reading.cohort.images):
         raise no_images(reading.table)
-    encoder = _fitting_the_cache(settings, len(reading.cohort) * len(columns))
+    encoder = _encoder_if_room(settings, len(reading.cohort) * len(columns))
     with image_stores_at(options.ray) as image_stores:
         inputs = Setup.after(reading, options, image_stores).inputs
         for name, files in columns.items():
@@ -95,12 +95,12 @@ def _as_in_training(table: TableSource, settings: AutoSettings, options: EmbedOp
     return done
 
 
-def _unblanked(table: TableSource, settings: AutoSettings, options: EmbedOptions) -> Embedded:
+def _unblanked(table: TableSource, settings: Settings, options: EmbedOptions) -> Embedded:
     columns, done = ImageColumns(table, options), Embedded()
     for notice in columns.notices:
         say(notice)
-    say(f"Encoding {quoted(columns.headers)} whole. With --label, margins are blanked as in train.")
-    encoder = _fitting_the_cache(settings, columns.cells)
+    say(f"Encoding {quoted(columns.headers)} whole. With --label, borders are blanked as in train.")
+    encoder = _encoder_if_room(settings, columns.cells)
     with (
         image_stores_at(options.ray) as image_stores,
         progress("Encoding", columns.cells) as advance,
@@ -115,7 +115,7 @@ def _unblanked(table: TableSource, settings: AutoSettings, options: EmbedOptions
     return done
 
 
-def _fitting_the_cache(settings: AutoSettings, images: int) -> ImageEncoder:
+def _encoder_if_room(settings: Settings, images: int) -> ImageEncoder:
     """The encoder, unless the cache would drop the first features to make room for the last."""
     encoder = settings.load_image_encoder()
     needed = images * encoder.width * np.float32().itemsize

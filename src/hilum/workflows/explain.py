@@ -48,7 +48,7 @@ class Explanation:
         return _without_pictures(self.data)
 
 
-class _Explain(Command[P]):
+class _ExplainCommand(Command[P]):
     @staticmethod
     def function(
         model: ModelSource,
@@ -87,7 +87,7 @@ class _Explain(Command[P]):
         return _explain(model, table, out, parse_options(ExplainOptions, {"row": row, **options}))
 
 
-explain = _Explain(ExplainOptions).function
+explain = _ExplainCommand(ExplainOptions).function
 
 
 def _explain(

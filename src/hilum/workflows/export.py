@@ -26,14 +26,14 @@ from hilum.model.folder import (
     replacing_model,
 )
 from hilum.model.model import Model
-from hilum.model.synthetic_cases import made_up_cases
+from hilum.model.synthetic_cases import synthetic_cases
 from hilum.options import PathLike, parse_options
 from hilum.runtime.network import Network
 from hilum.storage import MANIFEST, write_part
 from hilum.tables.cells import counted
 from hilum.tables.table import TableSource
 
-MADE_UP_CASES = 4
+SYNTHETIC_CASES = 4
 MOST_ROWS = 128
 
 
@@ -63,7 +63,7 @@ class Export:
         return "\n".join(lines)
 
 
-class _Export(Command[P]):
+class _ExportCommand(Command[P]):
     @staticmethod
     def function(
         model: ModelSource,
@@ -99,7 +99,7 @@ class _Export(Command[P]):
         return _export(model, out, table, parse_options(ExportOptions, options))
 
 
-export = _Export(ExportOptions).function
+export = _ExportCommand(ExportOptions).function
 
 
 def _export(
@@ -110,7 +110,7 @@ def _export(
         raise HilumError("This model is an export already. Copy its folder, or give the original.")
     _check_destination(original, folder, chosen.overwrite)
     if table is None:
-        cohort = made_up_cases(original, MADE_UP_CASES)
+        cohort = synthetic_cases(original, SYNTHETIC_CASES)
     else:
         cohort = _rows(original, table, chosen)
     converted = with_networks(original, _converted)
@@ -122,7 +122,7 @@ def _export(
                 shutil.copyfile(original.folder / name, draft / name)
         say("Checking the export against the original.")
         agreement = check_export(original, load(draft), cohort)
-    checked_on = "made up" if table is None else "from the table"
+    checked_on = "synthetic" if table is None else "from the table"
     return Export(folder, len(networks_of(original)), checked_on, agreement)
 
 

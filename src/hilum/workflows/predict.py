@@ -17,7 +17,7 @@ from hilum.tables.table import TableSource
 from hilum.tables.write import write_parts
 
 
-class _Predict(Command[P]):
+class _PredictCommand(Command[P]):
     @staticmethod
     def function(
         model: ModelSource,
@@ -56,7 +56,7 @@ class _Predict(Command[P]):
         return pd.concat(parts)
 
 
-predict = _Predict(PredictOptions).function
+predict = _PredictCommand(PredictOptions).function
 
 
 def stream_predictions(

@@ -1,4 +1,4 @@
-"""What the verbs give back to Python, and how a trained model is written."""
+"""What the commands give back to Python, and how a trained model is written."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from hilum.tables.write import write_table
 @dataclass(frozen=True, repr=False)
 class Evaluation:
     metrics: dict[str, Any]
-    """The figures, with exact counts."""
+    """The metrics, with exact counts."""
 
     def __getitem__(self, key: str) -> Any:
         return self.metrics[key]
@@ -56,13 +56,13 @@ class Training(Evaluation):
     def write(self, folder: Path, *, overwrite: bool = True) -> None:
         with replacing_model(folder, overwrite=overwrite) as (public, private):
             write_part(self.model, public)
-            write_figures(for_sending(self.metrics), render_report, public)
+            write_metrics(for_sending(self.metrics), render_report, public)
             write_part(self.patients, private, beside=public)
-            write_figures(self.metrics, render_report, private)
+            write_metrics(self.metrics, render_report, private)
             write_table(self.out_of_fold, private / OUT_OF_FOLD)
 
 
-def write_figures(
+def write_metrics(
     summary: dict[str, Any], render: Callable[[dict[str, Any]], str], folder: Path
 ) -> None:
     (folder / METRICS).write_text(to_json(summary), "utf-8")

@@ -33,7 +33,7 @@ from hilum.workflows.options import TrainOptions
 from hilum.workflows.results import Training
 
 
-class _Train(Command[P]):
+class _TrainCommand(Command[P]):
     @staticmethod
     def function(
         table: TableSource,
@@ -72,7 +72,7 @@ class _Train(Command[P]):
         return _train(table, out, parse_options(TrainOptions, {"label": label, **options}))
 
 
-train = _Train(TrainOptions).function
+train = _TrainCommand(TrainOptions).function
 
 
 def _train(table: TableSource, out: PathLike | None, chosen: TrainOptions) -> Training:

@@ -36,7 +36,7 @@ def target_inputs(fitter: Fitter, target: Cohort) -> Inputs:
 
 
 def source_model(fitter: Fitter, target: Inputs | None) -> tuple[Model, Fit]:
-    """One fit and no folds: figures from the source would say nothing of the target."""
+    """One fit and no folds: metrics from the source would say nothing of the target."""
     source = fitter.setup.inputs
     fit = fitter.fit(np.ones(len(source), bool), target)
     scores = fit.held_out

@@ -14,7 +14,7 @@ from hilum.model.private import TrainingPatients
 from hilum.report.adaptation import describe_adapted, render_adaptation
 from hilum.storage import write_part
 from hilum.tables.table import TableSource
-from hilum.workflows.results import Evaluation, write_figures
+from hilum.workflows.results import Evaluation, write_metrics
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +39,7 @@ class Adaptation(Evaluation):
         """With no patients known there is no private folder, which `evaluate` then points out."""
         with replacing_model(folder, overwrite=overwrite) as (public, private):
             write_part(self.model, public)
-            write_figures(self.metrics_for_sending, render_adaptation, public)
+            write_metrics(self.metrics_for_sending, render_adaptation, public)
             if self.patients is not None:
                 write_part(self.patients, private, beside=public)
-                write_figures(self.metrics, render_adaptation, private)
+                write_metrics(self.metrics, render_adaptation, private)

@@ -45,7 +45,7 @@ class _Work:
     fitter: Fitter | None = None
 
 
-class _Adapt(Command[P]):
+class _AdaptCommand(Command[P]):
     @staticmethod
     def function(
         source: TableSource | ModelSource,
@@ -85,7 +85,7 @@ class _Adapt(Command[P]):
         return _adapt(source, target, out, chosen)
 
 
-adapt = _Adapt(AdaptOptions).function
+adapt = _AdaptCommand(AdaptOptions).function
 
 
 def _adapt(
@@ -148,7 +148,7 @@ def _read_target(target: TableSource, schema: Schema, options: AdaptOptions) -> 
 
 
 def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
-    """The labels come in here, once the model that needs none is made."""
+    """The target's labels are first read here, after the unsupervised adaptation."""
     move, image_store, trained = work.move, work.raw.image_store, work.trained
     scored = move.before.scored
     if not scored.all():

@@ -1,4 +1,4 @@
-"""The figures of a comparison, as its runs finish."""
+"""The metrics of a comparison, as its runs finish."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +12,10 @@ from hilum.files import to_json, write_text
 from hilum.report.comparison import describe_comparison, render_comparison
 from hilum.stats.metrics import headcount
 from hilum.validation.fitting import Recipe
-from hilum.workflows.compare.outcome import Outcome
+from hilum.workflows.compare.fits import ScoredFit
 from hilum.workflows.compare.trials import Trial
 
-PAGE, FIGURES = "comparison.html", "comparison.json"
+PAGE, DATA = "comparison.html", "comparison.json"
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,11 +33,11 @@ class Comparison:
         return render_comparison(self.metrics)
 
     def write(self, folder: Path) -> None:
-        write_text(to_json(self.metrics), folder / FIGURES)
+        write_text(to_json(self.metrics), folder / DATA)
         write_text(self.report(), folder / PAGE)
 
 
-class Standings:
+class Leaderboard:
     def __init__(self, trial: Trial, seed: int, unsafe: list[str]) -> None:
         self._scored, self._compared, self._seed = trial.scored, trial.compared, seed
         self._facts = trial.facts | {"unsafe": unsafe}
@@ -46,20 +46,20 @@ class Standings:
         self._differences: dict[tuple[str, str], dict[str, Any]] = {}
         self.failed: dict[str, str] = {}
 
-    def add(self, name: str, recipe: Recipe, outcomes: list[Outcome]) -> None:
-        answers = Answers.likeliest(np.concatenate([each.probabilities for each in outcomes]))
+    def add(self, name: str, recipe: Recipe, fits: list[ScoredFit]) -> None:
+        answers = Answers.likeliest(np.concatenate([each.probabilities for each in fits]))
         self._rows[name] = {
             "name": name,
             "method": recipe.method.name,
             **answers.headline(self._scored, self._seed),
-            "training_seconds": median(each.training_seconds for each in outcomes),
-            "encoding_seconds": sum(each.encoding_seconds for each in outcomes),
-            "prediction_seconds_per_case": outcomes[0].seconds_per_case,
+            "training_seconds": median(each.training_seconds for each in fits),
+            "encoding_seconds": sum(each.encoding_seconds for each in fits),
+            "prediction_seconds_per_case": fits[0].seconds_per_case,
             "settings": recipe.settings.for_sending(),
         }
-        if before := outcomes[0].before_adapting:
-            figures = Answers.likeliest(np.array(before)).headline(self._scored, self._seed)
-            self._rows[name] |= {"before_adapting": figures, "adaptation": outcomes[0].adaptation}
+        if before := fits[0].before_adapting:
+            metrics = Answers.likeliest(np.array(before)).headline(self._scored, self._seed)
+            self._rows[name] |= {"before_adapting": metrics, "adaptation": fits[0].adaptation}
         self._answers[name] = answers
 
     def comparison(self, waiting: list[str]) -> Comparison:
@@ -76,13 +76,15 @@ class Standings:
                 "seed": self._seed,
                 "compared": list(self._compared),
                 "best": best or None,
-                "runs": [rows[name] | {"difference": self._less(name, best)} for name in rows],
+                "runs": [
+                    rows[name] | {"difference": self._difference(name, best)} for name in rows
+                ],
                 "failed": dict(self.failed),
                 "unfinished": waiting,
             }
         )
 
-    def _less(self, name: str, best: str) -> dict[str, Any]:
+    def _difference(self, name: str, best: str) -> dict[str, Any]:
         if (name, best) not in self._differences:
             self._differences[name, best] = self._answers[name].less(
                 self._answers[best], self._scored, self._compared, self._seed

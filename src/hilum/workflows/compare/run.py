@@ -12,11 +12,11 @@ from hilum.validation.setup import Setup
 from hilum.validation.study import unsafe_choices
 from hilum.workflows.compare.options import CompareOptions
 from hilum.workflows.compare.plan import planned
-from hilum.workflows.compare.results import FIGURES, PAGE, Comparison, Standings
+from hilum.workflows.compare.results import DATA, PAGE, Comparison, Leaderboard
 from hilum.workflows.compare.trials import Trial, on_folds, on_target
 
 
-class _Compare(Command[P]):
+class _CompareCommand(Command[P]):
     @staticmethod
     def function(
         table: TableSource,
@@ -54,7 +54,7 @@ class _Compare(Command[P]):
         return _compare(table, target, parse_options(CompareOptions, {"label": label, **options}))
 
 
-compare = _Compare(CompareOptions).function
+compare = _CompareCommand(CompareOptions).function
 
 
 def _compare(table: TableSource, target: TableSource | None, chosen: CompareOptions) -> Comparison:
@@ -62,29 +62,31 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
     chosen.check_fits(with_target=target is not None)
     recipes = planned(chosen)
     if chosen.out:
-        for name in (PAGE, FIGURES):
+        for name in (PAGE, DATA):
             check_output(chosen.out / name, table, target)
     setup = Setup.of(table, chosen)
     trial = on_folds(setup, chosen) if target is None else on_target(setup, chosen, target)
-    standings = Standings(trial, chosen.seed, list(unsafe_choices(setup, chosen)))
+    leaderboard = Leaderboard(trial, chosen.seed, list(unsafe_choices(setup, chosen)))
     names = list(recipes)
     for done, name in enumerate(names, start=1):
         say(f"Run {done} of {len(names)}: {name}")
-        _attempt(name, setup, recipes[name], trial, standings)
+        _attempt(name, setup, recipes[name], trial, leaderboard)
         if chosen.out and is_main_process():
-            standings.comparison(waiting=names[done:]).write(chosen.out)
-    if len(standings.failed) == len(names):
-        raise HilumError(f"No run finished. {names[0]}: {standings.failed[names[0]]}")
-    return standings.comparison(waiting=[])
+            leaderboard.comparison(waiting=names[done:]).write(chosen.out)
+    if len(leaderboard.failed) == len(names):
+        raise HilumError(f"No run finished. {names[0]}: {leaderboard.failed[names[0]]}")
+    return leaderboard.comparison(waiting=[])
 
 
-def _attempt(name: str, setup: Setup, recipe: Recipe, trial: Trial, standings: Standings) -> None:
+def _attempt(
+    name: str, setup: Setup, recipe: Recipe, trial: Trial, leaderboard: Leaderboard
+) -> None:
     fitter = Fitter(setup, recipe)
     try:
-        standings.add(name, recipe, trial.run(fitter))
+        leaderboard.add(name, recipe, trial.run(fitter))
     except Exception as error:  # Whatever ends one run, such as a lack of memory, spares the rest.
         cause = str(error) if isinstance(error, HilumError) else repr(error)
-        standings.failed[name] = cause
+        leaderboard.failed[name] = cause
         say(f"{name} failed: {cause}")
     else:
         if is_main_process():

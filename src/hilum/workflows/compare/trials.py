@@ -22,8 +22,8 @@ from hilum.validation.folds import main_folds
 from hilum.validation.setup import Setup
 from hilum.workflows.adapt.fit import fit_and_move, target_inputs
 from hilum.workflows.adapt.target import TargetTable
+from hilum.workflows.compare.fits import ScoredFit, cached_fits, seconds_per_case, timed
 from hilum.workflows.compare.options import CompareOptions
-from hilum.workflows.compare.outcome import Outcome, kept_or_made, seconds_per_case, timed
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,16 @@ class Trial:
     scored: Cohort
     """The cases that every run answers, in the order of the answers."""
     compared: tuple[str, ...]
-    """The figures with a paired difference. The first ranks the runs."""
+    """The metrics with a paired difference. The first ranks the runs."""
     facts: dict[str, Any]
-    run: Callable[[Fitter], list[Outcome]]
+    run: Callable[[Fitter], list[ScoredFit]]
 
 
 def on_folds(setup: Setup, options: CompareOptions) -> Trial:
     folds = main_folds(setup.cohort, options)
     masks = [folds == fold for fold in np.unique(folds)[: options.first_folds]]
 
-    def outcome(fitter: Fitter, scored: np.ndarray) -> Outcome:
+    def fit_and_score(fitter: Fitter, scored: np.ndarray) -> ScoredFit:
         fitter = fitter.by_row() if options.split == "row" else fitter
         fit, times = timed(fitter, lambda each: each.fit(~scored))
         scorer, cases = fit.scorer, setup.inputs.take(scored)
@@ -49,15 +49,15 @@ def on_folds(setup: Setup, options: CompareOptions) -> Trial:
             lambda each: scorer.probabilities(scorer.prepared(each.setup.inputs.take(scored))),
         )
         times["encoding_seconds"] += scoring["encoding_seconds"]
-        return Outcome(
+        return ScoredFit(
             probabilities=probabilities.tolist(),
             seconds_per_case=seconds_per_case(scorer, cases) if scored is masks[0] else None,
             **times,
         )
 
-    def run(fitter: Fitter) -> list[Outcome]:
-        work = {mask.tobytes(): partial(outcome, fitter, mask) for mask in masks}
-        return kept_or_made(fitter, work, fresh=options.fresh)
+    def run(fitter: Fitter) -> list[ScoredFit]:
+        work = {mask.tobytes(): partial(fit_and_score, fitter, mask) for mask in masks}
+        return cached_fits(fitter, work, fresh=options.fresh)
 
     scored = setup.cohort.take(np.concatenate([np.flatnonzero(mask) for mask in masks]))
     facts = {"scheme": options.split, "folds": options.folds, "folds_scored": len(masks)}
@@ -69,13 +69,13 @@ def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Tria
     target, labels = _read_target(setup, options, table)
     scored = labels != UNLABELLED
 
-    def outcome(fitter: Fitter) -> Outcome:
+    def fit_and_score(fitter: Fitter) -> ScoredFit:
         guard = not options.no_guard
         (move, _), times = timed(
             fitter, lambda each: fit_and_move(each, target, options.prevalence, guard=guard)
         )
         cases, model = target_inputs(fitter, target).take(scored), move.adapted.model
-        return Outcome(
+        return ScoredFit(
             probabilities=_probabilities(model, cases),
             before_adapting=_probabilities(move.before.model, cases),
             adaptation=str(move.adapted.outcome),
@@ -83,10 +83,10 @@ def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Tria
             **times,
         )
 
-    def run(fitter: Fitter) -> list[Outcome]:
+    def run(fitter: Fitter) -> list[ScoredFit]:
         content = content_digest(target_inputs(fitter, target))
         what = content, scored.tobytes(), repr(options.prevalence), options.no_guard
-        return kept_or_made(fitter, {what: partial(outcome, fitter)}, fresh=options.fresh)
+        return cached_fits(fitter, {what: partial(fit_and_score, fitter)}, fresh=options.fresh)
 
     facts = {"scheme": "target", **options.model_dump(include={"prevalence", "no_guard"})}
     cohort = replace(target, labels=labels).take(scored)

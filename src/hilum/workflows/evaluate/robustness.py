@@ -1,4 +1,4 @@
-"""How a model's figures fall as its images are corrupted, or an input is withheld."""
+"""How a model's metrics fall as its images are corrupted, or an input is withheld."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -36,23 +36,23 @@ def robustness(
 
     A row rests on the cases that have the input, so that those without it hide no loss.
     """
-    trial = _Trial(model, prevalence, seed)
+    test = _StressTest(model, prevalence, seed)
     present = presence(inputs, model.columns)
     columns = [column for column in cohort.images if column in present]
     pictured = np.any([np.zeros(len(cohort), bool), *(present[name] for name in columns)], axis=0)
-    clean = trial.answers(inputs)
+    clean = test.answers(inputs)
     corrupted = []
     if pictured.any():
         say(f"Scoring {pictured.sum():,} cases again under each strength of noise, blur and JPEG.")
-        for condition, answers in trial.corrupted(inputs.take(pictured), columns):
-            figures = trial.figures(cohort.take(pictured), clean.take(pictured), answers)
-            corrupted.append(condition | figures)
+        for condition, answers in test.corrupted(inputs.take(pictured), columns):
+            metrics = test.metrics(cohort.take(pictured), clean.take(pictured), answers)
+            corrupted.append(condition | metrics)
     withheld = []
     for name, has in present.items():
         if has.any():
-            answers = trial.answers(inputs.take(has).without(inputs.by_name()[name]))
-            figures = trial.figures(cohort.take(has), clean.take(has), answers)
-            withheld.append({"input": name} | figures)
+            answers = test.answers(inputs.take(has).without(inputs.by_name()[name]))
+            metrics = test.metrics(cohort.take(has), clean.take(has), answers)
+            withheld.append({"input": name} | metrics)
     return {"corrupted": corrupted, "withheld": withheld}
 
 
@@ -65,7 +65,7 @@ def in_memory(inputs: Inputs, size: int = SIZE) -> Inputs:
     return replace(inputs, cohort=replace(inputs.cohort, images=images))
 
 
-class _Trial:
+class _StressTest:
     def __init__(self, model: Model, prevalence: Prevalence | None, seed: int) -> None:
         # Asking whether an image is familiar would encode each corrupted one a second time.
         familiarity = model.familiarity.model_copy(update={"images": {}})
@@ -79,7 +79,7 @@ class _Trial:
     def corrupted(
         self, inputs: Inputs, columns: list[str]
     ) -> Iterator[tuple[dict[str, Any], Answers]]:
-        """Each chunk of images is decoded once, and then meets every corruption."""
+        """Each chunk of images is decoded once, and then corrupted in every way."""
         steps = [(kind, strength) for kind in CORRUPTIONS for strength in kind.strengths]
         parts: list[list[Answers]] = [[] for _ in steps]
         size = max(SIZE, self._model.settings.get("image_size", SIZE))
@@ -88,15 +88,17 @@ class _Trial:
             for cases in chunks:
                 chunk = in_memory(inputs.take(cases), size)
                 for answers, (kind, strength) in zip(parts, steps, strict=True):
-                    answers.append(self.answers(self._spoiled(chunk, columns, kind, strength)))
+                    answers.append(
+                        self.answers(self._corrupted_chunk(chunk, columns, kind, strength))
+                    )
                     advance(len(cases))
         for answers, (kind, strength) in zip(parts, steps, strict=True):
             step = kind.strengths.index(strength) + 1
             named = {"corruption": kind.name, "step": step, "strength": strength, "unit": kind.unit}
             yield named, Answers.joined(answers)
 
-    def figures(self, cohort: Cohort, clean: Answers, changed: Answers) -> dict[str, Any]:
-        """The figures after a change, and what was lost, on the cases that can still be scored."""
+    def metrics(self, cohort: Cohort, clean: Answers, changed: Answers) -> dict[str, Any]:
+        """The metrics after a change, and what was lost, on the cases that can still be scored."""
         scored = ~np.isnan(changed.probabilities).any(axis=1)
         cohort, clean, changed = cohort.take(scored), clean.take(scored), changed.take(scored)
         if scored.any():
@@ -104,10 +106,10 @@ class _Trial:
             lost = clean.less(changed, cohort, METRICS, self._seed)
         else:
             found = lost = {metric: undefined() for metric in METRICS}
-        figures = {metric: found[metric] for metric in METRICS}
-        return {**figures, **headcount(cohort.groups), "lost": lost}
+        metrics = {metric: found[metric] for metric in METRICS}
+        return {**metrics, **headcount(cohort.groups), "lost": lost}
 
-    def _spoiled(
+    def _corrupted_chunk(
         self, chunk: Inputs, columns: list[str], kind: Corruption, strength: float
     ) -> Inputs:
         images = dict(chunk.cohort.images)

@@ -1,4 +1,4 @@
-"""`evaluate`: a trained model's figures on patients that it has not seen."""
+"""`evaluate`: a trained model's metrics on patients that it has not seen."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ NOT_CHECKED = (
 )
 
 
-class _Evaluate(Command[P]):
+class _EvaluateCommand(Command[P]):
     @staticmethod
     def function(
         model: ModelSource, table: TableSource, *_: P.args, **options: P.kwargs
@@ -65,7 +65,7 @@ class _Evaluate(Command[P]):
         return _evaluate(model, table, parse_options(EvaluateOptions, options))
 
 
-evaluate = _Evaluate(EvaluateOptions).function
+evaluate = _EvaluateCommand(EvaluateOptions).function
 
 
 def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -> Evaluation:

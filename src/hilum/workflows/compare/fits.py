@@ -41,8 +41,8 @@ class TimedImageStore(ImageStore):
         return embeddings
 
 
-class Outcome(Part):
-    """What one fit made of the cases that it scored."""
+class ScoredFit(Part):
+    """One fit's probabilities for the cases that it scored, and its times."""
 
     probabilities: list[list[float]]
     training_seconds: float
@@ -51,29 +51,29 @@ class Outcome(Part):
     seconds_per_case: float | None
     before_adapting: list[list[float]] | None = None
     adaptation: str | None = None
-    """What adapting came to, such as that it changed nothing."""
+    """The result of adapting, such as that nothing changed."""
 
 
-def kept_or_made(
-    fitter: Fitter, work: Mapping[Any, Callable[[], Outcome]], *, fresh: bool
-) -> list[Outcome]:
-    """The keys of `work` say what is scored. Each outcome is kept as soon as it is made."""
-    cache, outcomes, reused = Cache(), [], 0
+def cached_fits(
+    fitter: Fitter, work: Mapping[Any, Callable[[], ScoredFit]], *, fresh: bool
+) -> list[ScoredFit]:
+    """The keys of `work` say what is scored. Each fit is cached as soon as it is made."""
+    cache, fits, reused = Cache(), [], 0
     for scored, make in work.items():
         key = cache_key("comparison", __version__, fitter.checkpoints.name, scored)
         if not fresh and (stored := cache.get(key)):
-            outcomes.append(Outcome.model_validate_json(stored))
+            fits.append(ScoredFit.model_validate_json(stored))
             reused += 1
         else:
-            outcomes.append(make())
-            cache.put(key, outcomes[-1].model_dump_json().encode())
+            fits.append(make())
+            cache.put(key, fits[-1].model_dump_json().encode())
     if reused:
         say(f"Reused {reused} of {len(work)} fits from before; --fresh makes them again.")
-    return outcomes
+    return fits
 
 
 def timed(fitter: Fitter, work: Callable[[Fitter], Result]) -> tuple[Result, dict[str, Any]]:
-    """What `work` gives, and its times as fields of `Outcome`."""
+    """What `work` gives, and its times as fields of `ScoredFit`."""
     # Whichever network came first would otherwise be charged for importing PyTorch.
     import_module(fitter.recipe.method.fitting)
     image_store = TimedImageStore(keep_pixels=True)
