@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pytest
 
-from hilum.assembly.clock import Clock
+from hilum.assembly.time_axis import TimeAxis
 from hilum.tables.cells import from_texts
 from hilum.tables.timestamps import MINUTE, NONE, parse_timestamps
 
@@ -65,7 +65,7 @@ def test_mistyped_times_can_be_written_again_and_do_not_depend_on_their_neighbou
     assert 0 < len(dated.local) < count
     assert (dated.span >= 0).all()
     assert (np.abs(dated.offset[dated.offset != NONE]) <= 14 * 60 * MINUTE).all()
-    clock = Clock(None, index_is_zoned=True)
+    clock = TimeAxis(None, index_is_zoned=True)
     written = clock.written(clock.earliest(dated), dated.offset)
     np.testing.assert_array_equal(read(*written).local // 10**6, dated.local // 10**6)
     for row in range(0, count, 20):

@@ -1,4 +1,4 @@
-"""The cases, and which values each of them may see."""
+"""The cases, and how values are matched to them by patient, visit and time."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from hilum.assembly.clock import Clock
-from hilum.assembly.ids import loosely
+from hilum.assembly.ids import loose_id
 from hilum.assembly.options import AssembleOptions, microseconds, time_zone
-from hilum.assembly.records import Fate, Kind, Source, Values
+from hilum.assembly.records import Kind, RecordSet, Status, Values
+from hilum.assembly.time_axis import TimeAxis
 from hilum.tables.timestamps import NONE, Timestamps
 
 NO_PATIENT = -1
@@ -36,10 +36,10 @@ class Cases:
     times: np.ndarray
     offsets: np.ndarray
     visits: np.ndarray
-    """With the patient, what tells cases apart: a study's number, or the time in --at."""
+    """Identifies a case within its patient: a study's number, or the time in --at."""
     studies: np.ndarray
     kept: np.ndarray
-    clock: Clock
+    axis: TimeAxis
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -58,27 +58,29 @@ class Cases:
 
     @cached_property
     def _near(self) -> dict[str, str]:
-        return {loosely(id_): id_ for id_ in self.ids}
+        return {loose_id(id_): id_ for id_ in self.ids}
 
     def near_miss(self, id_: str) -> str | None:
-        return None if id_ in self._positions else self._near.get(loosely(id_))
+        return None if id_ in self._positions else self._near.get(loose_id(id_))
 
-    def owners(self, source: Source, values: Values) -> np.ndarray:
+    def owners(self, source: RecordSet, values: Values) -> np.ndarray:
         """Each value's patient. The records of patients with no case are marked."""
         names, codes = source.patients.take(values.records)
         owners = np.array([self._positions.get(name, NO_PATIENT) for name in names])[codes]
         lost = owners == NO_PATIENT
         if lost.any():
-            fates = np.array([self._why_unmatched(name) for name in names])
-            source.mark(values.records[lost], fates[codes[lost]], values.incidental)
+            statuses = np.array([self._why_unmatched(name) for name in names])
+            source.mark(values.records[lost], statuses[codes[lost]], values.incidental)
         return owners
 
-    def _why_unmatched(self, id_: str) -> Fate:
-        return Fate.NO_ID if not id_ else Fate.NEAR_MISS if self.near_miss(id_) else Fate.NO_CASE
+    def _why_unmatched(self, id_: str) -> Status:
+        return (
+            Status.NO_ID if not id_ else Status.NEAR_MISS if self.near_miss(id_) else Status.NO_CASE
+        )
 
     def on_axis(self, stamps: Timestamps, owners: np.ndarray, name: str) -> np.ndarray:
         offsets = self.offsets[self._starts[np.maximum(owners, 0) + 1] - 1]
-        return self.clock.latest(stamps, name, offsets)
+        return self.axis.latest(stamps, name, offsets)
 
     def of_patients(self, owners: np.ndarray, visits: np.ndarray | None) -> Pairs:
         """Each value with its own visit's case, or with all its patient's if it names no visit."""
@@ -97,18 +99,18 @@ class Cases:
     ) -> tuple[Pairs, np.ndarray]:
         """Each value with its patient's cases whose index time is in a range, ends included.
 
-        Also the fate of each value, should it have no such case.
+        Also the status that each value gets if it has no such case.
         """
-        # Ranks are small enough to share one sortable number with the patient.
+        # Patient and rank of time are packed into one integer, for a single binary search.
         times = np.unique(self.times)
         stride = len(times) + 1
         keys = self.patients * stride + np.searchsorted(times, self.times)
         first = np.searchsorted(keys, owners * stride + np.searchsorted(times, earliest))
         end = np.searchsorted(keys, owners * stride + np.searchsorted(times, latest, "right"))
         last = self._starts[owners + 1] - 1
-        fates = np.where(first > last, Fate.TOO_LATE, Fate.TOO_EARLY)
-        fates[self.times[last] == NONE] = Fate.NO_INDEX
-        return _expand(first, np.maximum(first, end)), fates
+        statuses = np.where(first > last, Status.TOO_LATE, Status.TOO_EARLY)
+        statuses[self.times[last] == NONE] = Status.NO_INDEX
+        return _expand(first, np.maximum(first, end)), statuses
 
 
 def _expand(first: np.ndarray, end: np.ndarray) -> Pairs:
@@ -117,30 +119,30 @@ def _expand(first: np.ndarray, end: np.ndarray) -> Pairs:
     return Pairs(values, np.arange(len(values)) + (first - np.cumsum(counts) + counts)[values])
 
 
-def make_cases(sources: list[Source], options: AssembleOptions) -> Cases:
+def make_cases(sources: list[RecordSet], options: AssembleOptions) -> Cases:
     """A case for each index time, or with none of those, for each patient."""
-    anchors = [(s, values) for s in sources for values in s.values if values.kind == Kind.INDEX]
+    indexes = [(s, values) for s in sources for values in s.values if values.kind == Kind.INDEX]
     frames, stamps = [], []
-    for source, values in anchors:
+    for source, values in indexes:
         assert values.stamps is not None
         ids = np.array(source.patients.names, object)[source.patients.codes[values.records]]
         visits = values.stamps.local if options.at else values.visits
         usable = (ids != "") & (visits != NONE)
-        lost = np.where(ids == "", Fate.NO_ID, Fate.NO_TIME)[~usable]
+        lost = np.where(ids == "", Status.NO_ID, Status.NO_TIME)[~usable]
         source.mark(values.records[~usable], lost, values.incidental)
         studies = "" if options.at else values.texts.fill_null("").to_numpy()
         frame = pd.DataFrame({"id": ids, "visit": visits, "study": studies})[usable]
         frames.append(frame.drop_duplicates(["id", "visit"]))
         stamps.append(values.stamps.take(frames[-1].index.to_numpy()))
-    if not anchors:
+    if not indexes:
         everyone = [name for source in sources for name in source.patients.names if name]
         frames = [pd.DataFrame({"id": everyone, "visit": NONE, "study": ""})]
         stamps = [Timestamps.empty(len(everyone))]
     frame = pd.concat(frames, ignore_index=True).drop_duplicates(["id", "visit"])
     index = Timestamps.concatenate(stamps).take(frame.index.to_numpy())
 
-    clock = Clock.for_index(index, time_zone(options.timezone) if options.timezone else None)
-    times = clock.earliest(index)
+    axis = TimeAxis.for_index(index, time_zone(options.timezone) if options.timezone else None)
+    times = axis.earliest(index)
     times[times != NONE] += microseconds(options.after or "0")
     patients, ids = pd.factorize(frame["id"])
     order = np.lexsort((times, patients))
@@ -152,5 +154,5 @@ def make_cases(sources: list[Source], options: AssembleOptions) -> Cases:
         visits=frame["visit"].to_numpy()[order],
         studies=frame["study"].to_numpy(object)[order],
         kept=np.ones(len(order), bool),
-        clock=clock,
+        axis=axis,
     )

@@ -1,4 +1,4 @@
-"""Which of a study's images stands for it, in each modality."""
+"""Choosing one image per modality from a study."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ _NOT_PICTURES = ("SEG", "RTDOSE", "DOC", "SR", "PR", "KO")
 _STACKS = ("ct", "mri", "pt_image")
 _SIDEWAYS = re.compile(r"\b(LL|RL|[LR]LD|[LR][LAP]O|LAT|LATERAL|OBL|OBLIQUE)\b|侧位|斜位")
 _FRONTAL = re.compile(r"\b(PA|AP)\b|正位|正侧位")
-_ELSEWHERE = re.compile(
+_OTHER_BODY_PARTS = re.compile(
     r"HEAD|SKULL|BRAIN|NECK|[CL]SPINE|ABDOMEN|ABDOMENPELVIS|PELVIS|HIP|KNEE|LEG|ANKLE|FOOT|FEMUR"
     r"|SHOULDER|ARM|ELBOW|WRIST|HAND|FINGER|EXTREMITY|BREAST"
 )
@@ -75,7 +75,7 @@ def _is_usable(header: Header) -> bool:
         or "SCREEN SAVE" in kind
         or header.get("Modality") in _NOT_PICTURES
         or (captured and "dose" in header.get("SeriesDescription", "").lower())
-        or _ELSEWHERE.fullmatch(header.get("BodyPartExamined", "").upper())
+        or _OTHER_BODY_PARTS.fullmatch(header.get("BodyPartExamined", "").upper())
     )
 
 

@@ -1,22 +1,23 @@
-"""From what the cases may see of a test to its columns."""
+"""Planning and filling the case table's columns from the values visible to each case."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from hilum.assembly import words
 from hilum.assembly.options import Statistic
-from hilum.assembly.records import Fate, Kind
-from hilum.assembly.visible import OF_VISIT, Seen, unit_key
+from hilum.assembly.records import Kind, Status
+from hilum.assembly.visible import OF_VISIT, VisibleValues, unit_key
 from hilum.tables.cells import as_note, fold, from_texts, mapped
 from hilum.tables.headers import header_key
 from hilum.tables.timestamps import NONE
 
-OLDEST = 90
+AGE_CAP = 90
 
 _NO_RESULT = (
     r"^(pending|cancell?ed|error|qns|tnp|nd|not (done|performed|available))$|^see\b"
@@ -25,12 +26,12 @@ _NO_RESULT = (
 _SEXES = dict.fromkeys(("m", "male", "man", "男", "男性"), "M")
 _SEXES |= dict.fromkeys(("f", "female", "woman", "女", "女性"), "F")
 _PER_YEAR = {"days": 365.25, "d": 365.25, "weeks": 52.18, "months": 12}
-_PROSE = 40
+_NOTE_LENGTH = 40
 """Texts longer than this, on average, are notes."""
 
 
-class Column(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class OutputColumn(BaseModel, extra="forbid", frozen=True):
+    """One column of the case table, as a recipe stores it."""
 
     name: str
     test: str
@@ -40,15 +41,17 @@ class Column(BaseModel):
 
 
 def plan_columns(
-    tests: dict[str, Seen], also: tuple[Statistic, ...], reserved: Iterable[str]
-) -> list[Column]:
+    tests: dict[str, VisibleValues], also: tuple[Statistic, ...], reserved: Iterable[str]
+) -> list[OutputColumn]:
     """The columns, decided only by values that some case may see."""
 
-    def place(column: Column) -> tuple[int, str]:
+    def place(column: OutputColumn) -> tuple[int, str]:
         leading = column.test == "view" or words.is_about_patient(column.test)
         return 0 if leading else {"image": 1, "note": 2}.get(column.holds, 3), fold(column.test)
 
-    planned = sorted((c for seen in tests.values() for c in _columns_of(seen, also)), key=place)
+    planned = sorted(
+        (c for visible in tests.values() for c in _columns_of(visible, also)), key=place
+    )
     taken = Counter(map(header_key, reserved))
     for position, column in enumerate(planned):
         taken[header_key(column.name)] += 1
@@ -57,86 +60,89 @@ def plan_columns(
     return planned
 
 
-def _columns_of(seen: Seen, also: tuple[Statistic, ...]) -> list[Column]:
-    name = seen.name()
-    if seen.kinds & {Kind.IMAGE, Kind.NOTE}:
-        return [Column(name=name, test=name, holds="image" if Kind.IMAGE in seen.kinds else "note")]
-    worded = np.flatnonzero(np.isnan(seen.numbers))
-    if len(worded) * 2 > len(seen.numbers) and not words.says(name, words.AGE):
-        texts = seen.texts(worded)
-        results = (~mapped(texts, lambda text: words.says(text, _NO_RESULT), bool)).sum()
-        if results > len(seen.numbers) - len(worded):
-            prose = Kind.FACT not in seen.kinds and mapped(texts, len, int).mean() > _PROSE
-            return [Column(name=name, test=name, holds="note" if prose else "word")]
+def _columns_of(visible: VisibleValues, also: tuple[Statistic, ...]) -> list[OutputColumn]:
+    name = visible.name()
+    if visible.kinds & {Kind.IMAGE, Kind.NOTE}:
+        return [
+            OutputColumn(
+                name=name, test=name, holds="image" if Kind.IMAGE in visible.kinds else "note"
+            )
+        ]
+    textual = np.flatnonzero(np.isnan(visible.numbers))
+    if len(textual) * 2 > len(visible.numbers) and not words.matches(name, words.AGE):
+        texts = visible.texts(textual)
+        results = (~mapped(texts, lambda text: words.matches(text, _NO_RESULT), bool)).sum()
+        if results > len(visible.numbers) - len(textual):
+            prose = Kind.FACT not in visible.kinds and mapped(texts, len, int).mean() > _NOTE_LENGTH
+            return [OutputColumn(name=name, test=name, holds="note" if prose else "word")]
 
-    (units, codes), typed = seen.units()
-    counts = np.bincount(codes[np.isfinite(seen.numbers)], minlength=len(units))
+    (units, codes), typed = visible.units()
+    counts = np.bincount(codes[np.isfinite(visible.numbers)], minlength=len(units))
     found = sorted((-count, unit) for count, unit in zip(counts, units, strict=True) if count)
     ranked = [unit for _, unit in found]
     if len(stated := [unit for unit in ranked if unit]) == 1:
         ranked = stated
-    measured = (seen.times > OF_VISIT).any() and not words.is_about_patient(name)
-    statistics = dict.fromkeys(also if measured and Kind.VALUE in seen.kinds else ())
+    measured = (visible.times > OF_VISIT).any() and not words.is_about_patient(name)
+    statistics = dict.fromkeys(also if measured and Kind.VALUE in visible.kinds else ())
     columns = []
     for unit in ranked:
         own = name if unit == ranked[0] else f"{name} ({typed[unit] or 'no unit'})"
-        latest = Column(name=own, test=name, holds="number", unit=typed[unit])
-        columns.append(latest)
-        columns += [
-            latest.model_copy(update={"name": f"{own}_{s}", "statistic": s}) for s in statistics
-        ]
+        make = partial(OutputColumn, test=name, holds="number", unit=typed[unit])
+        columns += [make(name=own), *(make(name=f"{own}_{s}", statistic=s) for s in statistics)]
     return columns
 
 
 def fill_columns(
-    columns: list[Column], tests: dict[str, Seen], count: int, planned: bool
+    columns: list[OutputColumn], tests: dict[str, VisibleValues], count: int, planned: bool
 ) -> dict[str, np.ndarray]:
-    """Each column's cell for each of `count` cases. It settles the fate of every value.
+    """Each column's cell for each of `count` cases. It sets every value's status.
 
-    `planned` says that the columns were planned from these very tests, and not by a recipe.
+    `planned` says that the columns were planned from `tests`, rather than loaded from a recipe.
     """
     by_test = defaultdict(list)
     for column in columns:
         by_test[header_key(column.test)].append(column)
     filled = {column.name: _empty(column, count) for column in columns}
-    for key, seen in tests.items():
+    for key, visible in tests.items():
         own = by_test[key]
         if own and own[0].holds != "number":
-            _fill_texts(own[0], seen, filled[own[0].name])
+            _fill_texts(own[0], visible, filled[own[0].name])
         elif own or planned:
-            _fill_numbers(own, seen, filled)
-        seen.settle()
+            _fill_numbers(own, visible, filled)
+        visible.mark_sources()
     return filled
 
 
-def _empty(column: Column, count: int) -> np.ndarray:
+def _empty(column: OutputColumn, count: int) -> np.ndarray:
     if column.holds != "number":
         return np.full(count, "", object)
     return np.full(count, 0.0 if column.statistic == "count" else np.nan)
 
 
-def _fill_numbers(columns: list[Column], seen: Seen, filled: dict[str, np.ndarray]) -> None:
-    (units, codes), _ = seen.units()
-    seen.fates[np.isnan(seen.numbers)] = Fate.NO_NUMBER
-    seen.fates[np.isinf(seen.numbers)] = Fate.DOUBTFUL
+def _fill_numbers(
+    columns: list[OutputColumn], visible: VisibleValues, filled: dict[str, np.ndarray]
+) -> None:
+    (units, codes), _ = visible.units()
+    visible.statuses[np.isnan(visible.numbers)] = Status.NO_NUMBER
+    visible.statuses[np.isinf(visible.numbers)] = Status.DOUBTFUL
     planned = {unit_key(column.unit) for column in columns}
     for unit in planned:
         # A value with no unit has the test's, where the test has only one.
         fits = np.array([own == unit or (not own and len(planned) == 1) for own in units])
-        rows = np.flatnonzero(fits[codes] & np.isfinite(seen.numbers))
-        seen.fates[rows] = Fate.USED
-        rows = _without_conflicts(seen, rows, seen.numbers[rows])
-        cases, times, numbers = seen.cases[rows], seen.times[rows], seen.numbers[rows]
-        if words.says(columns[0].test, words.AGE):
+        rows = np.flatnonzero(fits[codes] & np.isfinite(visible.numbers))
+        visible.statuses[rows] = Status.USED
+        rows = _without_conflicts(visible, rows, visible.numbers[rows])
+        cases, times, numbers = visible.cases[rows], visible.times[rows], visible.numbers[rows]
+        if words.matches(columns[0].test, words.AGE):
             numbers = _capped(numbers, columns[0].test, unit)
         for column in (column for column in columns if unit_key(column.unit) == unit):
             _summarise(column.statistic, cases, times, numbers, filled[column.name])
 
 
 def _capped(ages: np.ndarray, name: str, unit: str) -> np.ndarray:
-    stated = (n for own, n in _PER_YEAR.items() if unit == own or words.says(name, rf"\b{own}$"))
+    stated = (n for own, n in _PER_YEAR.items() if unit == own or words.matches(name, rf"\b{own}$"))
     per_year = next(stated, 1)
-    return np.where(ages > (OLDEST - 1) * per_year, round(OLDEST * per_year), ages)
+    return np.where(ages > (AGE_CAP - 1) * per_year, round(AGE_CAP * per_year), ages)
 
 
 def _summarise(
@@ -159,38 +165,38 @@ def _is_latest(cases: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 
 def _latest(cases: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """One row for each case. Of two at one time, the lower row stands, as a correction would."""
+    """One row for each case. Of two at one time, the later row wins: it may be a correction."""
     rows = np.flatnonzero(_is_latest(cases, times))
     return rows[_is_latest(cases[rows], rows)]
 
 
-def _without_conflicts(seen: Seen, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _without_conflicts(visible: VisibleValues, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Nothing says which of two undated values is right, so neither is used."""
-    cases, times = seen.cases[rows], seen.times[rows]
+    cases, times = visible.cases[rows], visible.times[rows]
     if not (times <= OF_VISIT).any():
         return rows
     rivals = np.flatnonzero(_is_latest(cases, times) & (times <= OF_VISIT))
     kinds = pd.Series(values[rivals]).groupby(cases[rivals]).nunique()
     conflict = np.isin(cases, kinds.index[kinds > 1])
-    seen.fates[rows[conflict]] = Fate.CONFLICT
+    visible.statuses[rows[conflict]] = Status.CONFLICT
     return rows[~conflict]
 
 
-def _fill_texts(column: Column, seen: Seen, cells: np.ndarray) -> None:
-    rows = np.arange(len(seen.cases))
-    texts = mapped(seen.texts(rows), str if column.holds == "image" else as_note)
-    seen.fates[:] = Fate.USED
+def _fill_texts(column: OutputColumn, visible: VisibleValues, cells: np.ndarray) -> None:
+    rows = np.arange(len(visible.cases))
+    texts = mapped(visible.texts(rows), str if column.holds == "image" else as_note)
+    visible.statuses[:] = Status.USED
     if column.holds == "note":
-        order = np.argsort(seen.times, kind="stable")
-        notes = pd.DataFrame({"case": seen.cases[order], "text": texts[order]}).drop_duplicates()
+        order = np.argsort(visible.times, kind="stable")
+        notes = pd.DataFrame({"case": visible.cases[order], "text": texts[order]}).drop_duplicates()
         joined = notes.groupby("case")["text"].agg("\n\n".join)
         cells[joined.index] = joined
         return
     if column.holds == "word":
-        if words.says(column.test, words.SEX) and len(seen.parts) > 1:
+        if words.matches(column.test, words.SEX) and len(visible.parts) > 1:
             texts = np.array([_SEXES.get(fold(text), text) for text in texts], object)
-        rows = _without_conflicts(seen, rows, mapped(from_texts(texts), fold))
-    chosen = rows[_latest(seen.cases[rows], seen.times[rows])]
-    cells[seen.cases[chosen]] = texts[chosen]
+        rows = _without_conflicts(visible, rows, mapped(from_texts(texts), fold))
+    chosen = rows[_latest(visible.cases[rows], visible.times[rows])]
+    cells[visible.cases[chosen]] = texts[chosen]
     if column.holds == "image":
-        seen.fates[np.setdiff1d(rows, chosen)] = Fate.NOT_CHOSEN
+        visible.statuses[np.setdiff1d(rows, chosen)] = Status.NOT_CHOSEN

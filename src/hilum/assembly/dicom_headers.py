@@ -28,7 +28,7 @@ _KEYWORDS = {
         *("PresentationIntentType", "AccessionNumber", "Rows"),
     )
 }
-_WORDED = ("PatientID", "InstitutionName", "SeriesDescription", "AccessionNumber")
+_TEXT_FIELDS = ("PatientID", "InstitutionName", "SeriesDescription", "AccessionNumber")
 _LAST_TAG = max(_KEYWORDS)
 _UNUSUAL_SYNTAXES = (uid.DeflatedExplicitVRLittleEndian.encode(), uid.ExplicitVRBigEndian.encode())
 # A usual file has "DICM" after its preamble, and then the length of its file meta information.
@@ -44,13 +44,13 @@ def read_header(path: str) -> Header | None:
             return None
         fields = {}
         if head.startswith(_USUAL_START, _PREAMBLE):
-            with suppress(Exception):  # The general reader below may yet manage.
+            with suppress(Exception):  # The general reader below may still succeed.
                 fields = _usual_fields(file, int.from_bytes(head[-4:], "little"))
         if "Rows" not in fields:
             file.seek(0)
             fields = _any_fields(file)
     header = {keyword: value.decode("latin-1").strip(" \0") for keyword, value in fields.items()}
-    for keyword in _WORDED:
+    for keyword in _TEXT_FIELDS:
         value = fields.get(keyword, b"")
         if not value.isascii() or b"\x1b" in value:
             encodings = convert_encodings(header.get("SpecificCharacterSet", "").split("\\"))

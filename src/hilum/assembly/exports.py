@@ -1,4 +1,4 @@
-"""Reading every export, in the order in which each can help to find the patients of the next."""
+"""Reading the exports in turn. Each one's patient ids help to find the id column of the next."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -9,11 +9,11 @@ import numpy as np
 from hilum.assembly import choosing, words
 from hilum.assembly.fhir import read_fhir
 from hilum.assembly.folders import Listing, list_files
-from hilum.assembly.layout import Layout, Survey, infer_layout, likely_label
+from hilum.assembly.layout import Layout, TableProfile, infer_layout, likely_label
 from hilum.assembly.named_files import read_notes, read_pictures
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.recipe import KnownTable, Recipe
-from hilum.assembly.records import Kind, Source
+from hilum.assembly.recipe import AssemblyRecipe, SavedTable
+from hilum.assembly.records import Kind, RecordSet
 from hilum.assembly.studies import StudyReader
 from hilum.assembly.tables import TableReader
 from hilum.console import say
@@ -25,7 +25,7 @@ _LAYOUT_OPTIONS = ("patient", "time", "test", "value", "unit")
 
 
 @dataclass(frozen=True)
-class Given:
+class ExportPaths:
     """The exports, as the user named them."""
 
     dicom: list[Path]
@@ -39,19 +39,19 @@ class Given:
 class Exports:
     options: AssembleOptions
     """With the label, if one was inferred."""
-    recipe: Recipe | None
+    recipe: AssemblyRecipe | None
     series_folder: Path
     outputs: list[Path]
-    """Never read as sources, should they lie among them."""
-    sources: list[Source] = field(default_factory=list)
-    tables: list[KnownTable] = field(default_factory=list)
+    """Skipped if they are inside a source's folder."""
+    sources: list[RecordSet] = field(default_factory=list)
+    tables: list[SavedTable] = field(default_factory=list)
     dates: list[str] = field(default_factory=list)
     repeated: list[str] = field(default_factory=list)
     links: dict[str, list[str]] = field(default_factory=dict)
 
     _studies: dict[str, int] = field(default_factory=dict)
 
-    def read(self, given: Given) -> None:
+    def read(self, given: ExportPaths) -> None:
         dicom, images, notes, fhir = (
             [list_files(path, f"--{option}", self.outputs) for path in getattr(given, option)]
             for option in ("dicom", "images", "notes", "fhir")
@@ -96,48 +96,48 @@ class Exports:
                 raise HilumError(
                     f"{table} is a folder. Give --table once for each table in it, or --fhir."
                 )
-        surveys = [Survey(read_table(table, self.options.for_files())) for table in tables]
-        for survey in surveys:
-            if "resourceType" in survey.table.columns:
-                raise HilumError(f"{survey.table.name} holds FHIR resources. Give it as --fhir.")
+        profiles = [TableProfile(read_table(table, self.options.for_files())) for table in tables]
+        for profile in profiles:
+            if "resourceType" in profile.table.columns:
+                raise HilumError(f"{profile.table.name} holds FHIR resources. Give it as --fhir.")
         shapes = self.options.shape or ("auto",)
-        if len(shapes) not in (1, len(surveys)):
+        if len(shapes) not in (1, len(profiles)):
             raise HilumError("Give --shape once for all tables, or once for each, in their order.")
-        if not self.options.label and (label := likely_label(surveys, self.options)):
+        if not self.options.label and (label := likely_label(profiles, self.options)):
             say(f"{label!r} is taken as the outcome. If another column is, give --label.")
             self.options = self.options.model_copy(update={"label": label})
-        for place, survey in enumerate(surveys):
-            options = self._options_for(survey, surveys)
+        for place, profile in enumerate(profiles):
+            options = self._options_for(profile, profiles)
             shape = shapes[place % len(shapes)]
-            layout = self._saved_layout(survey) or infer_layout(survey, options, shape, self._ids())
-            reader = TableReader(survey, layout, options, self._studies)
+            layout = self._saved_layout(profile) or infer_layout(
+                profile, options, shape, self._ids()
+            )
+            reader = TableReader(profile, layout, options, self._studies)
             say("\n".join(reader.remarks))
             self.sources.append(reader.source)
-            self.tables.append(KnownTable(headers=tuple(survey.table.columns), layout=layout))
-            self.dates += survey.dates
+            self.tables.append(SavedTable(headers=tuple(profile.table.columns), layout=layout))
+            self.dates += profile.dates
             self.repeated += reader.repeated
 
-    def _saved_layout(self, survey: Survey) -> Layout | None:
-        """The recipe's, unless options about layouts have been changed."""
+    def _saved_layout(self, profile: TableProfile) -> Layout | None:
+        """The recipe's layout, unless an option that affects layouts has changed."""
         if self.recipe is None:
             return None
         names = {"shape", *_LAYOUT_OPTIONS}
-        same = self.recipe.options.model_dump(include=names) == self.options.model_dump(
-            include=names
-        )
-        return self.recipe.layout_for(survey) if same else None
+        same = all(getattr(self.recipe.options, n) == getattr(self.options, n) for n in names)
+        return self.recipe.layout_for(profile) if same else None
 
-    def _options_for(self, survey: Survey, surveys: list[Survey]) -> AssembleOptions:
+    def _options_for(self, profile: TableProfile, profiles: list[TableProfile]) -> AssembleOptions:
         """A header such as "date" may be the index time in one table and a result's in another."""
         options, unset = self.options, dict[str, None]()
-        if not survey.first(options.label):
+        if not profile.first(options.label):
             unset["label_at"] = None
-        holders = [other for other in surveys if other.first(options.at)]
-        if holders and not words.says(options.at or "", rf"{words.EPISODE}|index|baseline"):
+        holders = [other for other in profiles if other.first(options.at)]
+        if holders and not words.matches(options.at or "", rf"{words.EPISODE}|index|baseline"):
             owner = min(
                 holders, key=lambda other: (not other.first(options.label), len(other.table))
             )
-            if survey is not owner:
+            if profile is not owner:
                 unset["at"] = None
         return options.model_copy(update=unset)
 
@@ -181,3 +181,6 @@ class Exports:
     def _unknown(self, option: str, name: str) -> HilumError:
         nearest = nearest_names(name, self._names())
         return HilumError(f"--{option} names {name!r}, which is in no source. {nearest}")
+
+
+Given = ExportPaths

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from hilum.assembly import words
-from hilum.assembly.fhir_files import Found, Json, read_resources
+from hilum.assembly.fhir_files import FhirResource, Json, read_resources
 from hilum.assembly.folders import Listing
-from hilum.assembly.ids import loosely
+from hilum.assembly.ids import loose_id
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.records import Entry, Fate, Kind, Record, Source, collect
+from hilum.assembly.records import Entry, Kind, RecordSet, SourceRecord, Status, collect
 from hilum.errors import HilumError
 from hilum.tables.cells import as_note
 from hilum.tables.headers import header_key
@@ -28,9 +28,9 @@ _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
 
 def read_fhir(
     listings: list[Listing], known: set[str], options: AssembleOptions, remarks: list[str]
-) -> list[Source]:
+) -> list[RecordSet]:
     """`known` holds the other sources' ids, which decide what identifies a Patient."""
-    reader = _Reader(options)
+    reader = _FhirReader(options)
     exports = [[reader.read(found) for found in read_resources(listing)] for listing in listings]
     system = reader.id_system(known)
     remarks.append(
@@ -39,7 +39,7 @@ def read_fhir(
     names = reader.test_names()
     sources = []
     for listing, records in zip(listings, exports, strict=True):
-        if all(record.fate == Fate.DAMAGED for record in records):
+        if all(record.status == Status.DAMAGED for record in records):
             raise HilumError(f"{listing.name} holds no FHIR resource. Give R4 in NDJSON or JSON.")
         for record in records:
             record.patient = reader.patient_id(record.patient, system)
@@ -48,36 +48,36 @@ def read_fhir(
             ]
             record.entries = [entry for entry in entries if not words.is_identifying(entry.test)]
             if len(record.entries) < len(entries):
-                record.fate = Fate.NOT_WANTED
+                record.status = Status.NOT_WANTED
         sources.append(collect(listing.name, "resource", records))
     return sources
 
 
-class _Reader:
+class _FhirReader:
     def __init__(self, options: AssembleOptions) -> None:
         self.label, self.at = (header_key(name or "") for name in (options.label, options.at))
         self.patients: dict[str, dict[str, str]] = {}
-        """By each way to refer to a Patient, its ids by system; "" is the resource's own."""
+        """By Patient reference, the ids by identifier system; "" is the resource's own."""
         self.spellings: dict[str, tuple[str, str]] = {}
         """By code, the time and the name of its earliest use."""
         self.seen: set[tuple[str, ...]] = set()
 
-    def read(self, found: Found) -> Record:
-        record = Record(found.place, fate=Fate.DAMAGED)
+    def read(self, found: FhirResource) -> SourceRecord:
+        record = SourceRecord(found.place, status=Status.DAMAGED)
         if found.resource is not None:
             record.detail = found.resource["resourceType"]
             try:
-                record.fate = self._fill(record, found.resource, found.url)
+                record.status = self._fill(record, found.resource, found.url)
             except _MALFORMED:
                 record.entries = []
         return record
 
-    def _fill(self, record: Record, resource: Json, url: str) -> Fate:
+    def _fill(self, record: SourceRecord, resource: Json, url: str) -> Status:
         kind = resource["resourceType"]
         record.patient = self._register(resource, url) if kind == "Patient" else _subject(resource)
         verified = _codes(resource.get("verificationStatus", {}))
         if {resource.get("status"), resource.get("docStatus"), *verified} & {*_WITHDRAWN}:
-            return Fate.WITHDRAWN
+            return Status.WITHDRAWN
         match kind:
             case "Patient":
                 entries = list(self._patient(resource))
@@ -86,30 +86,26 @@ class _Reader:
             case "Condition":
                 entries = self._condition(resource, refuted="refuted" in verified)
                 if not entries:
-                    return Fate.WITHDRAWN
+                    return Status.WITHDRAWN
             case "DiagnosticReport" | "DocumentReference":
                 entries, skipped = _note(resource)
                 if not entries:
-                    return Fate.NOT_FETCHED if skipped else Fate.NOT_WANTED
+                    return Status.NOT_FETCHED if skipped else Status.NOT_WANTED
             case "Encounter" if self.at == "encounter":
-                entries = [
-                    Entry(Kind.VALUE, kind, kind, resource.get("period", {}).get("start", ""))
-                ]
+                start = resource.get("period", {}).get("start", "")
+                entries = [Entry(Kind.VALUE, kind, kind, start)]
             case _:
-                return Fate.NOT_WANTED
-        if not all(
-            isinstance(text, str)
-            for e in entries
-            for text in (*e[1:3], e.time or "", e.unit, e.known)
-        ):
+                return Status.NOT_WANTED
+        texts = (text for e in entries for text in (e.test, e.text, e.time or "", e.unit, e.known))
+        if not all(isinstance(text, str) for text in texts):
             raise TypeError("a field that should be text is not")
         if resource.get("id"):
             identity = (kind, resource["id"], record.patient, repr(entries))
             if identity in self.seen:
-                return Fate.COPY
+                return Status.COPY
             self.seen.add(identity)
         record.entries = entries
-        return Fate.EMPTY
+        return Status.EMPTY
 
     def _register(self, patient: Json, url: str) -> str:
         ids = {
@@ -130,9 +126,8 @@ class _Reader:
             yield Entry(Kind.BIRTH, "age", time=patient["birthDate"])
         died = patient.get("deceasedDateTime") or patient.get("deceasedBoolean")
         if self.label == "deceased" and died is not None:
-            yield Entry(
-                Kind.OUTCOME, "deceased", "1" if died else "0", patient.get("deceasedDateTime", "")
-            )
+            time = patient.get("deceasedDateTime", "")
+            yield Entry(Kind.OUTCOME, "deceased", "1" if died else "0", time)
 
     def _observation(self, observation: Json) -> Iterator[Entry]:
         time, issued = _effective(observation), observation.get("issued", "")
@@ -143,17 +138,15 @@ class _Reader:
                 yield Entry(Kind.VALUE, test, text, time or issued, number, unit, issued)
 
     def _condition(self, condition: Json, refuted: bool) -> list[Entry]:
-        """It counts from when it was recorded: its onset is often filled in with hindsight."""
+        """Dated by when it was recorded, since its onset is often filled in afterwards."""
         onset = condition.get("onsetDateTime") or condition.get("onsetPeriod", {}).get("start", "")
         time, code = condition.get("recordedDate") or onset, condition["code"]
         text = "0" if refuted else "1"
         if self.label and self.label in map(header_key, [_name(code), *_codes(code)]):
             return [Entry(Kind.OUTCOME, _name(code), text, time)]
-        return (
-            []
-            if refuted
-            else [Entry(Kind.CONDITION, self._code(code, time), text, time, 1, known=onset)]
-        )
+        if refuted:
+            return []
+        return [Entry(Kind.CONDITION, self._code(code, time), text, time, 1, known=onset)]
 
     def _code(self, concept: Json, time: str) -> str:
         """A key for the test, which `test_names` turns into its name."""
@@ -168,7 +161,7 @@ class _Reader:
         return key
 
     def test_names(self) -> dict[str, str]:
-        """One name for each code. Of two codes with one name, the later also bears its code."""
+        """One name for each code. Of two codes with one name, the later gets its code appended."""
         names, taken = {}, set()
         for key, (_, name) in sorted(self.spellings.items(), key=lambda item: item[1]):
             names[key] = f"{name} [{key.partition('|')[2]}]" if header_key(name) in taken else name
@@ -176,11 +169,11 @@ class _Reader:
         return names
 
     def id_system(self, known: set[str]) -> str:
-        near = set(map(loosely, known))
+        near = set(map(loose_id, known))
         matched: dict[str, set[str]] = defaultdict(set)
         for ids in self.patients.values():
             for system, id_ in ids.items():
-                if loosely(id_) in near:
+                if loose_id(id_) in near:
                     matched[system].add(id_)
         counts = Counter({"": 0} | {system: len(ids) for system, ids in matched.items()})
         return counts.most_common(1)[0][0]
@@ -211,9 +204,8 @@ def _codes(concept: Json) -> list[str]:
 
 def _name(concept: Json) -> str:
     displays = (coding.get("display") for coding in concept.get("coding", []))
-    return " ".join(
-        next(filter(None, (concept.get("text"), *displays, *_codes(concept))), "").split()
-    )
+    name = next(filter(None, (concept.get("text"), *displays, *_codes(concept))), "")
+    return " ".join(name.split())
 
 
 def _effective(resource: Json) -> str:
@@ -246,10 +238,8 @@ def _note(resource: Json) -> tuple[list[Entry], bool]:
         content["attachment"] for content in resource.get("content", [])
     ]
     # Several attachments are one document in several formats.
-    texts = (
-        _attached_text(a)
-        for a in sorted(attachments, key=lambda a: "plain" not in a.get("contentType", ""))
-    )
+    plain_first = sorted(attachments, key=lambda a: "plain" not in a.get("contentType", ""))
+    texts = map(_attached_text, plain_first)
     body, conclusion = next(filter(None, texts), ""), resource.get("conclusion", "")
     coded = "; ".join(map(_name, resource.get("conclusionCode", [])))
     text = as_note(body if conclusion and conclusion in body else f"{body}\n{conclusion or coded}")
@@ -263,9 +253,7 @@ def _note(resource: Json) -> tuple[list[Entry], bool]:
 
 def _attached_text(attachment: Json) -> str:
     kind = attachment.get("contentType", "text/plain").lower()
-    if "data" not in attachment or not kind.startswith(
-        ("text/plain", "text/html", "text/markdown")
-    ):
+    if "data" not in attachment or not re.match("text/(plain|html|markdown)", kind):
         return ""
     charset = re.search(r"charset=\"?([\w-]+)", kind)
     text = base64.b64decode(attachment["data"]).decode(charset[1] if charset else "utf-8-sig")

@@ -13,15 +13,15 @@ Json = dict[str, Any]
 _DEEPEST_BUNDLE = 20
 
 
-class Found(NamedTuple):
+class FhirResource(NamedTuple):
     place: str
     resource: Json | None
     """None where the text is no resource."""
     url: str = ""
-    """What others in its bundle call it."""
+    """Its `fullUrl`, by which others in the bundle refer to it."""
 
 
-def read_resources(listing: Listing) -> Iterator[Found]:
+def read_resources(listing: Listing) -> Iterator[FhirResource]:
     for place in listing.places:
         path = listing.root / place
         try:
@@ -30,7 +30,7 @@ def read_resources(listing: Listing) -> Iterator[Found]:
             check_limit(place, len(data), MAX_BYTES, "bytes or more")
             text = data.decode(json.detect_encoding(data))
         except (OSError, EOFError, zlib.error, UnicodeError):
-            yield Found(place, None)
+            yield FhirResource(place, None)
             continue
         if (whole := _parse(text)) is not None:
             yield from _unpacked(place, whole)
@@ -39,7 +39,7 @@ def read_resources(listing: Listing) -> Iterator[Found]:
                 if line.strip():
                     yield from _unpacked(f"{place}:{number}", _parse(line))
         else:
-            yield Found(place, None)
+            yield FhirResource(place, None)
 
 
 def _parse(text: str) -> Any:
@@ -49,26 +49,26 @@ def _parse(text: str) -> Any:
         return None
 
 
-def _unpacked(place: str, value: Any, url: str = "", depth: int = 0) -> Iterator[Found]:
+def _unpacked(place: str, value: Any, url: str = "", depth: int = 0) -> Iterator[FhirResource]:
     if depth > _DEEPEST_BUNDLE:
-        yield Found(place, None)
+        yield FhirResource(place, None)
     elif isinstance(value, list):
         for number, item in enumerate(value, 1):
             yield from _unpacked(f"{place}#{number}", item, depth=depth + 1)
     elif not (isinstance(value, dict) and isinstance(value.get("resourceType"), str)):
-        yield Found(place, None)
+        yield FhirResource(place, None)
     elif value["resourceType"] == "Bundle":
         for number, entry in enumerate(_objects(value.get("entry")), 1):
             inner, inner_url = entry.get("resource"), str(entry.get("fullUrl", ""))
             yield from _unpacked(f"{place}#{number}", inner, inner_url, depth + 1)
     else:
-        yield Found(place, value, url)
+        yield FhirResource(place, value, url)
         for inner in _objects(value.get("contained")):
             if inner.get("resourceType") == "Observation":
                 # Its id means nothing outside its container, whose patient and times it shares.
                 shared = ("subject", "effectiveDateTime", "issued")
                 inherited = {key: value[key] for key in shared if key in value}
-                yield Found(f"{place}#{inner.get('id')}", inherited | inner | {"id": None})
+                yield FhirResource(f"{place}#{inner.get('id')}", inherited | inner | {"id": None})
 
 
 def _objects(items: Any) -> list[Json]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from hilum.errors import HilumError
 from hilum.tables.file_names import is_visible
 
-_LITTER = ("thumbs.db", "desktop.ini")
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def list_files(given: Path, option: str, skipped: Collection[Path]) -> Listing:
     while folders:
         folder, prefix = folders.pop()
         for entry in _entries(folder):
-            if entry.path in unwanted or entry.name.lower() in _LITTER:
+            if entry.path in unwanted or entry.name.lower() in _SYSTEM_FILES:
                 continue
             if entry.is_file():
                 places.append(prefix + entry.name)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_config_path
 
-from hilum.assembly.records import Coded
+from hilum.assembly.records import Categorical
 from hilum.errors import HilumError
 from hilum.tables.cells import Cells, as_text, distinct, tidy
 
@@ -27,14 +27,14 @@ def as_typed(cell: str) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
-def loosely(id_: str) -> str:
+def loose_id(id_: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", id_.casefold())
 
 
-def read_ids(cells: Cells, timed: bool) -> tuple[Coded, int]:
+def read_ids(cells: Cells, timed: bool) -> tuple[Categorical, int]:
     """Each row's id, and into how many rows one was filled down."""
     typed, codes = distinct(cells)
-    ids = Coded.of(map(as_id, typed)).take(codes)
+    ids = Categorical.of(map(as_id, typed)).take(codes)
     if "" not in ids.names:
         return ids, 0
     empty = ids.codes == ids.names.index("")
@@ -45,7 +45,7 @@ def read_ids(cells: Cells, timed: bool) -> tuple[Coded, int]:
 
 
 def _only_on_first_rows(codes: np.ndarray, rows: np.ndarray, empty: float, timed: bool) -> bool:
-    """An id that is merely lost is soon followed by the same id again."""
+    """Whether blanks mean "as above". After an accidental blank, the same id often resumes."""
     gaps = np.diff(rows) > 1
     resumed = (gaps & (codes[1:] == codes[:-1])).sum() > 0.1 * gaps.sum()
     each_once = len(np.unique(codes)) == len(codes)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from hilum.assembly.cases import Cases, make_cases
-from hilum.assembly.columns import Column, fill_columns, plan_columns
+from hilum.assembly.columns import OutputColumn, fill_columns, plan_columns
 from hilum.assembly.exports import Exports
-from hilum.assembly.ledger import account
+from hilum.assembly.ledger import count_statuses
 from hilum.assembly.outcomes import find_outcomes
-from hilum.assembly.recipe import Recipe
+from hilum.assembly.recipe import AssemblyRecipe
 from hilum.assembly.records import Kind
-from hilum.assembly.visible import Seen, visible_values
+from hilum.assembly.visible import VisibleValues, visible_values
 from hilum.errors import HilumError
 from hilum.tables.cells import quoted
 from hilum.tables.headers import header_key
@@ -24,16 +24,16 @@ PATIENT, STUDY, INDEX_TIME = "patient_id", "study_id", "index_time"
 
 
 @dataclass(frozen=True)
-class Joined:
+class JoinResult:
     cases: pd.DataFrame
     """With the real ids, and absolute paths."""
-    recipe: Recipe
+    recipe: AssemblyRecipe
     summary: dict[str, Any]
     links: dict[str, list[str]]
     """The folders of links that the table names, and the files of each."""
 
 
-def join(exports: Exports) -> Joined:
+def join(exports: Exports) -> JoinResult:
     options, sources = exports.options, exports.sources
     cases = make_cases(sources, options)
     _check_index(cases, exports)
@@ -47,18 +47,16 @@ def join(exports: Exports) -> Joined:
     tests = visible_values(sources, cases, options)
     label = _label_name(exports)
     reserved = filter(None, (PATIENT, STUDY, INDEX_TIME, label))
-    columns = (
-        list(exports.recipe.columns)
-        if exports.recipe
-        else plan_columns(tests, options.also, reserved)
-    )
+    saved = exports.recipe
+    columns = list(saved.columns) if saved else plan_columns(tests, options.also, reserved)
     check_shape("The case table", len(cases), len(columns))
-    cells = fill_columns(columns, tests, len(cases), planned=exports.recipe is None)
+    cells = fill_columns(columns, tests, len(cases), planned=saved is None)
 
     frame = _identities(cases) | {name: _plain(values) for name, values in cells.items()}
     if label:
         frame[label] = outcomes.labels
     table = pd.DataFrame(frame)[cases.kept].reset_index(drop=True)
+    keys = {header_key(column.test) for column in columns}
     summary = {
         "cases": len(table),
         "patients": table[PATIENT].nunique(),
@@ -71,21 +69,16 @@ def join(exports: Exports) -> Joined:
         "no index time": int((cases.times == NONE).sum()),
         "unchecked": _unchecked(columns, tests, exports),
         "empty": [c.name for c in columns if header_key(c.test) not in tests],
-        "new": _without_column(tests, columns) if exports.recipe else [],
+        "new": [visible.name() for key, visible in tests.items() if saved and key not in keys],
         "several units": _several_units(columns),
-        "sources": [account(source, cases) for source in sources],
+        "sources": [count_statuses(source, cases) for source in sources],
     }
-    recipe = Recipe(options=options, tables=tuple(exports.tables), columns=tuple(columns))
+    recipe = AssemblyRecipe(options=options, tables=tuple(exports.tables), columns=tuple(columns))
     images = {path for c in columns if c.holds == "image" for path in table[c.name]}
     links = {
         n: files for n, files in exports.links.items() if str(exports.series_folder / n) in images
     }
-    return Joined(table, recipe, summary, links)
-
-
-def _without_column(tests: dict[str, Seen], columns: list[Column]) -> list[str]:
-    planned = {header_key(column.test) for column in columns}
-    return [seen.name() for key, seen in tests.items() if key not in planned]
+    return JoinResult(table, recipe, summary, links)
 
 
 def _check_index(cases: Cases, exports: Exports) -> None:
@@ -108,7 +101,7 @@ def _check_index(cases: Cases, exports: Exports) -> None:
 
 
 def _label_name(exports: Exports) -> str | None:
-    """As its source spells it."""
+    """The label's name as its source spells it."""
     name = exports.options.label
     headers = (header for table in exports.tables for header in table.headers)
     return name and next((h for h in headers if header_key(h) == header_key(name)), name)
@@ -119,7 +112,7 @@ def _identities(cases: Cases) -> dict[str, Any]:
     if cases.studies.any():
         columns[STUDY] = cases.studies
     if (cases.times != NONE).any():
-        columns[INDEX_TIME] = cases.clock.written(cases.times, cases.offsets)
+        columns[INDEX_TIME] = cases.axis.written(cases.times, cases.offsets)
     return columns
 
 
@@ -132,13 +125,15 @@ def _plain(values: np.ndarray) -> Any:
     return pd.array(values, "Int64") if whole else values
 
 
-def _unchecked(columns: list[Column], tests: dict[str, Seen], exports: Exports) -> list[str]:
-    keys = {key for key, seen in tests.items() if seen.is_unchecked()}
+def _unchecked(
+    columns: list[OutputColumn], tests: dict[str, VisibleValues], exports: Exports
+) -> list[str]:
+    keys = {key for key, visible in tests.items() if visible.is_unchecked()}
     keys |= set(map(header_key, exports.repeated))
     return [column.name for column in columns if header_key(column.test) in keys]
 
 
-def _several_units(columns: list[Column]) -> dict[str, dict[str, str]]:
+def _several_units(columns: list[OutputColumn]) -> dict[str, dict[str, str]]:
     units: dict[str, dict[str, str]] = {}
     for column in columns:
         if column.statistic == "latest":

@@ -1,13 +1,13 @@
-"""The shape of a table, and which of its columns say who, when and what."""
+"""The shape of a table, and which columns hold the patient, time, test and value."""
 
 import re
 from collections.abc import Collection, Iterable
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from hilum.assembly import words
-from hilum.assembly.ids import as_id, loosely, read_ids
+from hilum.assembly.ids import as_id, loose_id, read_ids
 from hilum.assembly.options import AssembleOptions, Shape
 from hilum.cohort import headers
 from hilum.cohort.guess import glance_at, most, sample_of
@@ -27,8 +27,8 @@ _NAME = re.compile(
 _ELAPSED = r"^(day|days|hour|hours|visit|time ?point|week)$|\b(offset|since|after)\b|第.天"
 
 
-class Layout(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Layout(BaseModel, extra="forbid", frozen=True):
+    """A table's shape, and the header of the column in each role."""
 
     shape: Shape
     patient: str
@@ -46,8 +46,8 @@ class Layout(BaseModel):
         return f"{_SHAPES[self.shape]}; {roles}"
 
 
-class Survey:
-    """A glance at each column of a table."""
+class TableProfile:
+    """A sample of each column of a table, and which columns hold dates or times of day."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -77,37 +77,39 @@ class Survey:
         if most(glance, looks_like_date):
             return True
         if self.holds_numbers(header) and not (
-            words.says(header, words.TIME_WORDS) and most(glance, lambda cell: len(cell) > 4)
+            words.matches(header, words.TIME_WORDS) and most(glance, lambda cell: len(cell) > 4)
         ):
             return False
         readings = (parse_timestamps(from_texts(glance), order) for order in (True, False))
         return any((times.local != NONE).mean() > 0.5 for times in readings)
 
 
-def infer_layout(survey: Survey, options: AssembleOptions, shape: str, known: set[str]) -> Layout:
+def infer_layout(
+    profile: TableProfile, options: AssembleOptions, shape: str, known: set[str]
+) -> Layout:
     """`known` holds the ids of the sources that were read before."""
-    table = survey.table
-    patient = survey.first(*options.patient) or _patient_column(survey, known)
-    named = words.is_identifying(patient) or most(survey.samples[patient], _NAME.fullmatch)
+    table = profile.table
+    patient = profile.first(*options.patient) or _patient_column(profile, known)
+    named = words.is_identifying(patient) or most(profile.samples[patient], _NAME.fullmatch)
     if named and not options.pseudonymise:
         raise HilumError(
             f"{table.name} tells patients apart by {patient!r}, and names are never written. "
             "Name a column of ids with --patient, or give --pseudonymise."
         )
-    ids, _ = read_ids(table.columns[patient], timed=bool(survey.dates))
+    ids, _ = read_ids(table.columns[patient], timed=bool(profile.dates))
     stated = np.array([bool(name) for name in ids.names])[ids.codes]
     repeats = np.bincount(ids.codes[stated], minlength=1).max() > 1
-    taken = {patient, *survey.dates, *survey.named([options.label, *options.ignore])}
+    taken = {patient, *profile.dates, *profile.named([options.label, *options.ignore])}
     free = [header for header in table.columns if header not in taken]
-    long = _long_columns(survey, options, free, ids.codes) if shape in ("auto", "long") else {}
+    long = _long_columns(profile, options, free, ids.codes) if shape in ("auto", "long") else {}
     if shape == "long" and not long:
         raise HilumError(f"{table.name}: name the columns of a long table with --test and --value.")
     if shape == "patient":
         return Layout(shape="patient", patient=patient)
 
-    time, reported = _time_columns(survey, options, long=bool(long), repeats=bool(repeats))
+    time, reported = _time_columns(profile, options, long=bool(long), repeats=bool(repeats))
     if time is None and (
-        shape == "wide" or ((repeats or long) and _has_other_time(survey, options))
+        shape == "wide" or ((repeats or long) and _has_other_time(profile, options))
     ):
         raise HilumError(
             f"{table.name} has rows from several times, and no column of dates to check them "
@@ -118,16 +120,16 @@ def infer_layout(survey: Survey, options: AssembleOptions, shape: str, known: se
     return Layout(shape=found, patient=patient, time=time, reported=reported, **long)
 
 
-def _patient_column(survey: Survey, known: set[str]) -> str:
+def _patient_column(profile: TableProfile, known: set[str]) -> str:
     """The column that shares ids with the other sources, or else the likeliest header."""
-    table, near = survey.table, set(map(loosely, known))
+    table, near = profile.table, set(map(loose_id, known))
     names = {header for header in table.columns if words.is_identifying(header)}
     ranks = {h: rank for h in table.columns if (rank := headers.patient_rank(h)) is not None}
     likely = sorted(ranks.keys() - names, key=lambda header: (ranks[header], header))
 
     def shared(header: str) -> float:
-        ids = [as_id(cell) for cell in survey.samples[header]]
-        return float(np.mean([loosely(id_) in near for id_ in ids] or 0))
+        ids = [as_id(cell) for cell in profile.samples[header]]
+        return float(np.mean([loose_id(id_) in near for id_ in ids] or 0))
 
     sure = [header for header in likely if ranks[header] < headers.VAGUE_RANK]
     if matching := [header for header in sure or likely if shared(header)]:
@@ -136,7 +138,7 @@ def _patient_column(survey: Survey, known: set[str]) -> str:
         return found
     for place, header in enumerate(table.columns):
         id_like = place == 0 or headers.reason_to_ignore(header) == headers.AN_ID
-        if (id_like or not survey.holds_numbers(header)) and shared(header) > 0.5:
+        if (id_like or not profile.holds_numbers(header)) and shared(header) > 0.5:
             return header
     if ranks:
         return next(iter(ranks))
@@ -147,24 +149,26 @@ def _patient_column(survey: Survey, known: set[str]) -> str:
 
 
 def _long_columns(
-    survey: Survey, options: AssembleOptions, free: list[str], patients: np.ndarray
+    profile: TableProfile, options: AssembleOptions, free: list[str], patients: np.ndarray
 ) -> dict[str, str | None]:
-    test = survey.first(*options.test) or words.best(free, words.TESTS)
-    value = survey.first(*options.value) or words.best(
+    test = profile.first(*options.test) or words.best_match(free, words.TESTS)
+    value = profile.first(*options.value) or words.best_match(
         (header for header in free if header != test), words.VALUES
     )
-    unit = survey.first(*options.unit) or words.best(free, words.UNITS)
+    unit = profile.first(*options.unit) or words.best_match(free, words.UNITS)
     rest = [h for h in free if h not in (test, value, unit) and not words.is_about_patient(h)]
-    numeric = [h for h in rest if survey.holds_numbers(h) and not headers.reason_to_ignore(h)]
+    numeric = [h for h in rest if profile.holds_numbers(h) and not headers.reason_to_ignore(h)]
     if value is None and len(numeric) == 1 and (test or unit):
         value = numeric[0]
     if test is None and value:
-        worded = [h for h in rest if not survey.holds_numbers(h) and h not in survey.clocks]
-        vague = words.best(rest, words.VAGUE_TESTS)
-        candidates = [vague] if vague else worded[:1] if unit or len(rest) == 1 else []
+        textual = [h for h in rest if not profile.holds_numbers(h) and h not in profile.clocks]
+        vague = words.best_match(rest, words.VAGUE_TESTS)
+        candidates = [vague] if vague else textual[:1] if unit or len(rest) == 1 else []
         # A "name" that never changes within a patient is the patient's.
         sure = [h for h in candidates if unit and h == vague and not words.is_identifying(h)]
-        test = next((h for h in candidates if h in sure or varies(survey.table, h, patients)), None)
+        test = next(
+            (h for h in candidates if h in sure or varies(profile.table, h, patients)), None
+        )
     return {"test": test, "value": value, "unit": unit} if test and value else {}
 
 
@@ -179,66 +183,71 @@ def varies(table: Table, header: str, patients: np.ndarray) -> bool:
 
 
 def _time_columns(
-    survey: Survey, options: AssembleOptions, long: bool, repeats: bool
+    profile: TableProfile, options: AssembleOptions, long: bool, repeats: bool
 ) -> tuple[str | None, str | None]:
     """The columns that say when a row is from, and when it was reported."""
-    at, label_at = survey.first(options.at), survey.first(options.label_at)
-    others = [h for h in survey.table.columns if h not in survey.dates + survey.clocks]
+    at, label_at = profile.first(options.at), profile.first(options.label_at)
+    others = [h for h in profile.table.columns if h not in profile.dates + profile.clocks]
     dates = [
         header
-        for header in survey.dates
-        if header not in survey.named(options.ignore)
-        and not words.says(header, f"{words.BIRTH}|{words.CLERICAL}")
+        for header in profile.dates
+        if header not in profile.named(options.ignore)
+        and not words.matches(header, f"{words.BIRTH}|{words.CLERICAL}")
     ]
     usual = [
         header
         for header in dates
-        if not words.says(header, f"{words.EPISODE}|{words.AFTER_THE_FACT}")
+        if not words.matches(header, f"{words.EPISODE}|{words.AFTER_THE_FACT}")
         and (long or (header != at and (repeats or header != label_at)))
-        and (long or repeats or not survey.companion(header, others, words.TIME_WORDS))
+        and (long or repeats or not profile.companion(header, others, words.TIME_WORDS))
     ]
 
     def lateness(header: str) -> list[bool]:
         kinds = (words.ORDERED, words.REPORTED)
         named = header in (at, label_at)
-        return [named, *(words.says(header, k) for k in kinds), not words.says(header, words.TAKEN)]
+        return [
+            named,
+            *(words.matches(header, k) for k in kinds),
+            not words.matches(header, words.TAKEN),
+        ]
 
-    time = survey.first(*options.time) or min(usual, key=lateness, default=None)
+    time = profile.first(*options.time) or min(usual, key=lateness, default=None)
     if time is None and at is None and (repeats or long):
         fallback = [header for header in dates if long or header != label_at]
-        time = min(fallback, key=lambda h: words.says(h, words.AFTER_THE_FACT), default=None)
-    later = (h for h in usual if h not in (time, at, label_at) and words.says(h, words.REPORTED))
-    return time, None if survey.first(*options.time) else next(later, None)
+        time = min(fallback, key=lambda h: words.matches(h, words.AFTER_THE_FACT), default=None)
+    later = (h for h in usual if h not in (time, at, label_at) and words.matches(h, words.REPORTED))
+    return time, None if profile.first(*options.time) else next(later, None)
 
 
-def _has_other_time(survey: Survey, options: AssembleOptions) -> bool:
-    """Such as days since admission, or dates in a form that cannot be read."""
-    skipped = {*survey.dates, *survey.named([options.at, options.label_at, *options.ignore])}
+def _has_other_time(profile: TableProfile, options: AssembleOptions) -> bool:
+    """Whether a column holds times that are not dates, such as days since admission."""
+    skipped = {*profile.dates, *profile.named([options.at, options.label_at, *options.ignore])}
     return any(
-        words.says(header, _ELAPSED)
+        words.matches(header, _ELAPSED)
         or words.is_bare_time(header)
-        or (words.says(header, r"(date|time)$|日期|时间") and not survey.holds_numbers(header))
-        for header, sample in survey.samples.items()
+        or (words.matches(header, r"(date|time)$|日期|时间") and not profile.holds_numbers(header))
+        for header, sample in profile.samples.items()
         if sample and header not in skipped
     )
 
 
-def _looks_long(survey: Survey) -> bool:
+def _looks_long(profile: TableProfile) -> bool:
     beside_values = words.TESTS + words.VAGUE_TESTS + words.UNITS
     return bool(
-        words.best(survey.samples, words.VALUES) and words.best(survey.samples, beside_values)
+        words.best_match(profile.samples, words.VALUES)
+        and words.best_match(profile.samples, beside_values)
     )
 
 
-def likely_label(surveys: list[Survey], options: AssembleOptions) -> str | None:
-    """Without --label, the column that is plainly an outcome."""
+def likely_label(profiles: list[TableProfile], options: AssembleOptions) -> str | None:
+    """Without --label, the column whose header clearly names an outcome."""
     candidates = [
         header
-        for survey in surveys
-        if not _looks_long(survey)
-        for header, sample in survey.samples.items()
-        if header not in survey.dates + survey.named([*options.keep, *options.ignore])
+        for profile in profiles
+        if not _looks_long(profile)
+        for header, sample in profile.samples.items()
+        if header not in profile.dates + profile.named([*options.keep, *options.ignore])
         and 0 < len(set(sample)) <= 20
-        and not words.says(header, r"\b(days|los|stay|time|date|cause)\b|原因|天数|时间")
+        and not words.matches(header, r"\b(days|los|stay|time|date|cause)\b|原因|天数|时间")
     ]
-    return words.best(candidates, words.OUTCOMES)
+    return words.best_match(candidates, words.OUTCOMES)

@@ -1,4 +1,4 @@
-"""What became of every record: counted for each source, and listed one by one."""
+"""The status of every record: counts for each source, and the file that lists them all."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from hilum.assembly.cases import Cases
-from hilum.assembly.records import STATUSES, Fate, Source, storable
+from hilum.assembly.records import STATUS_GROUPS, RecordSet, Status, valid_utf8
 from hilum.tables.cells import counted, quoted
 from hilum.tables.formulas import escape
 
@@ -20,28 +20,31 @@ _BATCH = 1 << 18
 _NEAR_MISSES_SHOWN = 10
 
 
-def account(source: Source, cases: Cases) -> dict[str, Any]:
-    fates = source.fates()
-    counts = np.bincount(fates, minlength=len(Fate))
-    missed = np.unique(source.patients.codes[fates == Fate.NEAR_MISS])
+def count_statuses(source: RecordSet, cases: Cases) -> dict[str, Any]:
+    statuses = source.statuses()
+    counts = np.bincount(statuses, minlength=len(Status))
+    missed = np.unique(source.patients.codes[statuses == Status.NEAR_MISS])
     ids = [source.patients.names[code] for code in missed]
     return {
         "source": source.name,
         "record": source.noun,
-        "records": len(fates),
-        **{s: sum(int(counts[fate]) for fate in Fate if fate.status == s) for s in STATUSES},
+        "records": len(statuses),
+        **{
+            s: sum(int(counts[status]) for status in Status if status.group == s)
+            for s in STATUS_GROUPS
+        },
         "reasons": [
-            {"status": fate.status, "reason": fate.reason, "records": int(counts[fate])}
-            for fate in Fate
-            if counts[fate] and fate.reason
+            {"status": status.group, "reason": status.reason, "records": int(counts[status])}
+            for status in Status
+            if counts[status] and status.reason
         ],
-        "used in part": int((fates[list(source.unread)] == Fate.USED).sum()),
+        "used in part": int((statuses[list(source.unread)] == Status.USED).sum()),
         "near misses": {id_: cases.near_miss(id_) for id_ in ids},
     }
 
 
 def describe(counts: dict[str, Any]) -> Iterator[str]:
-    statuses = ", ".join(f"{counts[status]:,} {status}" for status in STATUSES)
+    statuses = ", ".join(f"{counts[status]:,} {status}" for status in STATUS_GROUPS)
     yield f"{counts['source']}: {counted(counts['records'], counts['record'])}: {statuses}"
     for part in counts["reasons"]:
         yield f"  {part['records']:,} {part['status']}: {part['reason']}"
@@ -56,37 +59,37 @@ def describe(counts: dict[str, Any]) -> Iterator[str]:
         yield f"  Not joined: {'; '.join(shown)}{f'; and {more:,} more' if more > 0 else ''}"
 
 
-def listed(sources: list[Source], with_ids: bool) -> Iterator[pa.RecordBatch]:
+def record_batches(sources: list[RecordSet], with_ids: bool) -> Iterator[pa.RecordBatch]:
     """A row for each record. It holds no values."""
     for source in sources:
-        fates = source.fates()
+        statuses = source.statuses()
         ids = _texts(name if with_ids else "" for name in source.patients.names)
         details = source.details | {
             record: f"cannot be read: {tests}" for record, tests in source.unread.items()
         }
-        detail_codes = np.zeros(len(fates), np.int32)
+        detail_codes = np.zeros(len(statuses), np.int32)
         detail_codes[list(details)] = np.arange(len(details)) + 1
         places = source.places
         if pa.types.is_string(places.type):
             places = _texts(places.to_pylist())
         columns = [
-            (_texts([source.name]), np.zeros(len(fates), np.int8)),
+            (_texts([source.name]), np.zeros(len(statuses), np.int8)),
             (ids, source.patients.codes),
-            (_texts(fate.status for fate in Fate), fates),
-            (_texts(fate.reason for fate in Fate), fates),
+            (_texts(status.group for status in Status), statuses),
+            (_texts(status.reason for status in Status), statuses),
             (_texts(["", *details.values()]), detail_codes),
         ]
-        for start in range(0, len(fates), _BATCH):
+        for start in range(0, len(statuses), _BATCH):
             name, *rest = (texts.take(codes[start : start + _BATCH]) for texts, codes in columns)
             records = places[start : start + _BATCH].cast(pa.string())
             yield pa.record_batch([name, records, *rest], _SCHEMA)
 
 
 def _texts(texts: Any) -> pa.Array:
-    return pa.array([escape(storable(text)) or None for text in texts], pa.string())
+    return pa.array([escape(valid_utf8(text)) or None for text in texts], pa.string())
 
 
-def write_ledger(sources: list[Source], with_ids: bool, path: Path) -> None:
+def write_ledger(sources: list[RecordSet], with_ids: bool, path: Path) -> None:
     with path.open("wb") as file, csv.CSVWriter(file, _SCHEMA) as writer:
-        for batch in listed(sources, with_ids):
+        for batch in record_batches(sources, with_ids):
             writer.write_batch(batch)

@@ -8,20 +8,22 @@ from pathlib import Path, PurePosixPath
 
 from hilum.assembly import words
 from hilum.assembly.folders import Listing
-from hilum.assembly.ids import loosely
+from hilum.assembly.ids import loose_id
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.records import Entry, Fate, Kind, Record, Source, collect
+from hilum.assembly.records import Entry, Kind, RecordSet, SourceRecord, Status, collect
 from hilum.cohort.paths import NOTE_SUFFIXES
 from hilum.errors import HilumError
 from hilum.imaging.formats import IMAGE_SUFFIXES
 from hilum.tables.cells import as_note
+from hilum.tables.date_formats import MONTHS
 from hilum.tables.decoding import decode
 from hilum.tables.limits import MAX_NOTE_BYTES, check_limit
 
 _IN_NAME = re.compile(
-    r"(?<!\d)(?P<day>(?:19|20)\d\d(?:[-_./年]\d\d?[-_./月]\d\d?日?|[01]\d[0-3]\d)"
-    r"|\d\d?[-_.]\d\d?[-_.](?:19|20)\d\d"
-    r"|\d\d?[-_ ]?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-_ ]?(?:19|20)\d\d)"
+    r"(?<!\d)(?P<day>(?:19|2[0-2])\d\d[-_./年]\d\d?[-_./月]\d\d?日?"
+    r"|(?:19|20)\d\d[01]\d[0-3]\d"  # Eight digits from 21 on are more likely an id.
+    r"|\d\d?[-_.]\d\d?[-_.](?:19|2[0-2])\d\d"
+    rf"|\d\d?[-_ ]?(?:{'|'.join(MONTHS)})[a-z]*[-_ ]?(?:19|2[0-2])\d\d)"
     r"(?:[-_t /]?(?P<hour>[01]\d|2[0-3])[-_:.h时]?(?P<minute>[0-5]\d)分?"
     r"(?:[-_:.]?(?P<second>[0-5]\d))?(?P<zone>z|\+\d\d:?\d\d|-[01]\d:?[03]0)?)?(?!\d)",
     re.IGNORECASE,
@@ -35,42 +37,42 @@ _DATE_LINE = re.compile(
 )
 _HEAD_LINES = 6
 _PICTURE_VISITS = -(2**40)
-"""Pictures count down from here, apart from the numbers of studies."""
+"""Pictures' visit numbers count down from here, so that they never equal a study's."""
 
 
 def _patients_and_times(places: list[str], known: set[str]) -> list[tuple[str, str]]:
-    """Patients are named by files, or by the folders at one depth: whichever name more of them."""
-    near = set(map(loosely, known))
+    """Ids come from file names or from one level of folders, whichever gives more patients."""
+    near = set(map(loose_id, known))
 
     @cache
     def patient_in(name: str) -> str:
         if name in known:
             return name
-        bare = _IN_NAME.sub("/", name).strip("-_. /") or (name if loosely(name) in near else "")
-        pieces = [piece for part in bare.split("/") for piece in _pieces(part.strip("-_. "))]
+        bare = _IN_NAME.sub("/", name).strip("-_. /") or (name if loose_id(name) in near else "")
+        pieces = [piece for part in bare.split("/") for piece in _candidate_ids(part.strip("-_. "))]
         exact = (piece for piece in pieces if piece in known)
-        close = (piece for piece in pieces if loosely(piece) in near)
+        close = (piece for piece in pieces if loose_id(piece) in near)
         return next(chain(exact, close, pieces))
 
-    def worth(level: int) -> tuple[int, int]:
+    def score(level: int) -> tuple[int, int]:
         ids = {row[level] for row in rows if level == -1 or level < len(row) - 1} - {""}
-        return sum(loosely(id_) in near for id_ in ids), len(ids)
+        return sum(loose_id(id_) in near for id_ in ids), len(ids)
 
     paths = [PurePosixPath(place.removesuffix(".gz")).with_suffix("") for place in places]
     rows = [[patient_in(part) for part in path.parts] for path in paths]
-    level = max([*range(max(map(len, rows)) - 1), -1], key=worth)
+    level = max([*range(max(map(len, rows)) - 1), -1], key=score)
     found = []
     for path, row in zip(paths, rows, strict=True):
         patient = row[min(level, len(row) - 1)]
-        if level == -1 and loosely(patient) not in near:
+        if level == -1 and loose_id(patient) not in near:
             patient = next((id_ for id_ in row if id_ in known), patient)
         dates = [date for date in _IN_NAME.finditer(str(path)) if date[0] != patient]
         found.append((patient, _time(dates[-1]) if dates else ""))
     return found
 
 
-def _pieces(name: str) -> Iterator[str]:
-    """The name, its beginnings from the longest, then later words that are not mere counters."""
+def _candidate_ids(name: str) -> Iterator[str]:
+    """Candidate ids: the name, its prefixes from the longest, then the word after a prefix."""
     yield name
     yield from (name[: cut.start()] for cut in reversed(list(re.finditer(r"[-_. (]+", name))))
     first, *later = re.split(r"[_ ]+", name)
@@ -88,13 +90,13 @@ def _time(date: re.Match[str]) -> str:
 
 def read_pictures(
     listing: Listing, known: set[str], options: AssembleOptions, with_studies: set[str], first: int
-) -> Source:
+) -> RecordSet:
     """Without --at, each is a case, numbered from `first`, unless its patient has studies."""
     records = []
     named = _patients_and_times(listing.places, known)
     files = zip(listing.places, listing.paths(), named, strict=True)
     for number, (place, path, (patient, time)) in enumerate(files, first):
-        record = Record(place, patient, fate=Fate.DAMAGED)
+        record = SourceRecord(place, patient, status=Status.DAMAGED)
         records.append(record)
         if not place.lower().endswith(IMAGE_SUFFIXES):
             record.detail = "not named as a picture"
@@ -111,28 +113,28 @@ def read_pictures(
 
 def read_notes(
     listing: Listing, known: set[str], options: AssembleOptions, remarks: list[str]
-) -> Source:
+) -> RecordSet:
     records, notices = [], list[str]()
     named = _patients_and_times(listing.places, known)
     for place, (patient, time) in zip(listing.places, named, strict=True):
-        record = Record(place, patient)
+        record = SourceRecord(place, patient)
         records.append(record)
         try:
             text = _read_note(listing.root / place, options.encoding, notices)
         except (HilumError, OSError) as error:
-            record.fate, record.detail = (
-                Fate.DAMAGED,
-                getattr(error, "strerror", None) or str(error),
-            )
+            record.status = Status.DAMAGED
+            record.detail = getattr(error, "strerror", None) or str(error)
             continue
         head = text.split("\n", _HEAD_LINES)[:_HEAD_LINES]
-        time = _finer(time, _time_in_text("\n".join(head)))
-        if not time and words.says(f"{place} {head[0][:40]}", words.AFTER_THE_FACT):
-            record.fate, record.detail = Fate.NOT_WANTED, "undated, and likely from after the fact"
+        time = _more_precise(time, _time_in_text("\n".join(head)))
+        if not time and words.matches(f"{place} {head[0][:40]}", words.AFTER_THE_FACT):
+            record.status, record.detail = (
+                Status.NOT_WANTED,
+                "undated, and likely from after the fact",
+            )
         elif text:
-            record.entries = [
-                Entry(Kind.NOTE, "notes" if time else "undated_notes", text, time or None)
-            ]
+            test = "notes" if time else "undated_notes"
+            record.entries = [Entry(Kind.NOTE, test, text, time or None)]
     remarks += notices[:1]
     return collect(listing.name, "file", records, options.day_first)
 
@@ -147,8 +149,8 @@ def _read_note(path: Path, encoding: str | None, notices: list[str]) -> str:
     return as_note(text)
 
 
-def _finer(named: str, written: str) -> str:
-    """The name's time, unless the text gives the hour of that very day."""
+def _more_precise(named: str, written: str) -> str:
+    """The name's time, unless the text gives the hour of the same day."""
     return written if not named or written.startswith((f"{named} ", f"{named}T")) else named
 
 

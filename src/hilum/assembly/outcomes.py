@@ -1,4 +1,4 @@
-"""Each case's label, which alone may come from after its index time."""
+"""Each case's label: the only value that may come from after its index time."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ import pandas as pd
 from hilum.assembly.cases import Cases
 from hilum.assembly.ids import as_typed
 from hilum.assembly.options import AssembleOptions, microseconds
-from hilum.assembly.records import Fate, Kind, Source, Values
+from hilum.assembly.records import Kind, RecordSet, Status, Values
 from hilum.errors import HilumError
 from hilum.tables.cells import fold, mapped
 from hilum.tables.timestamps import NONE
@@ -26,7 +26,7 @@ class Outcomes:
     """How many cases have outcomes that disagree."""
 
 
-def find_outcomes(sources: list[Source], cases: Cases, options: AssembleOptions) -> Outcomes:
+def find_outcomes(sources: list[RecordSet], cases: Cases, options: AssembleOptions) -> Outcomes:
     """The first outcome at or after the index time. An earlier one belongs to an earlier stay."""
     stated = [(s, values) for s in sources for values in s.values if values.kind == Kind.OUTCOME]
     labels, came_first = np.full(len(cases), "", object), np.zeros(len(cases), bool)
@@ -53,33 +53,30 @@ def find_outcomes(sources: list[Source], cases: Cases, options: AssembleOptions)
     agreed = chosen[chosen["kinds"] == 1]
     labels[agreed.index] = agreed["label"]
 
-    fates = np.select(
-        [
-            delay < 0,
-            delay > horizon,
-            came_first[case],
-            labels[case] != "",
-            np.isin(case, chosen.index),
-        ],
-        [Fate.OUTCOME_FIRST, Fate.BEYOND_HORIZON, Fate.CASE_LEFT_OUT, Fate.USED, Fate.CONFLICT],
-        Fate.NO_TIME,
-    )
+    rules = {
+        Status.OUTCOME_FIRST: delay < 0,
+        Status.BEYOND_HORIZON: delay > horizon,
+        Status.CASE_LEFT_OUT: came_first[case],
+        Status.USED: labels[case] != "",
+        Status.CONFLICT: np.isin(case, chosen.index),
+    }
+    statuses = np.select(list(rules.values()), list(rules), Status.NO_TIME)
     part = rows.index.get_level_values(0)
     for number, (source, values) in enumerate(stated):
         own = part == number
-        source.mark(rows["record"].to_numpy()[own], fates[own], values.incidental)
+        source.mark(rows["record"].to_numpy()[own], statuses[own], values.incidental)
     untimed = int(((labels != "") & ~of_case(timed)).sum())
     return Outcomes(labels, came_first, untimed, len(chosen) - len(agreed))
 
 
-def _paired(source: Source, values: Values, cases: Cases) -> pd.DataFrame:
+def _paired(source: RecordSet, values: Values, cases: Cases) -> pd.DataFrame:
     owners = cases.owners(source, values)
     pairs = cases.of_patients(owners, values.visits)
     times = np.full(len(owners), NONE)
     if values.stamps is not None:
         times = cases.on_axis(values.stamps, owners, source.name)
         unread = (times == NONE) & ~values.stamps.blank
-        source.mark(values.records[unread], Fate.NO_TIME, values.incidental)
+        source.mark(values.records[unread], Status.NO_TIME, values.incidental)
         pairs = pairs.where(~unread[pairs.values])
     return pd.DataFrame(
         {

@@ -3,34 +3,34 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
-from hilum.assembly.columns import Column
-from hilum.assembly.layout import Layout, Survey
+from hilum.assembly.columns import OutputColumn
+from hilum.assembly.layout import Layout, TableProfile
 from hilum.assembly.options import AssembleOptions
 from hilum.errors import HilumError, first_fault
 
 
-class KnownTable(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class SavedTable(BaseModel, extra="forbid", frozen=True):
+    """The headers and layout of a table that was joined."""
 
     headers: tuple[str, ...]
     layout: Layout
 
-    def likeness(self, survey: Survey) -> float:
-        """The share of headers in common; 0 if the layout does not fit, or a date is new."""
-        own, other = set(self.headers), set(survey.table.columns)
-        fits = other >= set(self.layout.columns().values()) and own >= set(survey.dates)
+    def similarity(self, profile: TableProfile) -> float:
+        """The Jaccard index of the headers; 0 if the layout does not fit, or a date is new."""
+        own, other = set(self.headers), set(profile.table.columns)
+        fits = other >= set(self.layout.columns().values()) and own >= set(profile.dates)
         return len(own & other) / len(own | other) if fits else 0
 
 
-class Recipe(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class AssemblyRecipe(BaseModel, extra="forbid", frozen=True):
+    """The contents of a .recipe.json file."""
 
     format: Literal[1] = 1
     options: AssembleOptions
-    tables: tuple[KnownTable, ...]
-    columns: tuple[Column, ...]
+    tables: tuple[SavedTable, ...]
+    columns: tuple[OutputColumn, ...]
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -45,6 +45,9 @@ class Recipe(BaseModel):
             "assemble wrote beside its table."
         )
 
-    def layout_for(self, survey: Survey) -> Layout | None:
-        likest = max(self.tables, key=lambda known: known.likeness(survey), default=None)
-        return likest.layout if likest and likest.likeness(survey) > 0.5 else None
+    def layout_for(self, profile: TableProfile) -> Layout | None:
+        closest = max(self.tables, key=lambda known: known.similarity(profile), default=None)
+        return closest.layout if closest and closest.similarity(profile) > 0.5 else None
+
+
+Recipe = AssemblyRecipe

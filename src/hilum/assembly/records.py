@@ -1,4 +1,4 @@
-"""What every source is read into: records, the values that they hold, and what became of each."""
+"""What every source is read into: records, their values, and each record's status."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,19 +19,19 @@ from hilum.tables.timestamps import (
     parse_timestamps,
 )
 
-STATUSES = ("used", "too late", "too early", "unmatched", "unreadable", "left out")
+STATUS_GROUPS = ("used", "too late", "too early", "unmatched", "unreadable", "left out")
 
 
-class Fate(IntEnum):
-    """A record with several values has the first of their fates in this order."""
+class Status(IntEnum):
+    """A record with several values has whichever of their statuses is listed first."""
 
-    status: str
+    group: str
     reason: str
 
-    def __new__(cls, status: str, reason: str) -> "Fate":
-        fate = int.__new__(cls, len(cls.__members__))
-        fate._value_, fate.status, fate.reason = len(cls.__members__), status, reason
-        return fate
+    def __new__(cls, group: str, reason: str) -> "Status":
+        status = int.__new__(cls, len(cls.__members__))
+        status._value_, status.group, status.reason = len(cls.__members__), group, reason
+        return status
 
     USED = "used", ""
     NO_NUMBER = "unreadable", "no number"
@@ -60,21 +60,21 @@ class Fate(IntEnum):
 
 class Kind(Enum):
     VALUE = auto()
-    """A number or a word, of which the latest stands."""
+    """A number or a word, of which the latest is used."""
     NOTE = auto()
     IMAGE = auto()
     FACT = auto()
     """A word that is never read as a number, such as a site."""
     BIRTH = auto()
-    """The stamps are dates of birth, from which ages are worked out."""
+    """The timestamps are dates of birth, from which ages are worked out."""
     CONDITION = auto()
     OUTCOME = auto()
     INDEX = auto()
-    """The stamps are index times, each of which makes a case."""
+    """The timestamps are index times, each of which makes a case."""
 
 
-class Coded(NamedTuple):
-    """A column of few different texts."""
+class Categorical(NamedTuple):
+    """A dictionary-encoded column of text."""
 
     names: list[str]
     codes: np.ndarray
@@ -96,19 +96,19 @@ class Values:
     kind: Kind
     records: np.ndarray
     """Each value's record, as a position in its source."""
-    tests: Coded
+    tests: Categorical
     texts: Cells
     numbers: np.ndarray
     """NaN where the text is no number, and infinite where it could be either of two."""
-    units: Coded
+    units: Categorical
     stamps: Timestamps | None = None
     """When each is from; None if they are undated."""
     known: Timestamps | None = None
-    """When each was reported, if that is stated apart."""
+    """When each was reported, if that is given separately."""
     visits: np.ndarray | None = None
     """The study or admission that each belongs to, as in `Cases.visits`."""
     incidental: bool = False
-    """Repeated on rows that are about something else, which decides the row's fate."""
+    """Whether they are repeated beside a row's main value, whose status takes precedence."""
 
     def take(self, rows: np.ndarray) -> Self:
         if len(rows) == len(self.records):
@@ -127,35 +127,35 @@ class Values:
 
 
 @dataclass
-class Source:
+class RecordSet:
     name: str
     noun: str
     """What one record is: a row, a file or a resource."""
     places: pa.Array
-    patients: Coded
+    patients: Categorical
     values: list[Values] = field(default_factory=list)
     details: dict[int, str] = field(default_factory=dict)
     unread: dict[int, str] = field(default_factory=dict)
     """By record, the tests whose values were in time but cannot be read."""
-    followers: dict[int, int] = field(default_factory=dict)
-    """Records that share the fate of another, as the slices of a series do."""
+    same_status_as: dict[int, int] = field(default_factory=dict)
+    """Records that share the status of another, as the slices of a series do."""
 
     def __post_init__(self) -> None:
-        self._fates = np.full((2, len(self.places)), Fate.EMPTY, np.uint8)
+        self._statuses = np.full((2, len(self.places)), Status.EMPTY, np.uint8)
 
-    def mark(self, records: np.ndarray, fates: Fate | np.ndarray, incidental: bool = False) -> None:
-        np.minimum.at(self._fates[int(incidental)], records, np.asarray(fates, np.uint8))
+    def mark(
+        self, records: np.ndarray, statuses: Status | np.ndarray, incidental: bool = False
+    ) -> None:
+        np.minimum.at(self._statuses[int(incidental)], records, np.asarray(statuses, np.uint8))
 
     def note_unread(self, records: np.ndarray, test: str) -> None:
         for record in np.unique(records).tolist():
-            self.unread[record] = (
-                f"{self.unread[record]}, {test}" if record in self.unread else test
-            )
+            self.unread[record] = ", ".join(filter(None, (self.unread.get(record), test)))
 
-    def fates(self) -> np.ndarray:
-        fates = np.where(self._fates[0] == Fate.EMPTY, self._fates[1], self._fates[0])
-        fates[list(self.followers)] = fates[list(self.followers.values())]
-        return fates
+    def statuses(self) -> np.ndarray:
+        statuses = np.where(self._statuses[0] == Status.EMPTY, self._statuses[1], self._statuses[0])
+        statuses[list(self.same_status_as)] = statuses[list(self.same_status_as.values())]
+        return statuses
 
 
 class Entry(NamedTuple):
@@ -172,12 +172,12 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Record:
+class SourceRecord:
     place: str
     patient: str = ""
     entries: list[Entry] = field(default_factory=list)
-    fate: Fate = Fate.EMPTY
-    """What becomes of it, unless one of its entries does better."""
+    status: Status = Status.EMPTY
+    """Its status, unless one of its entries is given another."""
     detail: str = ""
 
 
@@ -191,18 +191,20 @@ def read_timestamps(cells: Cells, place: str, day_first: bool | None) -> Timesta
 
 
 def collect(
-    name: str, noun: str, records: Sequence[Record], day_first: bool | None = None
-) -> Source:
+    name: str, noun: str, records: Sequence[SourceRecord], day_first: bool | None = None
+) -> RecordSet:
     def stamps(times: Iterable[str | None]) -> Timestamps:
-        return read_timestamps(from_texts(storable(time or "") for time in times), name, day_first)
+        return read_timestamps(
+            from_texts(valid_utf8(time or "") for time in times), name, day_first
+        )
 
-    places = pa.array([storable(record.place) for record in records], pa.string())
-    source = Source(name, noun, places, Coded.of(storable(r.patient) for r in records))
-    source.mark(np.arange(len(records)), np.array([record.fate for record in records]), True)
+    places = pa.array([valid_utf8(record.place) for record in records], pa.string())
+    source = RecordSet(name, noun, places, Categorical.of(valid_utf8(r.patient) for r in records))
+    source.mark(np.arange(len(records)), np.array([record.status for record in records]), True)
     groups = defaultdict(list)
     for position, record in enumerate(records):
         if record.detail:
-            source.details[position] = storable(record.detail)
+            source.details[position] = valid_utf8(record.detail)
         for entry in record.entries:
             groups[entry.kind, entry.time is not None].append((position, entry))
     for (kind, dated), members in groups.items():
@@ -210,10 +212,10 @@ def collect(
         values = Values(
             kind,
             records=np.array([position for position, _ in members]),
-            tests=Coded.of(storable(entry.test) for entry in entries),
-            texts=from_texts(storable(entry.text) for entry in entries),
+            tests=Categorical.of(valid_utf8(entry.test) for entry in entries),
+            texts=from_texts(valid_utf8(entry.text) for entry in entries),
             numbers=np.array([entry.number for entry in entries], float),
-            units=Coded.of(storable(entry.unit) for entry in entries),
+            units=Categorical.of(valid_utf8(entry.unit) for entry in entries),
             stamps=stamps(entry.time for entry in entries) if dated else None,
             known=stamps(entry.known for entry in entries) if dated else None,
             visits=np.array([entry.visit for entry in entries]),
@@ -222,6 +224,6 @@ def collect(
     return source
 
 
-def storable(text: str) -> str:
-    """File names and JSON may hold halves of characters, which UTF-8 cannot."""
+def valid_utf8(text: str) -> str:
+    """File names and JSON may hold lone surrogates, which UTF-8 cannot encode."""
     return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""A finished join: what it says of itself, and the files that it is written as."""
+"""The result of `assemble`: its summary, and its output files."""
 
 import os
 import shutil
@@ -11,11 +11,24 @@ import pandas as pd
 import pyarrow as pa
 
 from hilum.assembly import ledger
-from hilum.assembly.recipe import Recipe
-from hilum.assembly.records import Source
+from hilum.assembly.recipe import AssemblyRecipe
+from hilum.assembly.records import RecordSet
 from hilum.files import replacing_together
 from hilum.tables.cells import counted, quoted
 from hilum.tables.write import write_table
+
+_ABOUT_COLUMNS = {
+    "unchecked": "Undated, and so unchecked. Make sure that they were known by the index time",
+    "empty": "In the recipe, but with no value here",
+    "new": "Not in the recipe, and so left out",
+}
+_ABOUT_CASES = {
+    "outcome before index": "left out, because the outcome came before the index time",
+    "no index time": "with no index time, and so with no dated values",
+    "untimed labels": "with no time (--label-at), and so unchecked against the index time",
+    "conflicting outcomes": "with outcomes that disagree: see --label-at",
+    "unlabelled": "unlabelled",
+}
 
 
 class Outputs(NamedTuple):
@@ -37,13 +50,13 @@ class Assembly:
     cases: pd.DataFrame = field(repr=False)
     """The case table. Its image paths are absolute, so that it trains from any folder."""
     summary: dict[str, Any]
-    recipe: Recipe = field(repr=False)
-    sources: list[Source] = field(repr=False)
+    recipe: AssemblyRecipe = field(repr=False)
+    sources: list[RecordSet] = field(repr=False)
 
     @property
     def records(self) -> pd.DataFrame:
-        """What became of each record."""
-        batches = ledger.listed(self.sources, not self.recipe.options.pseudonymise)
+        """The status of each record."""
+        batches = ledger.record_batches(self.sources, not self.recipe.options.pseudonymise)
         return pa.Table.from_batches(batches).to_pandas()
 
     def __str__(self) -> str:
@@ -55,40 +68,20 @@ class Assembly:
         for test, columns in summary["several units"].items():
             apart = ", ".join(f"{name!r} in {unit}" for name, unit in columns.items())
             yield f"{test!r} has several units, kept apart: {apart}."
-        for key, words in (
-            (
-                "unchecked",
-                "Undated, and so unchecked. Make sure that they were known by the index time",
-            ),
-            ("empty", "In the recipe, but with no value here"),
-            ("new", "Not in the recipe, and so left out"),
-        ):
+        for key, text in _ABOUT_COLUMNS.items():
             if summary[key]:
-                yield f"{words}: {quoted(summary[key], len(summary[key]))}."
-        for key, noun, words in (
-            (
-                "outcome before index",
-                "case",
-                "left out, because the outcome came before the index time",
-            ),
-            ("no index time", "case", "with no index time, and so with no dated values"),
-            (
-                "untimed labels",
-                "outcome",
-                "with no time (--label-at), and so unchecked against the index time",
-            ),
-            ("conflicting outcomes", "case", "with outcomes that disagree: see --label-at"),
-            ("unlabelled", "case", "unlabelled"),
-        ):
+                yield f"{text}: {quoted(summary[key], len(summary[key]))}."
+        for key, text in _ABOUT_CASES.items():
             if summary[key]:
-                yield f"{counted(summary[key], noun)} {words}."
+                noun = "outcome" if key == "untimed labels" else "case"
+                yield f"{counted(summary[key], noun)} {text}."
         yield (
             f"{counted(summary['cases'], 'case')} of {counted(summary['patients'], 'patient')}, "
             f"in {counted(summary['columns'], 'column')}."
         )
 
     def write(self, outputs: Outputs, links: dict[str, list[str]], with_recipe: bool) -> None:
-        """Nothing takes its place until everything has been written."""
+        """No file is replaced until all have been written."""
         table, folder = self.cases.copy(), outputs.table.parent
         for name in (column.name for column in self.recipe.columns if column.holds == "image"):
             table[name] = [path and _relative(path, folder) for path in table[name]]

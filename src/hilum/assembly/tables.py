@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from hilum.assembly import words
 from hilum.assembly.ids import as_id, read_ids
-from hilum.assembly.layout import Layout, Survey, varies
+from hilum.assembly.layout import Layout, TableProfile, varies
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.records import Coded, Fate, Kind, Source, Values, read_timestamps
+from hilum.assembly.records import Categorical, Kind, RecordSet, Status, Values, read_timestamps
 from hilum.cohort import headers
 from hilum.cohort.guess import guess_column, most
 from hilum.cohort.schema import Role
@@ -39,17 +39,21 @@ _IDENTIFYING = "names, birth dates or contact details"
 
 
 class TableReader:
-    """Reads one table into `source`, and notes in `remarks` and `repeated` what it found."""
+    """Reads one table into `source`, with messages for the user in `remarks`."""
 
     def __init__(
-        self, survey: Survey, layout: Layout, options: AssembleOptions, studies: dict[str, int]
+        self,
+        profile: TableProfile,
+        layout: Layout,
+        options: AssembleOptions,
+        studies: dict[str, int],
     ) -> None:
         """`studies` gives the visit of each study that a row may name."""
-        self.survey, self.layout, self.options = survey, layout, options
-        self.table = table = survey.table
+        self.profile, self.layout, self.options = profile, layout, options
+        self.table = table = profile.table
         self.remarks = [f"{table.name}: {layout}.", *table.notices]
         self.repeated: list[str] = []
-        """Columns that never change for a patient, so that the rows' times may not be theirs."""
+        """Columns that never change for a patient, and so may not be from the row's time."""
         self._stamps: dict[str, Timestamps] = {}
         ids, filled = read_ids(table.columns[layout.patient], timed=layout.time is not None)
         if filled:
@@ -57,12 +61,16 @@ class TableReader:
                 f"  {layout.patient!r} stands only on each patient's first row: filled down into "
                 f"{counted(filled, 'row')}."
             )
-        self.source = Source(table.name, "row", pa.array(table.lines), ids)
-        self.at, self.label = survey.first(options.at), survey.first(options.label)
+        self.source = RecordSet(table.name, "row", pa.array(table.lines), ids)
+        self.at, self.label = profile.first(options.at), profile.first(options.label)
         self.visits = self._visits() if self.at else self._named_studies(studies)
-        self.source.values = [*self._anchors(), *self._long_values(), *self._column_values()]
+        self.source.values = [
+            *self._index_and_outcome(),
+            *self._long_values(),
+            *self._column_values(),
+        ]
 
-    def _anchors(self) -> list[Values]:
+    def _index_and_outcome(self) -> list[Values]:
         """The index times and the outcomes."""
         repeats = len(self.table) > len(self.source.patients.names)
         anchors, incidental = [], self.layout.time is not None and repeats
@@ -70,7 +78,7 @@ class TableReader:
             values = self._values(self.at, Kind.INDEX, self.at)
             anchors.append(replace(values, incidental=incidental))
         if self.label:
-            time = self.survey.first(self.options.label_at)
+            time = self.profile.first(self.options.label_at)
             if self.options.label_at and not time:
                 raise HilumError(
                     f"{self.table.name} has the outcome {self.label!r}, but not its time "
@@ -89,19 +97,21 @@ class TableReader:
         if not any(names):
             raise HilumError(f"{self.table.name}: {layout.test!r} names no tests. Give --test.")
         # "Na" is sodium here, not a missing cell.
-        tests = Coded([tidy(name) for name in names], codes[values.records])
-        barred = np.array([self._is_barred(name) for name in tests.names])[tests.codes]
-        self.source.mark(values.records[barred], Fate.NOT_WANTED)
+        tests = Categorical([tidy(name) for name in names], codes[values.records])
+        excluded = np.array([self._is_excluded(name) for name in tests.names])[tests.codes]
+        self.source.mark(values.records[excluded], Status.NOT_WANTED)
         named = np.array([bool(name) for name in tests.names])[tests.codes]
-        return [replace(values, tests=tests).take(np.flatnonzero(named & ~barred))]
+        return [replace(values, tests=tests).take(np.flatnonzero(named & ~excluded))]
 
-    def _is_barred(self, test: str) -> bool:
+    def _is_excluded(self, test: str) -> bool:
         asked = map(header_key, (*self.options.keep, self.options.label or ""))
         unchecked = self.layout.time is None and header_key(test) not in asked
-        return words.is_identifying(test) or (unchecked and words.says(test, words.AFTER_THE_FACT))
+        return words.is_identifying(test) or (
+            unchecked and words.matches(test, words.AFTER_THE_FACT)
+        )
 
     def _column_values(self) -> list[Values]:
-        survey, layout = self.survey, self.layout
+        profile, layout = self.profile, self.layout
         units = self._unit_columns()
         taken = {*layout.columns().values(), self.at, self.label, *units.values()}
         values, left_out = [], dict[str, list[str]]()
@@ -111,72 +121,65 @@ class TableReader:
                 left_out.setdefault(reason, []).append(header)
             else:
                 values.append(self._input(header, units.get(header)))
-            if (
-                reason == _IDENTIFYING
-                and header in survey.dates
-                and words.says(header, words.BIRTH)
-            ):
+            is_birth = header in profile.dates and words.matches(header, words.BIRTH)
+            if is_birth and reason == _IDENTIFYING:
                 births = self._values(header, Kind.BIRTH, header)
-                ages = Coded.constant("age", len(births.records))
+                ages = Categorical.constant("age", len(births.records))
                 values.append(replace(births, tests=ages, incidental=True))
         self.remarks += [f"  Left out ({why}): {quoted(h, 30)}." for why, h in left_out.items()]
         return values
 
     def _unit_columns(self) -> dict[str, str]:
         """By column, the one that holds its units: "CRP unit", or a plain "unit" on its right."""
-        survey, names = self.survey, list(self.table.columns)
-        named = [header for header in names if words.says(header, words.UNIT_WORDS)]
-        units = {h: unit for h in names if (unit := survey.companion(h, named, words.UNIT_WORDS))}
+        profile, names = self.profile, list(self.table.columns)
+        named = [header for header in names if words.matches(header, words.UNIT_WORDS)]
+        units = {h: unit for h in names if (unit := profile.companion(h, named, words.UNIT_WORDS))}
         for left, header in pairwise(names):
-            if (
-                header in named
-                and survey.holds_numbers(left)
-                and most(survey.samples[header], read_unit)
-            ):
+            holds_units = header in named and most(profile.samples[header], read_unit)
+            if holds_units and profile.holds_numbers(left):
                 units.setdefault(left, header)
         return units
 
     def _reason_to_leave_out(self, header: str) -> str:
-        survey, options = self.survey, self.options
-        if header in survey.named(options.ignore):
+        profile, options = self.profile, self.options
+        if header in profile.named(options.ignore):
             return "--ignore"
         if words.is_identifying(header):
             return _IDENTIFYING
-        if header in survey.dates + survey.clocks + survey.named([options.label_at]):
+        if header in profile.dates + profile.clocks + profile.named([options.label_at]):
             return "times"
-        if header in survey.named(options.keep + options.text):
+        if header in profile.named(options.keep + options.text):
             return ""
-        if words.says(header, words.AFTER_THE_FACT) or words.is_bare_time(header):
+        if words.matches(header, words.AFTER_THE_FACT) or words.is_bare_time(header):
             return _AFTER_THE_FACT
         if words.is_about_patient(header):
             return ""
         if self.layout.shape == "long":
             return "beside the tests"
-        if survey.holds_numbers(header) or headers.is_note(header):
+        if profile.holds_numbers(header) or headers.is_note(header):
             return headers.reason_to_ignore(header)
-        column, _ = guess_column(self.table, header, survey.samples[header], keep=False)
+        column, _ = guess_column(self.table, header, profile.samples[header], keep=False)
         return column.reason if column.role == Role.IGNORED and column.reason != "constant" else ""
 
     def _input(self, header: str, unit: str | None) -> Values:
-        survey, time = self.survey, self.layout.time
+        profile, time = self.profile, self.layout.time
         kind = Kind.FACT if headers.is_site(header) else Kind.VALUE
-        noted = headers.is_note(header) and not survey.holds_numbers(header)
-        if noted or header in survey.named(self.options.text):
+        noted = headers.is_note(header) and not profile.holds_numbers(header)
+        if noted or header in profile.named(self.options.text):
             kind = Kind.NOTE
         patients = self.source.patients.codes
         if time and words.is_about_patient(header) and (self.at or self.label):
-            # They come with the case, as its index time and outcome do: take its first row's.
+            # Age, sex and site belong to the case, so they are taken from its first row.
             return replace(self._first_rows(self._values(header, kind, None)), incidental=True)
-        own_time = survey.companion(header, survey.dates, words.TIME_WORDS)
+        own_time = profile.companion(header, profile.dates, words.TIME_WORDS)
         if kind == Kind.NOTE and not (own_time or time):
-            own_time = next((h for h in survey.dates if words.says(h, words.AFTER_THE_FACT)), None)
+            own_time = next(
+                (h for h in profile.dates if words.matches(h, words.AFTER_THE_FACT)), None
+            )
         values = self._values(header, kind, own_time or time, unit)
         counts = np.bincount(patients[values.records], minlength=1)
-        if (
-            time
-            and counts.sum() > 2 * (counts > 0).sum()
-            and not varies(self.table, header, patients)
-        ):
+        repeats = counts.sum() > 2 * (counts > 0).sum()
+        if time and repeats and not varies(self.table, header, patients):
             self.repeated.append(header)
         return replace(values, incidental=self.layout.shape == "long")
 
@@ -193,19 +196,19 @@ class TableReader:
 
     def _values(self, header: str, kind: Kind, time: str | None, unit: str | None = None) -> Values:
         cells, count = self.table.columns[header], len(self.table)
-        numbers, units = np.full(count, np.nan), Coded.constant("", count)
+        numbers, units = np.full(count, np.nan), Categorical.constant("", count)
         if kind == Kind.VALUE:
             numbers, units = self._numbers(header, unit)
         filled = ~np.isnan(numbers)
-        worded = np.flatnonzero(~filled & cells.is_valid().to_numpy())
-        texts, codes = distinct(cells.take(worded))
+        textual = np.flatnonzero(~filled & cells.is_valid().to_numpy())
+        texts, codes = distinct(cells.take(textual))
         signs = ("+", "-") if "+" in texts else ()
-        filled[worded] = np.array([t in signs or not is_missing(t) for t in texts], bool)[codes]
+        filled[textual] = np.array([t in signs or not is_missing(t) for t in texts], bool)[codes]
         reported = self.layout.reported if time == self.layout.time else None
         values = Values(
             kind,
             np.arange(count),
-            Coded.constant(header, count),
+            Categorical.constant(header, count),
             cells,
             numbers,
             units,
@@ -215,7 +218,7 @@ class TableReader:
         )
         return values.take(np.flatnonzero(filled))
 
-    def _numbers(self, header: str, unit: str | None) -> tuple[np.ndarray, Coded]:
+    def _numbers(self, header: str, unit: str | None) -> tuple[np.ndarray, Categorical]:
         read = read_numbers(self.table, header)
         numbers = read.values.copy()
         numbers[read.doubtful] = np.inf
@@ -224,7 +227,7 @@ class TableReader:
         for stated, rows in read.units.items():
             codes[rows] = len(names)
             names.append(stated)
-        return numbers, Coded([as_text(name) for name in names], codes)
+        return numbers, Categorical([as_text(name) for name in names], codes)
 
     def _visits(self) -> np.ndarray:
         """Each row's index time as written, or that of its patient's row above."""
@@ -236,15 +239,15 @@ class TableReader:
 
     def _named_studies(self, studies: dict[str, int]) -> np.ndarray | None:
         """Each row's study, where a column holds accession numbers or study UIDs."""
-        for header, sample in self.survey.samples.items():
-            if words.says(header, words.STUDY) and studies.keys() & set(map(as_id, sample)):
+        for header, sample in self.profile.samples.items():
+            if words.matches(header, words.STUDY) and studies.keys() & set(map(as_id, sample)):
                 self.remarks.append(f"  Undated values go to the study that {header!r} names.")
                 visits = mapped(
                     self.table.columns[header],
                     lambda cell: studies.get(as_id(cell), _NO_SUCH_STUDY) if as_id(cell) else NONE,
                     int,
                 )
-                self.source.mark(np.flatnonzero(visits == _NO_SUCH_STUDY), Fate.NO_STUDY, True)
+                self.source.mark(np.flatnonzero(visits == _NO_SUCH_STUDY), Status.NO_STUDY, True)
                 return visits
         return None
 
@@ -254,14 +257,14 @@ class TableReader:
         return self._stamps[header]
 
     def _parse(self, header: str) -> Timestamps:
-        survey, columns = self.survey, self.table.columns
+        profile, columns = self.profile, self.table.columns
         cells, place = columns[header], f"{self.table.name}, column {header!r}"
-        if header in survey.clocks:  # the day stands in a column of its own
-            day = survey.companion(header, survey.dates, words.TIME_WORDS)
+        if header in profile.clocks:  # the day stands in a column of its own
+            day = profile.companion(header, profile.dates, words.TIME_WORDS)
             return self._parse(day) if day else Timestamps.empty(len(cells))
-        clock = survey.companion(header, survey.clocks, words.TIME_WORDS)
-        if not clock and len(survey.clocks) == 1 and survey.dates == [header]:
-            clock = survey.clocks[0]
+        clock = profile.companion(header, profile.clocks, words.TIME_WORDS)
+        if not clock and len(profile.clocks) == 1 and profile.dates == [header]:
+            clock = profile.clocks[0]
         if clock:
             days = pc.replace_substring_regex(cells, r"[ T]0?0:00(:00)?$", "")
             cells = pc.coalesce(pc.binary_join_element_wise(days, columns[clock], " "), days)
@@ -269,7 +272,7 @@ class TableReader:
         try:
             return parse_timestamps(cells, self.options.day_first)
         except DateOrderError as error:
-            for other in survey.dates if isinstance(error, UnclearOrderError) else ():
+            for other in profile.dates if isinstance(error, UnclearOrderError) else ():
                 with suppress(DateOrderError):
                     orders |= {day_comes_first(columns[other])} - {None}
         return read_timestamps(cells, place, orders.pop() if len(orders) == 1 else None)

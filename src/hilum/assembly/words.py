@@ -75,12 +75,12 @@ def _words(header: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def says(header: str, pattern: str) -> bool:
+def matches(header: str, pattern: str) -> bool:
     return re.search(pattern, _words(header)) is not None
 
 
-def best(candidates: Iterable[str], patterns: tuple[str, ...]) -> str | None:
-    """The first header that the likeliest pattern describes in full."""
+def best_match(candidates: Iterable[str], patterns: tuple[str, ...]) -> str | None:
+    """The first header that fully matches a pattern. Earlier patterns take precedence."""
     names = list(candidates)
     found = (name for p in patterns for name in names if re.fullmatch(p, _words(name)))
     return next(found, None)
@@ -92,16 +92,16 @@ def stem(header: str, pattern: str) -> str:
 
 
 def is_bare_time(header: str) -> bool:
-    return says(header, TIME_WORDS) and not stem(header, TIME_WORDS)
+    return matches(header, TIME_WORDS) and not stem(header, TIME_WORDS)
 
 
 def is_identifying(header: str) -> bool:
     if headers.is_site(header):
         return False
     personal = headers.reason_to_ignore(header) == headers.PERSONAL
-    return personal or says(header, IDENTIFYING) or says(header, BIRTH)
+    return personal or matches(header, IDENTIFYING) or matches(header, BIRTH)
 
 
 def is_about_patient(header: str) -> bool:
     """Age, sex and site, which an export repeats on each of a patient's rows."""
-    return says(header, AGE) or says(header, SEX) or headers.is_site(header)
+    return matches(header, AGE) or matches(header, SEX) or headers.is_site(header)

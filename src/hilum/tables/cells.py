@@ -1,4 +1,4 @@
-"""What holds for a cell of any column: when it is missing, and when two spellings are one value."""
+"""Cells as text: missing values, normalisation, and quoting in messages."""
 
 import re
 import unicodedata

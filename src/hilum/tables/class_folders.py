@@ -32,13 +32,13 @@ def read_class_folders(root: Path) -> Grid:
         LABEL: ["" if folder == root else folder.name for _, folder in cases],
     }
     # Pictures that share a folder below their class are most often one patient's.
-    names = [_owner(image, folder) for image, folder in cases]
+    names = [_patient_folder(image, folder) for image, folder in cases]
     if len(set(names)) > 2 * len(folders):
         columns = {"patient": names, **columns}
     return Grid(list(columns), [from_texts(cells) for cells in columns.values()], notices=notices)
 
 
-def _owner(image: Path, class_folder: Path) -> str:
+def _patient_folder(image: Path, class_folder: Path) -> str:
     top = image.relative_to(class_folder).parts[0]
     return top if (class_folder / top).is_dir() else ""
 

@@ -22,11 +22,11 @@ class Marks:
     stated: bool = False
     """Whether the user named it."""
     point_is_usual: bool = True
-    """Whether, with no evidence, "1.234" is a decimal. It is not so among semicolons."""
+    """Whether, with no evidence, "1.234" is a decimal. Not in a semicolon-separated file."""
 
 
 def sampled(sample: Cells, cells: Cells, rows_above: int) -> Cells:
-    """A column's sample for `table_marks`, topped up from its next `cells`."""
+    """A column's sample for `table_marks`, extended from its next `cells`."""
     if rows_above >= _SAMPLED_ROWS or len(sample) == _SAMPLE:
         return sample
     more = cells[: _SAMPLED_ROWS - rows_above].drop_null()[: _SAMPLE - len(sample)]

@@ -11,7 +11,7 @@ from typing import BinaryIO, TextIO
 
 from hilum.errors import HilumError
 
-_WESTERN = "windows-1252"
+_WINDOWS_1252 = "windows-1252"
 _SAMPLE_BYTES = 1 << 18
 _REMEDY = "Save it as UTF-8, or name its encoding, as in --encoding gb18030."
 
@@ -50,18 +50,18 @@ def find_encoding(file: BinaryIO, name: str, notices: list[str]) -> str:
         codecs.utf_8_decode(sample, "strict", not file.read(1))
     except UnicodeError:
         _check_western(sample, name, notices)
-        return _WESTERN
+        return _WINDOWS_1252
     return "utf-8"
 
 
 def _check_western(sample: bytes, name: str, notices: list[str]) -> None:
-    """Nearly any bytes are valid Windows-1252, so a detector is asked whether they look it."""
+    """Nearly any bytes are valid Windows-1252, so a detector is asked whether that is plausible."""
     from chardetng_py import detect
 
-    text = sample.decode(_WESTERN, "replace")
+    text = sample.decode(_WINDOWS_1252, "replace")
     word = re.findall(r"[^\x00-\x7f]+\w{0,12}", text)[0][:20]
     # Without a Western domain as the hint, it takes "µmol/L" for Central European.
-    if detect(sample, tld=b"de") != _WESTERN:
+    if detect(sample, tld=b"de") != _WINDOWS_1252:
         raise HilumError(
             f"{name} is not in UTF-8, and does not look like Windows-1252, in which it would "
             f"hold {word!r}. {_REMEDY}"

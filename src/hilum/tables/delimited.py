@@ -30,7 +30,7 @@ def read_delimited(text: TextIO, name: str, size: int) -> Iterator[Grid]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_NOTE_BYTES))
     separator = _find_separator(text.readlines(_HEAD_CHARACTERS), name)
     text.seek(0)
-    head = list(islice(_Reader(name, separator).records(text, checked=False), HEAD_ROWS))
+    head = list(islice(_DelimitedReader(name, separator).records(text, checked=False), HEAD_ROWS))
     if not head:
         return
     start = header_row(head)
@@ -39,7 +39,7 @@ def read_delimited(text: TextIO, name: str, size: int) -> Iterator[Grid]:
     del head
 
     text.seek(0)
-    reader = _Reader(name, separator, len(headers))
+    reader = _DelimitedReader(name, separator, len(headers))
     list(islice(reader.records(text, checked=False), start + 1))
     while lines := text.readlines(part_size(size, len(headers))):
         first_line = reader.row + 1
@@ -48,8 +48,8 @@ def read_delimited(text: TextIO, name: str, size: int) -> Iterator[Grid]:
 
 def _find_separator(lines: list[str], name: str) -> str:
     def regularity(separator: str) -> tuple[int, int, bool]:
-        """How many of the first rows it cuts into one number of cells, and that number."""
-        records = islice(_Reader(name, separator).records(lines, checked=False), HEAD_ROWS)
+        """Higher for a separator that splits more of the first rows into equal lengths."""
+        records = islice(_DelimitedReader(name, separator).records(lines, checked=False), HEAD_ROWS)
         widths = [len(record) for record in records if len(record) > 1]
         steady = max(((count, width) for width, count in Counter(widths).items()), default=(0, 0))
         return len(widths) + steady[0], steady[1], separator == ","
@@ -58,15 +58,15 @@ def _find_separator(lines: list[str], name: str) -> str:
 
 
 @dataclass
-class _Reader:
-    """Python's reader says what the cells are. Arrow stands in for it where it reads the same."""
+class _DelimitedReader:
+    """Python's csv module defines the result. Arrow is the fast path where the two agree."""
 
     name: str
     separator: str
     width: int = 0
     row: int = 0
     """The number of the last row read."""
-    _spare: tuple[int, int] | None = None
+    _extra_cell: tuple[int, int] | None = None
     """The first row with an empty cell too many, and its length."""
     _last_is_optional: bool = False
 
@@ -132,11 +132,11 @@ class _Reader:
         if len(last) != lines or (last[-1].as_py() or "").endswith(("\r", "\n")):
             return None
         self.row += lines
-        columns = _as_typed(columns, text)
+        columns = _cleaned(columns, text)
         if columns[-1].null_count and not self._last_is_optional:
             beside = (cells.filter(columns[-1].is_null()) for cells in columns)
             self._last_is_optional = any(cells.null_count < len(cells) for cells in beside)
-            self._check_spare()
+            self._check_extra_cell()
         return columns
 
     def _read_slowly(self, lines: list[str], rest: Iterator[str]) -> list[Cells]:
@@ -145,21 +145,21 @@ class _Reader:
             if len(row) >= width and not row[-1].strip(" ") and "".join(row).strip(" "):
                 if len(row) == width:
                     self._last_is_optional = True
-                elif not self._spare:
-                    self._spare = self.row, len(row)
-                self._check_spare()
+                elif not self._extra_cell:
+                    self._extra_cell = self.row, len(row)
+                self._check_extra_cell()
             if len(row) > width and any(map(str.strip, row[width:])):
                 raise self._too_many(self.row, len(row))
             rows.append(row[:width])
             if not length_hint(own):
                 break
         check_shape(self.name, len(rows), width)
-        return _as_typed(columns_of(rows, width), "".join(chain(lines, rows[-1])))
+        return _cleaned(columns_of(rows, width), "".join(chain(lines, rows[-1])))
 
-    def _check_spare(self) -> None:
-        """A spare empty cell is harmless, unless it may be the last column's, pushed one along."""
-        if self._spare and self._last_is_optional:
-            raise self._too_many(*self._spare)
+    def _check_extra_cell(self) -> None:
+        """An extra empty cell is harmless, unless a stray separator may have shifted the row."""
+        if self._extra_cell and self._last_is_optional:
+            raise self._too_many(*self._extra_cell)
 
     def _too_many(self, row: int, cells: int) -> HilumError:
         return HilumError(
@@ -168,8 +168,8 @@ class _Reader:
         )
 
 
-def _as_typed(columns: list[Cells], text: str) -> list[Cells]:
-    """`text` holds every cell, and spares the search for what none of them has."""
+def _cleaned(columns: list[Cells], text: str) -> list[Cells]:
+    """Without indents and formula escapes. `text` holds every cell, for a quick check."""
     if " " in text:
         columns = [_without_indent(cells) for cells in columns]
     return [unescape(cells) for cells in columns] if "'" in text else columns

@@ -1,4 +1,4 @@
-"""Files and folders that hold no case."""
+"""Names of masks and hidden files, which are not cases."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Keeping text from becoming a formula in a spreadsheet, in a way that can be undone."""
+"""Reversible escaping against formula injection in spreadsheets."""
 
 import re
 

@@ -21,7 +21,7 @@ class Grid:
     """Columns that held real numbers, in which a point is always a decimal point."""
     notices: list[str] = field(default_factory=list)
     typed_by_hand: bool = False
-    """Whether an empty row, or the header again, is layout and no case."""
+    """Whether empty rows and repeated headers are dropped."""
 
     @property
     def rows(self) -> int:

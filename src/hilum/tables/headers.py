@@ -1,4 +1,4 @@
-"""When two spellings are one header."""
+"""Matching headers regardless of letter case, spaces and underscores."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from hilum.tables.cells import normalised
 NAMELESS = "Unnamed: "
 """With its position, the name of a column that has none; pandas writes the same."""
 _LONGEST = 1000
-"""No more of a header is read for its meaning."""
+"""Headers are cut to this length before their words are matched."""
 
 
 @lru_cache(maxsize=1 << 15)

@@ -125,7 +125,7 @@ class Numbers:
     units: dict[str, np.ndarray]
     """The rows that state each unit."""
     evidence: Evidence
-    """Of these cells, and of those that were known."""
+    """From these cells and from `known`."""
 
 
 def read_numbers(table: Table, header: str, known: Evidence | None = None) -> Numbers:
@@ -161,13 +161,13 @@ def read_numbers(table: Table, header: str, known: Evidence | None = None) -> Nu
         known.suffixes.union(suffixes),
     )
     marks = replace(table.marks, point_is_usual=False) if evidence.large else table.marks
-    # Real numbers say nothing of how the text between them was typed.
-    telling = evidence.marks - {"."} if typed else evidence.marks
+    # Numeric cells always have a point, so they are no evidence about the text cells.
+    decisive = evidence.marks - {"."} if typed else evidence.marks
 
     doubtful = []
     for code, number in numbers.items():
         exact = typed and number.doubt == "."
-        value = number.value if exact else settle(number, marks, telling)
+        value = number.value if exact else settle(number, marks, decisive)
         if value is None:
             doubtful.append(code)
         else:
@@ -203,7 +203,7 @@ def _read_plain(different: pa.Array) -> tuple[np.ndarray, dict[str, list[int]], 
     values = np.append(digits.cast(pa.float64()).to_numpy(False), np.nan)
     suffixes = pc.struct_field(parts, "suffix").fill_null("").dictionary_encode()
     indices = suffixes.indices.to_numpy()
-    # Each suffix is judged once, behind a stand-in number.
+    # Each suffix is parsed once, after a dummy number.
     judged = [parse_number(f"1 {suffix}") for suffix in suffixes.dictionary.to_pylist()]
     known = [number if number and number.value == 1 else None for number in judged]
     read = np.array([number is not None for number in known], bool)[indices]

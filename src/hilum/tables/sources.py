@@ -1,4 +1,4 @@
-"""Which reader a source of cases goes to."""
+"""Choosing the reader for a file, folder, upload or DataFrame."""
 
 import io
 import os
@@ -32,7 +32,7 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Source:
+class GridSource:
     name: str
     folder: Path
     grids: Callable[[], Iterator[Grid]]
@@ -40,23 +40,25 @@ class Source:
     from_folders: bool = False
 
 
-def open_source(given: object, options: FileOptions, size: int, *, limited: bool) -> Source:
+def open_source(given: object, options: FileOptions, size: int, *, limited: bool) -> GridSource:
     """Its grids hold about `size` characters. With `limited`, all of them must fit in memory."""
     if isinstance(given, pd.DataFrame):
         name = "The DataFrame"
         check_shape(name, len(given) if limited else 0, given.shape[1])
-        return Source(name, Path.cwd(), lambda: iter([read_frame(given)]))
+        return GridSource(name, Path.cwd(), lambda: iter([read_frame(given)]))
     if isinstance(given, Upload):
-        upload = _File(given.name, "", partial(io.BytesIO, given.content), options, size, limited)
-        return Source(given.name, Path(), upload.grids)
+        upload = _TableFile(
+            given.name, "", partial(io.BytesIO, given.content), options, size, limited
+        )
+        return GridSource(given.name, Path(), upload.grids)
     if not isinstance(given, str | os.PathLike):
         raise HilumError(f"A table is a path or a DataFrame, not a {type(given).__name__}.")
     path, name = Path(given).expanduser().absolute(), os.fspath(given)
     with _reading(name):
         if path.is_dir():
-            return Source(name, path, [read_class_folders(path)].__iter__, from_folders=True)
-    file = _File(name, path.suffix.lower(), lambda: path.open("rb"), options, size, limited)
-    return Source(name, path.parent, file.grids)
+            return GridSource(name, path, [read_class_folders(path)].__iter__, from_folders=True)
+    file = _TableFile(name, path.suffix.lower(), lambda: path.open("rb"), options, size, limited)
+    return GridSource(name, path.parent, file.grids)
 
 
 @contextmanager
@@ -69,7 +71,7 @@ def _reading(name: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class _File:
+class _TableFile:
     name: str
     suffix: str
     open: Callable[[], BinaryIO]

@@ -18,7 +18,7 @@ from hilum.tables.decimal_marks import Marks, sampled, table_marks
 from hilum.tables.grid import Grid
 from hilum.tables.headers import NAMELESS, match_header
 from hilum.tables.options import FileOptions
-from hilum.tables.sources import Source, Upload, open_source
+from hilum.tables.sources import GridSource, Upload, open_source
 
 TableSource: TypeAlias = str | os.PathLike | pd.DataFrame
 
@@ -100,13 +100,13 @@ def read_in_parts(
 
 
 class TableParts:
-    """A table as runs of its rows, which are read anew each time they are gone through.
+    """A table in chunks of rows, which are read again on each iteration.
 
-    What holds for the table as a whole is found in a first pass, so that it does not depend on
-    where parts end. That pass also meets any fault of the file before a row is used.
+    A first pass finds the headers and the decimal mark, so that they do not depend on where parts
+    end. It also raises any error in the file before a row is used.
     """
 
-    def __init__(self, source: Source, options: FileOptions) -> None:
+    def __init__(self, source: GridSource, options: FileOptions) -> None:
         self._source = source
         typed: set[int] = set()
         filled: set[int] = set()
@@ -122,7 +122,7 @@ class TableParts:
         self.is_single = count == 1
         self._only = [grid] if self.is_single else None
 
-        self._places = _places(grid.headers, filled, source.name)
+        self._positions = _positions(grid.headers, filled, source.name)
         text = (sample for index, sample in samples.items() if index not in typed)
         self._blank = Table(
             name=source.name,
@@ -130,7 +130,7 @@ class TableParts:
             lines=np.empty(0, int),
             columns={},
             marks=table_marks(text, grid.separator, options.decimal),
-            typed=frozenset(header for header, index in self._places.items() if index in typed),
+            typed=frozenset(header for header, index in self._positions.items() if index in typed),
             from_folders=source.from_folders,
             notices=grid.notices,
         )
@@ -139,7 +139,7 @@ class TableParts:
         """At least one part, and none without rows."""
         has_rows = False
         for grid in self._only or self._source.grids():
-            columns = {header: grid.column(index) for header, index in self._places.items()}
+            columns = {header: grid.column(index) for header, index in self._positions.items()}
             lines = np.arange(grid.rows) + grid.first_line
             part = replace(self._blank, lines=lines, columns=columns)
             if grid.typed_by_hand:
@@ -152,7 +152,7 @@ class TableParts:
             raise HilumError(f"{name} has no rows. A table is a header and one row per case.")
 
 
-def _places(headers: list[str], filled: set[int], name: str) -> dict[str, int]:
+def _positions(headers: list[str], filled: set[int], name: str) -> dict[str, int]:
     """The position of each column that has a header or a cell."""
     places: dict[str, int] = {}
     folded: dict[str, int] = {}

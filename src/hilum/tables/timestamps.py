@@ -46,7 +46,7 @@ class Timestamps(NamedTuple):
     """Whether a missing time was left empty, rather than unreadable."""
 
     def take(self, rows: np.ndarray) -> Self:
-        return self._make(field[rows] for field in self)
+        return type(self)(*(field[rows] for field in self))
 
     @classmethod
     def concatenate(cls, parts: list[Self]) -> Self:

@@ -41,7 +41,7 @@ def holds_fractions(values: Sequence[Any]) -> bool:
 
 
 def read_frame(frame: pd.DataFrame, first_line: int = 2) -> Grid:
-    # A named index is a column that was set aside, most often the patient id.
+    # A named index is treated as a column: it is most often the patient id.
     levels = [level for level in frame.index.names if level and level not in frame.columns]
     if levels:
         frame = frame.reset_index(level=levels)

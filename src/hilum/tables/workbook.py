@@ -24,7 +24,7 @@ def read_workbook(file: BinaryIO, name: str, sheet: str | None) -> Grid:
             _check_size(file, name)
         title, others, values = _read_sheet(file, name, sheet)
         rows = [[cell_text(value) for value in row] for row in values]
-        if rows and is_archive and _has_telling_formats(file):
+        if rows and is_archive and _has_display_formats(file):
             _apply_formats(file, title, rows)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise HilumError(
@@ -66,7 +66,7 @@ def _read_sheet(
     return best[0], [title for title in titles if title != best[0]], best[1]
 
 
-def _has_telling_formats(file: BinaryIO) -> bool:
+def _has_display_formats(file: BinaryIO) -> bool:
     """Whether some cell may show 95% for 0.95, or 007 for 7. Reading formats is slow."""
     with zipfile.ZipFile(file) as archive:
         if "xl/styles.xml" not in archive.namelist():

@@ -1,4 +1,4 @@
-"""Writing a table whole or not at all, with every text cell staying text."""
+"""Writing a table atomically, with text cells escaped so that they stay text."""
 
 import io
 import json
@@ -53,7 +53,7 @@ def _map_texts(frame: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFram
     return changed.rename(columns=lambda header: change(str(header)))
 
 
-class _Rows(io.StringIO):
+class _NewlineBuffer(io.StringIO):
     """Ends each row with "\\n". A cell is quoted for "\\r" only if the writer's line end has it."""
 
     def write(self, row: str) -> int:
@@ -61,7 +61,7 @@ class _Rows(io.StringIO):
 
 
 def delimited(frame: pd.DataFrame, separator: str = ",", *, header: bool = True) -> str:
-    rows = _Rows()
+    rows = _NewlineBuffer()
     escaped = _map_texts(frame, escape)
     escaped.to_csv(rows, sep=separator, index=False, header=header, lineterminator="\r\n")
     return rows.getvalue()

@@ -1,4 +1,4 @@
-"""One axis for all times. Where a time is uncertain, it is read so that nothing can leak."""
+"""A common time axis. An uncertain time is rounded so that no later value can leak."""
 
 from dataclasses import dataclass
 from datetime import UTC, timedelta, timezone, tzinfo
@@ -11,21 +11,21 @@ from hilum.tables.timestamps import NONE, Timestamps
 
 
 @dataclass(frozen=True)
-class Clock:
-    """The axis is UTC if the index times have a zone, and otherwise the clock on the wall."""
+class TimeAxis:
+    """The axis is UTC if the index times have a zone, and otherwise local time."""
 
     zone: tzinfo | None
     index_is_zoned: bool
 
     @classmethod
-    def for_index(cls, stamps: Timestamps, zone: tzinfo | None) -> "Clock":
+    def for_index(cls, stamps: Timestamps, zone: tzinfo | None) -> "TimeAxis":
         zoned = stamps.offset[stamps.local != NONE] != NONE
         if zone is None and zoned.any() and not zoned.all():
             raise _mixed("Some index times state a time zone, and others do not")
         return cls(zone, bool(zoned.any()))
 
     def earliest(self, stamps: Timestamps) -> np.ndarray:
-        """For an index time: the start of its day, or the first of an hour that came twice."""
+        """For an index time: the start of its day, or the first of a repeated (DST) hour."""
         return self._on_axis(stamps.local, stamps.offset, late=False)
 
     def latest(self, stamps: Timestamps, name: str, case_offsets: np.ndarray) -> np.ndarray:
@@ -42,7 +42,7 @@ class Clock:
         return self._on_axis(ends, offsets, late=True)
 
     def local(self, times: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """What the clock on the wall showed at these times."""
+        """These times as local times."""
         if self.zone is None:
             return times + np.where((offsets == NONE) | (times == NONE), 0, offsets)
         zoned = pd.DatetimeIndex(times.astype("M8[us]"), tz=UTC).tz_convert(self.zone)
