@@ -1,11 +1,15 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 
-from hilum.server.form import FormPart, form_reader
+from hilum.server import form
+from hilum.server.form import LONGEST_NAME, FormPart, read_form
 
 QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 MULTIPART = "multipart/form-data; boundary=edge"
@@ -15,10 +19,15 @@ PARTS = st.lists(st.builds(FormPart, NAMES, st.none() | NAMES, CONTENT), max_siz
 
 
 def read(kind, body, step):
-    form = form_reader(kind)
-    for start in range(0, len(body), step):
-        form.write(body[start : start + step])
-    return form.finish()
+    async def chunks():
+        for start in range(0, len(body), step):
+            yield body[start : start + step]
+
+    # On another thread, since a browser test may have left an event loop running on this one.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(
+            asyncio.run, read_form(Headers({"content-type": kind}), chunks())
+        ).result()
 
 
 def multipart(parts):
@@ -49,4 +58,20 @@ def test_a_form_that_is_cut_short_is_refused(parts, lost):
 
 def test_a_line_end_in_the_boundary_is_refused():
     with pytest.raises(HTTPException, match="415"):
-        form_reader('multipart/form-data; boundary="a\rb"')
+        read('multipart/form-data; boundary="a\rb"', b"", 1)
+
+
+def test_files_and_values_count_towards_one_limit(monkeypatch):
+    monkeypatch.setattr(form, "MAX_PARTS", 2)
+    parts = [FormPart("a", None, b"1"), FormPart("b", "b.png", b"2"), FormPart("c", None, b"3")]
+    assert read(MULTIPART, multipart(parts[:2]), 7) == parts[:2]
+    with pytest.raises(HTTPException, match="413"):
+        read(MULTIPART, multipart(parts), 7)
+
+
+def test_a_part_needs_a_name_of_bounded_length():
+    with pytest.raises(HTTPException, match="413"):
+        read(MULTIPART, multipart([FormPart("a" * (LONGEST_NAME + 1), None, b"1")]), 100)
+    body = multipart([FormPart("age", None, b"1"), FormPart("b", None, b"2")])
+    with pytest.raises(HTTPException, match=r"400.*after the part 'age'"):
+        read(MULTIPART, body.replace(b'; name="b"', b""), 7)

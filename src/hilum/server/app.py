@@ -48,8 +48,10 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
     @app.post("/predict", **operation(case_parts, {"application/json": answer}))
     async def predict(request: Request) -> Response:
         """Scores one case: one part per column, any of which may be left out."""
-        async with intake.visit(request) as visit:
-            found = await worker.batched(service.answers, service.case(visit.parts), visit.left)
+        async with intake.admit(request) as form:
+            found = await worker.batched(
+                service.answers, service.case(form.parts), form.disconnected
+            )
         # Headers end up in proxies' logs, so they name columns and never their values.
         unknown = {"Hilum-Unknown-Values": json.dumps(found.unknown[:UNKNOWN_NAMED])}
         status = 422 if found.row["error"] else 200
@@ -65,14 +67,14 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
         """
 
         def respond() -> Response:
-            explained = service.explanation(service.case(visit.parts), towards)
+            explained = service.explanation(service.case(form.parts), towards)
             if not _accepts(request, "text/html"):
                 return JSONResponse(explained)
             policy = {"Content-Security-Policy": _EXPLANATION_POLICY}
             return HTMLResponse(render_case(explained), headers=policy)
 
-        async with intake.visit(request) as visit:
-            return await worker.alone(respond, visit.left)
+        async with intake.admit(request) as form:
+            return await worker.alone(respond, form.disconnected)
 
     table_parts = {
         TABLE: FILE | {"description": "CSV, TSV, Excel, Parquet or JSON Lines."},
@@ -99,25 +101,29 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
             }
             return Response(text, media_type="text/csv", headers=headers)
 
-        async with intake.visit(request) as visit:
-            upload = await worker.alone(partial(UploadedTable, visit.parts, service), visit.left)
+        async with intake.admit(request) as form:
+            upload = await worker.alone(
+                partial(UploadedTable, form.parts, service), form.disconnected
+            )
             rows = range(len(upload))
             scored = [
-                await worker.alone(partial(upload.scored, rows[start : start + BATCH]), visit.left)
+                await worker.alone(
+                    partial(upload.scored, rows[start : start + BATCH]), form.disconnected
+                )
                 for start in rows[::BATCH]
             ]
-            return await worker.alone(respond, visit.left)
+            return await worker.alone(respond, form.disconnected)
 
     @app.post("/preview", **operation({"image": FILE}, {"image/png": FILE}))
     async def preview(request: Request) -> Response:
         """Shows any image that hilum reads, DICOM included, as a small PNG."""
-        async with intake.visit(request) as visit:
-            png = await worker.alone(partial(preview_of, visit.parts), visit.left)
+        async with intake.admit(request) as form:
+            png = await worker.alone(partial(preview_of, form.parts), form.disconnected)
         return Response(png, media_type="image/png")
 
     @app.get("/card", summary="Card")
     async def model_card() -> dict[str, Any]:
-        """What the model is for, how it was made, and its figures from training."""
+        """What the model is for, how it was made, and its metrics from training."""
         return card
 
     @app.get("/schema", summary="Schema")

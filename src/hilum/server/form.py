@@ -1,16 +1,17 @@
-"""A form's parts, parsed as they arrive and held in memory. Starlette's would spill to disk."""
+"""The parts of an uploaded form, held in memory as the bytes that were sent."""
 
-import io
 import logging
 import re
+import sys
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import parse_qsl
 
-from python_multipart import MultipartParser
-from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser, MultipartPart
 
 from hilum.server.refusals import too_large
 from hilum.tables.limits import MAX_COLUMNS
@@ -32,106 +33,70 @@ class FormPart:
     content: bytes
 
 
-def form_reader(content_type: str) -> "Multipart | UrlEncoded":
-    kind, parameters = parse_options_header(content_type)
+async def read_form(headers: Headers, chunks: AsyncGenerator[bytes, None]) -> list[FormPart]:
+    """The caller limits the total size of `chunks`."""
+    kind, parameters = parse_options_header(headers.get("content-type", ""))
     if kind == b"application/x-www-form-urlencoded":
-        return UrlEncoded()
+        return await _read_urlencoded(chunks)
     if kind != b"multipart/form-data" or not _BOUNDARY.fullmatch(parameters.get(b"boundary", b"")):
         raise HTTPException(
             HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
             "Send multipart/form-data with a boundary, as curl -F image=@film.png -F age=63 does.",
         )
-    return Multipart(parameters[b"boundary"])
+    parser = _InMemoryParser(headers, chunks)
+    try:
+        await parser.parse()
+    except MultiPartException as error:
+        raise parser.refusal("is not well-formed multipart with named parts") from error
+    parts = [_form_part(part) for part in parser.parts]
+    if not parser.complete:
+        raise parser.refusal("was cut short")
+    return parts
 
 
-class UrlEncoded:
-    """What most clients send for a case that has no file."""
-
-    def __init__(self) -> None:
-        self._body = bytearray()
-
-    def write(self, chunk: bytes) -> None:
-        self._body += chunk
-        if len(self._body) > MAX_URLENCODED_BYTES:
+async def _read_urlencoded(chunks: AsyncGenerator[bytes, None]) -> list[FormPart]:
+    body = bytearray()
+    async for chunk in chunks:
+        body += chunk
+        if len(body) > MAX_URLENCODED_BYTES:
             raise too_large("The form", MAX_URLENCODED_BYTES, "Send it as multipart/form-data.")
-
-    def finish(self) -> list[FormPart]:
-        _check_count(self._body.count(b"&") + 1)
-        # Latin-1 maps bytes to characters one to one, so a value keeps its own encoding.
-        pairs = parse_qsl(self._body.decode("latin-1"), encoding="latin-1")
-        return [
-            FormPart(_label(name.encode("latin-1")), None, value.encode("latin-1"))
-            for name, value in pairs
-        ]
-
-    def close(self) -> None:
-        self._body.clear()
+    _check_count(body.count(b"&") + 1)
+    # Latin-1 maps bytes to characters one to one, so a value keeps its own encoding.
+    texts = parse_qsl(body.decode("latin-1"), encoding="latin-1")
+    pairs = ((name.encode("latin-1"), value.encode("latin-1")) for name, value in texts)
+    return [FormPart(_label(name.decode(errors="replace")), None, value) for name, value in pairs]
 
 
-class Multipart:
-    def __init__(self, boundary: bytes) -> None:
-        self._parts: list[FormPart] = []
-        self._headers, self._content = bytearray(), io.BytesIO()
-        self._name = ""
-        self._filename: str | None = None
-        self._ended = False
-        self._parser = MultipartParser(
-            boundary,
-            {
-                "on_header_field": lambda data, start, end: self._headers.extend(data[start:end]),
-                "on_header_value": self._header_value,
-                "on_header_end": lambda: self._headers.extend(b"\n"),
-                "on_headers_finished": self._begin_content,
-                "on_part_data": self._more_content,
-                "on_part_end": self._end_part,
-                "on_end": self._end,
-            },
+class _InMemoryParser(MultiPartParser):
+    """Starlette's result would misread a value that is not UTF-8, and hide a truncated body."""
+
+    spool_max_size = sys.maxsize  # No upload may reach the disk.
+
+    def __init__(self, headers: Headers, chunks: AsyncGenerator[bytes, None]) -> None:
+        super().__init__(
+            headers, chunks, max_files=MAX_PARTS, max_fields=MAX_PARTS, max_part_size=sys.maxsize
         )
+        self.parts: list[MultipartPart] = []
+        self.complete = False
 
-    def write(self, chunk: bytes) -> None:
-        try:
-            self._parser.write(chunk)
-        except FormParserError as error:
-            raise self._broken("is not well-formed multipart") from error
+    def on_headers_finished(self) -> None:
+        _check_count(len(self.parts) + 1)
+        super().on_headers_finished()
+        self.parts.append(self._current_part)
 
-    def finish(self) -> list[FormPart]:
-        if not self._ended:
-            raise self._broken("was cut short")
-        return self._parts
+    def on_end(self) -> None:
+        self.complete = True
 
-    def close(self) -> None:
-        """The parser's callbacks refer back here, so the bytes would await the collector."""
-        self._parts.clear()
-        self._content.close()
-
-    def _header_value(self, data: bytes, start: int, end: int) -> None:
-        # A value may arrive in pieces, so each piece is marked and the marks are taken out later.
-        self._headers += b"\r" + data[start:end]
-
-    def _begin_content(self) -> None:
-        _check_count(len(self._parts) + 1)
-        lines = (line.partition(b"\r") for line in bytes(self._headers).split(b"\n"))
-        headers = {field.lower(): value.replace(b"\r", b"") for field, _, value in lines}
-        _, labels = parse_options_header(headers.get(b"content-disposition"))
-        if b"name" not in labels:
-            raise self._broken("has a part without a name")
-        self._name = _label(labels[b"name"])
-        self._filename = _label(labels[b"filename"]) if b"filename" in labels else None
-        self._headers.clear()
-
-    def _more_content(self, data: bytes, start: int, end: int) -> None:
-        self._content.write(data[start:end])
-
-    def _end_part(self) -> None:
-        self._parts.append(FormPart(self._name, self._filename, self._content.getvalue()))
-        self._content = io.BytesIO()
-
-    def _end(self) -> None:
-        self._ended = True
-
-    def _broken(self, fault: str) -> HTTPException:
-        place = f", in or after the part {self._name!r}" if self._name else ""
+    def refusal(self, fault: str) -> HTTPException:
+        place = f", in or after the part {self.parts[-1].field_name!r}" if self.parts else ""
         return HTTPException(HTTPStatus.BAD_REQUEST, f"The upload {fault}{place}. Send it again.")
+
+
+def _form_part(part: MultipartPart) -> FormPart:
+    if part.file is None:
+        return FormPart(_label(part.field_name), None, bytes(part.data))
+    with part.file.file as file:
+        return FormPart(_label(part.field_name), _label(part.file.filename or ""), file.read())
 
 
 def _check_count(parts: int) -> None:
@@ -139,8 +104,8 @@ def _check_count(parts: int) -> None:
         raise HTTPException(413, f"The form has more than {MAX_PARTS:,} parts. Send fewer at once.")
 
 
-def _label(raw: bytes) -> str:
-    if len(raw) > LONGEST_NAME:
+def _label(name: str) -> str:
+    if len(name.encode()) > LONGEST_NAME:
         raise too_large("A part's name", LONGEST_NAME, "Name each part after its column.")
-    # Browsers and curl write a quotation mark so.
-    return raw.decode(errors="replace").replace("%22", '"')
+    # Browsers and curl escape a quotation mark in this way.
+    return name.replace("%22", '"')

@@ -1,34 +1,33 @@
-"""Letting requests in, within bounds on their number, their bytes and their time."""
+"""Admission control: limits on the number of requests, their size and their upload time."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from hilum.server.form import FormPart, form_reader
+from hilum.server.form import FormPart, read_form
 from hilum.server.options import ServeOptions
 from hilum.server.refusals import busy, too_large
 
 MEGABYTE = 1_000_000
 SPARE_BYTES = 200 * MEGABYTE
 """What all requests together may hold, beyond the size of one."""
-SLOWEST_BYTES_PER_SECOND = 20_000
+MIN_BYTES_PER_SECOND = 20_000
 
 
 @dataclass(frozen=True)
-class Visit:
+class Submission:
     parts: list[FormPart]
-    left: asyncio.Future
-    """Done once the client has gone."""
+    disconnected: asyncio.Future
 
 
 class Intake:
-    """A request takes a place in the queue only once it is whole, so slow ones cannot fill it."""
+    """A request joins the queue only once fully read, so slow uploads cannot fill it."""
 
     def __init__(self, options: ServeOptions) -> None:
         self._options = options
@@ -37,38 +36,38 @@ class Intake:
         self.bytes_held = 0
 
     @asynccontextmanager
-    async def visit(self, request: Request) -> AsyncIterator[Visit]:
+    async def admit(self, request: Request) -> AsyncIterator[Submission]:
         self._check_size(int(request.headers.get("content-length", 0)))
         self._check_queue()
         size = 0
-        with closing(form_reader(request.headers.get("content-type", ""))) as form:
-            try:
-                async for chunk in self._chunks(request):
-                    size += len(chunk)
-                    self.bytes_held += len(chunk)
-                    self._check_size(size)
-                    if self.bytes_held > self.limit + SPARE_BYTES:
-                        raise busy()
-                    form.write(chunk)
-                async with self._place(request) as left:
-                    yield Visit(form.finish(), left)
-            finally:
-                self.bytes_held -= size
 
-    @asynccontextmanager
-    async def _place(self, request: Request) -> AsyncIterator[asyncio.Future]:
-        self._check_queue()
-        # After the body, the only message left to receive is that the client has gone.
-        left = asyncio.ensure_future(request.receive())
-        self.waiting += 1
+        async def counted() -> AsyncGenerator[bytes, None]:
+            nonlocal size
+            async for chunk in self._chunks(request):
+                size += len(chunk)
+                self.bytes_held += len(chunk)
+                self._check_size(size)
+                if self.bytes_held > self.limit + SPARE_BYTES:
+                    raise busy()
+                yield chunk
+
         try:
-            yield left
+            parts = await read_form(request.headers, counted())
+            self._check_queue()
+            # After the body, the only message left to receive is the client's disconnection.
+            disconnected = asyncio.ensure_future(request.receive())
+            self.waiting += 1
+            try:
+                yield Submission(parts, disconnected)
+            finally:
+                self.waiting -= 1
+                disconnected.cancel()
+                parts.clear()
         finally:
-            self.waiting -= 1
-            left.cancel()
+            self.bytes_held -= size
 
     async def _chunks(self, request: Request) -> AsyncIterator[bytes]:
-        """Bytes buy time, but never more than `patience` seconds ahead."""
+        """Times out if the upload falls `patience` seconds behind the minimum rate, or stalls."""
         patience, stream = self._options.patience, request.stream()
         deadline = time.monotonic() + patience
         while True:
@@ -82,8 +81,8 @@ class Intake:
                 ) from None
             if not chunk:
                 return
-            bought = len(chunk) / SLOWEST_BYTES_PER_SECOND
-            deadline = min(deadline + bought, time.monotonic() + patience)
+            allowance = len(chunk) / MIN_BYTES_PER_SECOND
+            deadline = min(deadline + allowance, time.monotonic() + patience)
             yield chunk
 
     def _check_size(self, size: int) -> None:
