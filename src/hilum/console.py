@@ -14,7 +14,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """`text` without control characters, so that a cell cannot steer the terminal."""
+    """`text` without control characters, so that a cell cannot send escape codes."""
     return _CONTROL.sub("\ufffd", text)
 
 

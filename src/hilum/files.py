@@ -1,4 +1,4 @@
-"""Writing that is whole or not at all, even if the process is killed or the power fails.
+"""Atomic writes, even if the process is killed or the power fails.
 
 Outputs are drafted in `.NAME.partial` beside their place, under the lock `.NAME.lock`. Whoever next
 writes or opens NAME undoes what a killed run left there.
@@ -16,23 +16,23 @@ from hilum.console import say
 from hilum.errors import HilumError
 from hilum.locks import locked
 
-PATIENCE = 5
-"""Seconds of waiting for another run before that is said."""
+QUIET_WAIT_SECONDS = 5
+"""How long to wait for another run's lock before telling the user."""
 
 
 def check_writable(target: Path) -> None:
     """Fails before long work, rather than after it, where `target` could not be made."""
-    with _naming(target):
+    with _write_errors(target):
         parent = next(folder for folder in target.absolute().parents if folder.exists())
         if not (parent.is_dir() and os.access(parent, os.W_OK)):
             raise HilumError(f"{target} cannot be written: {parent} is not a folder open to you.")
-        _Scratch(target).folder.exists()  # It raises for a name that is too long.
+        _Staging(target).folder.exists()  # It raises for a name that is too long.
         recover(target)
 
 
 def check_output(target: Path, *sources: object) -> None:
     """Fails early where a file could not be written, or would replace one of the inputs."""
-    with _naming(target):
+    with _write_errors(target):
         if target.exists() and not target.is_file():
             kind = "a folder" if target.is_dir() else "a device or a pipe"
             raise HilumError(f"{target} is {kind}. Give --out the name of a file.")
@@ -65,99 +65,99 @@ def replacing_together(target: Path, *companions: Path) -> Iterator[list[Path]]:
     Whenever `target` is there, the companions beside it are its own. One that gets no draft is
     removed.
     """
-    scratch, names = _Scratch(target), [path.name for path in (target, *companions)]
-    with _naming(target), ExitStack() as stack:
+    staging, names = _Staging(target), [path.name for path in (target, *companions)]
+    with _write_errors(target), ExitStack() as stack:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            stack.enter_context(locked(scratch.lock, PATIENCE))
+            stack.enter_context(locked(staging.lock, QUIET_WAIT_SECONDS))
         except TimeoutError:
             say(f"Waiting for another run, which is writing {target}.")
-            stack.enter_context(locked(scratch.lock))
-        scratch.clear()
-        stack.callback(scratch.clear)
-        scratch.make()
-        yield [scratch.drafts / name for name in names]
-        scratch.place(names)
+            stack.enter_context(locked(staging.lock))
+        staging.clear()
+        stack.callback(staging.clear)
+        staging.make()
+        yield [staging.drafts / name for name in names]
+        staging.commit(names)
 
 
 def recover(target: Path) -> None:
-    """Undoes a killed run's writing of `target`, and waits for a live one that is placing it."""
-    scratch = _Scratch(target)
+    """Undoes a killed run's writing of `target`, and waits for a live one that is committing it."""
+    staging = _Staging(target)
     with suppress(OSError):
-        if scratch.folder.exists() or scratch.lock.exists():
-            with locked(scratch.lock, PATIENCE if scratch.plan.exists() else 0):
-                scratch.clear()
+        if staging.folder.exists() or staging.lock.exists():
+            with locked(staging.lock, QUIET_WAIT_SECONDS if staging.journal.exists() else 0):
+                staging.clear()
 
 
-class _Scratch:
-    """Its methods are called under its lock."""
+class _Staging:
+    """The folder where outputs are drafted. Its methods are called under its lock."""
 
     def __init__(self, target: Path) -> None:
-        self.target, self.home = target, target.parent
-        self.lock = self.home / f".{target.name}.lock"
-        self.folder = self.home / f".{target.name}.partial"
-        self.drafts, self.earlier = self.folder / "drafts", self.folder / "earlier"
-        self.plan = self.folder / "plan.json"
+        self.target, self.parent = target, target.parent
+        self.lock = self.parent / f".{target.name}.lock"
+        self.folder = self.parent / f".{target.name}.partial"
+        self.drafts, self.backups = self.folder / "drafts", self.folder / "earlier"
+        self.journal = self.folder / "plan.json"
         """The drafts' names. It is there while several renames are under way."""
         self._made = False
 
     def make(self) -> None:
-        for folder in (self.folder, self.drafts, self.earlier):
+        for folder in (self.folder, self.drafts, self.backups):
             folder.mkdir(mode=0o700)
             self._made = True
 
-    def place(self, names: Sequence[str]) -> None:
-        """The first name leaves first and arrives last. Its arrival is what counts as success."""
+    def commit(self, names: Sequence[str]) -> None:
+        """The first name is moved away first and put in place last, which is the commit point."""
         drafted = [name for name in names if (self.drafts / name).exists()]
         for name in drafted:
-            if (self.home / name).is_file() and (self.drafts / name).is_file():
-                shutil.copymode(self.home / name, self.drafts / name)
-        _flush_all(self.drafts)
+            if (self.parent / name).is_file() and (self.drafts / name).is_file():
+                shutil.copymode(self.parent / name, self.drafts / name)
+        _fsync_all(self.drafts)
         if len(names) > 1 or (self.drafts / names[0]).is_dir():
-            self.plan.write_text(json.dumps(drafted))
-            for path in (self.plan, self.folder):
-                _flush(path)
+            self.journal.write_text(json.dumps(drafted))
+            for path in (self.journal, self.folder):
+                _fsync(path)
             for name in names:
-                if os.path.lexists(self.home / name):
-                    (self.home / name).rename(self.earlier / name)
+                if os.path.lexists(self.parent / name):
+                    (self.parent / name).rename(self.backups / name)
         for name in reversed(drafted):
-            (self.drafts / name).replace(self.home / name)
-        _flush(self.home)
+            (self.drafts / name).replace(self.parent / name)
+        _fsync(self.parent)
 
     def clear(self) -> None:
         # Another user's folder of this name is never trusted, so `make` then fails.
         if not (self.folder.exists() and (self._made or _is_ours(self.folder))):
             return
-        unplaced = (self.drafts / self.target.name).exists() and not os.path.lexists(self.target)
-        if unplaced and self.plan.exists():
+        uncommitted = (self.drafts / self.target.name).exists() and not os.path.lexists(self.target)
+        if uncommitted and self.journal.exists():
             self._undo()
-        self.plan.unlink(missing_ok=True)
+        self.journal.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _undo(self) -> None:
-        """It can be killed too, and run again."""
-        with suppress(ValueError):  # A plan that was cut short has moved nothing yet.
-            for name in json.loads(self.plan.read_bytes()):
-                if not (self.drafts / name).exists() and (self.home / name).exists():
-                    (self.home / name).rename(self.drafts / name)
-        for path in sorted(self.earlier.iterdir(), key=lambda path: path.name == self.target.name):
-            path.rename(self.home / path.name)
+        """Rolls back a commit. It is safe to repeat if it is interrupted itself."""
+        with suppress(ValueError):  # A journal that was cut short has moved nothing yet.
+            for name in json.loads(self.journal.read_bytes()):
+                if not (self.drafts / name).exists() and (self.parent / name).exists():
+                    (self.parent / name).rename(self.drafts / name)
+        for path in sorted(self.backups.iterdir(), key=lambda path: path.name == self.target.name):
+            path.rename(self.parent / path.name)
 
 
 def _is_ours(path: Path) -> bool:
-    """Some network drives show one owner for everything, who then stands for us."""
+    """Some network drives show one owner for everything, so the parent's owner counts too."""
     owners = {path.parent.stat().st_uid, *([os.geteuid()] if os.name == "posix" else [])}
     return not path.is_symlink() and path.stat().st_uid in owners
 
 
-def _flush_all(folder: Path) -> None:
+def _fsync_all(folder: Path) -> None:
     for path in (*folder.rglob("*"), folder):
         if not path.is_symlink():
-            _flush(path)
+            _fsync(path)
 
 
-def _flush(path: Path) -> None:
-    """A network drive may tell of a full disk only here. Not every system can flush a folder."""
+def _fsync(path: Path) -> None:
+    """A network drive may report a full disk only here. Not every system can flush a folder."""
     with suppress(OSError if path.is_dir() else PermissionError):
         descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
         try:
@@ -167,7 +167,7 @@ def _flush(path: Path) -> None:
 
 
 @contextmanager
-def _naming(target: Path) -> Iterator[None]:
+def _write_errors(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

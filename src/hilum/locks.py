@@ -7,7 +7,7 @@ from pathlib import Path
 
 @contextmanager
 def locked(path: Path, seconds: float = -1) -> Iterator[None]:
-    """Waits for the lock, by default without end, else raises `TimeoutError`. Leaves no file."""
+    """Waits for the lock, by default for ever, else raises `TimeoutError`. Leaves no file."""
     from filelock import FileLock
 
     with FileLock(path, timeout=seconds, thread_local=False):

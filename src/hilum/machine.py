@@ -31,7 +31,7 @@ def allowed_cores() -> int:
 
 
 def ahead(work: Callable[[Item], Result], items: Iterable[Item], held: int) -> Iterator[Result]:
-    """Like `Executor.map`, but holding only a few results, so memory does not follow the table."""
+    """Like `Executor.map`, but prefetching only about `held` results: memory use is constant."""
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(allowed_cores()) as pool:
         for item in items:

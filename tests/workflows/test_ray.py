@@ -112,13 +112,13 @@ def test_training_gives_the_figures_of_one_machine(nodes, trained, tiny_encoder,
 
 def test_a_file_that_a_worker_cannot_see_stops_the_run(trained):
     from hilum.features.cluster_image_store import ClusterImageStore
-    from hilum.features.cluster_work import Answer
+    from hilum.features.cluster_work import WorkerResult
 
     class Blind:
-        round = 100
+        files_per_round = 100
 
         def digests(self, files):
-            return (Answer(None, "There is no such file.") for _ in files)
+            return (WorkerResult(None, "There is no such file.") for _ in files)
 
     files = sorted(trained.glob("*.png"))[:3]
     with pytest.raises(hilum.HilumError, match="see the images at the same path"):

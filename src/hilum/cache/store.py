@@ -1,4 +1,4 @@
-"""The feature cache: bytes by key in one SQLite file, for its owner alone."""
+"""The feature cache: bytes by key in one SQLite file, readable only by its owner."""
 
 import hashlib
 import os
@@ -13,16 +13,16 @@ from typing import TypeVar
 
 from platformdirs import user_cache_path
 
-from hilum.cache.trimming import CHECKPOINTS, ENCODERS, close_to_others, enter, size_of
+from hilum.cache.trimming import CHECKPOINTS, ENCODERS, make_private, register_process, size_of
 from hilum.console import say
 from hilum.errors import HilumError
 
 FEATURES = "features.sqlite"
 JOURNAL = f"{FEATURES}-journal"
 DEFAULT_LIMIT_GB = 10
-FOLDERS_SHARE = 0.5
-"""The most of the limit that encoders and checkpoints keep. Features have what they leave."""
-_MOVE = "Set HILUM_CACHE to a folder of your own with free space."
+MAX_FOLDERS_FRACTION = 0.5
+"""The fraction of the limit that encoders and checkpoints may use. Features get the rest."""
+_REMEDY = "Set HILUM_CACHE to a folder of your own with free space."
 _TABLE = "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, checksum INTEGER, value BLOB)"
 # A damaged index may lead to another key's row, whose checksum is right.
 _GET = """SELECT checksum, CAST(value AS BLOB) FROM entries
@@ -32,7 +32,7 @@ _BYTES_USED = """SELECT (page_count - freelist_count) * page_size
     FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
 _DROP_OLDEST = """DELETE FROM entries WHERE rowid IN
     (SELECT rowid FROM entries ORDER BY rowid LIMIT 8)"""
-_NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "NOMEM", "TOOBIG")
+_TRANSIENT_ERRORS = ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "NOMEM", "TOOBIG")
 _warned_of: set[Path] = set()
 
 Result = TypeVar("Result")
@@ -43,20 +43,20 @@ def cache_location() -> Path:
 
 
 def cache_folder() -> Path:
-    """Ready for use. No other run trims it until this process has ended."""
+    """Creates the folder. No other run trims it until this process has ended."""
     folder = cache_location()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        enter(folder, FOLDERS_SHARE * limit_in_bytes())
+        register_process(folder, MAX_FOLDERS_FRACTION * limit_in_bytes())
     except OSError as error:
         raise HilumError(
-            f"The cache {folder} cannot be made ({error.strerror}). {_MOVE}"
+            f"The cache {folder} cannot be made ({error.strerror}). {_REMEDY}"
         ) from error
     return folder
 
 
 def limit_in_bytes() -> float:
-    """Of the whole cache."""
+    """The size limit of the whole cache."""
     gigabytes = os.environ.get("HILUM_CACHE_GB") or DEFAULT_LIMIT_GB
     with suppress(ValueError):
         if float(gigabytes) >= 0:
@@ -69,7 +69,7 @@ def cache_key(*parts: object) -> bytes:
 
 
 class Cache:
-    """Safe across threads and processes. Damage, or a full disk, is only a miss."""
+    """Safe across threads and processes. Corruption or a full disk counts as a cache miss."""
 
     def __init__(self) -> None:
         folder, limit = cache_folder(), limit_in_bytes()
@@ -77,14 +77,14 @@ class Cache:
         folders = size_of(folder / ENCODERS) + size_of(folder / CHECKPOINTS)
         # On a small disk, the features must leave room for the model that they are for.
         half_the_space = (shutil.disk_usage(folder).free + size_of(self.path)) / 2
-        self.limit = min(limit - min(folders, FOLDERS_SHARE * limit), half_the_space)
+        self.limit = min(limit - min(folders, MAX_FOLDERS_FRACTION * limit), half_the_space)
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
         try:
-            self._inode = self._own_file()
+            self._inode = self._create_private_file()
         except OSError as error:
             raise HilumError(
-                f"The cache {self.path} cannot be opened ({error.strerror}). {_MOVE}"
+                f"The cache {self.path} cannot be opened ({error.strerror}). {_REMEDY}"
             ) from error
         self._attempt(lambda database: None)
 
@@ -109,7 +109,7 @@ class Cache:
         return bool(self._attempt(write))
 
     def _attempt(self, work: Callable[[sqlite3.Connection], Result]) -> Result | None:
-        """A damaged file is started afresh, or it would never take an entry again."""
+        """A corrupt file is replaced by an empty one, since every later write would fail."""
         with self._lock:
             for _ in range(2):
                 try:
@@ -118,21 +118,23 @@ class Cache:
                 # SQLite's message may quote damaged bytes, which then cannot be decoded.
                 except (sqlite3.Error, UnicodeDecodeError, OSError) as error:
                     name, cause = getattr(error, "sqlite_errorname", ""), str(error)
-                    if isinstance(error, OSError) or any(word in name for word in _NOT_DAMAGE):
+                    if isinstance(error, OSError) or any(
+                        word in name for word in _TRANSIENT_ERRORS
+                    ):
                         break
                     self._discard()
             if self.path not in _warned_of:
                 _warned_of.add(self.path)
-                say(f"The cache {self.path} cannot be used ({cause}). {_MOVE}")
+                say(f"The cache {self.path} cannot be used ({cause}). {_REMEDY}")
         return None
 
-    def _own_file(self) -> int:
+    def _create_private_file(self) -> int:
         self.path.touch(mode=0o600)
-        close_to_others(self.path)
+        make_private(self.path)
         return self.path.stat().st_ino
 
     def _open(self) -> sqlite3.Connection:
-        self._inode = self._own_file()
+        self._inode = self._create_private_file()
         database = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
         # Entries carry checksums and can be made again, so no write needs to wait for the disk.
         database.execute("PRAGMA synchronous = OFF")

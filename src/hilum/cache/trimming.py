@@ -26,21 +26,21 @@ _held = ExitStack()
 _threads = threading.Lock()
 
 
-def enter(folder: Path, room: float) -> None:
-    """Counts this process among the cache's users. The folders are kept to `room` bytes."""
+def register_process(folder: Path, max_bytes: float) -> None:
+    """Counts this process among the cache's users. The folders are limited to `max_bytes`."""
     with _threads:
         # The cache itself may be a folder that is open to others.
         for name in (ENCODERS, CHECKPOINTS, RUNS):
             (folder / name).mkdir(mode=0o700, exist_ok=True)
-            close_to_others(folder / name)
+            make_private(folder / name)
         if folder in _own_locks and _own_locks[folder].exists():
             return
         with keeping_others_out(folder) as alone:
             if alone and folder not in _own_locks:
-                _trim(folder, room)
+                _trim(folder, max_bytes)
             _own_locks[folder] = folder / RUNS / f"{uuid4().hex}.lock"
             _held.enter_context(locked(_own_locks[folder]))
-        _held.callback(_leave, folder, room, os.getpid())
+        _held.callback(_trim_at_exit, folder, max_bytes, os.getpid())
         # Registered last, so that it runs before filelock's own handlers.
         atexit.unregister(_held.close)
         atexit.register(_held.close)
@@ -54,7 +54,7 @@ def keeping_others_out(folder: Path) -> Iterator[bool]:
         yield sum(map(is_held, others)) == 0
 
 
-def close_to_others(path: Path) -> None:
+def make_private(path: Path) -> None:
     if (mode := path.stat().st_mode) & 0o077:
         path.chmod(mode & 0o700)
 
@@ -63,15 +63,15 @@ def size_of(path: Path) -> int:
     return sum(status.st_size for status in _files_in(path))
 
 
-def _leave(folder: Path, room: float, process: int) -> None:
+def _trim_at_exit(folder: Path, max_bytes: float, process: int) -> None:
     if process == os.getpid() and (folder / RUNS).is_dir():
         with suppress(OSError), keeping_others_out(folder) as alone:
             if alone:
-                _trim(folder, room)
+                _trim(folder, max_bytes)
 
 
-def _trim(folder: Path, room: float) -> None:
-    """What was used last stays, as far as there is room."""
+def _trim(folder: Path, max_bytes: float) -> None:
+    """Evicts the least recently used entries, and expired checkpoints."""
     entries = [
         (max((max(file.st_atime, file.st_mtime) for file in _files_in(path)), default=0), path)
         for name in (ENCODERS, CHECKPOINTS)
@@ -80,10 +80,10 @@ def _trim(folder: Path, room: float) -> None:
     ]
     for used, path in sorted(entries, reverse=True):
         days = CHECKPOINT_DAYS if path.parent.name == CHECKPOINTS else math.inf
-        if (size := size_of(path)) > room or time.time() - used > days * _DAY:
+        if (size := size_of(path)) > max_bytes or time.time() - used > days * _DAY:
             shutil.rmtree(path, ignore_errors=True)
         else:
-            room -= size
+            max_bytes -= size
 
 
 def _files_in(path: Path) -> list[os.stat_result]:

@@ -27,8 +27,8 @@ def convert_image_encoder(name: str, size: int, regional: bool, zoned: bool) -> 
         **_stored(name, module),
         licence=licence,
         size=size,
-        mean=_three(mean),
-        deviation=_three(deviation),
+        mean=_per_channel(mean),
+        deviation=_per_channel(deviation),
         width=width,
     )
 
@@ -100,11 +100,11 @@ def _stored(name: str, module: StoredModule) -> dict[str, Any]:
     revision = hashlib.sha256(json.dumps(network.config, sort_keys=True).encode())
     assert isinstance(network.weights, bytes)
     revision.update(network.weights)
-    # A folder's path says who and where; its last part is name enough.
+    # A folder's full path may name a user or a site, so only its last part is stored.
     shown = Path(name).resolve().name if Path(name).is_dir() else name
     return {"name": shown, "revision": revision.hexdigest(), "network": network}
 
 
-def _three(channels: Any) -> tuple[float, float, float]:
+def _per_channel(channels: Any) -> tuple[float, float, float]:
     red, green, blue = torch.tensor(channels, dtype=torch.float64).expand(3).tolist()
     return red, green, blue

@@ -67,7 +67,7 @@ def _converted(kind: type[Encoder], name: str, *options: int) -> Encoder:
     )
     try:
         return work(name, *options)
-    except Exception as error:  # The hub, timm and transformers share no base of errors.
+    except Exception as error:  # The hub, timm and transformers have no common error class.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise HilumError(
             f"The encoder {name!r} could not be downloaded or loaded: {cause} Check the name "

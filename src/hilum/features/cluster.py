@@ -1,4 +1,4 @@
-"""Image work spread over a Ray cluster. Answers come back in order, each of them once."""
+"""Image work spread over a Ray cluster. Results come back in order, each of them once."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from ray.exceptions import RayError
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
 from hilum.features import cluster_work as work
-from hilum.features.cluster_work import Answer, Setting
+from hilum.features.cluster_work import WorkerConfig, WorkerResult
 from hilum.prepare.blanking import Blanking
 from hilum.runtime.network import Network
 
@@ -22,7 +22,7 @@ FILES_PER_TASK = 48
 DIGESTS_PER_TASK = 512
 TASKS_PER_WORKER = 16
 """In one round. More would hold more features in memory, and fewer leave workers waiting."""
-LONGEST_ROUND = 16_384
+MAX_ROUND_FILES = 16_384
 WORKERS_PER_GPU = 4
 
 
@@ -30,33 +30,33 @@ class Cluster:
     """For use within `ray_session`. Ray runs a lost task again on another worker."""
 
     def __init__(self) -> None:
-        self._setting = Setting.here()
+        self._config = WorkerConfig.of_driver()
         resources = ray.cluster_resources()
         self._cores, self._gpus = int(resources.get("CPU", 1)), int(resources.get("GPU", 0))
         self._encoders: dict[object, Any] = {}
 
     @property
-    def round(self) -> int:
-        """How many files to hand over at once."""
-        return min(self._cores * TASKS_PER_WORKER * FILES_PER_TASK, LONGEST_ROUND)
+    def files_per_round(self) -> int:
+        """How many files to submit to the cluster at once."""
+        return min(self._cores * TASKS_PER_WORKER * FILES_PER_TASK, MAX_ROUND_FILES)
 
-    def digests(self, files: Sequence[Path]) -> Iterator[Answer]:
+    def digests(self, files: Sequence[Path]) -> Iterator[WorkerResult]:
         return self._map(work.digests, files, DIGESTS_PER_TASK)
 
-    def pictures(self, files: Sequence[Path], size: int) -> Iterator[Answer]:
+    def pictures(self, files: Sequence[Path], size: int) -> Iterator[WorkerResult]:
         return self._map(partial(work.pictures, size), files, FILES_PER_TASK)
 
     def embeddings(
         self, images: Sequence[Path | bytes], encoder: ImageEncoder, blanking: Blanking
-    ) -> Iterator[Answer]:
+    ) -> Iterator[WorkerResult]:
         """Bytes are a packed picture, which saves decoding its file again."""
         if encoder.identity not in self._encoders:
-            self._encoders[encoder.identity] = ray.put(_portable(encoder))
+            self._encoders[encoder.identity] = ray.put(_self_contained(encoder))
         encode = partial(work.embeddings, self._encoders[encoder.identity], blanking)
-        resources = self._gpu_share() if encoder.network.path[1] == "cuda" else {}
+        resources = self._gpu_resources() if encoder.network.path[1] == "cuda" else {}
         return self._map(encode, images, FILES_PER_TASK, **resources)
 
-    def _gpu_share(self) -> dict[str, float]:
+    def _gpu_resources(self) -> dict[str, float]:
         if not self._gpus:
             raise HilumError("The Ray cluster has no GPU. Give it one, or set HILUM_DEVICE=cpu.")
         cores = max(self._cores // (self._gpus * WORKERS_PER_GPU), 1)
@@ -64,20 +64,20 @@ class Cluster:
         return {"num_gpus": 1 / WORKERS_PER_GPU, "num_cpus": cores, "max_calls": 0}
 
     def _map(
-        self, job: work.Job, images: Sequence[Path | bytes], most: int, **resources: Any
-    ) -> Iterator[Answer]:
+        self, job: work.Job, images: Sequence[Path | bytes], max_per_task: int, **resources: Any
+    ) -> Iterator[WorkerResult]:
         if not images:
             return
-        step = min(most, math.ceil(len(images) / self._cores))
+        step = min(max_per_task, math.ceil(len(images) / self._cores))
         tasks = [work.as_task(images[at : at + step]) for at in range(0, len(images), step)]
         dataset = ray.data.from_arrow(tasks)
         _configure(dataset.context)
-        run = partial(work.run, self._setting, job)
-        answers = dataset.map_batches(run, batch_size=step, batch_format="pyarrow", **resources)
+        run = partial(work.run, self._config, job)
+        results = dataset.map_batches(run, batch_size=step, batch_format="pyarrow", **resources)
         try:
-            for bundle in answers.iter_batches(batch_size=None, batch_format="pyarrow"):
+            for bundle in results.iter_batches(batch_size=None, batch_format="pyarrow"):
                 assert isinstance(bundle, pa.Table)
-                yield from work.answers_in(bundle)
+                yield from work.results_in(bundle)
         except RayError as error:
             cause = str(error).strip().rpartition("\n")[2]
             raise HilumError(
@@ -91,7 +91,7 @@ def _configure(context: DataContext) -> None:
     context.enable_progress_bars = context.print_on_execution_start = False
 
 
-def _portable(encoder: ImageEncoder) -> ImageEncoder:
+def _self_contained(encoder: ImageEncoder) -> ImageEncoder:
     """With its weights inside, and no runner: the workers need not see this machine's files."""
     fields = {name: getattr(encoder.network, name) for name in Network.model_fields}
     if isinstance(fields["weights"], Path):

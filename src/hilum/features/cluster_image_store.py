@@ -9,7 +9,7 @@ from hilum.console import progress, silence
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
 from hilum.features.cluster import Cluster
-from hilum.features.cluster_work import Answer
+from hilum.features.cluster_work import WorkerResult
 from hilum.features.image_store import SIZE, ImageStore, Source
 from hilum.features.spill import Spill
 from hilum.imaging.picture import Picture
@@ -19,9 +19,9 @@ ROUND_BYTES = 500_000_000
 
 
 class ClusterImageStore(ImageStore):
-    """Asked about one image, it has the cluster work through that image's whole column.
+    """The first request for an image sends that image's whole column to the cluster.
 
-    So a method that takes a few cases at a time keeps every worker busy, and need not know.
+    So a method that reads a few cases at a time still keeps every worker busy.
     """
 
     def __init__(self, cluster: Cluster, columns: Mapping[str, np.ndarray]) -> None:
@@ -41,8 +41,8 @@ class ClusterImageStore(ImageStore):
         for files in self._rounds(sources, "Decoding on the cluster", size, size**2):
             self._digest_all(files)
             new = [f for f in files if not (self.failure(f) or self._stored_pixels(f, size))]
-            for file, answer in zip(new, self._cluster.pictures(new, size), strict=True):
-                if (pixels := self._value(file, answer)) and (key := self._pixels_key(file, size)):
+            for file, result in zip(new, self._cluster.pictures(new, size), strict=True):
+                if (pixels := self._value(file, result)) and (key := self._pixels_key(file, size)):
                     self._pixels[key] = np.frombuffer(pixels, np.uint8)
                     self._cache.put(key, pixels)
         return super().pictures(sources, size)
@@ -50,8 +50,8 @@ class ClusterImageStore(ImageStore):
     def embeddings(
         self, sources: Sequence[Source | None], encoder: ImageEncoder, blanking: Blanking
     ) -> list[np.ndarray | None]:
-        recipe = encoder.identity, blanking
-        for files in self._rounds(sources, "Encoding on the cluster", recipe, 4 * encoder.width):
+        settings = encoder.identity, blanking
+        for files in self._rounds(sources, "Encoding on the cluster", settings, 4 * encoder.width):
             with silence():
                 super().embeddings(files, encoder, blanking)
         return super().embeddings(sources, encoder, blanking)
@@ -64,21 +64,24 @@ class ClusterImageStore(ImageStore):
             return
         files = [file for file in sources if isinstance(file, Path) and not self.failure(file)]
         images = [self._stored_pixels(file, encoder.size) or file for file in files]
-        answers, sent = self._cluster.embeddings(images, encoder, blanking), set(files)
+        results, sent = self._cluster.embeddings(images, encoder, blanking), set(files)
         for file in sources:
-            value = self._value(file, next(answers)) if file in sent else None
+            value = self._value(file, next(results)) if file in sent else None
             yield np.frombuffer(value, np.float32).reshape(-1, encoder.width) if value else None
-        next(answers, None)  # Lets the run end.
+        next(results, None)  # Exhausts the iterator, which ends Ray's job.
 
     def _rounds(
-        self, asked: Sequence[Source | None], description: str, recipe: object, bytes_each: int
+        self, asked: Sequence[Source | None], description: str, settings: object, bytes_each: int
     ) -> Iterator[list[Path]]:
-        """The files of each column that holds one of `asked`, the first time for this recipe."""
+        """The files of each column that holds one of `asked`, the first time for these settings."""
         first = next((source for source in asked if isinstance(source, Path)), None)
         for name, column in self._columns.items():
-            if first in column and (name, recipe) not in self._started:
-                self._started.add((name, recipe))
-                files, step = list(column), min(self._cluster.round, ROUND_BYTES // bytes_each)
+            if first in column and (name, settings) not in self._started:
+                self._started.add((name, settings))
+                files, step = (
+                    list(column),
+                    min(self._cluster.files_per_round, ROUND_BYTES // bytes_each),
+                )
                 with progress(description, len(files)) as advance:
                     for start in range(0, len(files), step):
                         yield (round_ := files[start : start + step])
@@ -86,8 +89,8 @@ class ClusterImageStore(ImageStore):
 
     def _digest_all(self, sources: Iterable[Source | None]) -> None:
         files = [file for file in self._undigested(sources) if isinstance(file, Path)]
-        for file, answer in zip(files, self._cluster.digests(files), strict=True):
-            digest = self._value(file, answer)
+        for file, result in zip(files, self._cluster.digests(files), strict=True):
+            digest = self._value(file, result)
             self._digests[file] = digest.decode() if digest else None
 
     def _stored_pixels(self, source: Source, size: int) -> bytes | None:
@@ -95,15 +98,15 @@ class ClusterImageStore(ImageStore):
         held = self._pixels.get(self._pixels_key(source, size))
         return super()._stored_pixels(source, size) if held is None else held.tobytes()
 
-    def _value(self, file: Source, answer: Answer) -> bytes | None:
-        """A file that fails there is tried here, since the fault may be the cluster's."""
-        if answer.value is None:
-            here = ImageStore()
-            if here.picture(file):
+    def _value(self, file: Source, result: WorkerResult) -> bytes | None:
+        """A file that fails on a worker is retried locally: the fault may be the cluster's."""
+        if result.value is None:
+            local = ImageStore()
+            if local.picture(file):
                 raise HilumError(
-                    f"A Ray worker failed on an image that opens here. {answer.failure} Every "
+                    f"A Ray worker failed on an image that opens here. {result.failure} Every "
                     "node must see the images at the same path, and have the same extras of hilum."
                 )
             assert isinstance(file, Path)
-            self._failures[file] = here.failure(file)
-        return answer.value
+            self._failures[file] = local.failure(file)
+        return result.value

@@ -21,26 +21,26 @@ from hilum.runtime.device import cpu_back_end, device_and_precision
 Job = Callable[[ImageStore, list[Path | bytes]], Iterable[bytes | None]]
 
 
-class Answer(NamedTuple):
+class WorkerResult(NamedTuple):
     value: bytes | None
     failure: str
     """Why there is no value."""
 
 
 @dataclass(frozen=True)
-class Setting:
-    """Workers take the driver's release and path, since the cache's keys name those."""
+class WorkerConfig:
+    """Workers must use the driver's version, device, precision and back end: cache keys do."""
 
     version: str
     variables: dict[str, str]
 
     @classmethod
-    def here(cls) -> Self:
+    def of_driver(cls) -> Self:
         device, precision = device_and_precision()
         path = {"DEVICE": device, "PRECISION": precision, "BACKEND": cpu_back_end()}
         return cls(__version__, {f"HILUM_{name}": value for name, value in path.items()})
 
-    def adopt(self) -> None:
+    def apply(self) -> None:
         if self.version != __version__:
             raise HilumError(f"A node has hilum {__version__}. Install {self.version} on each.")
         os.environ.update(self.variables)
@@ -52,16 +52,16 @@ def as_task(images: Sequence[Path | bytes]) -> pa.Table:
     return pa.table({"path": pa.array(paths, pa.binary()), "pixels": pa.array(pixels, pa.binary())})
 
 
-def run(setting: Setting, job: Job, task: pa.Table) -> pa.Table:
-    setting.adopt()
+def run(config: WorkerConfig, job: Job, task: pa.Table) -> pa.Table:
+    config.apply()
     images = [row["pixels"] or Path(os.fsdecode(row["path"])) for row in task.to_pylist()]
     image_store = ImageStore()
     values = pa.array(list(job(image_store, images)), pa.large_binary())
     return pa.table({"value": values, "failure": list(map(image_store.failure, images))})
 
 
-def answers_in(table: pa.Table) -> Iterator[Answer]:
-    return (Answer(**row) for row in table.to_pylist())
+def results_in(table: pa.Table) -> Iterator[WorkerResult]:
+    return (WorkerResult(**row) for row in table.to_pylist())
 
 
 def digests(image_store: ImageStore, files: list[Path | bytes]) -> Iterator[bytes | None]:

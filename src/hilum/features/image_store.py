@@ -76,14 +76,16 @@ class ImageStore:
     ) -> list[np.ndarray | None]:
         """[frames, width] per source, or None where there is no picture."""
         self._digest_all(sources)
-        recipe = READER_VERSION, encoder.identity, blanking.margin, blanking.corner
-        keys = [self._embedding_key(source, index, recipe) for index, source in enumerate(sources)]
+        settings = READER_VERSION, encoder.identity, blanking.margin, blanking.corner
+        keys = [
+            self._embedding_key(source, index, settings) for index, source in enumerate(sources)
+        ]
         found: dict[bytes | int, np.ndarray] = {}
         wanted: dict[bytes | int, Source] = {}
         for key, source in zip(keys, sources, strict=True):
             if source is None or key in found or key in wanted:
                 continue
-            if (known := self._recall(key, source, encoder.width)) is not None:
+            if (known := self._cached_embedding(key, source, encoder.width)) is not None:
                 found[key] = known
             else:
                 wanted[key] = source
@@ -93,7 +95,7 @@ class ImageStore:
                 for (key, source), embedding in zip(wanted.items(), encoded, strict=True):
                     if embedding is not None:
                         found[key] = embedding
-                        self._remember(key, source, embedding)
+                        self._cache_embedding(key, source, embedding)
                     advance(1)
         for key, source in zip(keys, sources, strict=True):
             if key not in found and source and not self.failure(source):
@@ -103,7 +105,7 @@ class ImageStore:
     def encode(
         self, sources: Sequence[Source], encoder: ImageEncoder, blanking: Blanking
     ) -> Iterator[np.ndarray | None]:
-        """Like `embeddings`, but afresh and one by one."""
+        """Like `embeddings`, but with no cache, yielding one result per source."""
         waiting: list[np.ndarray | None] = []
         for count, picture in enumerate(self.pictures(sources, encoder.size), start=1):
             waiting.append(blanking.apply(picture.frames) if picture else None)
@@ -135,11 +137,11 @@ class ImageStore:
         if key := self._pixels_key(source, size):
             self._cache.put(key, packed(picture))
 
-    def _embedding_key(self, source: Source | None, index: int, recipe: object) -> bytes | int:
+    def _embedding_key(self, source: Source | None, index: int, settings: object) -> bytes | int:
         digest = self.digest(source)
-        return cache_key("embedding", digest, recipe) if digest else index
+        return cache_key("embedding", digest, settings) if digest else index
 
-    def _recall(self, key: bytes | int, source: Source, width: int) -> np.ndarray | None:
+    def _cached_embedding(self, key: bytes | int, source: Source, width: int) -> np.ndarray | None:
         if isinstance(key, int):
             return None
         unknown_file = key not in self._embeddings and not isinstance(source, bytes)
@@ -147,7 +149,7 @@ class ImageStore:
             self._embeddings[key] = np.frombuffer(stored, np.float32).reshape(-1, width)
         return self._embeddings.get(key)
 
-    def _remember(self, key: bytes | int, source: Source, embedding: np.ndarray) -> None:
+    def _cache_embedding(self, key: bytes | int, source: Source, embedding: np.ndarray) -> None:
         if isinstance(key, bytes):
             self._embeddings[key] = embedding
             if not isinstance(source, bytes):

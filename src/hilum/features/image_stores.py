@@ -1,4 +1,4 @@
-"""Where a verb's images are worked on: on this machine, or on a Ray cluster."""
+"""Where a command's images are processed: on this machine, or on a Ray cluster."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ class ImageStores:
     @property
     def cases_each(self) -> int:
         """How many cases of a long table should share one image store."""
-        return self.cluster.round if self.cluster else CASES_WITH_IMAGES
+        return self.cluster.files_per_round if self.cluster else CASES_WITH_IMAGES
 
     def of(self, columns: Mapping[str, np.ndarray], *, keep_pixels: bool = False) -> ImageStore:
         """An image store for the cases with these image columns."""

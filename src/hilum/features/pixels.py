@@ -17,11 +17,11 @@ def resized(picture: Picture, size: int) -> Picture:
 
 
 def packed(picture: Picture) -> bytes:
-    facts = {name: value for name, value in vars(picture).items() if name != "frames"}
-    return json.dumps(facts).encode() + b"\n" + picture.frames.tobytes()
+    metadata = {name: value for name, value in vars(picture).items() if name != "frames"}
+    return json.dumps(metadata).encode() + b"\n" + picture.frames.tobytes()
 
 
 def unpacked(stored: bytes, size: int) -> Picture:
-    facts, _, pixels = stored.partition(b"\n")
+    metadata, _, pixels = stored.partition(b"\n")
     frames = np.frombuffer(pixels, np.uint8).reshape(-1, size, size)
-    return Picture(frames=frames, **json.loads(facts))
+    return Picture(frames=frames, **json.loads(metadata))

@@ -29,7 +29,7 @@ def ray_session(address: str) -> Iterator[None]:
             home = tempfile.TemporaryDirectory(prefix="ray-", ignore_cleanup_errors=True)
             variables = private_cluster(Path(stack.enter_context(home)))
         with _environment(variables):
-            ray = _imported()
+            ray = _import_ray()
             if not ray.is_initialized():
                 stack.callback(ray.shutdown)
                 _join(ray, address)
@@ -39,8 +39,8 @@ def ray_session(address: str) -> Iterator[None]:
 def private_cluster(home: Path) -> dict[str, str]:
     """The variables under which Ray's nodes listen on loopback, and contact no other host.
 
-    With its statistics off, a head node still asks the cloud's metadata service, unless `home`
-    describes the cluster, and still reports that they are off, unless it has no address to.
+    With usage stats off, a head node still asks the cloud's metadata service, unless `home`
+    describes the cluster. It also reports that they are off, unless the report URL is empty.
     """
     (home / "ray_bootstrap_config.yaml").write_text("min_workers: 0\n")
     return {
@@ -53,7 +53,7 @@ def private_cluster(home: Path) -> dict[str, str]:
     }
 
 
-def _imported() -> Any:
+def _import_ray() -> Any:
     try:
         import ray
         import ray.data

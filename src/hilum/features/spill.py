@@ -1,4 +1,4 @@
-"""Arrays that a run reads again and again, kept on disk once they would crowd the memory."""
+"""Arrays that a run reads again and again, spilled to disk beyond a memory limit."""
 
 import tempfile
 import threading
@@ -16,20 +16,20 @@ IN_MEMORY = 128_000_000
 """Bytes."""
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     start: int
     shape: tuple[int, ...]
     dtype: np.dtype
 
 
 class Spill:
-    """Like a dictionary. Its file has no name, so it ends with the process, even a killed one.
+    """A dictionary of arrays. Its file is anonymous, so even a killed process leaves nothing.
 
     The cache would not do: past its limit, every epoch would encode the images again.
     """
 
     def __init__(self) -> None:
-        self._entries: dict[Hashable, np.ndarray | _Place] = {}
+        self._entries: dict[Hashable, np.ndarray | _Location] = {}
         self._held = self._written = 0
         self._lock = threading.Lock()
 
@@ -50,7 +50,7 @@ class Spill:
 
     def __getitem__(self, key: Hashable) -> np.ndarray:
         entry = self._entries[key]
-        if not isinstance(entry, _Place):
+        if not isinstance(entry, _Location):
             return entry
         with self._lock:
             self._file.seek(entry.start)
@@ -60,12 +60,12 @@ class Spill:
     def get(self, key: Hashable) -> np.ndarray | None:
         return self[key] if key in self else None  # noqa: SIM401 (this is `get`)
 
-    def _write(self, array: np.ndarray) -> _Place:
+    def _write(self, array: np.ndarray) -> _Location:
         self._file.seek(start := self._written)
         if self._file.write(array.tobytes()) != array.nbytes:
             raise OSError("The disk is full.")
         self._written += array.nbytes
-        return _Place(start, array.shape, array.dtype)
+        return _Location(start, array.shape, array.dtype)
 
     @cached_property
     def _file(self) -> IO[bytes]:

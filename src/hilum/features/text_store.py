@@ -1,4 +1,4 @@
-"""Words and embeddings of texts, each worked out once."""
+"""Words and embeddings of texts, each computed once."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Noise, blur and JPEG compression at five strengths, to see how much a model can bear."""
+"""Noise, blur and JPEG compression at five strengths, to measure a model's robustness."""
 
 import io
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Bring pixel values of any depth to 8-bit grey, so that copies of a film agree to the level."""
+"""Bring pixel values of any depth to 8-bit grey, so that copies of an image agree exactly."""
 
 from collections.abc import Callable
 
@@ -10,17 +10,17 @@ _LUNG_CENTRE_HU = -600
 _LUNG_WIDTH_HU = 1500
 _USUAL_DEPTHS = (8, 10, 12, 14, 16)
 _NARROW_BAND = 1 / 8
-# NumPy widens indices to 64 bits; this many stay in the processor's cache.
-_STRIP = 2**15
+# NumPy widens indices to 64 bits; this many stay in the CPU cache.
+_CHUNK = 2**15
 
 
-def quantised(shares: np.ndarray) -> np.ndarray:
+def quantised(fractions: np.ndarray) -> np.ndarray:
     """Brightness from 0 to 1 as 256 equal steps, which is what dropping low bits gives."""
-    return np.clip(shares * 256, 0, 255).astype(np.uint8)
+    return np.clip(fractions * 256, 0, 255).astype(np.uint8)
 
 
 def lung_window(hounsfield: np.ndarray) -> np.ndarray:
-    """Nothing is thinner than air, so lower values are padding or noise and are shown as air."""
+    """Nothing is less dense than air, so lower values are padding or noise and are shown as air."""
     darkest = _LUNG_CENTRE_HU - _LUNG_WIDTH_HU / 2
     return quantised((np.fmax(hounsfield, AIR_HU, dtype=np.float64) - darkest) / _LUNG_WIDTH_HU)
 
@@ -29,7 +29,7 @@ def eight_bits(pixels: np.ndarray, bits_stored: int = 16) -> np.ndarray:
     """Pixels that come with no window, at 8 bits."""
     if pixels.dtype == np.uint8 and bits_stored >= 8:
         return pixels
-    return by_level(pixels, lambda values: unwindowed(values, bits_stored))
+    return apply_by_lookup(pixels, lambda values: unwindowed(values, bits_stored))
 
 
 def unwindowed(values: np.ndarray, bits_stored: int = 16) -> np.ndarray:
@@ -40,7 +40,7 @@ def unwindowed(values: np.ndarray, bits_stored: int = 16) -> np.ndarray:
     finite = np.isfinite(values)
     values = np.where(finite, values, values[finite].min() if finite.any() else 0)
     low, high = values.min(), values.max()
-    if are_counts(values):
+    if fits_uint16(values):
         # A label burnt in at 65535 says nothing of the depth of the film beneath it.
         brightest = values.max(where=values < 2**16 - 1, initial=0)
         bits = min(bits_stored, next(depth for depth in _USUAL_DEPTHS if brightest < 2**depth))
@@ -52,25 +52,25 @@ def unwindowed(values: np.ndarray, bits_stored: int = 16) -> np.ndarray:
     return quantised((values - low) / ((high - low) or 1))
 
 
-def are_counts(values: np.ndarray) -> bool:
+def fits_uint16(values: np.ndarray) -> bool:
     """Whether the values are whole numbers that fit 16 unsigned bits."""
     return bool(values.min() >= 0 and values.max() < 2**16 and (values == np.rint(values)).all())
 
 
-def by_level(pixels: np.ndarray, show: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """`show(pixels)` in float64, worked out once per distinct value where there are few."""
+def apply_by_lookup(pixels: np.ndarray, show: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """`show(pixels)` in float64, through a lookup table for integers of up to 16 bits."""
     if pixels.dtype.kind not in "iu" or pixels.itemsize > 2:
         return show(pixels.astype(np.float64))
     codes = pixels.ravel().view(f"u{pixels.itemsize}")
     values = np.arange(256**pixels.itemsize, dtype=codes.dtype).view(pixels.dtype)
-    strips = [np.s_[start : start + _STRIP] for start in range(0, len(codes), _STRIP)]
+    chunks = [np.s_[start : start + _CHUNK] for start in range(0, len(codes), _CHUNK)]
     present = np.zeros(len(values), dtype=bool)
-    for strip in strips:
+    for strip in chunks:
         present[codes[strip].astype(np.intp)] = True
     table = np.zeros(len(values), dtype=np.uint8)
     table[present] = show(values[present].astype(np.float64))
     shown = np.empty(len(codes), dtype=np.uint8)
-    for strip in strips:
+    for strip in chunks:
         table.take(codes[strip], out=shown[strip], mode="wrap")  # The default mode copies `out`.
     return shown.reshape(pixels.shape)
 

@@ -10,10 +10,10 @@ _UNDER_THE_BODY = np.s_[-_SIDE // 10 :, _SIDE // 4 : -_SIDE // 4]
 _MARGIN = 1
 # Consolidation and fluid gather behind the aerated lung of a patient lying down.
 _MARGIN_BEHIND = 5
-# Shares of the slice's area.
+# Fractions of the slice's area.
 _SMALLEST_LUNG = 0.004
 _SMALLEST_BOX = 0.04
-# Shares of the variance that two levels, air and tissue, explain.
+# Fractions of the variance that two levels, air and tissue, explain.
 _SURELY_TWO_LEVELS = 0.88
 _PERHAPS_TWO_LEVELS = 0.8
 
@@ -70,7 +70,7 @@ def _lung_mask(tissue: np.ndarray) -> np.ndarray:
 
 
 def _on_both_sides(lungs: np.ndarray, body: np.ndarray) -> np.ndarray:
-    """A lung that is full of fluid holds no air, and is the one that must stay in the picture."""
+    """Mirrors a one-sided mask: a fluid-filled lung holds no air, but must stay in the crop."""
     first, last = np.flatnonzero(body.any(axis=0))[[0, -1]]
     across = lungs[:, first : last + 1]
     third = across.shape[1] // 3
@@ -80,9 +80,9 @@ def _on_both_sides(lungs: np.ndarray, body: np.ndarray) -> np.ndarray:
 
 
 def _otsu(pixels: np.ndarray) -> tuple[int, float]:
-    """Otsu's threshold, and the share of the variance that it explains."""
-    shares = np.bincount(pixels.ravel(), minlength=256) / pixels.size
-    below, moment = shares.cumsum(), (shares * np.arange(256)).cumsum()
+    """Otsu's threshold, and the fraction of the variance that it explains."""
+    fractions = np.bincount(pixels.ravel(), minlength=256) / pixels.size
+    below, moment = fractions.cumsum(), (fractions * np.arange(256)).cumsum()
     between = (moment[-1] * below - moment) ** 2 / np.maximum(below * (1 - below), 1e-9)
     best = np.flatnonzero(np.isclose(between, between.max()))
     return int(best.mean()), float(between.max() / max(pixels.var(), 1))

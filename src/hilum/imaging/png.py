@@ -1,7 +1,7 @@
-"""A short cut for large grey films saved as PNG, which most viewers export in colour.
+"""A fast path for large grey radiographs saved as PNG, which most viewers export in colour.
 
 PNG filters each channel on its own, so a picture is grey exactly when its filtered channels are
-equal. A film is inflated by libdeflate, and only one channel is left to unfilter.
+equal. The data is inflated by libdeflate, and only one channel is left to unfilter.
 """
 
 import struct
@@ -20,7 +20,7 @@ _ROWS_IN_CACHE = 32
 
 
 def as_grey_png(data: bytes) -> bytes | None:
-    """The same picture as an uncompressed grey PNG, or None where the short cut does not apply."""
+    """The same picture as an uncompressed grey PNG, or None where the fast path does not apply."""
     width, height, depth, colour_type, interlaced = struct.unpack_from(">IIBBxxB", data, 16)
     pixel_bytes = _BYTES_PER_PIXEL.get((colour_type, depth))
     if not pixel_bytes or interlaced or width * height < _WORTHWHILE_PIXELS:

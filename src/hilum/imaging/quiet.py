@@ -1,4 +1,4 @@
-"""Keep the decoders' own complaints off standard error: a file is either read or refused."""
+"""Keep the decoders' warnings off standard error: a file is either read or refused."""
 
 import contextlib
 import ctypes

@@ -14,7 +14,7 @@ from hilum.imaging.png import as_grey_png
 
 # Named one by one, since Pillow would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
-_UPRIGHTING = {
+_EXIF_TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -148,7 +148,9 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _upright(grey: Image.Image, orientation: int) -> Image.Image:
-    return grey.transpose(_UPRIGHTING[orientation]) if orientation in _UPRIGHTING else grey
+    return (
+        grey.transpose(_EXIF_TRANSPOSES[orientation]) if orientation in _EXIF_TRANSPOSES else grey
+    )
 
 
 def _contents(file: BinaryIO) -> bytes:

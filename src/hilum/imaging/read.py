@@ -34,7 +34,7 @@ def read_picture(source: ImageSource, size: int | None = 224, frames: int = 8) -
     if frames < 1 or (size is not None and size < 1):
         raise HilumError(f"The image size ({size}) and frames ({frames}) must be 1 or more.")
     silence_decoders()
-    with _naming(source), np.errstate(all="ignore"):
+    with _read_errors(source), np.errstate(all="ignore"):
         if isinstance(source, Path) and source.is_dir():
             return _read_dicom(source, size, frames)
         with opened(source) as file:
@@ -54,7 +54,7 @@ def read_picture(source: ImageSource, size: int | None = 224, frames: int = 8) -
 
 def content_digest(source: ImageSource) -> str:
     """A hash of the bytes; for a folder, of its files' bytes whatever they are called."""
-    with _naming(source):
+    with _read_errors(source):
         if isinstance(source, Path) and source.is_dir():
             digests = sorted(_file_digest(path) for path in files_in(source))
             return _file_digest("".join(digests).encode())
@@ -88,7 +88,7 @@ def _read_nifti(file: BinaryIO, size: int | None, frames: int) -> Picture:
 
 
 @contextmanager
-def _naming(source: ImageSource) -> Iterator[None]:
+def _read_errors(source: ImageSource) -> Iterator[None]:
     """Decoders fail in every imaginable way on a damaged file; users get one kind of message."""
     try:
         yield

@@ -1,4 +1,4 @@
-"""Which tokens of a note are denied.
+"""Negation detection: which tokens of a note are denied.
 
 The method is NegEx (Chapman et al., 2001): a cue denies a few words on one side of it, up to the
 end of the clause.

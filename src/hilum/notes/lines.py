@@ -1,4 +1,4 @@
-"""Tell the line breaks that end a thought from those that only wrap it."""
+"""Tell real line breaks from those that only wrap a long line."""
 
 import re
 

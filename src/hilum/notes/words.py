@@ -1,4 +1,4 @@
-"""The words of a note, with the denied ones told apart."""
+"""The words of a note, with the negated ones marked."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

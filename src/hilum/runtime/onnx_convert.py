@@ -1,4 +1,4 @@
-"""A PyTorch network as an ONNX graph that says nothing of the machine that made it."""
+"""A PyTorch network as an ONNX graph without the paths of the machine that made it."""
 
 import logging
 import warnings
@@ -9,7 +9,7 @@ import torch
 from google.protobuf.message import Message
 
 from hilum.errors import HilumError
-from hilum.runtime import onnx_runner  # noqa: F401 - turns reporting off before the exporter loads
+from hilum.runtime import onnx_runner  # noqa: F401 - turns telemetry off before the exporter loads
 from hilum.runtime.architectures import ONNX
 from hilum.runtime.network import Network
 from hilum.runtime.torch_runner import StoredModule, build_module
@@ -17,7 +17,7 @@ from hilum.runtime.torch_runner import StoredModule, build_module
 OPSET = 20
 MAX_BYTES = 2_000_000_000
 """One ONNX file is one Protocol Buffers message, which ends at 2 GiB."""
-_NOTES = ("doc_string", "metadata_props")
+_METADATA_FIELDS = ("doc_string", "metadata_props")
 
 
 def to_onnx(network: Network) -> Network:
@@ -30,13 +30,13 @@ def to_onnx(network: Network) -> Network:
     try:
         with _quiet():
             graph = _traced(module)
-    except Exception as error:  # The exporter's stages share no base of errors.
+    except Exception as error:  # The exporter's stages have no common error class.
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise HilumError(
             f"Nothing was exported, because PyTorch cannot write {name} as ONNX: {cause} "
             "Serve the original, or train with another encoder."
         ) from error
-    _strip_notes(graph)
+    _strip_metadata(graph)
     return Network(architecture=ONNX, config=network.config, weights=graph.SerializeToString())
 
 
@@ -61,19 +61,19 @@ def _traced(module: StoredModule) -> Message:
     return program.model_proto
 
 
-def _strip_notes(message: Message) -> None:
-    """The exporter notes a stack trace on every node, with this machine's paths."""
+def _strip_metadata(message: Message) -> None:
+    """The exporter records a stack trace on every node, with this machine's paths."""
     for field, value in message.ListFields():
-        if field.name in _NOTES:
+        if field.name in _METADATA_FIELDS:
             message.ClearField(field.name)
         elif field.message_type:
             for inner in [value] if isinstance(value, Message) else value:
-                _strip_notes(inner)
+                _strip_metadata(inner)
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """The exporter's remarks are for those who wrote the network."""
+    """The exporter's warnings are meant for developers, not for users."""
     before = logging.root.manager.disable
     logging.disable(logging.ERROR)
     try:

@@ -8,7 +8,7 @@ import numpy as np
 from hilum.errors import HilumError
 from hilum.machine import allowed_cores
 
-# Its official builds report to their publisher, unless this is set before they load.
+# Its official builds send telemetry, unless this is set before they load.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
@@ -28,7 +28,7 @@ class OnnxRunner:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        except Exception as error:  # Its errors share no base.
+        except Exception as error:  # Its errors have no common base class.
             raise HilumError(
                 f"ONNX Runtime {onnxruntime.__version__} cannot open an exported network: {error} "
                 "Upgrade onnxruntime, or export the model again."

@@ -65,8 +65,8 @@ class VitGraph:
             ops.transpose(queries, by_head), ops.transpose(keys, [0, 2, 3, 1]), False, False
         )
         scale = np.float32((width / self._heads) ** -0.5)
-        shares = ops.softmax(ops.multiply(scores, scale), 3)
-        mixed = ops.matmul(shares, ops.transpose(values, by_head), False, False)
+        attention = ops.softmax(ops.multiply(scores, scale), 3)
+        mixed = ops.matmul(attention, ops.transpose(values, by_head), False, False)
         joined = ops.reshape(ops.transpose(mixed, by_head), [1, count, width], False)
         return self._linear(joined, f"{name}.proj")
 

@@ -1,4 +1,4 @@
-"""OpenVINO's runtime, loaded without its converter, which reports to its publisher on import."""
+"""OpenVINO's runtime, loaded without its converter, which sends telemetry on import."""
 
 import sys
 

@@ -15,7 +15,7 @@ from hilum.runtime.plain_vit import heads_of
 from hilum.runtime.pooling import pooled
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
-MAX_AT_ONCE = 16
+MAX_STREAMS = 16
 
 
 class OpenVinoRunner:
@@ -42,24 +42,24 @@ class OpenVinoRunner:
             features[index] = pooled(levels, self._config, np)
 
         with self._lock:
-            # One image is soonest done by all cores together, and many by a core each.
-            queue = self._queue(1 if len(pixels) == 1 else min(allowed_cores(), MAX_AT_ONCE))
+            # One image is fastest on all cores together, and a batch with one core per image.
+            queue = self._queue(1 if len(pixels) == 1 else min(allowed_cores(), MAX_STREAMS))
             queue.set_callback(pool)
             for index, image in enumerate(pixels):
                 queue.start_async(image[None], index)
             queue.wait_all()
         return np.concatenate(features)
 
-    def _queue(self, at_once: int) -> Any:
-        if at_once not in self._queues:
+    def _queue(self, streams: int) -> Any:
+        if streams not in self._queues:
             settings = {
                 "INFERENCE_PRECISION_HINT": self._precision,
                 "INFERENCE_NUM_THREADS": allowed_cores(),
-                "NUM_STREAMS": at_once,
+                "NUM_STREAMS": streams,
                 "ENABLE_HYPER_THREADING": True,
                 # The same cores decode the next images, and other processes may share them.
                 "ENABLE_CPU_PINNING": False,
             }
             compiled = openvino.Core().compile_model(self._graph.model, "CPU", settings)
-            self._queues[at_once] = openvino.AsyncInferQueue(compiled, at_once + 1)
-        return self._queues[at_once]
+            self._queues[streams] = openvino.AsyncInferQueue(compiled, streams + 1)
+        return self._queues[streams]

@@ -1,4 +1,4 @@
-"""Which stored networks are plain vision transformers, told without importing timm."""
+"""Which stored networks are plain vision transformers, decided without importing timm."""
 
 import re
 from typing import Any
@@ -13,7 +13,7 @@ _DEFAULTS = {"in_chans": 3, "global_pool": "token"}
 
 
 def heads_of(architecture: str, config: dict[str, Any]) -> int | None:
-    """The number of attention heads, which its weights do not tell. None for any other network.
+    """The number of attention heads, which the weights do not show. None for any other network.
 
     Plain means pre-norm blocks with GELU, a class token and learned positions, and perhaps
     registers and layer scales.

@@ -1,4 +1,4 @@
-"""Which depths of an image encoder are read, and how each is summed up.
+"""Which depths of an image encoder are read, and how each is pooled.
 
 The same lines run on NumPy arrays and on PyTorch tensors, so every back end pools alike.
 """
@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 DEPTHS = (1 / 3, 1 / 2, 2 / 3, 5 / 6, 1)
-"""Where a transformer is read, as shares of its blocks. Middle blocks keep texture."""
+"""Where a transformer is read, as fractions of its blocks. Middle blocks keep texture."""
 
 LUNG_ROWS, LUNG_COLUMNS = ((3 / 16, 8 / 16), (8 / 16, 13 / 16)), (2 / 16, 7 / 16)
-"""The two halves of one lung field, as shares of the image; the other is its mirror image."""
+"""The two halves of one lung field, as fractions of the image; the other is its mirror image."""
 
 Level = tuple[Any, Any]
 """One depth: its class token [batch, width] or None, and its map [batch, places, width]."""
@@ -57,7 +57,7 @@ def _weighted(features: Any, weights: Any) -> Any:
 
 
 def _zone_weights(places: int) -> np.ndarray:
-    """[2, places]: each place's share of the upper lungs, and of the lower."""
+    """[2, places]: each patch's weight in the upper lungs, and in the lower."""
     side = math.isqrt(places)
     if side**2 != places:
         return np.full((2, places), 1 / places, np.float32)

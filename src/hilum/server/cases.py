@@ -1,4 +1,4 @@
-"""A form as one case, and cases as answers."""
+"""Reads a form as one case, and scores cases."""
 
 import io
 from dataclasses import dataclass
@@ -36,14 +36,14 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Answer:
+class CasePrediction:
     row: dict[str, Any]
     unknown: list[str]
     """The categories whose value the model does not know, and takes as missing."""
 
 
 class Service:
-    """What is asked of the model. Each call has inputs of its own, which end with it."""
+    """The model's operations. No call keeps any input after it returns."""
 
     def __init__(self, model: Model, options: ServeOptions) -> None:
         self.model, self.schema = model, model.table_schema
@@ -71,13 +71,13 @@ class Service:
     def scored(self, cohort: Cohort) -> pd.DataFrame:
         return self.model.answers(self.model.score(Inputs(cohort), **self._choices))
 
-    def answers(self, cases: list[Case]) -> list[Answer]:
+    def answers(self, cases: list[Case]) -> list[CasePrediction]:
         cohort = read_records([case.record for case in cases], self.schema)
         known = {name: {"", *kept} for name, kept in self.model.familiarity.fields.levels.items()}
         answers = []
         for index, row in enumerate(rows_of(self.scored(cohort))):
             unknown = [name for name in known if cohort.categories[name][index] not in known[name]]
-            answers.append(Answer(cases[index].identifiers | row, unknown))
+            answers.append(CasePrediction(cases[index].identifiers | row, unknown))
         return answers
 
     def explanation(self, case: Case, towards: str | None) -> dict[str, Any]:

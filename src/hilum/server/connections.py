@@ -14,8 +14,8 @@ _FULL_RESPONSE = (
 
 
 def bounded_protocol(patience: float, queue: int) -> type[H11Protocol]:
-    class Bounded(H11Protocol):
-        _watch: asyncio.TimerHandle | None = None
+    class BoundedProtocol(H11Protocol):
+        _timer: asyncio.TimerHandle | None = None
 
         def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
             super().connection_made(transport)
@@ -24,23 +24,23 @@ def bounded_protocol(patience: float, queue: int) -> type[H11Protocol]:
                 transport.write(_FULL_RESPONSE)
                 transport.close()
             else:
-                self._look(idle_before=None)
+                self._check_idle(idle_before=None)
 
         def connection_lost(self, exc: Exception | None) -> None:
-            if self._watch:
-                self._watch.cancel()
+            if self._timer:
+                self._timer.cancel()
             super().connection_lost(exc)
             if self.cycle:
-                # Uvicorn's objects refer to each other, so unread bytes would await the collector.
+                # Uvicorn's objects refer to each other, so unread bytes would stay until a GC run.
                 self.cycle.body = type(self.cycle.body)()
 
-        def _look(self, idle_before: object) -> None:
-            """Drops a client that is found twice keeping the server waiting at the same point."""
+        def _check_idle(self, idle_before: object) -> None:
+            """Drops a client that is idle on the same request at two checks in a row."""
             working = self.cycle and not self.cycle.response_complete and not self.flow.write_paused
             idle = None if working else self.cycle or "no request yet"
             if idle and idle == idle_before:
                 self.transport.abort()
             else:
-                self._watch = self.loop.call_later(patience, self._look, idle)
+                self._timer = self.loop.call_later(patience, self._check_idle, idle)
 
-    return Bounded
+    return BoundedProtocol

@@ -1,4 +1,4 @@
-"""What the server says of its model: the card, the schema and the forms in OpenAPI."""
+"""The model card, the input schema and the OpenAPI description of the forms."""
 
 import json
 from contextlib import suppress
@@ -43,7 +43,7 @@ def card_of(model: Model, options: ServeOptions) -> dict[str, Any]:
 
 
 def _metrics(model: Model) -> dict[str, Any] | None:
-    """The figures that are made for sending. A model predicts just as well without them."""
+    """The shareable metrics file, or None: a model can be served without it."""
     if model.folder:
         with suppress(OSError, ValueError):
             return json.loads((model.folder / METRICS).read_bytes())

@@ -8,33 +8,39 @@ from hilum.errors import HilumError
 from hilum.server.form import FormPart
 from hilum.tables.cells import quoted
 
-Steps = tuple[str, ...]
+PathParts = tuple[str, ...]
 
 
 class UploadedFiles:
     """Clients send a file's name with or without its folders, so paths match from their ends."""
 
     def __init__(self, parts: Iterable[FormPart], cells: Iterable[str]) -> None:
-        """`cells` are all that will be asked for."""
-        self._by_name: dict[str, list[tuple[Steps, FormPart]]] = defaultdict(list)
+        """`cells` are all the cells that `find` will be called with."""
+        self._by_name: dict[str, list[tuple[PathParts, FormPart]]] = defaultdict(list)
         for part in parts:
-            *folders, name = _steps(part.filename or "")
+            *folders, name = _split_path(part.filename or "")
             for spelling in {name, name.removesuffix(".gz").rpartition(".")[0]} - {""}:
                 self._by_name[spelling].append((tuple(folders), part))
-        self._folders_asked: dict[str, set[Steps]] = defaultdict(set)
-        for steps in map(_steps, cells):
-            self._folders_asked[steps[-1]].add(steps[:-1])
+        self._folders_asked: dict[str, set[PathParts]] = defaultdict(set)
+        for path in map(_split_path, cells):
+            self._folders_asked[path[-1]].add(path[:-1])
 
     def find(self, cell: str) -> FormPart | None:
-        steps = _steps(cell)
-        folders, name = steps[:-1], steps[-1]
-        fitting = [entry for entry in self._by_name.get(name, []) if _agree(entry[0], folders)]
-        if not fitting:
+        path = _split_path(cell)
+        folders, name = path[:-1], path[-1]
+        matches = [
+            entry for entry in self._by_name.get(name, []) if _same_suffix(entry[0], folders)
+        ]
+        if not matches:
             return None
-        (theirs, part), *others = [entry for entry in fitting if entry[0] == folders] or fitting
+        (uploaded, part), *others = [entry for entry in matches if entry[0] == folders] or matches
         # "a/1.png" and "b/1.png" are two patients' images, even if only one "1.png" was sent.
-        rivals = (asked for asked in self._folders_asked[name] - {folders} if _agree(asked, theirs))
-        if others or (theirs != folders and any(rivals)):
+        ambiguous = (
+            asked
+            for asked in self._folders_asked[name] - {folders}
+            if _same_suffix(asked, uploaded)
+        )
+        if others or (uploaded != folders and any(ambiguous)):
             raise HilumError(
                 f"{quoted([cell])} cannot be told from another file of that name. Upload the "
                 "folder that holds them, or rename them."
@@ -42,10 +48,10 @@ class UploadedFiles:
         return part
 
 
-def _steps(path: str) -> Steps:
+def _split_path(path: str) -> PathParts:
     plain = name_key(path).strip('"').replace("\\", "/")
-    return tuple(step for step in plain.split("/") if step not in ("", ".", "..")) or ("",)
+    return tuple(name for name in plain.split("/") if name not in ("", ".", "..")) or ("",)
 
 
-def _agree(one: Steps, other: Steps) -> bool:
+def _same_suffix(one: PathParts, other: PathParts) -> bool:
     return all(a == b for a, b in zip(reversed(one), reversed(other), strict=False))

@@ -1,4 +1,4 @@
-"""Who may ask. Every request passes here before any of its body is read."""
+"""Middleware that checks a request's host, origin and token before its body is read."""
 
 import re
 import secrets
@@ -32,7 +32,7 @@ class Guard:
         self._app, self._open_paths = app, open_paths
         self._token = options.checked_token().encode()
         self._allowed = {_name_in(host.lower()) for host in options.allow_host} - {""}
-        # A server on the network has names that it cannot know, and the token guards it.
+        # A server on the network cannot know all its host names, so it relies on the token.
         self._any_host = not (is_loopback(options.host) or self._allowed)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -45,14 +45,14 @@ class Guard:
 
         try:
             headers = Headers(scope=scope)
-            self._check_source(headers)
+            self._check_origin(headers)
             if self._token and scope["path"] not in self._open_paths:
                 self._check_token(headers)
             await self._app(scope, receive, send_with_headers)
         except Exception as error:
             await response_to(error)(scope, receive, send_with_headers)
 
-    def _check_source(self, headers: Headers) -> None:
+    def _check_origin(self, headers: Headers) -> None:
         host = headers.get("host", "").lower()
         name = _name_in(host)
         if not (self._any_host or is_loopback(name) or name in self._allowed):

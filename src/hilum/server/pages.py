@@ -1,4 +1,4 @@
-"""The web page, the page of API docs and all that they load. None of it tells of the model."""
+"""The web page, the page of API docs and all that they load. None of it depends on the model."""
 
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
@@ -12,7 +12,7 @@ _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
 
 def add_pages(app: FastAPI) -> list[str]:
-    """Gives their paths."""
+    """Adds a route for each static file, and returns the paths."""
     texts = {
         file.name: file.read_text("utf-8")
         for file in files("hilum.server").joinpath("static").iterdir()
@@ -22,12 +22,12 @@ def add_pages(app: FastAPI) -> list[str]:
     texts["report.css"] = "\n".join(map(render, ["style.css", "explanation/style.css"]))
     paths = {name: _PAGES.get(name, f"/static/{name}") for name in texts}
     for name, text in texts.items():
-        endpoint = _giving(text, _TYPES[name.rpartition(".")[2]])
+        endpoint = _static_endpoint(text, _TYPES[name.rpartition(".")[2]])
         app.add_api_route(paths[name], endpoint, include_in_schema=False)
     return list(paths.values())
 
 
-def _giving(text: str, kind: str) -> Callable[[], Awaitable[Response]]:
+def _static_endpoint(text: str, kind: str) -> Callable[[], Awaitable[Response]]:
     async def endpoint() -> Response:
         return Response(text, media_type=kind)
 

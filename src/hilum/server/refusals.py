@@ -1,4 +1,4 @@
-"""Every way in which a request ends without an answer."""
+"""Error responses."""
 
 import traceback
 from http import HTTPStatus
@@ -22,7 +22,7 @@ def too_large(what: str, limit: int, remedy: str) -> HTTPException:
 
 
 def response_to(error: Exception) -> JSONResponse:
-    # A traceback holds the upload in a cycle, which the collector may leave for hours.
+    # A traceback holds the upload in a reference cycle, which may go uncollected for hours.
     trace, error.__traceback__ = error.__traceback__, None
     match error:
         case HTTPException():
@@ -31,7 +31,7 @@ def response_to(error: Exception) -> JSONResponse:
             return JSONResponse({"error": str(error)}, 422)
         case ClientDisconnect():
             return JSONResponse({"error": "The client left."}, HTTPStatus.BAD_REQUEST)
-    # An exception's message may quote a note, so only its kind and place are told.
+    # An exception's message may quote a note, so only its type and location are reported.
     place = traceback.extract_tb(trace)[-1]
     fault = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"
     say(f"A request failed: {fault}.")

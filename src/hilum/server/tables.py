@@ -1,4 +1,4 @@
-"""An uploaded table whose cells name uploaded files. Nothing on the server is ever looked for."""
+"""An uploaded table whose cells name uploaded files. The server's own files are never read."""
 
 from dataclasses import replace
 

@@ -29,7 +29,7 @@ class _Job:
 
 
 class Worker:
-    """No request waits for company: a batch is whatever came while the last one ran."""
+    """Dynamic batching with no delay: a batch is the jobs that arrived while the last one ran."""
 
     def __init__(self) -> None:
         self._jobs: deque[_Job] = deque()
@@ -45,21 +45,21 @@ class Worker:
             self._changed.notify()
         return job
 
-    async def batched(self, work: Work, item: Any, left: asyncio.Future) -> Any:
+    async def batched(self, work: Work, item: Any, disconnected: asyncio.Future) -> Any:
         """`item`'s result, from one call with others of the same `work`."""
         job = self.submit(work, item)
-        outcome = asyncio.wrap_future(job.outcome)
-        await asyncio.wait([outcome, left], return_when=asyncio.FIRST_COMPLETED)
+        future = asyncio.wrap_future(job.outcome)
+        await asyncio.wait([future, disconnected], return_when=asyncio.FIRST_COMPLETED)
         with self._changed:
             if job in self._jobs:
                 self._jobs.remove(job)
                 raise ClientDisconnect
-        return await outcome
+        return await future
 
-    async def alone(self, task: Callable[[], Result], left: asyncio.Future) -> Result:
-        if left.done():
+    async def alone(self, task: Callable[[], Result], disconnected: asyncio.Future) -> Result:
+        if disconnected.done():
             raise ClientDisconnect
-        return await self.batched(lambda _: [task()], None, left)
+        return await self.batched(lambda _: [task()], None, disconnected)
 
     def close(self) -> None:
         with self._changed:
@@ -70,7 +70,7 @@ class Worker:
     def _run(self) -> None:
         with silence():
             while jobs := self._next_batch():
-                _settle(jobs)
+                _run_batch(jobs)
                 # Neither an upload nor a field's value outlives its request.
                 jobs.clear()
                 parse_number.cache_clear()
@@ -88,7 +88,7 @@ class Worker:
             return jobs
 
 
-def _settle(jobs: list[_Job]) -> None:
+def _run_batch(jobs: list[_Job]) -> None:
     """If a batch fails, each job is tried alone, so that only the one at fault fails."""
     try:
         results = list(zip(jobs, jobs[0].work([job.item for job in jobs]), strict=True))
@@ -97,7 +97,7 @@ def _settle(jobs: list[_Job]) -> None:
             jobs[0].outcome.set_exception(error)
         else:
             for job in jobs:
-                _settle([job])
+                _run_batch([job])
     else:
         for job, result in results:
             job.outcome.set_result(result)

@@ -18,19 +18,19 @@ def displayed(frame: Frame) -> np.ndarray:
         return levels.luma(apply_color_lut(stored, frame.header))
     if stored.ndim == 3:
         return levels.luma(stored)
-    return levels.by_level(stored, lambda values: _grey(values, frame))
+    return levels.apply_by_lookup(stored, lambda values: _grey(values, frame))
 
 
 def _grey(stored: np.ndarray, frame: Frame) -> np.ndarray:
     header = frame.header
     padding = _is_padding(stored, header)
-    values = _rescaled(stored, frame)
+    values = _apply_modality_lut(stored, frame)
     if _is_hounsfield(frame):
         return levels.lung_window(np.where(padding, levels.AIR_HU, values))
     grey = np.zeros(stored.shape, dtype=np.uint8)
     if padding.all():
         return grey
-    shown = _windowed(values[~padding], frame)
+    shown = _apply_voi(values[~padding], frame)
     if shown is None:
         # With no window, a rescale that only changes the unit must not change the picture.
         keeps_order = _slope(frame) > 0 and "ModalityLUTSequence" not in header
@@ -45,7 +45,7 @@ def _grey(stored: np.ndarray, frame: Frame) -> np.ndarray:
 
 
 def _fits_bits(values: np.ndarray, header: Dataset) -> bool:
-    return levels.are_counts(values) and values.max() < 2 ** header.get("BitsStored", 16)
+    return levels.fits_uint16(values) and values.max() < 2 ** header.get("BitsStored", 16)
 
 
 def _is_padding(stored: np.ndarray, header: Dataset) -> np.ndarray:
@@ -66,7 +66,7 @@ def _intercept(frame: Frame) -> float:
     return float(frame.get("RescaleIntercept", _RESCALE) or 0)
 
 
-def _rescaled(stored: np.ndarray, frame: Frame) -> np.ndarray:
+def _apply_modality_lut(stored: np.ndarray, frame: Frame) -> np.ndarray:
     if tables := frame.header.get("ModalityLUTSequence"):
         entries, indices = _lookup(stored, tables[0], frame.header)
         return entries[indices].astype(np.float64)
@@ -79,7 +79,7 @@ def _is_hounsfield(frame: Frame) -> bool:
     return frame.modality == "ct" and not frame.is_scout and (is_signed or _intercept(frame) < 0)
 
 
-def _windowed(values: np.ndarray, frame: Frame) -> np.ndarray | None:
+def _apply_voi(values: np.ndarray, frame: Frame) -> np.ndarray | None:
     """The values through the file's table or first window; None if it has no usable one."""
     if tables := frame.get("VOILUTSequence", _VOI):
         entries, indices = _lookup(values, tables[0], frame.header)

@@ -54,7 +54,7 @@ def _by_position(stack: list[Frame], directions: np.ndarray) -> list[Frame]:
     depths = np.array([frame.position @ directions[0] for frame in stack])
     order = depths.argsort(kind="stable")
     repeats = np.diff(depths[order]) < _SAME_PLACE_MM
-    # A few repeats are the seams of one scan; all at one place is a clip of one slice.
+    # A few repeated positions are overlaps within one scan. If all repeat, it is a cine loop.
     if repeats.mean() > 1 / 4 and not repeats.all():
         raise HilumError(
             "it holds several scans of the same positions. Export one phase on its own."
