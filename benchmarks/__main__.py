@@ -1,0 +1,43 @@
+"""Usage: python -m benchmarks NAME [ARGUMENT ...], from the root of the repository."""
+
+import ast
+import runpy
+import sys
+from itertools import groupby
+from pathlib import Path
+
+
+def scripts() -> dict[str, Path]:
+    """Each benchmark by name: every module in a topic's folder."""
+    paths = sorted(Path(__file__).parent.glob("*/[!_]*.py"))
+    return {path.stem: path for path in paths if path.parent.name != "shared"}
+
+
+def summary(path: Path) -> str:
+    """The first paragraph of a module's docstring, read without importing the module."""
+    docstring = ast.get_docstring(ast.parse(path.read_bytes())) or ""
+    return " ".join(docstring.partition("\n\n")[0].split())
+
+
+def listing() -> str:
+    lines = [__doc__]
+    width = max(map(len, scripts()))
+    for folder, paths in groupby(scripts().values(), lambda path: path.parent):
+        lines.append(f"\n{folder.name}: {summary(folder / '__init__.py')}")
+        lines += [f"  {path.stem:{width}}  {summary(path)}" for path in paths]
+    return "\n".join(lines)
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(listing())
+        return
+    name = sys.argv.pop(1)
+    if not (path := scripts().get(name)):
+        sys.exit(f"There is no benchmark {name!r}. `python -m benchmarks` lists them.")
+    # With `alter_sys`, a spawned process finds the benchmark's functions in `__main__`.
+    runpy.run_module(f"benchmarks.{path.parent.name}.{name}", run_name="__main__", alter_sys=True)
+
+
+if __name__ == "__main__":
+    main()

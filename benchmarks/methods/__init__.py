@@ -1,0 +1,1 @@
+"""The published methods: their ablations and how they scale."""

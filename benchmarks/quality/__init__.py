@@ -1,0 +1,1 @@
+"""Accuracy, calibration and the truth of explanations, on real data."""

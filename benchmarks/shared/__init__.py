@@ -1,0 +1,1 @@
+"""Helpers of the benchmarks. None is a benchmark itself."""

@@ -1,0 +1,40 @@
+"""The benchmarks run only by hand, so these catch a renaming that leaves one behind."""
+
+import importlib
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+MODULES = sorted(ROOT.glob("benchmarks/*/[!_]*.py"))
+NAMES = [path.stem for path in MODULES if path.parent.name != "shared"]
+
+
+def run(*arguments):
+    command = [sys.executable, "-m", "benchmarks", *arguments]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("path", MODULES, ids=lambda path: path.stem)
+def test_each_module_imports(path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    assert importlib.import_module(f"benchmarks.{path.parent.name}.{path.stem}").__doc__
+
+
+def test_each_benchmark_is_listed_once_with_a_summary():
+    assert re.findall(r"^  (\w+) +\S", run().stdout, re.MULTILINE) == NAMES
+
+
+def test_a_benchmark_gets_its_arguments_and_an_unknown_name_is_refused():
+    assert "--repeats" in run("decode", "--help").stdout
+    assert "no benchmark 'tasks'" in run("tasks").stderr
+
+
+def test_the_docs_name_only_benchmarks_that_exist():
+    text = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/**/*.md"))
+    named = set(re.findall(r"python -m benchmarks ([a-z]\w+)", text))
+    assert named
+    assert named <= set(NAMES)
