@@ -1,5 +1,6 @@
-"""Time `assemble` on a simulated export, over reading its headers with pydicom and its table
-with pandas. Each measurement runs in a process of its own, and leaves out the imports.
+"""Time `assemble` on a simulated export, over reading it with pydicom and pandas.
+
+Each measurement runs in a process of its own, and leaves out the imports.
 
 python -m benchmarks assemble [--files 10000] [--rows 1000000] [--repeats 3] [--folder DIR]
 """

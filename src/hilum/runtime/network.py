@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from hilum.errors import HilumError
-from hilum.parts import Blob, Part
 from hilum.runtime.architectures import ONNX
 from hilum.runtime.device import OPENVINO, TORCH, cpu_back_end, device_and_precision
 from hilum.runtime.plain_vit import heads_of
+from hilum.runtime.spec import NetworkSpec
 
 if TYPE_CHECKING:
     from hilum.runtime.torch_runner import TorchRunner
@@ -21,14 +21,8 @@ class Runner(Protocol):
     def __call__(self, **arrays: np.ndarray) -> np.ndarray: ...
 
 
-class Network(Part):
-    """`architecture` is a name in `ARCHITECTURES`, whose class is built as `cls(**config)`."""
-
-    architecture: str
-    config: dict[str, Any]
-    weights: Blob
-    reduced_precision: bool = False
-    """Whether it may take a faster path than PyTorch in float32, where the machine has one."""
+class Network(NetworkSpec):
+    """Chooses the back end. The runners know only the `NetworkSpec`."""
 
     @cached_property
     def runner(self) -> Runner:

@@ -12,7 +12,8 @@ from hilum.errors import HilumError
 from hilum.runtime import onnx_runner  # noqa: F401 - turns telemetry off before the exporter loads
 from hilum.runtime.architectures import ONNX
 from hilum.runtime.network import Network
-from hilum.runtime.torch_runner import StoredModule, build_module
+from hilum.runtime.stored_module import StoredModule
+from hilum.runtime.torch_runner import build_module
 
 OPSET = 20
 MAX_BYTES = 2_000_000_000
@@ -22,6 +23,7 @@ _METADATA_FIELDS = ("doc_string", "metadata_props")
 
 def to_onnx(network: Network) -> Network:
     module, name = build_module(network), network.architecture
+    assert isinstance(module, StoredModule)
     if (size := sum(value.nbytes for value in module.state_dict().values())) > MAX_BYTES:
         raise HilumError(
             f"{name} has {size:,} bytes of weights, and an export holds {MAX_BYTES:,} a network. "

@@ -8,11 +8,11 @@ import numpy as np
 import safetensors.numpy
 
 from hilum.machine import allowed_cores
-from hilum.runtime.network import Network
 from hilum.runtime.openvino_graph import VitGraph
 from hilum.runtime.openvino_library import openvino
 from hilum.runtime.plain_vit import heads_of
 from hilum.runtime.pooling import pooled
+from hilum.runtime.spec import NetworkSpec
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
 MAX_STREAMS = 16
@@ -21,7 +21,7 @@ MAX_STREAMS = 16
 class OpenVinoRunner:
     """Each image runs by itself, so its features never depend on its batch."""
 
-    def __init__(self, network: Network, precision: str) -> None:
+    def __init__(self, network: NetworkSpec, precision: str) -> None:
         config, stored = network.config, network.weights
         load = safetensors.numpy.load_file if isinstance(stored, Path) else safetensors.numpy.load
         heads = heads_of(network.architecture, config)

@@ -3,7 +3,6 @@
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -12,43 +11,12 @@ from torch import nn
 
 from hilum.errors import HilumError
 from hilum.machine import allowed_cores
-from hilum.runtime.architectures import ARCHITECTURES, architecture_of
+from hilum.runtime.architectures import ARCHITECTURES
 from hilum.runtime.device import device_and_precision
-from hilum.runtime.network import Network
+from hilum.runtime.spec import NetworkSpec
 
 
-class StoredModule(nn.Module):
-    """A module that a model folder can hold.
-
-    It is built from JSON keyword arguments, with no download. `forward` takes named tensors whose
-    first axis is the batch, and returns one tensor.
-    """
-
-    def __init__(self, **config: Any) -> None:
-        super().__init__()
-        self.config = config
-
-    def example(self) -> dict[str, torch.Tensor]:
-        """Arguments of `forward` for a batch of two, to trace it with."""
-        raise NotImplementedError
-
-    def free_axes(self) -> dict[str, tuple[int, ...]]:
-        """The axes other than the batch whose length varies, by argument."""
-        return {}
-
-    def stored(self, *, reduced_precision: bool = False) -> Network:
-        state = {
-            name: value.cpu().contiguous().clone() for name, value in self.state_dict().items()
-        }
-        return Network(
-            architecture=architecture_of(type(self)),
-            config=self.config,
-            weights=safetensors.torch.save(state),
-            reduced_precision=reduced_precision,
-        )
-
-
-def build_module(network: Network) -> StoredModule:
+def build_module(network: NetworkSpec) -> nn.Module:
     """The float32 module on the CPU, in evaluation mode."""
     if network.architecture not in ARCHITECTURES:
         raise HilumError(f"The model names a network that hilum lacks: {network.architecture!r}.")
@@ -62,7 +30,7 @@ def build_module(network: Network) -> StoredModule:
 
 
 class TorchRunner:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: NetworkSpec) -> None:
         torch.set_num_threads(min(torch.get_num_threads(), allowed_cores()))
         device, precision = device_and_precision()
         self.device = torch.device(device)
