@@ -74,9 +74,9 @@ class Cases:
         return owners
 
     def _why_unmatched(self, id_: str) -> Status:
-        return (
-            Status.NO_ID if not id_ else Status.NEAR_MISS if self.near_miss(id_) else Status.NO_CASE
-        )
+        if not id_:
+            return Status.NO_ID
+        return Status.NEAR_MISS if self.near_miss(id_) else Status.NO_CASE
 
     def on_axis(self, stamps: Timestamps, owners: np.ndarray, name: str) -> np.ndarray:
         offsets = self.offsets[self._starts[np.maximum(owners, 0) + 1] - 1]

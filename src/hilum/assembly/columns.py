@@ -49,9 +49,7 @@ def plan_columns(
         leading = column.test == "view" or words.is_about_patient(column.test)
         return 0 if leading else {"image": 1, "note": 2}.get(column.holds, 3), fold(column.test)
 
-    planned = sorted(
-        (c for visible in tests.values() for c in _columns_of(visible, also)), key=place
-    )
+    planned = sorted((c for test in tests.values() for c in _columns_of(test, also)), key=place)
     taken = Counter(map(header_key, reserved))
     for position, column in enumerate(planned):
         taken[header_key(column.name)] += 1
@@ -63,11 +61,8 @@ def plan_columns(
 def _columns_of(visible: VisibleValues, also: tuple[Statistic, ...]) -> list[OutputColumn]:
     name = visible.name()
     if visible.kinds & {Kind.IMAGE, Kind.NOTE}:
-        return [
-            OutputColumn(
-                name=name, test=name, holds="image" if Kind.IMAGE in visible.kinds else "note"
-            )
-        ]
+        is_image = Kind.IMAGE in visible.kinds
+        return [OutputColumn(name=name, test=name, holds="image" if is_image else "note")]
     textual = np.flatnonzero(np.isnan(visible.numbers))
     if len(textual) * 2 > len(visible.numbers) and not words.matches(name, words.AGE):
         texts = visible.texts(textual)

@@ -109,9 +109,8 @@ class Exports:
         for place, profile in enumerate(profiles):
             options = self._options_for(profile, profiles)
             shape = shapes[place % len(shapes)]
-            layout = self._saved_layout(profile) or infer_layout(
-                profile, options, shape, self._ids()
-            )
+            layout = self._saved_layout(profile)
+            layout = layout or infer_layout(profile, options, shape, self._ids())
             reader = TableReader(profile, layout, options, self._studies)
             say("\n".join(reader.remarks))
             self.sources.append(reader.source)

@@ -166,9 +166,8 @@ def _long_columns(
         candidates = [vague] if vague else textual[:1] if unit or len(rest) == 1 else []
         # A "name" that never changes within a patient is the patient's.
         sure = [h for h in candidates if unit and h == vague and not words.is_identifying(h)]
-        test = next(
-            (h for h in candidates if h in sure or varies(profile.table, h, patients)), None
-        )
+        likely = (h for h in candidates if h in sure or varies(profile.table, h, patients))
+        test = next(likely, None)
     return {"test": test, "value": value, "unit": unit} if test and value else {}
 
 
@@ -203,13 +202,9 @@ def _time_columns(
     ]
 
     def lateness(header: str) -> list[bool]:
-        kinds = (words.ORDERED, words.REPORTED)
+        late = (words.matches(header, kind) for kind in (words.ORDERED, words.REPORTED))
         named = header in (at, label_at)
-        return [
-            named,
-            *(words.matches(header, k) for k in kinds),
-            not words.matches(header, words.TAKEN),
-        ]
+        return [named, *late, not words.matches(header, words.TAKEN)]
 
     time = profile.first(*options.time) or min(usual, key=lateness, default=None)
     if time is None and at is None and (repeats or long):

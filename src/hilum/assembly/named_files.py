@@ -128,10 +128,8 @@ def read_notes(
         head = text.split("\n", _HEAD_LINES)[:_HEAD_LINES]
         time = _more_precise(time, _time_in_text("\n".join(head)))
         if not time and words.matches(f"{place} {head[0][:40]}", words.AFTER_THE_FACT):
-            record.status, record.detail = (
-                Status.NOT_WANTED,
-                "undated, and likely from after the fact",
-            )
+            record.status = Status.NOT_WANTED
+            record.detail = "undated, and likely from after the fact"
         elif text:
             test = "notes" if time else "undated_notes"
             record.entries = [Entry(Kind.NOTE, test, text, time or None)]

@@ -11,13 +11,7 @@ import pyarrow as pa
 
 from hilum.errors import HilumError
 from hilum.tables.cells import Cells, distinct, from_texts
-from hilum.tables.timestamps import (
-    NONE,
-    DateOrderError,
-    Timestamps,
-    UnclearOrderError,
-    parse_timestamps,
-)
+from hilum.tables.timestamps import NONE, DateOrderError, Timestamps, parse_timestamps, shown_order
 
 STATUS_GROUPS = ("used", "too late", "too early", "unmatched", "unreadable", "left out")
 
@@ -143,10 +137,8 @@ class RecordSet:
     def __post_init__(self) -> None:
         self._statuses = np.full((2, len(self.places)), Status.EMPTY, np.uint8)
 
-    def mark(
-        self, records: np.ndarray, statuses: Status | np.ndarray, incidental: bool = False
-    ) -> None:
-        np.minimum.at(self._statuses[int(incidental)], records, np.asarray(statuses, np.uint8))
+    def mark(self, rows: np.ndarray, status: Status | np.ndarray, incidental: bool = False) -> None:
+        np.minimum.at(self._statuses[int(incidental)], rows, np.asarray(status, np.uint8))
 
     def note_unread(self, records: np.ndarray, test: str) -> None:
         for record in np.unique(records).tolist():
@@ -181,12 +173,17 @@ class SourceRecord:
     detail: str = ""
 
 
-def read_timestamps(cells: Cells, place: str, day_first: bool | None) -> Timestamps:
+def read_timestamps(
+    cells: Cells, place: str, day_first: bool | None, others: Iterable[Cells] = ()
+) -> Timestamps:
+    """If the cells do not show whether the day comes first, `others` of their table may."""
     try:
         return parse_timestamps(cells, day_first)
     except DateOrderError as error:
-        option = ", or give --dates day-first or --dates month-first"
-        option *= isinstance(error, UnclearOrderError)
+        orders = set(map(shown_order, others)) & {"day first", "month first"}
+        if len(orders) == 1 and not error.is_mixed:
+            return parse_timestamps(cells, orders == {"day first"})
+        option = "" if error.is_mixed else ", or give --dates day-first or --dates month-first"
         raise HilumError(f"{place}: {error}. Write dates as 2020-03-25{option}.") from error
 
 
@@ -194,9 +191,8 @@ def collect(
     name: str, noun: str, records: Sequence[SourceRecord], day_first: bool | None = None
 ) -> RecordSet:
     def stamps(times: Iterable[str | None]) -> Timestamps:
-        return read_timestamps(
-            from_texts(valid_utf8(time or "") for time in times), name, day_first
-        )
+        cells = from_texts(valid_utf8(time or "") for time in times)
+        return read_timestamps(cells, name, day_first)
 
     places = pa.array([valid_utf8(record.place) for record in records], pa.string())
     source = RecordSet(name, noun, places, Categorical.of(valid_utf8(r.patient) for r in records))

@@ -1,6 +1,5 @@
 """A table of any shape to records and values."""
 
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
@@ -22,15 +21,7 @@ from hilum.tables.cells import as_text, counted, distinct, is_missing, mapped, q
 from hilum.tables.dates import why_unreadable
 from hilum.tables.headers import header_key
 from hilum.tables.numbers import read_numbers
-from hilum.tables.timestamps import (
-    DAY,
-    NONE,
-    DateOrderError,
-    Timestamps,
-    UnclearOrderError,
-    day_comes_first,
-    parse_timestamps,
-)
+from hilum.tables.timestamps import DAY, NONE, Timestamps
 from hilum.tables.units import read_unit
 
 _AFTER_THE_FACT = "unchecked, and likely known only after the fact; see --keep and --label"
@@ -64,13 +55,9 @@ class TableReader:
         self.source = RecordSet(table.name, "row", pa.array(table.lines), ids)
         self.at, self.label = profile.first(options.at), profile.first(options.label)
         self.visits = self._visits() if self.at else self._named_studies(studies)
-        self.source.values = [
-            *self._index_and_outcome(),
-            *self._long_values(),
-            *self._column_values(),
-        ]
+        self.source.values = [*self._key_values(), *self._long_values(), *self._column_values()]
 
-    def _index_and_outcome(self) -> list[Values]:
+    def _key_values(self) -> list[Values]:
         """The index times and the outcomes."""
         repeats = len(self.table) > len(self.source.patients.names)
         anchors, incidental = [], self.layout.time is not None and repeats
@@ -173,9 +160,8 @@ class TableReader:
             return replace(self._first_rows(self._values(header, kind, None)), incidental=True)
         own_time = profile.companion(header, profile.dates, words.TIME_WORDS)
         if kind == Kind.NOTE and not (own_time or time):
-            own_time = next(
-                (h for h in profile.dates if words.matches(h, words.AFTER_THE_FACT)), None
-            )
+            late = (h for h in profile.dates if words.matches(h, words.AFTER_THE_FACT))
+            own_time = next(late, None)
         values = self._values(header, kind, own_time or time, unit)
         counts = np.bincount(patients[values.records], minlength=1)
         repeats = counts.sum() > 2 * (counts > 0).sum()
@@ -268,14 +254,8 @@ class TableReader:
         if clock:
             days = pc.replace_substring_regex(cells, r"[ T]0?0:00(:00)?$", "")
             cells = pc.coalesce(pc.binary_join_element_wise(days, columns[clock], " "), days)
-        orders = set()
-        try:
-            return parse_timestamps(cells, self.options.day_first)
-        except DateOrderError as error:
-            for other in profile.dates if isinstance(error, UnclearOrderError) else ():
-                with suppress(DateOrderError):
-                    orders |= {day_comes_first(columns[other])} - {None}
-        return read_timestamps(cells, place, orders.pop() if len(orders) == 1 else None)
+        others = [columns[other] for other in profile.dates]
+        return read_timestamps(cells, place, self.options.day_first, others)
 
     def _checked(self, header: str, stamps: Timestamps) -> Timestamps:
         dated = stamps.local != NONE

@@ -10,15 +10,11 @@ from hilum.tables.cells import Cells, as_text, distinct, from_texts
 from hilum.tables.date_formats import looks_like_date as looks_like_date
 from hilum.tables.numbers import read_numbers
 from hilum.tables.table import Table
-from hilum.tables.timestamps import DAY, NONE, DateOrderError, day_comes_first, parse_timestamps
+from hilum.tables.timestamps import DAY, NONE, DateOrderError, parse_timestamps, shown_order
 
 
 def could_be_either_order(cells: Cells) -> bool:
-    try:
-        day_comes_first(cells)
-    except DateOrderError:
-        return True
-    return False
+    return shown_order(cells) == "unclear"
 
 
 def why_unreadable(cell: str) -> str:

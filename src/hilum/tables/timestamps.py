@@ -1,7 +1,7 @@
 """The one date parser. It reads a whole column, and marks the cells that are not dates."""
 
 from collections import defaultdict
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -22,15 +22,11 @@ _FLAGS = ("utc", "am", "pm", "am_zh", "pm_zh")
 
 
 class DateOrderError(HilumError):
-    """A column contradicts itself about the order of day, month and year."""
+    """A column shows no order of day, month and year or, if `is_mixed`, two orders."""
 
-    def __init__(self, cell: str, reason: str) -> None:
+    def __init__(self, cell: str, reason: str, is_mixed: bool = False) -> None:
         super().__init__(f"{cell!r} {reason}")
-        self.cell, self.reason = cell, reason
-
-
-class UnclearOrderError(DateOrderError):
-    """Nothing in a column shows the order of day, month and year."""
+        self.cell, self.reason, self.is_mixed = cell, reason, is_mixed
 
 
 class Timestamps(NamedTuple):
@@ -77,10 +73,14 @@ def parse_timestamps(cells: Cells, day_first: bool | None = None) -> Timestamps:
     return times
 
 
-def day_comes_first(cells: Cells) -> bool | None:
-    """None if no cell depends on the order. It raises as `parse_timestamps` does."""
+def shown_order(cells: Cells) -> Literal["day first", "month first", "unclear"] | None:
+    """None if no cell depends on the order."""
     texts = cells.drop_null().unique()
-    return _day_comes_first(texts, _fields(texts))
+    try:
+        day_first = _day_comes_first(texts, _fields(texts))
+    except DateOrderError:
+        return "unclear"
+    return None if day_first is None else "day first" if day_first else "month first"
 
 
 def _fields(texts: pa.Array) -> dict[str, np.ndarray]:
@@ -175,13 +175,14 @@ def _day_comes_first(texts: pa.Array, fields: dict[str, np.ndarray]) -> bool | N
         )
     )
     if days and months:
-        raise DateOrderError(months[0], f"has the month first, and {days[0]!r} the day")
+        raise DateOrderError(months[0], f"has the month first, and {days[0]!r} the day", True)
     if either and not days and not months:
-        reason = "could be day first or month first, and no other cell tells"
-        raise UnclearOrderError(either[0], reason)
+        raise DateOrderError(
+            either[0], "could be day first or month first, and no other cell tells"
+        )
     left, right, short = (field[fields["left"] >= 0] for field in (left, right, short))
     # In a column such as 20-03-25, a first field that hardly varies may be the year.
     could_be_year = days and ((right < 13) & (short < 32)).all()
     if could_be_year and np.ptp(left) < max(np.ptp(short), 3 * (len(set(right)) > 2)):
-        raise UnclearOrderError(days[0], "could be day first or year first")
+        raise DateOrderError(days[0], "could be day first or year first")
     return bool(days) if days or months else None
