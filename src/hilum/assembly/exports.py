@@ -180,6 +180,3 @@ class Exports:
     def _unknown(self, option: str, name: str) -> HilumError:
         nearest = nearest_names(name, self._names())
         return HilumError(f"--{option} names {name!r}, which is in no source. {nearest}")
-
-
-Given = ExportPaths

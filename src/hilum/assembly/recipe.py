@@ -48,6 +48,3 @@ class AssemblyRecipe(BaseModel, extra="forbid", frozen=True):
     def layout_for(self, profile: TableProfile) -> Layout | None:
         closest = max(self.tables, key=lambda known: known.similarity(profile), default=None)
         return closest.layout if closest and closest.similarity(profile) > 0.5 else None
-
-
-Recipe = AssemblyRecipe

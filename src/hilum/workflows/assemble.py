@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from hilum.assembly.exports import Exports, Given
+from hilum.assembly.exports import ExportPaths, Exports
 from hilum.assembly.ids import key_path, pseudonyms
 from hilum.assembly.join import PATIENT, STUDY, join
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.recipe import Recipe
+from hilum.assembly.recipe import AssemblyRecipe
 from hilum.assembly.result import Assembly, Outputs
 from hilum.command import Command, P
 from hilum.console import say
@@ -75,10 +75,10 @@ assemble = _AssembleCommand(AssembleOptions).function
 
 
 def _assemble(
-    given: Given, recipe: PathLike | None, out: PathLike | None, options: dict[str, Any]
+    given: ExportPaths, recipe: PathLike | None, out: PathLike | None, options: dict[str, Any]
 ) -> Assembly:
     recipe_path = None if recipe is None else Path(recipe).expanduser().resolve()
-    saved = Recipe.load(recipe_path) if recipe_path else None
+    saved = AssemblyRecipe.load(recipe_path) if recipe_path else None
     chosen = _options(options, saved)
     outputs = Outputs.beside(Path(out or "cases.csv"))
     if out is not None:
@@ -98,7 +98,7 @@ def _assemble(
     return assembly
 
 
-def _given(*named: Any) -> Given:
+def _given(*named: Any) -> ExportPaths:
     dicom, images, tables, notes, fhir = map(_several, named)
     if not (dicom or images or tables or fhir):
         raise HilumError("Name the exports with --dicom, --images, --table or --fhir.")
@@ -107,7 +107,9 @@ def _given(*named: Any) -> Given:
         return not isinstance(source, Path) or source.suffix.lower() in _TABLE_SUFFIXES
 
     tables += [source for source in notes if is_table(source)]
-    return Given(dicom, images, tables, [source for source in notes if not is_table(source)], fhir)
+    return ExportPaths(
+        dicom, images, tables, [source for source in notes if not is_table(source)], fhir
+    )
 
 
 def _several(sources: Any) -> list[Any]:
@@ -116,7 +118,7 @@ def _several(sources: Any) -> list[Any]:
     return [Path(s).expanduser() if isinstance(s, str | os.PathLike) else s for s in sources]
 
 
-def _options(given: dict[str, Any], saved: Recipe | None) -> AssembleOptions:
+def _options(given: dict[str, Any], saved: AssemblyRecipe | None) -> AssembleOptions:
     """What is given wins over the recipe."""
     chosen = parse_options(AssembleOptions, given)
     if saved:
@@ -128,7 +130,7 @@ def _options(given: dict[str, Any], saved: Recipe | None) -> AssembleOptions:
     return chosen.model_copy(update={"key": chosen.key and key_path(chosen.key).absolute()})
 
 
-def _check_outputs(outputs: Outputs, given: Given, others: list[Any]) -> None:
+def _check_outputs(outputs: Outputs, given: ExportPaths, others: list[Any]) -> None:
     named = [*given.dicom, *given.images, *given.tables, *given.notes, *given.fhir]
     sources = [source.resolve() for source in named if isinstance(source, Path)]
     check_output(outputs.table, *sources, *others)
