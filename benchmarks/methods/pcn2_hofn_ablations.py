@@ -11,8 +11,9 @@ import numpy as np
 
 from benchmarks.shared.tasks import TASKS, markdown, set_up
 from hilum.cohort.splits import NEVER_SCORED
+from hilum.evaluation.paired import Answers
 from hilum.methods.registry import method_named
-from hilum.stats.metrics import auroc, headline
+from hilum.stats.class_metrics import auroc
 from hilum.validation.fitting import Fitter, Recipe
 from hilum.validation.folds import cross_validate, main_folds
 from hilum.validation.options import StudyOptions
@@ -32,10 +33,8 @@ def measured(
     seconds = (time.process_time() - started) / scored
     fitter.discard_checkpoints()
     cases = np.flatnonzero(folds != NEVER_SCORED)
-    labels = cohort.labels[cases]
-    figures = headline(
-        labels, result.probabilities[cases], cohort.groups[cases], cohort.schema.task
-    )
+    labels = cohort.class_indices[cases]
+    figures = Answers.likeliest(result.probabilities[cases]).headline(cohort.take(cases), 0)
     alone = {key: auroc(labels, values[cases]) for key, values in result.alone.items()}
     return {
         "AUROC": "{value:.3f} ({low:.2f} to {high:.2f})".format(**figures["auroc"]),

@@ -14,7 +14,8 @@ import numpy as np
 from benchmarks.shared.tasks import TASKS, markdown, set_up, write_table
 from hilum.cohort.splits import by_site
 from hilum.console import silence
-from hilum.stats.metrics import auroc, figures
+from hilum.stats.class_metrics import auroc
+from hilum.stats.resampling import Sample
 from hilum.validation.fitting import Fitter, Recipe
 from hilum.validation.folds import cross_validate, main_folds
 
@@ -28,14 +29,16 @@ def measure(task: str, seed: int, preset: str, blank: bool) -> dict[str, float]:
     started = time.process_time()
     probabilities = cross_validate(fitter, main_folds(cohort, options)).probabilities
     seconds = time.process_time() - started
-    scores = figures(cohort.labels, probabilities, cohort.groups, cohort.schema.task)
+    scores = cohort.task.metrics(
+        cohort.labels, probabilities, probabilities.argmax(axis=1), Sample(cohort.groups)
+    )
     elsewhere = cross_validate(fitter, by_site(cohort, options.folds), "site").probabilities
     scored = ~np.isnan(elsewhere[:, 0])
     return {
         "AUROC": scores["auroc"]["value"],
         "Balanced accuracy": scores["balanced_accuracy"]["value"],
         "Calibration error": scores["calibration_error"]["value"],
-        "AUROC by site": auroc(cohort.labels[scored], elsewhere[scored])
+        "AUROC by site": auroc(cohort.class_indices[scored], elsewhere[scored])
         if scored.any()
         else np.nan,
         "Seconds": seconds,

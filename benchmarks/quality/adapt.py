@@ -44,10 +44,11 @@ def gains(no_blank: bool) -> Iterator[dict[str, object]]:
     for name, source, target in pairs():
         pair = Pair.of(source, target, no_blank=no_blank)
         # A source may have too few patients of a class to learn it.
-        pair = replace(pair, target=pair.target.take(pair.target.labels >= 0))
+        pair = replace(pair, target=pair.target.take(pair.target.class_indices >= 0))
         model, _ = source_model(pair.fitter, None)
         tenths = np.round(
-            np.bincount(pair.target.labels, minlength=len(model.classes)) / len(pair.target), 1
+            np.bincount(pair.target.class_indices, minlength=len(model.classes)) / len(pair.target),
+            1,
         )
         given = dict(zip(model.classes, tenths / tenths.sum(), strict=True))
         free, told = (Move.of(model, pair.inputs, shares) for shares in (None, given))
@@ -72,8 +73,8 @@ def harm(no_blank: bool) -> Iterator[dict[str, object]]:
         model, _ = source_model(pair.fitter, None)
         outcomes: Counter[str] = Counter()
         for label, size, stray in product((0, 1), (400, 200, 100, 50), (0, 0.02)):
-            own = random.permutation(np.flatnonzero(pair.target.labels == label))[:size]
-            others = random.permutation(np.flatnonzero(pair.target.labels != label))
+            own = random.permutation(np.flatnonzero(pair.target.class_indices == label))[:size]
+            others = random.permutation(np.flatnonzero(pair.target.class_indices != label))
             drawn = pair.target.take(np.append(own, others[: round(stray * len(own))]))
             outcomes[Move.of(model, replace(pair, target=drawn).inputs, None).adapted.outcome] += 1
         counts = {name: outcomes[name] for name in ("alike", "no-groups", "groups")}

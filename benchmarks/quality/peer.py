@@ -19,7 +19,7 @@ import pandas as pd
 from benchmarks.shared.tasks import TASKS, markdown, set_up
 from hilum.cohort.cases import Cohort
 from hilum.console import silence
-from hilum.stats.metrics import auroc
+from hilum.stats.class_metrics import auroc
 from hilum.validation.fitting import Fitter, Recipe
 from hilum.validation.folds import main_folds
 
@@ -29,7 +29,7 @@ TIME_LIMIT = 3600
 
 def as_table(cohort: Cohort) -> pd.DataFrame:
     columns = cohort.images | cohort.texts | cohort.numbers | cohort.categories
-    return pd.DataFrame(columns | {"label": cohort.labels})
+    return pd.DataFrame(columns | {"label": cohort.class_indices})
 
 
 def peer_fit(python: str, folder: Path, prepared: Cohort, scored: np.ndarray) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def compare(task: str, python: str, work: Path, folds: int) -> dict[str, Any]:
             ours.append(scorer.probabilities(scorer.prepared(setup.inputs.take(scored))))
         prepared = scorer.preparation.apply(setup.cohort)
         theirs.append(peer_fit(python, work / task / str(fold), prepared, scored))
-        labels.append(setup.cohort.labels[scored])
+        labels.append(setup.cohort.class_indices[scored])
     return {
         "Task": task,
         "Folds": folds,

@@ -9,9 +9,9 @@ import pandas as pd
 from benchmarks.shared.tasks import data_folder
 from hilum.cohort.cases import Cohort
 from hilum.cohort.load import read_new
+from hilum.evaluation.paired import Answers
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
-from hilum.stats.metrics import headline
 from hilum.validation.fitting import Fitter, Recipe
 from hilum.validation.setup import Setup
 from hilum.workflows.adapt.fit import target_inputs
@@ -53,12 +53,6 @@ class Pair:
 
 def figures(model: Model, pair: Pair) -> dict[str, float]:
     scores, target = model.score(pair.inputs), pair.target
-    found = headline(
-        target.labels,
-        scores.probabilities,
-        target.groups,
-        target.schema.task,
-        predictions=scores.predictions,
-    )
+    found = Answers(scores.probabilities, scores.predictions).headline(target, 0)
     names = {"F1": "f1", "Balanced accuracy": "balanced_accuracy", "AUROC": "auroc"}
     return {title: found[name]["value"] for title, name in names.items()}

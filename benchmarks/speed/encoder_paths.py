@@ -22,7 +22,7 @@ from benchmarks.shared.tasks import markdown, set_up
 from hilum.console import silence
 from hilum.features.image_store import BATCH, ImageStore
 from hilum.methods.auto import AutoSettings
-from hilum.stats.metrics import auroc
+from hilum.stats.class_metrics import auroc
 from hilum.validation.fitting import Fitter, Recipe
 from hilum.validation.folds import main_folds
 from hilum.validation.setup import Setup
@@ -71,7 +71,7 @@ def out_of_fold(learning: Setup, scored: list[Setup], options: Any) -> np.ndarra
         Fitter(learning, Recipe.of("auto", options)),
         main_folds(learning.cohort, options),
     )
-    probabilities = np.zeros((len(scored), len(folds), learning.inputs.class_count))
+    probabilities = np.zeros((len(scored), len(folds), learning.inputs.outputs))
     for fold in np.unique(folds):
         scorer = fitter.fit(folds != fold).scorer
         for own, setup in zip(probabilities, scored, strict=True):
@@ -98,7 +98,7 @@ def main(task: str) -> None:
         )
         seeded = (options.model_copy(update={"seed": seed}) for seed in SEEDS)
         scores = [out_of_fold(setups[-1], setups[-1:], each)[0] for each in seeded]
-        area = np.mean([auroc(setup.cohort.labels, each) for each in scores])
+        area = np.mean([auroc(setup.cohort.class_indices, each) for each in scores])
         rows.append({"Path": name, "ms": f"{milliseconds:.0f}", "ms, AVX2": slow, "AUROC": area})
         print(rows[-1], file=sys.stderr)
     probabilities = out_of_fold(setups[0], setups, options)

@@ -146,7 +146,7 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
         known = answers[[f"p_{name}" for name in self.model_.classes]].to_numpy(float)
         probabilities = np.zeros((len(X), len(self.classes_)))
         places = [self._names.index(name) for name in self.model_.classes]
-        probabilities[:, places] = np.where(np.isnan(known), self.model_.trained_shares, known)
+        probabilities[:, places] = np.where(np.isnan(known), self.model_.decision.prior, known)
         return probabilities
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
@@ -160,8 +160,8 @@ def _fitted_once(fitter: Fitter) -> Model:
     if len(fit.held_out) == len(fitter.setup.cohort):
         return model
     # A network held out only some cases, and sets fitted on the others would be too narrow.
-    conformal = Conformal.fit(fit.held_out, fit.held_out_labels, np.arange(len(fit.held_out)))
-    return model.model_copy(update={"conformal": conformal})
+    cases = fit.held_out_cases
+    return model.with_decision(conformal=Conformal.fit(fit.held_out, cases.strata, cases.groups))
 
 
 def _check_frame(X: object) -> None:

@@ -19,10 +19,23 @@ _NETWORKS_BEFORE_3 = {
     "hilum.methods.kg_attention.network.KgAttentionNetwork": "kg-attention",
     "hilum.methods.marpda.network.MarNetwork": "marpda",
 }
+_DECISION_BEFORE_3 = {
+    "coverage": "coverage",
+    "conformal": "conformal",
+    "operating_point": "operating_point",
+    "trained_shares": "trained_prevalence",
+    "expected_shares": "expected_prevalence",
+}
 
 
 def migrated(content: Any, version: int) -> Any:
-    return _to_format_3(content) if version < 3 else content
+    if version >= 3:
+        return content
+    content = _to_format_3(content)
+    if "scorer" in content:
+        moved = _DECISION_BEFORE_3.keys() & content.keys()
+        content["decision"] = {_DECISION_BEFORE_3[key]: content.pop(key) for key in moved}
+    return content
 
 
 def _to_format_3(value: Any) -> Any:
@@ -34,4 +47,8 @@ def _to_format_3(value: Any) -> Any:
     part = {key: _to_format_3(item) for key, item in value.items()}
     if part.keys() == {"architecture", "config", "weights", "reduced_precision"}:
         part["architecture"] = _NETWORKS_BEFORE_3.get(part["architecture"], part["architecture"])
+    elif part.keys() == {"terms", "rarity"}:
+        part["idf"] = part.pop("rarity")
+    elif part.keys() == {"members", "blend"}:
+        part["stacking"] = part.pop("blend")
     return part

@@ -74,3 +74,9 @@ def parts_within(value: object) -> Iterator[Part]:
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from parts_within(item)
+
+
+def misshapen(name: str, array: np.ndarray | None, *shape: int) -> Iterator[str]:
+    """A sentence, if a stored array has another shape."""
+    if array is not None and array.shape != shape:
+        yield f"{name} has the shape {array.shape}, not {shape}."

@@ -8,10 +8,11 @@ from PIL import Image
 
 from hilum.checks.run import audit_cohort
 from hilum.cohort.cases import Cohort
-from hilum.cohort.schema import Column, Role, Schema, Task
+from hilum.cohort.schema import Column, Role, Schema
 from hilum.features.image_store import SIZE, ImageStore
 from hilum.imaging.read import Picture
 from hilum.prepare.preparation import Rules
+from hilum.tasks.classes import Classes, as_labels
 
 FILLER = ("Seen today.", "Former smoker.", "No fever.", "Takes tablets.", "Lives alone.")
 
@@ -26,14 +27,14 @@ def cohort_of(labels, classes=("other", "COVID-19"), label="diagnosis", **change
     count = len(labels)
     columns = Column(name="id", role=Role.PATIENT), Column(name="site", role=Role.SITE)
     cohort = Cohort(
-        schema=Schema(columns=columns, task=Task(label=label, classes=classes)),
+        schema=Schema(columns=columns, task=Classes(label=label, classes=classes)),
         rows=np.arange(count),
         lines=np.arange(count) + 2,
         patients=objects(f"P{case:04}" for case in range(count)),
         groups=np.arange(count),
         sites=objects([""] * count),
         times=np.full(count, np.nan),
-        labels=np.asarray(labels),
+        labels=as_labels(np.asarray(labels)),
         errors=objects([""] * count),
     )
     return replace(cohort, **changes)

@@ -67,4 +67,4 @@ def test_matches_are_those_of_comparing_all_pairs():
 def test_components_follow_a_chain_in_any_order():
     chain = np.random.default_rng(0).permutation(np.arange(1, 50))
     pairs = np.stack([chain[:-1], chain[1:]], axis=1)
-    assert components(51, pairs).tolist() == [0, *[1] * 49, 50]
+    assert components(51, pairs).tolist() == [0, *[1] * 49, 2]

@@ -9,6 +9,7 @@ from hilum.cohort.load import read_training
 from hilum.cohort.options import TableOptions
 from hilum.features.image_store import ImageStore
 from hilum.prepare.preparation import Preparation, Rules
+from hilum.tasks.classes import as_labels
 
 
 def read(table, label, **options):
@@ -60,4 +61,4 @@ def test_the_contrast_of_nih_and_nothing_under_random_labels(data):
     assert told(audit(cohort), "contrast")
     for seed, dealt_to in enumerate([cohort.groups, np.arange(len(cohort))] * 2):
         labels = np.random.default_rng(seed).integers(2, size=dealt_to.max() + 1)[dealt_to]
-        assert not raised(audit(replace(cohort, labels=labels), seed))
+        assert not raised(audit(replace(cohort, labels=as_labels(labels)), seed))

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hilum.cohort.cases import UNLABELLED
 from hilum.cohort.load import read_new, read_training
 from hilum.cohort.options import TableOptions
 from hilum.cohort.records import read_records
@@ -10,6 +9,7 @@ from hilum.cohort.schema import Role
 from hilum.errors import HilumError
 from hilum.tables.options import FileOptions
 from hilum.tables.write import write_table
+from hilum.tasks.protocol import UNLABELLED
 
 
 @pytest.fixture
@@ -71,9 +71,9 @@ def test_a_bad_row_keeps_its_place(new):
 
 def test_labels_are_read_only_when_asked_for(new):
     text = "MRN,age,label\n1,50,WELL\n1,51,odd\n2,52,todo\n3,53,ill\n"
-    assert set(new(text).cohort.labels) == {UNLABELLED}
+    assert set(new(text).cohort.class_indices) == {UNLABELLED}
     reading = new(text, labelled=True)
-    assert reading.cohort.labels.tolist() == [1, UNLABELLED, UNLABELLED, 0]
+    assert reading.cohort.class_indices.tolist() == [1, UNLABELLED, UNLABELLED, 0]
     assert reading.cohort.groups.tolist() == [0, 0, 1, 2]
     assert "'odd'" in reading.notices[-1]
     with pytest.raises(HilumError, match="no column 'label'"):

@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 
 from hilum.cohort import paths
 from hilum.cohort.new_cases import NewCases
-from hilum.cohort.schema import Column, Role, Schema, Task
+from hilum.cohort.schema import Column, Role, Schema
 from hilum.errors import HilumError
 from hilum.tables import limits, sources
 from hilum.tables import table as tables
 from hilum.tables.options import FileOptions
+from hilum.tasks.classes import Classes
 
 QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 SCHEMA = Schema(
@@ -26,7 +27,7 @@ SCHEMA = Schema(
         Column(name="note", role=Role.TEXT),
         Column(name="image", role=Role.IMAGE),
     ),
-    task=Task(label="label", classes=("a", "b")),
+    task=Classes(label="label", classes=("a", "b")),
 )
 NUMBERS = st.sampled_from(
     ["", "7", "987", "1.234", "1,234", "1.5", "2,5", "1e3", "NA", "lost", "500 mL", "2 L", "3 h"]

@@ -91,7 +91,7 @@ def test_a_folder_of_classes_is_a_table(touch, tmp_path):
     touch("normal/.hidden.png", "normal/Thumbs.db", *names("pneumonia/masks/{}.png"))
     cohort = read_training(tmp_path, TableOptions()).cohort
     assert cohort.images["image"].tolist() == files
-    assert cohort.labels.tolist() == [0] * 12 + [1] * 12
+    assert cohort.class_indices.tolist() == [0] * 12 + [1] * 12
     assert len(read_new(tmp_path / "normal", cohort.schema, FileOptions()).cohort) == 12
 
 

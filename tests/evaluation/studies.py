@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from hilum.cohort.cases import Cohort, Step
-from hilum.cohort.schema import Column, Role, Schema, Task
+from hilum.cohort.schema import Column, Role, Schema
 from hilum.evaluation.study import Study
+from hilum.tasks.classes import Classes, as_labels
 
 PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
@@ -52,7 +53,7 @@ def simulated_study(classes=("covid", "other"), cases=240, ordered=False, seed=0
     cohort = Cohort(
         schema=Schema(
             columns=tuple(Column(name=name, role=role) for name, role in roles.items()),
-            task=Task(label="diagnosis", classes=classes, positive=positive, ordered=ordered),
+            task=Classes(label="diagnosis", classes=classes, positive=positive, ordered=ordered),
         ),
         rows=np.arange(cases),
         lines=np.arange(cases) + 2,
@@ -60,7 +61,7 @@ def simulated_study(classes=("covid", "other"), cases=240, ordered=False, seed=0
         groups=groups,
         sites=sites,
         times=groups.astype(float),
-        labels=labels,
+        labels=as_labels(labels),
         errors=np.full(cases, "", dtype=object),
         numbers={"Age": per_patient([25, 39.9, 40, 55, 70, 85, np.nan])},
         categories={"sex": per_patient(["f", "m"]).astype(object)},

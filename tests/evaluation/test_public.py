@@ -58,7 +58,7 @@ def test_a_pool_of_rare_sites_takes_in_another_site():
 
 
 def test_a_small_cell_counts_patients_and_hides_with_its_neighbour():
-    labels = STUDY.cohort.labels
+    labels = STUDY.cohort.class_indices
     answers = labels.copy()
     answers[np.flatnonzero(labels == 0)[:6]] = 1  # Six cases, but three patients.
     answers[np.flatnonzero(labels == 1)[:10]] = 0
@@ -81,7 +81,7 @@ def test_an_input_that_few_lack_does_not_tell_how_few():
 
 
 def test_figures_of_a_class_of_two_patients_are_withheld():
-    labels = STUDY.cohort.labels
+    labels = STUDY.cohort.class_indices
     cases = np.r_[np.flatnonzero(labels == 0)[:4], np.flatnonzero(labels == 1)]
     sent = for_sending(summarise(external_study(STUDY, cases)))
     assert sent["sensitivity"]["value"] is sent["auroc"]["value"] is None

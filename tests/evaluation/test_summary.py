@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from hilum.evaluation.summary import summarise
 
 STUDY = simulated_study()
-COVID = STUDY.cohort.labels == 0
+COVID = STUDY.cohort.class_indices == 0
 
 
 @pytest.fixture(scope="module")

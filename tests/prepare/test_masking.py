@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from hilum.cohort.schema import Task
 from hilum.prepare.disease_names import disease_names
 from hilum.prepare.preparation import Preparation
+from hilum.tasks.classes import Classes
 
 NAMES = (
     *("COVID-19", "covid19", "Covid 19", "COVID‑19", "ＣＯＶＩＤ－１９", "coronavrius"),
@@ -13,7 +13,7 @@ NAMES = (
 
 
 def masker(*classes, label="diagnosis", mask=(), results=False):
-    names = disease_names(Task(label=label, classes=classes), mask)
+    names = disease_names(Classes(label=label, classes=classes), mask)
     return Preparation(names=names, removes_results=results).mask_text
 
 

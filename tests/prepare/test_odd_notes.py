@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from hilum.cohort.schema import Task
 from hilum.notes.dialogue import turns
 from hilum.notes.sentences import sentences
 from hilum.notes.tokens import token_spans, tokens
@@ -12,8 +11,9 @@ from hilum.prepare import cutting
 from hilum.prepare.disease_names import disease_names
 from hilum.prepare.lexicon import Lexicon
 from hilum.prepare.preparation import Preparation
+from hilum.tasks.classes import Classes
 
-NAMES = disease_names(Task(label="icu", classes=("COVID-19", "tuberculosis")))
+NAMES = disease_names(Classes(label="icu", classes=("COVID-19", "tuberculosis")))
 MASKING = Preparation(names=NAMES, removes_results=True)
 PIECES = (
     *("COVID-19", "sars", "cov", "2", "corona", "virus", "intensive", "care", "tb", "新", "冠"),

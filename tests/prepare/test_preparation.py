@@ -104,7 +104,7 @@ def test_a_saved_preparation_masks_without_the_fitting_code():
 import sys
 from hilum.prepare.preparation import Preparation
 print(Preparation.model_validate_json(sys.argv[1]).mask_text("Cough, zorblax, nCoV."))
-print({"hilum.prepare.leaks", "pandas", "scipy"} & set(sys.modules))
+print({"hilum.prepare.leaks", "sklearn", "scipy"} & set(sys.modules))
 """
     output = subprocess.check_output([sys.executable, "-c", script, saved], text=True)
     assert output.split() == ["Cough.", "set()"]

@@ -97,7 +97,14 @@ def test_users_text_stays_text():
 
 
 @pytest.mark.parametrize(
-    "cases", [slice(None), slice(1), slice(8), STUDY.cohort.labels == 0, STUDY.cohort.labels == 1]
+    "cases",
+    [
+        slice(None),
+        slice(1),
+        slice(8),
+        STUDY.cohort.class_indices == 0,
+        STUDY.cohort.class_indices == 1,
+    ],
 )
 def test_any_external_table_is_reported_without_talk_of_folds(cases):
     summary = summarise(external_study(STUDY, cases))

@@ -6,13 +6,21 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from hilum.cohort.cases import patient_weights
-from hilum.cohort.schema import Task
 from hilum.evaluation.paired import Answers
-from hilum.stats.metrics import auroc, figures, headline
+from hilum.stats.class_metrics import auroc
+from hilum.stats.resampling import Sample, patient_weights
+from hilum.tasks.classes import Classes
 
-TWO = Task(label="diagnosis", classes=("ill", "well"), positive="ill")
-FOUR = Task(label="grade", classes=("a", "b", "c", "d"), ordered=True)
+TWO = Classes(label="diagnosis", classes=("ill", "well"), positive="ill")
+FOUR = Classes(label="grade", classes=("a", "b", "c", "d"), ordered=True)
+
+
+def figures(labels, probabilities, groups, task, predictions=None, **sampling):
+    return task.metrics(labels[:, None], probabilities, predictions, Sample(groups, **sampling))
+
+
+def headline(labels, probabilities, groups, task):
+    return task.headline(labels[:, None], probabilities, None, Sample(groups))
 
 
 def answers(cases, classes, seed=0, strength=1.0):
@@ -131,7 +139,7 @@ def test_the_seed_decides_the_interval():
 def test_paired_difference():
     labels, weak, groups = answers(200, 2, strength=0.5)
     strong = answers(200, 2, strength=1.5)[1]
-    cohort = SimpleNamespace(labels=labels, groups=groups, schema=SimpleNamespace(task=TWO))
+    cohort = SimpleNamespace(labels=labels[:, None], groups=groups, task=TWO)
     found = Answers.likeliest(strong).less(Answers.likeliest(weak), cohort, ["auroc"], 0)["auroc"]
     assert found["value"] == pytest.approx(auroc(labels, strong) - auroc(labels, weak))
     assert 0 < found["low"] < found["value"] < found["high"]

@@ -15,7 +15,7 @@ from hilum.cohort.headers import reason_to_ignore
 from hilum.cohort.load import read_new
 from hilum.cohort.paths import Finder, Places
 from hilum.cohort.records import read_records
-from hilum.cohort.schema import Column, Role, Schema, Task
+from hilum.cohort.schema import Column, Role, Schema
 from hilum.errors import HilumError
 from hilum.tables.cells import fold, from_texts
 from hilum.tables.dates import read_times
@@ -27,7 +27,8 @@ from hilum.tables.options import FileOptions
 from hilum.tables.table import Table
 from hilum.tables.timestamps import parse_timestamps
 from hilum.tables.units import read_unit
-from hilum.tasks.labels import read_labels
+from hilum.tasks.class_names import read_names
+from hilum.tasks.classes import Classes
 
 QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -60,7 +61,7 @@ def test_a_units_spelling_is_its_own(suffix):
 
 def test_a_letter_is_a_unit_beside_the_one_learned():
     columns = (Column(name="x", role=Role.NUMBER, unit="mL"),)
-    schema = Schema(columns=columns, task=Task(label="y", classes=("a", "b")))
+    schema = Schema(columns=columns, task=Classes(label="y", classes=("a", "b")))
     table = read_new(pd.DataFrame({"x": ["2 L"]}), schema, FileOptions()).cohort
     for cohort in (table, read_records([{"x": "2 L"}], schema)):
         assert "it is in L, and the model learned from mL" in cohort.errors[0]
@@ -89,7 +90,7 @@ def test_a_time_is_finite_or_refused(cell):
 @QUICK
 @given(st.lists(joined("a", "A", " ", "1", ".0", "-", "+", "?", "\u200b", most=3), min_size=1))
 def test_labels_that_fold_alike_are_one_class(cells):
-    labels = read_labels(column(*cells), "x", None, ["?"], [])
+    labels = read_names(column(*cells), "x", None, ["?"], [])
     assert len(set(zip(map(fold, cells), labels, strict=True))) == len(set(map(fold, cells)))
     assert all(fold(label) in ("", fold(cell)) for cell, label in zip(cells, labels, strict=True))
 

@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 
-from hilum.cohort.schema import Task
 from hilum.errors import HilumError
 from hilum.model.scorer import fit_calibration
 from hilum.probability import softmax
+from hilum.tasks.classes import Classes
 from hilum.tasks.conformal import Conformal
-from hilum.tasks.operating_point import OperatingPoint, at_shares, expected_shares
+from hilum.tasks.operating_point import OperatingPoint
+from hilum.tasks.prevalence import at_prevalence, prevalence_by_class
 
-TASK = Task(label="label", classes=("ill", "well"), positive="ill")
+TASK = Classes(label="label", classes=("ill", "well"), positive="ill")
 
 
 def drawn(cases, seed, shares=(0.7, 0.2, 0.1)):
@@ -46,18 +47,22 @@ def test_an_operating_point_just_reaches_its_rate(measure):
 
 def test_prevalence_follows_bayes_rule():
     trained = np.array([0.5, 0.5])
-    corrected = at_shares(np.array([[0.9, 0.1]]), trained, expected_shares(0.1, TASK, trained))
+    corrected = at_prevalence(
+        np.array([[0.9, 0.1]]), trained, prevalence_by_class(0.1, TASK.question, trained)
+    )
     np.testing.assert_allclose(corrected, [[0.5, 0.5]])
 
 
 @pytest.mark.parametrize("prevalence", [0, 12, {"ill": 0.7, "well": 0.7}, {"other": 0.1}])
 def test_an_impossible_prevalence_is_refused(prevalence):
     with pytest.raises(HilumError, match="--prevalence"):
-        expected_shares(prevalence, TASK, np.array([0.5, 0.5]))
+        prevalence_by_class(prevalence, TASK.question, np.array([0.5, 0.5]))
 
 
 def test_calibration_undoes_overconfidence_and_bias():
     labels, truth = drawn(20_000, 0)
     logits = 3 * np.log(truth) + [0, 2, -1]
-    calibration = fit_calibration(logits, labels, np.arange(len(labels)))
+    calibration = fit_calibration(
+        Classes(label="y", classes=("a", "b", "c")), logits, labels[:, None], np.arange(len(labels))
+    )
     assert np.abs(softmax(calibration(logits[None])) - truth).mean() < 0.01

@@ -12,7 +12,7 @@ def test_spellings_are_one_class_and_exclusions_are_counted(read):
     counts = {"Flu": 4, " flu ": 1, "FLU": 1, "None": 5, "rare": 4, "todo": 2, "?": 1, "": 1}
     reading = read(table(**counts))
     assert reading.cohort.schema.task.classes == ("Flu", "None")
-    assert reading.cohort.labels.tolist() == [0] * 6 + [1] * 5
+    assert reading.cohort.class_indices.tolist() == [0] * 6 + [1] * 5
     assert [step.cases for step in reading.flow] == [19, 15, 11]
     assert "4 rows (2 'todo', 1 '?', 1 empty)" in reading.notices[0]
     assert "'rare' (4)" in reading.notices[-1]
@@ -55,7 +55,7 @@ def test_a_finding_against_the_rest(read):
     cohort = read(labels, finding="pneumonia").cohort
     assert cohort.schema.task.classes == ("other", "Pneumonia")
     assert cohort.schema.task.positive == "Pneumonia"
-    assert cohort.labels.tolist() == [1] * 6 + [0] * 5
+    assert cohort.class_indices.tolist() == [1] * 6 + [0] * 5
 
 
 def test_an_order_may_name_a_class_that_is_too_small(read):
@@ -63,7 +63,7 @@ def test_an_order_may_name_a_class_that_is_too_small(read):
     cohort = read(labels, order=("mild", "severe", "critical", "dead")).cohort
     assert cohort.schema.task.classes == ("Mild", "Severe", "Critical")
     assert cohort.schema.task.ordered
-    assert cohort.labels[::5].tolist() == [1, 0, 2]
+    assert cohort.class_indices[::5].tolist() == [1, 0, 2]
 
 
 @pytest.mark.parametrize(

@@ -3,20 +3,23 @@
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.cohort.schema import Schema, Task
+from hilum.cohort.schema import Schema
 from hilum.imaging.read import Picture
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Run
 from hilum.probability import softmax
-from hilum.stats.metrics import auroc
+from hilum.stats.class_metrics import auroc
+from hilum.tasks.classes import Classes
 
 WORDS = ["seen", "today", "clinic", "stable", "walks", "daily", "tablets", "review", "home", "eats"]
 
 
 def cohort_of(count, **columns):
     rows, blank = np.arange(count), np.full(count, "", dtype=object)
-    schema = Schema(columns=(), task=Task(label="label", classes=("well", "ill")))
-    return Cohort(schema, rows, rows, blank, rows, blank, rows * np.nan, rows % 2, blank, **columns)
+    schema = Schema(columns=(), task=Classes(label="label", classes=("well", "ill")))
+    return Cohort(
+        schema, rows, rows, blank, rows, blank, rows * np.nan, rows[:, None] % 2.0, blank, **columns
+    )
 
 
 def cells(values):
@@ -63,5 +66,5 @@ def fit_and_score(method, inputs, labels, preset="default", **changes):
     """A fit to the first two thirds of the cases, and its AUROC on the rest."""
     learned = np.arange(len(labels)) < 2 * len(labels) // 3
     settings = method.configure(preset, changes)
-    fitted = method.fit(inputs.take(learned), labels[learned], settings, Run())
+    fitted = method.fit(inputs.take(learned), labels[learned, None], settings, Run())
     return fitted, auroc(labels[~learned], softmax(fitted.predictor.logits(inputs.take(~learned))))

@@ -11,14 +11,15 @@ from hilum.adaptation.self_training import SelfTraining
 from hilum.adaptation.shares import estimate_prevalence, offset_for, with_offset
 from hilum.adaptation.sites import ScoreSpace, shares_differ
 from hilum.adaptation.target import Target, large_enough
-from hilum.cohort.schema import Task
 from hilum.model.familiarity import Familiarity
 from hilum.model.model import Model
 from hilum.model.scorer import Scorer
 from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.probability import softmax
+from hilum.tasks.classes import Classes
 from hilum.tasks.conformal import Conformal
-from hilum.tasks.operating_point import Prevalence, expected_shares
+from hilum.tasks.prevalence import prevalence_by_class
+from hilum.tasks.protocol import Prevalence, Task
 
 SOURCE_WEIGHT = 0.3
 """The old heads' weight in self-training, when a prevalence is given and no clusters match it."""
@@ -49,10 +50,10 @@ class Adapted:
 
 
 def given_shares(prevalence: Prevalence, task: Task, trained: np.ndarray) -> np.ndarray:
-    """As `expected_shares`, but a named class may have the share 0."""
+    """As `prevalence_by_class`, but a named class may have the share 0."""
     if isinstance(prevalence, Mapping):
         prevalence = {name: share or MIN_PREVALENCE for name, share in prevalence.items()}
-    shares = expected_shares(prevalence, task, trained)
+    shares = prevalence_by_class(prevalence, Classes.required(task, "adapt").question, trained)
     return shares / shares.sum()
 
 
@@ -64,14 +65,14 @@ def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted
     groups = find_groups(training, space, patients)
     given = None
     if prevalence is not None:
-        given = given_shares(prevalence, model.table_schema.task, model.trained_shares)
+        given = given_shares(prevalence, model.table_schema.task, model.decision.prior)
         plausible = [given]
     else:
         plausible = [groups.shares] if groups else []
         # Clusters that are not classes imply a wrong prevalence, which looks like a shift, so the
         # estimate is tried too. Not if a class is absent: a shift then looks like cases of it.
         if not groups or groups.shares.all():
-            plausible.append(estimate_prevalence(softmax(target.logits), model.trained_shares))
+            plausible.append(estimate_prevalence(softmax(target.logits), model.decision.prior))
 
     if not any(distance.moved for distance in target.distances.values()):
         for shares in plausible:
@@ -97,19 +98,18 @@ def _unshifted(target: Target, shares: np.ndarray, *, given: bool) -> Adapted:
     """An estimated prevalence is only shown: correcting for it would miss a rare class."""
     model = target.model
     if given and shares_differ(
-        shares, model.trained_shares, target.groups, target.profile.patients
+        shares, model.decision.prior, target.groups, target.profile.patients
     ):
-        corrected = model.model_copy(update={"expected_shares": shares})
+        corrected = model.with_decision(expected_prevalence=shares)
         return Adapted(without_guarantees(corrected), AdaptOutcome.OTHER_SHARES, shares)
     return Adapted(without_guarantees(model), AdaptOutcome.ALIKE, shares)
 
 
 def without_guarantees(model: Model) -> Model:
     """With no label from the target, only the set of all classes is known to cover the truth."""
-    everything = Conformal(thresholds=np.zeros_like(model.conformal.thresholds))
-    return model.model_copy(
-        update={"conformal": everything, "adapted": "unlabelled", "folder": None}
-    )
+    thresholds = model.class_decision("adapt").conformal.thresholds
+    everything = model.with_decision(conformal=Conformal(thresholds=np.zeros_like(thresholds)))
+    return everything.model_copy(update={"adapted": "unlabelled", "folder": None})
 
 
 def moved_to(target: Target, scorer: Scorer, shares: np.ndarray) -> Model:
@@ -117,14 +117,12 @@ def moved_to(target: Target, scorer: Scorer, shares: np.ndarray) -> Model:
     model, known = target.model, target.model.familiarity
     seen = Familiarity.fit(target.inputs, scorer.predictor.frozen_image_encoder()).images
     images = {column: seen.get(column, usual) for column, usual in known.images.items()}
-    changes = {
-        "scorer": scorer,
-        "familiarity": known.model_copy(update={"images": images}),
-        "operating_point": None,
-        "trained_shares": shares.clip(min=MIN_PREVALENCE),
-        "expected_shares": None,
-    }
-    return without_guarantees(model.model_copy(update=changes))
+    trained = shares.clip(min=MIN_PREVALENCE)
+    moved = model.with_decision(
+        operating_point=None, trained_prevalence=trained, expected_prevalence=None
+    )
+    changes = {"scorer": scorer, "familiarity": known.model_copy(update={"images": images})}
+    return without_guarantees(moved.model_copy(update=changes))
 
 
 def _comparable(target: Target) -> tuple[list[str], np.ndarray]:

@@ -7,7 +7,6 @@ import numpy as np
 from hilum.adaptation.adapt import UNSHIFTED, moved_to
 from hilum.adaptation.move import Move
 from hilum.adaptation.shares import recalibrated
-from hilum.cohort.cases import UNLABELLED, patient_weights
 from hilum.cohort.splits import grouped_folds
 from hilum.errors import HilumError
 from hilum.methods.stacking import Stacking
@@ -15,7 +14,9 @@ from hilum.model.model import Model
 from hilum.model.scorer import fit_calibration
 from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.probability import class_shares, softmax
+from hilum.stats.resampling import patient_weights
 from hilum.tasks.conformal import Conformal
+from hilum.tasks.protocol import UNLABELLED
 
 L2_PENALTY = 0.2
 """Weak, since the scores are known to be shifted."""
@@ -37,32 +38,35 @@ def use_labels(move: Move, labels: np.ndarray, folds: int, seed: int) -> tuple[M
     `move` has read no label, so only a temperature and an offset are fitted in each fold.
     """
     adapted, target = move.adapted, replace(move.before, model=move.adapted.model)
-    check_labels(labels, target.groups)
-    scorer, known = adapted.model.scorer, labels != UNLABELLED
+    task = adapted.model.task
+    indices = task.strata(labels)
+    check_labels(indices, target.groups)
+    scorer, known = adapted.model.scorer, indices != UNLABELLED
     every = scorer.calibration(scorer.predictor.logits(target.inputs)[None])
-    logits, labels, groups = every[known], labels[known], target.groups[known]
+    logits, groups = every[known], target.groups[known]
+    labels, indices = labels[known], indices[known]
 
     def fitted(cases: np.ndarray) -> Stacking:
         if adapted.outcome in UNSHIFTED:
-            return fit_calibration(logits[cases], labels[cases], groups[cases])
+            return fit_calibration(task, logits[cases], labels[cases], groups[cases])
         start = Stacking(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
         centre = every.mean(axis=0)
         weights = patient_weights(groups[cases])
         stacking = start.refitted(
-            (logits - centre)[None, cases], labels[cases], weights, L2_PENALTY
+            (logits - centre)[None, cases], task.encoded(labels[cases]), weights, L2_PENALTY
         )
         return Stacking(
             weights=stacking.weights, offset=stacking.offset - stacking.weights * centre
         )
 
-    fold_of = grouped_folds(labels, groups, folds, seed)
+    fold_of = grouped_folds(indices, groups, folds, seed)
     held_out = np.empty(logits.shape)
     for fold in np.unique(fold_of):
         scored = fold_of == fold
         held_out[scored] = softmax(fitted(~scored)(logits[None, scored]))
     scorer = recalibrated(scorer, fitted(np.ones(len(labels), bool)))
-    model = moved_to(target, scorer, class_shares(labels, logits.shape[1]))
-    changes = {"conformal": Conformal.fit(held_out, labels, groups), "adapted": "labelled"}
+    model = moved_to(target, scorer, class_shares(indices, logits.shape[1]))
+    model = model.with_decision(conformal=Conformal.fit(held_out, indices, groups))
     probabilities = np.full(every.shape, np.nan)
     probabilities[known] = held_out
-    return model.model_copy(update=changes), probabilities
+    return model.model_copy(update={"adapted": "labelled"}), probabilities

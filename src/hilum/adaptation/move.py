@@ -8,7 +8,7 @@ from hilum.adaptation.target import Target
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.probability import softmax
-from hilum.tasks.operating_point import Prevalence
+from hilum.tasks.protocol import Prevalence
 
 
 @dataclass(frozen=True)

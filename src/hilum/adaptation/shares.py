@@ -6,7 +6,7 @@ import numpy as np
 
 from hilum.methods.stacking import Stacking
 from hilum.model.scorer import Scorer
-from hilum.tasks.operating_point import at_shares
+from hilum.tasks.prevalence import at_prevalence
 
 PASSES = 20
 ABSENT_MARGIN = 2.0
@@ -18,7 +18,7 @@ def estimate_prevalence(probabilities: np.ndarray, trained: np.ndarray) -> np.nd
     """By maximum likelihood (Saerens et al., 2002). It assumes label shift alone."""
     shares = trained
     for _ in range(_EM_STEPS):
-        shares = at_shares(probabilities, trained, shares).mean(axis=0)
+        shares = at_prevalence(probabilities, trained, shares).mean(axis=0)
     return shares
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from hilum.adaptation.adapt import AdaptOutcome
 from hilum.adaptation.move import Move
 from hilum.adaptation.target import Target
-from hilum.cohort.cases import UNLABELLED, Cohort
+from hilum.cohort.cases import Cohort
 from hilum.evaluation import public
 from hilum.evaluation.study import Study
 from hilum.evaluation.summary import summarise
@@ -19,8 +19,9 @@ from hilum.evaluation.wording import listed
 from hilum.model.model import Scores
 from hilum.model.profile import mapped_class
 from hilum.privacy import MIN_PATIENTS, count_patients
-from hilum.stats.metrics import headcount
-from hilum.stats.scorecard import METRICS
+from hilum.stats.class_metrics import METRICS
+from hilum.stats.resampling import headcount
+from hilum.tasks.classes import Classes
 
 PATIENTS_PER_CLASS = 20
 """With this many in each class, an AUROC of 0.75 is 2.7 standard errors above chance."""
@@ -64,7 +65,7 @@ _SHARES_FROM = {
 def describe_adaptation(move: Move, before: Scores, after: Scores, *, used_labels: bool) -> Summary:
     """`before` and `after` have a row per case of the target."""
     target, outcome = move.before, move.adapted.outcome
-    task, source = target.model.table_schema.task, target.model.trained_shares
+    task, source = Classes.required(target.model.task, "adapt"), target.model.decision.prior
     given = move.prevalence is not None and outcome != AdaptOutcome.GROUPS
     shares_from = "Given." if given else _SHARES_FROM.get(outcome)
     answered = [
@@ -73,9 +74,7 @@ def describe_adaptation(move: Move, before: Scores, after: Scores, *, used_label
     ]
     rows = np.column_stack([source, move.adapted.shares, *answered]).round(2).tolist()
     return {
-        "label": task.label,
-        "classes": list(task.classes),
-        "positive": task.positive,
+        **task.facts(),
         **headcount(target.groups),
         "outcome": outcome.value,
         "used_labels": used_labels,
@@ -117,7 +116,7 @@ def _done(move: Move, used_labels: bool) -> Iterator[str]:
 
 def score(cohort: Cohort, scores: Scores, seed: int) -> Summary:
     """The metrics on the labelled cases of `cohort`."""
-    known = cohort.labels != UNLABELLED
+    known = cohort.labelled
     answers = scores.probabilities[known], scores.predictions[known]
     return summarise(Study(cohort.take(known), *answers, seed=seed))
 

@@ -15,7 +15,7 @@ from hilum.features.text_store import TextStore
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model, Scores
 from hilum.tables.cells import fold
-from hilum.tasks.operating_point import Prevalence, expected_shares
+from hilum.tasks.protocol import Prevalence
 
 
 def explain_case(
@@ -84,12 +84,10 @@ def class_index(model: Model, name: str) -> int:
 
 def prevalence_shift(model: Model, prevalence: Prevalence | None) -> np.ndarray:
     """[classes]: what correcting for another population adds to the logits."""
-    expected = model.expected_shares
-    if prevalence is not None:
-        expected = expected_shares(prevalence, model.table_schema.task, model.trained_shares)
+    expected = model.class_decision("explain").expected(model.task, prevalence)
     if expected is None:
         return np.zeros(len(model.classes))
-    return np.log(expected / model.trained_shares)
+    return np.log(expected / model.decision.prior)
 
 
 def _answer(model: Model, scores: Scores) -> dict[str, Any]:

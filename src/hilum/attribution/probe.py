@@ -76,7 +76,7 @@ class ExplainedCase:
 
     def log_odds_gradient(self) -> np.ndarray:
         """[classes]: the gradient of the log-odds with respect to the method's own logits."""
-        own = np.arange(self.inputs.class_count) == self.towards
+        own = np.arange(self.inputs.outputs) == self.towards
         rivals = softmax(np.where(own, -np.inf, self.logits[0]))
         return (own - rivals) * self.model.scorer.calibration.weights[0]
 

@@ -17,6 +17,7 @@ from hilum.console import progress, silence
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
+from hilum.tasks.classes import Classes
 
 MAX_OCCLUDED = 8
 """Occlusion costs some fifty predictions a case, so only this many cases get such a map."""
@@ -33,7 +34,7 @@ def explain_table(
 
     Signed evidence is for `towards`, else the positive class, else each case's predicted class.
     """
-    towards = model.table_schema.task.positive if towards is None else towards
+    towards = Classes.required(model.task, "explain").positive if towards is None else towards
     if towards is not None:
         class_index(model, towards)
     chosen = _sample(range(len(raw)), most)

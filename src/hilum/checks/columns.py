@@ -47,6 +47,6 @@ def _patients_by_value(cohort: Cohort, leak: ColumnLeak) -> dict[str, dict[str, 
         cells = np.where(cohort.filled()[leak.column], "(filled)", "")
     values, table = level_table(cells, class_weights(cohort))
     return {
-        str(value) or "(empty)": dict(zip(cohort.schema.task.classes, patients, strict=True))
+        str(value) or "(empty)": dict(zip(cohort.classes, patients, strict=True))
         for value, patients in zip(values[:MOST_ROWS], table.round(1).tolist(), strict=False)
     }

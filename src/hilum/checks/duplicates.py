@@ -65,7 +65,7 @@ def check_duplicates(
     ids = picture_ids(np.concatenate([survey.fingerprints for survey in surveys.values()]))
     slots = _first_matches(ids, ids)
     cases = slots % len(cohort)
-    groups, labels = cohort.groups[cases], cohort.labels[cases]
+    groups, labels = cohort.groups[cases], cohort.strata[cases]
     two_labels = labels[:, 0] != labels[:, 1]
     two_patients = groups[:, 0] != groups[:, 1]
     merged = components(cohort.groups.max() + 1, groups[two_patients])[cohort.groups]

@@ -16,7 +16,9 @@ _SIDE = 128
 def exhibit(cohort: Cohort, image_store: ImageStore, column: str, case: int) -> dict[str, str]:
     picture = image_store.picture(cohort.images[column][case])
     frame = middle_frame(picture) if picture else np.zeros((1, 1), np.uint8)
-    label = cohort.schema.task.classes[cohort.labels[case]]
+    label = ", ".join(
+        str(each[0]) for each in cohort.task.label_columns(cohort.labels[[case]]).values()
+    )
     return captioned(frame, f"Row {cohort.lines[case]}: {label}")
 
 

@@ -17,7 +17,7 @@ _EXPORT = "Export every class in the same way, and check the model on another ho
 def check_images(
     cohort: Cohort, column: str, survey: Survey, seed: int
 ) -> tuple[list[Finding], Blanking | None]:
-    probe = Probe(cohort.labels, cohort.groups, survey.present, seed)
+    probe = Probe(cohort.class_indices, cohort.groups, survey.present, seed)
     if not probe.possible:
         return [], None
     findings = []
@@ -64,15 +64,15 @@ def _typical(cohort: Cohort, survey: Survey, signal: Signal, unit: str, values: 
             return f"{counts.max() / len(own):.0%} {levels[counts.argmax()]}"
         return "({:.0f}, {:.0f})".format(*np.median(own, axis=0))
 
-    inside = cohort.labels == signal.label
-    name = cohort.schema.task.classes[signal.label]
+    inside = cohort.class_indices == signal.label
+    name = cohort.classes[signal.label]
     return f" Typical {unit} of {name}: {typical(inside)}; of the rest: {typical(~inside)}."
 
 
 def _class_averages(cohort: Cohort, survey: Survey) -> list[dict[str, str]]:
     averages = []
-    for label, name in enumerate(cohort.schema.task.classes):
-        if (cases := survey.present & (cohort.labels == label)).any():
+    for label, name in enumerate(cohort.classes):
+        if (cases := survey.present & (cohort.class_indices == label)).any():
             average = survey.thumbnails[cases].mean(axis=0).astype(np.uint8)
             averages.append(captioned(average, f"Average image of {name}"))
     return averages[: 2 * MOST_EXAMPLES]

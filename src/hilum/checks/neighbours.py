@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from hilum.checks.fingerprint import OUTLINE
 
@@ -49,15 +51,9 @@ def close_pairs(vectors: np.ndarray, within: float) -> Neighbours:
 
 
 def components(count: int, pairs: np.ndarray) -> np.ndarray:
-    """For each of `count` items, the lowest item that `pairs` connect it with."""
-    root = np.arange(count)
-    while True:
-        ends = root[pairs]
-        if (ends[:, 0] == ends[:, 1]).all():
-            return root
-        np.minimum.at(root, ends.max(axis=1), ends.min(axis=1))
-        while (root[root] != root).any():
-            root = root[root]
+    """A number for each of `count` items, the same for those that `pairs` connect."""
+    graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(count, count))
+    return connected_components(graph, directed=False)[1].astype(int)
 
 
 def _squared_distances(members: np.ndarray, lengths: np.ndarray) -> np.ndarray:

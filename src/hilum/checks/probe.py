@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import rankdata
 
 from hilum.cohort.splits import grouped_folds
 from hilum.prepare.separation import ALPHA
@@ -70,7 +71,7 @@ class Probe:
 
     def curved(self, features: np.ndarray) -> Signal:
         """For a few numbers, where a class may also sit in the middle of the range."""
-        ranks = _ranks(self.means(features)) / len(self.labels)
+        ranks = rankdata(self.means(features), axis=0) / len(self.labels)
         ranks -= ranks.mean(axis=0)
         products = ranks @ ranks.T * 12 / ranks.shape[1]
         squared = products.diagonal() + products.diagonal()[:, None] - 2 * products
@@ -84,7 +85,7 @@ class Probe:
 
     def each(self, features: np.ndarray, alpha: float) -> np.ndarray:
         """Per feature alone: the best AUROC of a class, or 0.5 if its chance is over `alpha`."""
-        aurocs = self._aurocs(_ranks(self.means(features)))
+        aurocs = self._aurocs(rankdata(self.means(features), axis=0))
         aurocs = np.maximum(aurocs, 1 - aurocs)
         real = self._surprise(aurocs) > math.log(2 * len(self.classes) / alpha)
         return np.where(real, aurocs, 0.5).max(axis=1)
@@ -97,7 +98,7 @@ class Probe:
             system = kernel[np.ix_(~held, ~held)] + np.eye(len(targets))
             scores[held] = kernel[np.ix_(held, ~held)] @ np.linalg.solve(system, targets)
         # Rounding keeps scores tied where the fact does not vary.
-        aurocs = self._aurocs(_ranks(scores.round(6))).diagonal()
+        aurocs = self._aurocs(rankdata(scores.round(6), axis=0)).diagonal()
         tried = len(self.classes) if len(self.classes) > 2 else 1
         real = self._surprise(aurocs) / _SHARED_TRAINING > math.log(tried / ALPHA)
         best = int(np.argmax(aurocs + real))
@@ -133,18 +134,3 @@ def _sampled(units: list[tuple[int, int]]) -> list[tuple[int, int]]:
     for done, own in enumerate(judged):
         sampled += own[: max(MIN_PATIENTS, (MOST_UNITS - len(sampled)) // (len(judged) - done))]
     return sampled
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """Down each column, from 1; ties share their mean rank."""
-    columns = np.ascontiguousarray(values.T)
-    order = columns.argsort(axis=1)
-    ordered = np.take_along_axis(columns, order, axis=1)
-    starts = np.ones(columns.shape, bool)
-    starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    first = np.flatnonzero(starts)
-    ties = np.diff(first, append=starts.size)
-    shared = np.repeat(first % len(values) + (ties + 1) / 2, ties).reshape(columns.shape)
-    ranks = np.empty(columns.shape)
-    np.put_along_axis(ranks, order, shared, axis=1)
-    return ranks.T

@@ -60,7 +60,7 @@ def _code(cell: str) -> float:
 
 
 def _changing_labels(cohort: Cohort) -> list[Finding]:
-    if not (cases := _varying(cohort, cohort.labels.astype(float))).any():
+    if not (cases := _varying(cohort, cohort.class_indices.astype(float))).any():
         return []
     what = "The label changes between visits"
     remedy = "Nothing, if these patients did change. All of a patient's visits share a fold."
@@ -137,7 +137,8 @@ def _name_words(source: Path | bytes | None) -> set[str]:
 def _class_sizes(cohort: Cohort) -> list[Finding]:
     task = cohort.schema.task
     sizes = {
-        name: patients_in(cohort, cohort.labels == label) for label, name in enumerate(task.classes)
+        name: patients_in(cohort, cohort.class_indices == label)
+        for label, name in enumerate(cohort.classes)
     }
     usable = sum(size >= MIN_PATIENTS for size in sizes.values())
     few = {name: size for name, size in sizes.items() if size < FEW_PATIENTS or usable < 2}

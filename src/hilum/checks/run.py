@@ -15,6 +15,7 @@ from hilum.checks.survey import Survey, survey_images
 from hilum.cohort.cases import Cohort
 from hilum.features.image_store import ImageStore
 from hilum.prepare.blanking import Blanking
+from hilum.prepare.disease_names import disease_names
 from hilum.prepare.leaks import find_leaks
 from hilum.prepare.preparation import Rules
 
@@ -35,20 +36,20 @@ def audit_cohort(cohort: Cohort, image_store: ImageStore, rules: Rules, seed: in
     findings, groups = check_duplicates(cohort, surveys, image_store)
     merged = replace(cohort, groups=groups)
 
-    leaks = find_leaks(merged, rules.mask_words)
-    findings += check_notes(merged, leaks, rules.mask)
-    if not rules.mask:
-        leaks = find_leaks(merged, (), mask=False)
-    findings += check_columns(merged, leaks.columns, rules.keep)
-    findings += check_sites(merged, seed)
-
-    blanking = {}
-    for column, survey in surveys.items():
-        shortcuts, margins = check_images(merged, column, survey, seed)
-        findings += shortcuts
-        if margins:
-            blanking[column] = margins
-
-    findings += check_records(cohort)
+    names = disease_names(cohort.task, rules.mask_words)
+    blanking: dict[str, Blanking] = {}
+    for as_read, asked in zip(cohort.questions(), merged.questions(), strict=True):
+        leaks = find_leaks(asked, names)
+        findings += check_notes(asked, leaks, rules.mask)
+        if not rules.mask:
+            leaks = find_leaks(asked, None)
+        findings += check_columns(asked, leaks.columns, rules.keep)
+        findings += check_sites(asked, seed)
+        for column, survey in surveys.items():
+            shortcuts, borders = check_images(asked, column, survey, seed)
+            findings += shortcuts
+            if borders:
+                blanking.setdefault(column, borders)
+        findings += check_records(as_read)
     findings.sort(key=lambda finding: list(Severity).index(finding.severity))
     return Audit(findings, groups, blanking, surveys)

@@ -15,11 +15,11 @@ ONE_SITE = 0.95
 def check_sites(cohort: Cohort, seed: int) -> list[Finding]:
     known = cohort.sites != ""
     sites, table = level_table(cohort.sites[known], class_weights(cohort)[known])
-    probe = Probe(cohort.labels, cohort.groups, known, seed)
+    probe = Probe(cohort.class_indices, cohort.groups, known, seed)
     if len(sites) < 2 or not probe.possible:
         return []
     signal = probe.levels(cohort.sites[probe.cases])
-    classes = cohort.schema.task.classes
+    classes = cohort.classes
     confined = _confined_classes(table)
     if not signal.tells and not confined:
         return []

@@ -1,13 +1,15 @@
 """Typed cases: what every later stage reads instead of the table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from hilum.cohort.schema import Schema
-
-UNLABELLED = -1
+from hilum.tasks.classes import Classes, as_labels
+from hilum.tasks.protocol import UNLABELLED, Task
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Cohort:
     times: np.ndarray
     """From `--time`, as numbers that sort by time; NaN where unknown."""
     labels: np.ndarray
-    """Indices into `schema.task.classes`, or `UNLABELLED`."""
+    """A float matrix that the task reads and interprets; NaN where unknown."""
     errors: np.ndarray
     """Why the case cannot be scored; "" where it can."""
     images: dict[str, np.ndarray] = field(default_factory=dict)
@@ -54,7 +56,7 @@ class Cohort:
             groups=np.arange(count),
             sites=np.full(count, "", dtype=object),
             times=np.full(count, np.nan),
-            labels=np.full(count, UNLABELLED),
+            labels=schema.task.unknown(count),
             errors=errors,
             **inputs,
         )
@@ -65,13 +67,43 @@ class Cohort:
     def take(self, selection: np.ndarray) -> Self:
         """The cases picked by an index array or a boolean mask."""
         picked: dict[str, Any] = {}
-        for part in fields(self):
-            value = getattr(self, part.name)
-            if isinstance(value, np.ndarray):
-                picked[part.name] = value[selection]
-            elif isinstance(value, dict):
-                picked[part.name] = {name: cells[selection] for name, cells in value.items()}
+        # A field that cannot be sliced fails here, so that none is ever left out of step.
+        for name in {part.name for part in fields(self)} - {"schema"}:
+            value = getattr(self, name)
+            if isinstance(value, dict):
+                picked[name] = {column: cells[selection] for column, cells in value.items()}
+            else:
+                picked[name] = value[selection]
         return replace(self, **picked)
+
+    @property
+    def task(self) -> Task:
+        return self.schema.task
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        return self.task.strata(self.labels)
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return self.strata != UNLABELLED
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Of a cohort of classes, such as each of `questions`."""
+        return Classes.required(self.task, "This step").classes
+
+    @property
+    def class_indices(self) -> np.ndarray:
+        """Into `classes`, or `UNLABELLED`."""
+        return Classes.required(self.task, "This step").strata(self.labels)
+
+    def questions(self) -> Iterator[Self]:
+        """The same cases, labelled with the classes of each of the task's questions."""
+        for each in self.task.questions():
+            task = Classes(label=each.name, classes=each.classes, positive=each.positive)
+            schema = Schema(columns=self.schema.columns, task=task)
+            yield replace(self, schema=schema, labels=as_labels(each.indices(self.labels)))
 
     def filled(self) -> dict[str, np.ndarray]:
         """For each input column, which cases have a value."""
@@ -81,12 +113,6 @@ class Cohort:
             **{name: ~np.isnan(cells) for name, cells in self.numbers.items()},
             **{name: cells != "" for name, cells in self.categories.items()},
         }
-
-
-def patient_weights(groups: np.ndarray) -> np.ndarray:
-    """A weight per case such that each patient's cases add up to one."""
-    _, patient, cases = np.unique(groups, return_inverse=True, return_counts=True)
-    return 1 / cases[patient]
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,7 @@ _SHOWN = 12
 
 
 def describe_roles(schema: Schema) -> str:
-    task = schema.task
-    lines = {
-        "label": task.label,
-        "classes": (" < " if task.ordered else ", ").join(task.classes),
-        "positive": task.positive or "",
-    }
+    lines = schema.task.describe()
     for role in (Role.PATIENT, Role.SITE, Role.IMAGE, Role.TEXT, Role.NUMBER, Role.CATEGORY):
         names = [
             f"{column.name} [{column.unit}]" if column.unit else column.name

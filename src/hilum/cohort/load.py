@@ -6,21 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hilum.cohort.cases import UNLABELLED, Cohort, Step
+from hilum.cohort.cases import Cohort, Step
 from hilum.cohort.describe import describe_roles
 from hilum.cohort.inputs import FIELDS, Folders, input_reader
 from hilum.cohort.new_cases import NewCases
 from hilum.cohort.options import TableOptions
 from hilum.cohort.patients import find_patient_column, read_patients, read_sites
 from hilum.cohort.roles import infer_columns, named_columns
-from hilum.cohort.schema import INPUT_ROLES, Role, Schema, Task
+from hilum.cohort.schema import INPUT_ROLES, Role, Schema
 from hilum.errors import HilumError
 from hilum.privacy import MIN_PATIENTS, count_patients
-from hilum.tables.cells import counted, fold, quoted
+from hilum.tables.cells import counted
 from hilum.tables.dates import read_times
 from hilum.tables.options import FileOptions
 from hilum.tables.table import Table, TableSource, read_table
-from hilum.tasks.labels import make_task, read_labels, refuse_joined_labels, spelled_finding
+from hilum.tasks.protocol import UNLABELLED
+from hilum.tasks.registry import task_in
 
 _NO_PATIENT_COLUMN = "No column names the patient, so each row is taken as one patient."
 
@@ -42,31 +43,20 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     notices = list(table.notices)
     named = named_columns(table, options)
     label, patient = named.header("label") or "", named.header("patient")
-    finding = spelled_finding(table, label, options.finding) if options.finding else None
-    if not finding:
-        refuse_joined_labels(table, label)
-    names = read_labels(table, label, finding, options.unlabelled, notices)
-    patients, groups = read_patients(table, patient, notices, names)
+    task = task_in(table, label, options)
+    labels = task.read(table, label, notices)
+    patients, groups = read_patients(table, patient, notices, task.strata(labels))
     if patient is None:
         notices.append(f"{_NO_PATIENT_COLUMN} If one does, give --patient.")
 
     flow = [_step("Rows in the table", groups)]
-    keep = names != ""
-    if not keep.all():
-        flow.append(_step("With a label", groups[keep]))
-    sizes = pd.Series(groups[keep]).groupby(names[keep]).nunique().to_dict()
-    small = {name: size for name, size in sizes.items() if strict and size < MIN_PATIENTS}
-    usable = {name: size for name, size in sizes.items() if name not in small}
-    if len(usable) < (2 if strict else 1):
-        raise HilumError(
-            f"{table.name}: {label!r} needs two classes of at least {MIN_PATIENTS} patients each, "
-            f"and has {_sizes(sizes, 8) or 'no labels'}. Check --label, or add patients."
-        )
-    if small:
-        notices.append(f"Left out, with fewer than {MIN_PATIENTS} patients: {_sizes(small, 30)}.")
-        keep &= pd.Series(names).isin(usable).to_numpy()
+    labelled = task.strata(labels) != UNLABELLED
+    if not labelled.all():
+        flow.append(_step("With a label", groups[labelled]))
+    task, labels = task.narrowed(table, labels, groups, options, notices, strict=strict)
+    keep = task.strata(labels) != UNLABELLED
+    if (keep != labelled).any():
         flow.append(_step(f"In a class of at least {MIN_PATIENTS} patients", groups[keep]))
-    task = make_task(label, finding, usable, list(small), options)
 
     kept = table.filter(keep)
     folders = Folders(kept, options)
@@ -94,7 +84,7 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
         groups=pd.factorize(groups[keep])[0],
         sites=read_sites(kept, named.header("site")),
         times=read_times(kept, time) if time else np.full(len(kept), np.nan),
-        labels=_class_indices(names[keep], task),
+        labels=labels[keep],
         errors=np.full(len(kept), "", dtype=object),
         **inputs,
     )
@@ -113,10 +103,10 @@ def read_new(
     def header_of(role: Role) -> str | None:
         return next((found[name] for name in schema.names(role) if name in found), None)
 
-    labels = np.full(len(table), UNLABELLED)
+    labels = cohort.labels
     if labelled:
         label = found.get(schema.task.label) or table.require(schema.task.label)
-        labels = _known_labels(table, label, schema.task, notices)
+        labels = schema.task.read(table, label, notices)
     in_use = {found.get(name, "") for name in schema.names(Role.LABEL, Role.NUMBER, Role.CATEGORY)}
     patient = header_of(Role.PATIENT) or find_patient_column(table, in_use)
     if labelled and patient is None:
@@ -125,26 +115,6 @@ def read_new(
     sites = read_sites(table, header_of(Role.SITE))
     cohort = replace(cohort, patients=patients, groups=groups, sites=sites, labels=labels)
     return Reading(cohort, table, notices, [_step("Rows in the table", groups)])
-
-
-def _known_labels(table: Table, header: str, task: Task, notices: list[str]) -> np.ndarray:
-    if not task.finding:
-        refuse_joined_labels(table, header)
-    names = read_labels(table, header, task.finding, task.unlabelled, notices)
-    labels = _class_indices(names, task)
-    unknown = names[(labels == UNLABELLED) & (names != "")]
-    if len(unknown):
-        notices.append(
-            f"The model does not know the class of {counted(len(unknown), 'row')}, taken as "
-            f"unlabelled: {quoted(unknown, 10)}."
-        )
-    return labels
-
-
-def _class_indices(names: np.ndarray, task: Task) -> np.ndarray:
-    index = {fold(name): position for position, name in enumerate(task.classes)}
-    codes, different = pd.factorize(names)
-    return np.array([index.get(fold(name), UNLABELLED) for name in different])[codes]
 
 
 def _raise_faults(table: Table, header: str, causes: dict[int, str]) -> None:
@@ -156,9 +126,3 @@ def _raise_faults(table: Table, header: str, causes: dict[int, str]) -> None:
 
 def _step(description: str, groups: np.ndarray) -> Step:
     return Step(description, len(groups), count_patients(groups))
-
-
-def _sizes(patients: dict[str, int], limit: int) -> str:
-    largest = sorted(patients, key=lambda name: -patients[name])
-    shown = ", ".join(f"{quoted([name])} ({patients[name]})" for name in largest[:limit])
-    return shown + (f" and {len(largest) - limit} more" if len(largest) > limit else "")

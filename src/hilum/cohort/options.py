@@ -1,14 +1,12 @@
 """The options that give a table's columns their roles."""
 
 from hilum.options import Several, option
-from hilum.tables.options import FileOptions
+from hilum.tasks.options import TaskOptions
 
 
-class TableOptions(FileOptions):
+class TableOptions(TaskOptions):
     """The roles and the task, for a table to learn from."""
 
-    label: str | None = None
-    """The column to learn."""
     patient: str | None = None
     """The column of patient ids."""
     site: str | None = None
@@ -23,11 +21,3 @@ class TableOptions(FileOptions):
     """Columns to leave out."""
     keep: Several[str] = option(())
     """Columns to use even if they look like an id or a leak."""
-    positive: str | None = None
-    """The positive class of two."""
-    finding: str | None = None
-    """Learn this one finding against the rest."""
-    order: Several[str] = option(())
-    """The classes from mildest to worst."""
-    unlabelled: Several[str] = option(("todo", "unknown", "pending", "?"))
-    """Labels that mean not known, in place of todo, unknown, pending and ?."""

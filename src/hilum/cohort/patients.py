@@ -15,6 +15,7 @@ from hilum.tables.cells import (
     tidy,
 )
 from hilum.tables.table import Table
+from hilum.tasks.protocol import UNLABELLED
 
 _NO_ID = frozenset({"unknown", "none", "missing", "anonymous"})
 
@@ -83,7 +84,7 @@ def _only_on_first_rows(ids: np.ndarray, above: np.ndarray, labels: np.ndarray |
         return False
     if labels is None:
         return empty.mean() >= 0.25
-    agree = ((labels == labels[above]) | (labels == ""))[empty].mean()
+    agree = ((labels == labels[above]) | (labels == UNLABELLED))[empty].mean()
     return empty.mean() >= 0.5 or (empty.sum() >= 5 and agree >= 0.9)
 
 

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
 
+from hilum.tasks.registry import StoredTask
+
 
 class Role(StrEnum):
     PATIENT = "patient"
@@ -29,26 +31,11 @@ class Column(BaseModel):
     unit: str | None = None
 
 
-class Task(BaseModel):
-    """The classes, and how a label cell becomes one of them."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    label: str
-    classes: tuple[str, ...]
-    positive: str | None = None
-    """Set whenever there are two classes."""
-    ordered: bool = False
-    """Whether `classes` run from mildest to worst."""
-    finding: str | None = None
-    unlabelled: tuple[str, ...] = ()
-
-
 class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     columns: tuple[Column, ...]
-    task: Task
+    task: StoredTask
 
     def names(self, *roles: Role) -> list[str]:
         return [column.name for column in self.columns if column.role in roles]

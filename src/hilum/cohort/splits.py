@@ -37,11 +37,11 @@ def grouped_folds(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int)
 
 
 def by_patient(cohort: Cohort, folds: int, seed: int) -> np.ndarray:
-    return grouped_folds(cohort.labels, cohort.groups, folds, seed)
+    return grouped_folds(cohort.strata, cohort.groups, folds, seed)
 
 
 def by_row(cohort: Cohort, folds: int, seed: int) -> np.ndarray:
-    return grouped_folds(cohort.labels, np.arange(len(cohort)), folds, seed)
+    return grouped_folds(cohort.strata, np.arange(len(cohort)), folds, seed)
 
 
 def by_site(cohort: Cohort, folds: int) -> np.ndarray:

@@ -7,9 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.stats.metrics import headline, positive_index
-from hilum.stats.resampling import Interval, bootstrap
-from hilum.stats.scorecard import Scorecard
+from hilum.stats.resampling import Interval, Sample, bootstrap
 
 
 @dataclass(frozen=True)
@@ -32,21 +30,20 @@ class Answers:
         return type(self)(self.probabilities[cases], self.predictions[cases])
 
     def headline(self, cohort: Cohort, seed: int) -> dict[str, Any]:
-        cases = cohort.labels, self.probabilities, cohort.groups, cohort.schema.task
-        return headline(*cases, predictions=self.predictions, seed=seed)
+        sample = Sample(cohort.groups, seed)
+        return cohort.task.headline(cohort.labels, self.probabilities, self.predictions, sample)
 
     def less(
         self, other: Self, cohort: Cohort, metrics: Sequence[str], seed: int
     ) -> dict[str, Interval]:
         """Each of these headline figures, less that of `other`."""
-        positive = positive_index(cohort.schema.task)
-        cards = [
-            Scorecard(cohort.labels, each.probabilities, each.predictions, positive)
+        statistics = [
+            cohort.task.headline_statistic(cohort.labels, each.probabilities, each.predictions)
             for each in (self, other)
         ]
 
         def differences(weights: np.ndarray) -> dict[str, np.ndarray]:
-            own, others = (card.headline(weights) for card in cards)
-            return {metric: own[metric, None] - others[metric, None] for metric in metrics}
+            own, others = (statistic(weights) for statistic in statistics)
+            return {metric: own[metric] - others[metric] for metric in metrics}
 
         return bootstrap(differences, cohort.groups, seed)

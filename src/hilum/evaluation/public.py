@@ -2,20 +2,14 @@
 
 from typing import Any
 
+from hilum.evaluation.results import PublicFacts
 from hilum.evaluation.verdict import verdict
 from hilum.privacy import MIN_PATIENTS
+from hilum.stats.class_metrics import METRICS
 from hilum.stats.resampling import undefined
-from hilum.stats.scorecard import METRICS
 
 FEW = f"<{MIN_PATIENTS}"
 
-# Keys are let through by name, so that one added to the summary stays private until it is listed.
-_SENT_AS_THEY_ARE = (
-    *("label", "classes", "positive", "ordered", "inputs", "roles"),
-    *("scheme", "folds", "seed", "resamples", "answers_likeliest", "skipped_splits"),
-    *("actions", "unsafe", "method", "method_summary", "settings", "encoders", "tables"),
-    *("decision", "version"),
-)
 _FIGURES = (*METRICS, "weighted_kappa")
 
 Row = dict[str, Any]
@@ -28,7 +22,7 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
     large = {name for name, each in per_class.items() if each["patients"] != FEW}
     sent = {
         **_row(summary | {"class_patients": sizes}, summary),
-        **{key: summary[key] for key in _SENT_AS_THEY_ARE},
+        **{key: summary[key] for key in PublicFacts.names()},
         "private": False,
         "per_class": per_class,
         "confusion": [

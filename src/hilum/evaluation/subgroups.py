@@ -7,7 +7,7 @@ import numpy as np
 
 from hilum.cohort.cases import Cohort
 from hilum.privacy import count_patients
-from hilum.stats.metrics import patients_in
+from hilum.stats.class_metrics import patients_in
 
 MOST_LEVELS = 15
 NOT_RECORDED = "Not recorded"

@@ -9,64 +9,45 @@ import numpy as np
 
 from hilum.evaluation import subgroups
 from hilum.evaluation.curves import curves
+from hilum.evaluation.results import Metrics, StudyFacts
 from hilum.evaluation.study import Study
 from hilum.evaluation.verdict import CHANCE, verdict
 from hilum.privacy import MIN_PATIENTS
-from hilum.stats.metrics import figures, headline, positive_index
-from hilum.stats.resampling import resample_count
+from hilum.record import Record
+from hilum.stats.resampling import Interval, Sample, resample_count
 
 SPLITS = ("patient", "site", "time", "row")
 _SEVERITIES = ("error", "warning", "note")
 
+Row = Any
+"""A task's `headline`."""
 
-def summarise(study: Study) -> dict[str, Any]:
-    cohort, task = study.cohort, study.cohort.schema.task
-    rows, positive = _Rows(study), positive_index(task)
-    main = figures(
-        cohort.labels,
-        study.probabilities,
-        cohort.groups,
-        task,
-        predictions=study.predictions,
-        seed=study.seed,
-    )
+
+def summarise(study: Study) -> Metrics:
+    cohort, task, rows = study.cohort, study.cohort.task, _Rows(study)
+    sample = Sample(cohort.groups, study.seed)
     roles = {column.name: column.role.value for column in cohort.schema.columns}
-    summary = _plain({
-        **main,
-        "private": True,
-        "label": task.label,
-        "classes": task.classes,
-        "positive": None if positive is None else task.classes[positive],
-        "ordered": task.ordered,
-        "inputs": study.inputs,
-        "roles": {name: roles[name] for name in study.inputs if name in roles},
-        "scheme": study.scheme,
-        "folds": study.folds,
-        "seed": study.seed,
-        "resamples": resample_count(len(cohort)),
-        "answers_likeliest": np.array_equal(study.predictions, study.probabilities.argmax(axis=1)),
-        "baseline": rows.baseline(),
-        "alone": {name: rows.alone(each) for name, each in study.alone.items()},
-        "splits": {name: rows.split(name) for name in SPLITS},
-        "skipped_splits": study.skipped_schemes,
-        "each_patient_once": rows.each_patient_once(),
-        "subgroups": rows.subgroups(fewest=1),
+    summary = Metrics(
+        **task.metrics(cohort.labels, study.probabilities, study.predictions, sample),
+        **task.facts(),
+        **{name: getattr(study, name) for name in StudyFacts.names()},
+        private=True,
+        roles={name: roles[name] for name in study.inputs if name in roles},
+        resamples=resample_count(len(cohort)),
+        answers_likeliest=np.array_equal(study.predictions, study.probabilities.argmax(axis=1)),
+        baseline=rows.baseline(),
+        alone={name: rows.alone(each) for name, each in study.alone.items()},
+        splits={name: rows.split(name) for name in SPLITS},
+        skipped_splits=study.skipped_schemes,
+        each_patient_once=rows.each_patient_once(),
+        subgroups=rows.subgroups(fewest=1),
         # Pooling needs the cases, which `for_sending` does not have.
-        "pooled_subgroups": rows.subgroups(fewest=MIN_PATIENTS),
-        "curves": _curves(study),
-        "flow": [asdict(step) for step in study.flow],
-        "findings": sorted(study.findings, key=lambda each: _SEVERITIES.index(each["severity"])),
-        "actions": study.actions,
-        "unsafe": study.unsafe,
-        "method": study.method,
-        "method_summary": study.method_summary,
-        "settings": study.settings,
-        "encoders": study.encoders,
-        "tables": study.tables,
-        "decision": study.decision,
-        "version": study.version,
-    })  # fmt: skip
-    return summary | {"verdict": verdict(summary)}
+        pooled_subgroups=rows.subgroups(fewest=MIN_PATIENTS),
+        curves=_curves(study),
+        flow=[asdict(step) for step in study.flow],
+        findings=sorted(study.findings, key=lambda each: _SEVERITIES.index(each["severity"])),
+    )
+    return _plain(summary.plus(verdict=verdict(summary)))
 
 
 class _Rows:
@@ -75,25 +56,25 @@ class _Rows:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._everyone = np.ones(len(study.cohort), dtype=bool)
-        self._known: dict[bytes, dict[str, Any]] = {}
+        self._known: dict[bytes, Row] = {}
         self._divisions = dict(subgroups.divisions(study.cohort, study.present))
 
-    def baseline(self) -> dict[str, Any] | None:
+    def baseline(self) -> Row | None:
         if self._study.commonest is None:
             return None
         shares = np.broadcast_to(self._study.commonest, self._study.probabilities.shape)
         # The shares differ a little between folds, and would be ranked as if that were a score.
         row = self._score(self._everyone, np.ones(shares.shape), shares.argmax(axis=1))
         if row["auroc"]["value"] is not None:
-            row["auroc"] = dict.fromkeys(row["auroc"], CHANCE)
+            row["auroc"] = Interval(value=CHANCE, low=CHANCE, high=CHANCE)
         return row
 
-    def alone(self, probabilities: np.ndarray) -> dict[str, Any]:
+    def alone(self, probabilities: np.ndarray) -> Row:
         scored = _scored(probabilities)
         fused = self._score(scored, self._study.probabilities)
-        return self._score(scored, probabilities) | {"fused": fused}
+        return self._score(scored, probabilities).plus(fused=fused)
 
-    def split(self, scheme: str) -> dict[str, Any] | None:
+    def split(self, scheme: str) -> Row | None:
         if scheme == self._study.scheme:
             return self._main(self._everyone)
         probabilities = self._study.other_schemes.get(scheme)
@@ -101,21 +82,21 @@ class _Rows:
             return None
         return self._score(_scored(probabilities), probabilities)
 
-    def each_patient_once(self) -> dict[str, Any]:
+    def each_patient_once(self) -> Row:
         study = self._study
         return self._score(self._everyone, study.probabilities, study.predictions, per_patient=True)
 
-    def subgroups(self, fewest: int) -> dict[str, list[dict[str, Any]]]:
+    def subgroups(self, fewest: int) -> dict[str, list[Row]]:
         groups = self._study.cohort.groups
         return {
             title: [
-                {"name": name, **self._main(members)}
+                self._main(members).plus(name=name)
                 for name, members in subgroups.levels(division, groups, fewest)
             ]
             for title, division in self._divisions.items()
         }
 
-    def _main(self, members: np.ndarray) -> dict[str, Any]:
+    def _main(self, members: np.ndarray) -> Row:
         key = members.tobytes()
         if key not in self._known:
             study = self._study
@@ -128,16 +109,13 @@ class _Rows:
         probabilities: np.ndarray,
         predictions: np.ndarray | None = None,
         per_patient: bool = False,
-    ) -> dict[str, Any]:
+    ) -> Row:
         cohort = self._study.cohort
-        return headline(
+        return cohort.task.headline(
             cohort.labels[members],
             probabilities[members],
-            cohort.groups[members],
-            cohort.schema.task,
-            predictions=None if predictions is None else predictions[members],
-            per_patient=per_patient,
-            seed=self._study.seed,
+            None if predictions is None else predictions[members],
+            Sample(cohort.groups[members], self._study.seed, per_patient),
         )
 
 
@@ -146,12 +124,13 @@ def _scored(probabilities: np.ndarray) -> np.ndarray:
 
 
 def _curves(study: Study) -> dict[str, Any]:
-    cohort, task = study.cohort, study.cohort.schema.task
-    drawn = {
-        name: curves(cohort.labels == k, study.probabilities[:, k].astype(float), cohort.groups)
-        for k, name in enumerate(task.classes)
-        if positive_index(task) in (None, k)
-    }
+    cohort, drawn = study.cohort, {}
+    for question in cohort.task.questions():
+        indices = question.indices(cohort.labels)
+        probabilities = question.probabilities(study.probabilities).astype(float)
+        for k, name in enumerate(question.classes):
+            if question.positive_index in (None, k):
+                drawn[name] = curves(indices == k, probabilities[:, k], cohort.groups)
     return {name: each for name, each in drawn.items() if each}
 
 
@@ -160,7 +139,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): _plain(each) for key, each in value.items()}
+        kind = type(value) if isinstance(value, Record) else dict
+        return kind(**{str(key): _plain(each) for key, each in value.items()})
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
     if isinstance(value, float):

@@ -11,4 +11,4 @@ def in_batches(score: Callable[[Inputs], np.ndarray], inputs: Inputs, size: int)
     """[cases, classes]."""
     starts = range(0, len(inputs), size)
     rows = [score(inputs.take(np.arange(len(inputs))[start : start + size])) for start in starts]
-    return np.concatenate([np.zeros((0, inputs.class_count), np.float32), *rows])
+    return np.concatenate([np.zeros((0, inputs.outputs), np.float32), *rows])

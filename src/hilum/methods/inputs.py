@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from hilum.cohort.cases import UNLABELLED, Cohort
+from hilum.cohort.cases import Cohort
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
 from hilum.features.image_store import SIZE, ImageStore
@@ -54,15 +54,16 @@ class Inputs:
     blanking: dict[str, Blanking] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        unlabelled = replace(self.cohort, labels=np.full(len(self.cohort), UNLABELLED))
+        unlabelled = replace(self.cohort, labels=self.cohort.task.unknown(len(self.cohort)))
         object.__setattr__(self, "cohort", unlabelled)
 
     def __len__(self) -> int:
         return len(self.cohort)
 
     @property
-    def class_count(self) -> int:
-        return len(self.cohort.schema.task.classes)
+    def outputs(self) -> int:
+        """How many logits a method gives for a case."""
+        return self.cohort.task.outputs
 
     def take(self, selection: np.ndarray) -> Self:
         return replace(self, cohort=self.cohort.take(selection))

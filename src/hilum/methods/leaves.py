@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hilum.cohort.cases import patient_weights
 from hilum.privacy import MIN_PATIENTS
+from hilum.stats.resampling import patient_weights
 
 
 def leaf_limits(

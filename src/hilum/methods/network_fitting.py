@@ -41,13 +41,13 @@ def train_network(
 ) -> Trained[AnyLearner]:
     """`build` runs under the seed, and is given the indices of the cases that are learned from."""
     seed = run.seed % 2**32
-    cases = TrainingCases.divide(labels, inputs.cohort.groups, inputs.class_count, settings, seed)
+    cases = TrainingCases.divide(labels, inputs.cohort.groups, inputs.outputs, settings, seed)
     with _explaining_out_of_memory(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         learner = build(cases.learning)
         loop = Loop(learner, cases, settings, seed)
         logits = loop.run(run.checkpoints, run.deadline)
-    held_out = np.full((len(labels), inputs.class_count), np.nan)
+    held_out = np.full((len(labels), inputs.outputs), np.nan)
     held_out[cases.validation] = logits + cases.log_prior
     return Trained(learner, cases.log_prior, held_out, loop.best_epoch)
 

@@ -15,6 +15,7 @@ from hilum.errors import HilumError, first_fault, nearest_names
 from hilum.methods.capabilities import Attention, Jacobian, LateFusion
 from hilum.methods.inputs import Inputs
 from hilum.parts import Array, Part
+from hilum.tasks.classes import Classes
 
 DEFAULT_PRESET = "default"
 
@@ -135,6 +136,8 @@ class Method:
     ablations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     quick: bool = False
     """Whether a fit is cheap enough that `train` also runs folds by row, unasked."""
+    any_task: bool = False
+    """Whether `fit` takes the labels of every kind of task. If not, it is given class indices."""
     aligns: bool = False
     """Whether `fit` learns from a target's unlabelled cases when it is given them."""
 
@@ -162,4 +165,6 @@ class Method:
         target: Inputs | None = None,
     ) -> Fitted:
         """A class of the task may be absent from `labels`, as when whole sites are left out."""
+        if not self.any_task:
+            labels = Classes.required(inputs.cohort.task, f"The method {self.name}").strata(labels)
         return import_module(self.fitting).fit(inputs, labels, settings, run, target)

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from hilum.parts import Array, Part
-from hilum.probability import log_softmax
+from hilum.tasks.links import SOFTMAX, Link
 
 
 class Stacking(Part):
@@ -19,23 +19,26 @@ class Stacking(Part):
         return np.tensordot(self.weights, scores, axes=1) + self.offset
 
     def refitted(
-        self, scores: np.ndarray, labels: np.ndarray, case_weights: np.ndarray, l2_penalty: float
+        self,
+        scores: np.ndarray,
+        targets: np.ndarray,
+        case_weights: np.ndarray,
+        l2_penalty: float,
+        link: Link = SOFTMAX,
     ) -> Self:
         """Minimises summed loss + pull / 2 * squared distance from this blend."""
         from scipy.optimize import minimize
 
         sets, _, classes = scores.shape
         start = np.concatenate([self.weights, self.offset])
-        truth = np.eye(classes)[labels]
 
         def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
-            logarithms = log_softmax(np.tensordot(values[:sets], scores, axes=1) + values[sets:])
-            error = (np.exp(logarithms) - truth) * case_weights[:, None]
+            logits = np.tensordot(values[:sets], scores, axes=1) + values[sets:]
+            losses, gradient = link.loss(logits, targets)
+            error = gradient * case_weights[:, None]
             slope = np.concatenate([np.tensordot(scores, error, axes=2), error.sum(axis=0)])
             moved = values - start
-            total = (
-                -case_weights @ (logarithms * truth).sum(axis=1) + l2_penalty / 2 * moved @ moved
-            )
+            total = case_weights @ losses + l2_penalty / 2 * moved @ moved
             return total, slope + l2_penalty * moved
 
         bounds = [(0, None)] * sets + [(None, None)] * classes

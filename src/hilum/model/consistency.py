@@ -7,24 +7,17 @@ import numpy as np
 from hilum.cohort.schema import Role
 from hilum.model.familiarity import SKETCH_WIDTH
 from hilum.model.model import Model
-from hilum.parts import parts_within
+from hilum.parts import misshapen, parts_within
 from hilum.prepare.fields import FieldScales
-from hilum.tasks.conformal import COVERAGES
 
 Shape = tuple[int, ...]
 
 
 def misfits(model: Model) -> Iterator[str]:
     """A sentence on each. It runs no network."""
-    task, point = model.table_schema.task, model.operating_point
-    classes = len(task.classes)
-    if len(set(task.classes)) < max(classes, 2) or task.positive not in (None, *task.classes):
-        yield "its classes are not valid."
-    if point and point.positive not in range(classes):
-        yield "its operating point names no class."
-    for name, array, shape in _shapes(model, classes):
-        if array.shape != shape:
-            yield f"{name} has the shape {array.shape}, not {shape}."
+    yield from model.decision.misfits(model.task)
+    for name, array, shape in _shapes(model, model.task.outputs):
+        yield from misshapen(name, array, *shape)
     for part in parts_within(model):
         for name, value in vars(part).items():
             if isinstance(value, np.ndarray) and np.isnan(value).any():
@@ -34,13 +27,9 @@ def misfits(model: Model) -> Iterator[str]:
             yield f"it reads {name!r}, which is no such column of its table."
 
 
-def _shapes(model: Model, classes: int) -> Iterator[tuple[str, np.ndarray, Shape]]:
-    yield "trained_shares", model.trained_shares, (classes,)
-    if model.expected_shares is not None:
-        yield "expected_shares", model.expected_shares, (classes,)
-    yield "conformal.thresholds", model.conformal.thresholds, (len(COVERAGES), classes)
+def _shapes(model: Model, outputs: int) -> Iterator[tuple[str, np.ndarray, Shape]]:
     yield "calibration.weights", model.scorer.calibration.weights, (1,)
-    yield "calibration.offset", model.scorer.calibration.offset, (classes,)
+    yield "calibration.offset", model.scorer.calibration.offset, (outputs,)
     encoder = model.scorer.predictor.frozen_image_encoder()
     for usual in model.familiarity.images.values():
         for name in ("mean", "deviation"):
@@ -49,8 +38,8 @@ def _shapes(model: Model, classes: int) -> Iterator[tuple[str, np.ndarray, Shape
         if isinstance(part, FieldScales):
             for name in ("knee", "mean", "deviation"):
                 yield name, getattr(part, name), (len(part.numbers),)
-        if (log_prior := getattr(part, "log_prior", None)) is not None:
-            yield "log_prior", log_prior, (classes,)
+    if (log_prior := model.scorer.predictor.added_prior()) is not None:
+        yield "log_prior", log_prior, (outputs,)
 
 
 def _columns(model: Model) -> Iterator[tuple[str, tuple[Role, ...]]]:

@@ -51,7 +51,9 @@ def check_export(original: Model, exported: Model, cohort: Cohort) -> Agreement:
         raise _failed(f"its logits differ from the original's by {np.abs(ours - exact).max():.3g}")
 
     def gaps(theirs: np.ndarray) -> np.ndarray:
-        apart = exported.scorer.from_logits(ours) - original.scorer.from_logits(theirs)
+        apart = exported.scorer.from_logits(ours, exported.task) - original.scorer.from_logits(
+            theirs, original.task
+        )
         return np.abs(apart).max(axis=1)
 
     agreement = Agreement(

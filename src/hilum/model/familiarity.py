@@ -60,7 +60,7 @@ class Familiarity(Part):
                 images[column] = ImageRange.fit(features[present])
         for column in cohort.texts:
             vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.groups)
-            commonest = np.argsort(vocabulary.rarity, kind="stable")[:COMMON_WORDS]
+            commonest = np.argsort(vocabulary.idf, kind="stable")[:COMMON_WORDS]
             if len(commonest) >= WORDS_TO_JUDGE:
                 words[column] = [vocabulary.terms[index] for index in commonest]
         return cls(images=images, words=words, fields=FieldScales.fit(cohort))

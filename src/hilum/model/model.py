@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
 
 from hilum.cohort.cases import Cohort
 from hilum.cohort.schema import Schema
@@ -20,21 +20,19 @@ from hilum.model.prediction import UNCHECKED, Prediction, Unseen
 from hilum.model.profile import Profile
 from hilum.model.scorer import Scorer
 from hilum.options import parse_options
-from hilum.parts import Array, Part
+from hilum.parts import Part
 from hilum.tables.table import TableSource
-from hilum.tasks.conformal import Conformal
-from hilum.tasks.operating_point import OperatingPoint, Prevalence, at_shares, expected_shares
+from hilum.tasks.class_decision import ClassDecision
+from hilum.tasks.classes import Classes
+from hilum.tasks.protocol import Decided, Decision, Prevalence, Task
 
 NO_INPUT = "No usable input: every column that the model reads is empty or unknown in this row."
 
 
 @dataclass(frozen=True)
-class Scores:
+class Scores(Decided):
     """One entry per case. Where `errors` is not empty, the probabilities are NaN."""
 
-    probabilities: np.ndarray
-    predictions: np.ndarray
-    sets: np.ndarray
     unfamiliar: dict[str, np.ndarray]
     errors: np.ndarray
 
@@ -46,12 +44,7 @@ class Model(Part):
     table_schema: Schema
     scorer: Scorer
     familiarity: Familiarity
-    conformal: Conformal
-    coverage: float
-    operating_point: OperatingPoint | None = None
-    trained_shares: Array
-    expected_shares: Array | None = None
-    """The classes' shares in the population that the probabilities are corrected for."""
+    decision: SerializeAsAny[Decision]
     profile: Profile | None = None
     """What `adapt` compares another hospital with."""
     adapted: Literal["unlabelled", "labelled"] | None = None
@@ -59,15 +52,33 @@ class Model(Part):
     folder: Path | None = Field(default=None, exclude=True)
     """Where it was opened from or written to."""
 
+    @field_validator("decision", mode="before")
+    @classmethod
+    def _of_its_task(cls, decision: Any, info: ValidationInfo) -> Decision:
+        kind = info.data["table_schema"].task.decision
+        return kind.model_validate(decision, context=info.context)
+
     def __repr__(self) -> str:
-        task = self.table_schema.task
-        return f"<hilum model of {task.label!r}: {self.scorer.method}, classes {task.classes}>"
+        facts = ", ".join(f"{key} {value}" for key, value in self.task.describe().items() if value)
+        return f"<hilum model, {self.scorer.method}: {facts}>"
 
     __str__ = __repr__
 
     @property
+    def task(self) -> Task:
+        return self.table_schema.task
+
+    @property
     def classes(self) -> tuple[str, ...]:
-        return self.table_schema.task.classes
+        return Classes.required(self.task, "`classes`").classes
+
+    def class_decision(self, feature: str) -> ClassDecision:
+        """For a feature that serves only classes."""
+        Classes.required(self.task, feature)
+        return cast(ClassDecision, self.decision)
+
+    def with_decision(self, **changes: Any) -> Self:
+        return self.model_copy(update={"decision": self.decision.model_copy(update=changes)})
 
     @property
     def columns(self) -> list[str]:
@@ -140,28 +151,18 @@ class Model(Part):
     def score(
         self, raw: Inputs, coverage: float | None = None, prevalence: Prevalence | None = None
     ) -> Scores:
-        expected = self.expected_shares
-        if prevalence is not None:
-            expected = expected_shares(prevalence, self.table_schema.task, self.trained_shares)
         inputs = self.scorer.prepared(raw)
         calibrated = self.scorer.probabilities(inputs)
-        # Sets and operating points hold per class, so they use the uncorrected probabilities.
-        sets = self.conformal.sets(calibrated, self.coverage if coverage is None else coverage)
-        probabilities = calibrated
-        if expected is not None:
-            probabilities = at_shares(calibrated, self.trained_shares, expected)
-        point = self.operating_point
-        predictions = point.decide(calibrated) if point else probabilities.argmax(axis=1)
+        decided = self.decision.decide(self.task, calibrated, coverage, prevalence)
         unfamiliar = self.familiarity.unfamiliar(
             inputs, self.scorer.predictor.frozen_image_encoder()
         )
         errors = self._errors(raw)
-        probabilities[errors != ""] = np.nan
-        return Scores(probabilities, predictions, sets, unfamiliar, errors)
+        decided.probabilities[errors != ""] = np.nan
+        return Scores(**vars(decided), unfamiliar=unfamiliar, errors=errors)
 
     def answers(self, scores: Scores) -> pd.DataFrame:
         """The columns that `predict` writes and the server answers with."""
-        classes = np.array(self.classes, dtype=object)
         scored = scores.errors == ""
         columns = np.array(list(scores.unfamiliar), dtype=object)
         flags = (
@@ -170,9 +171,8 @@ class Model(Part):
         flags &= scored[:, None]
         return pd.DataFrame(
             {
-                "prediction": np.where(scored, classes[scores.predictions], np.array(None)),
-                **{f"p_{name}": p for name, p in zip(classes, scores.probabilities.T, strict=True)},
-                "prediction_set": ["|".join(classes[row]) for row in scores.sets & scored[:, None]],
+                **self.task.estimate_columns(scores.probabilities, scores.predictions),
+                **self.task.set_columns(scores.sets, scored),
                 "unfamiliar": flags.any(axis=1),
                 "unfamiliar_inputs": ["|".join(columns[row]) for row in flags],
                 "error": scores.errors,

@@ -5,13 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from hilum.cohort.schema import Task
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.inputs import Inputs
 from hilum.model.familiarity import Familiarity, described
 from hilum.parts import Array, Part
 from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 from hilum.probability import centred_logarithms
+from hilum.tasks.classes import Classes
+from hilum.tasks.protocol import Task
 
 FAR_QUANTILE = 0.9
 MOST_DOTS = 64
@@ -39,7 +40,7 @@ class InputProfile(Part):
         deviation = np.sqrt(variance + _VARIANCE_FLOOR * variance.mean() + 1e-6)
         standard = (features - mean) / deviation
         classes = (labels == label for label in np.unique(labels))
-        centres = [standard[own].mean(axis=0) for own in classes if _enough(groups[own])]
+        centres = [standard[own].mean(axis=0) for own in classes if enough_patients(groups[own])]
         return cls(
             mean=mean,
             deviation=deviation,
@@ -73,13 +74,13 @@ class Profile(Part):
         probabilities: np.ndarray,
         labels: np.ndarray,
         groups: np.ndarray,
-        task: Task,
+        task: Classes,
     ) -> Self:
         """`probabilities` should be out of fold."""
         inputs = {
             name: InputProfile.fit(features[has], labels[has], groups[has])
             for name, (features, has) in descriptions.items()
-            if _enough(groups[has])
+            if enough_patients(groups[has])
         }
         scores = centred_logarithms(probabilities)
         centres = np.array([scores[labels == k].mean(axis=0) for k in range(len(task.classes))])
@@ -126,14 +127,15 @@ def mean_distances(
 
 
 def mapped_class(task: Task) -> str:
-    return task.positive or task.classes[-1]
+    question = task.questions()[0]
+    return question.positive or question.classes[-1]
 
 
 def map_dots(
     probabilities: np.ndarray, distances: np.ndarray, groups: np.ndarray, task: Task
 ) -> np.ndarray:
     """[dots, 2]: log-odds and distance. A dot is the centre of a bin of five patients or more."""
-    shown = task.classes.index(mapped_class(task))
+    shown = task.questions()[0].classes.index(mapped_class(task))
     sides = probabilities[:, shown], np.delete(probabilities, shown, axis=1).sum(axis=1)
     own, rest = np.log(np.clip(sides, 1e-30, None))
     points = np.column_stack([own - rest, distances])
@@ -142,7 +144,7 @@ def map_dots(
     def binned(cases: np.ndarray, most: int) -> list[np.ndarray]:
         widest = (points[cases].std(axis=0) / scale).argmax()
         halves = np.array_split(cases[np.argsort(points[cases, widest], kind="stable")], 2)
-        if most == 1 or not all(_enough(groups[half]) for half in halves):
+        if most == 1 or not all(enough_patients(groups[half]) for half in halves):
             return [points[cases].mean(axis=0)]
         return [dot for half in halves for dot in binned(half, most // 2)]
 
@@ -151,10 +153,6 @@ def map_dots(
 
 def _lengths(standard: np.ndarray) -> np.ndarray:
     return np.sqrt(np.square(standard).mean(axis=1))
-
-
-def _enough(groups: np.ndarray) -> bool:
-    return enough_patients(groups)
 
 
 def _patients(groups: np.ndarray) -> int:

@@ -17,7 +17,7 @@ from hilum.parts import Part
 from hilum.prepare.blanking import Blanking
 from hilum.prepare.preparation import Preparation
 from hilum.privacy import count_patients
-from hilum.probability import softmax
+from hilum.tasks.protocol import Task
 
 CALIBRATION_PENALTY = 2.0
 
@@ -46,7 +46,9 @@ class Scorer(Part):
             preparation=preparation,
             blanking=inputs.blanking,
             predictor=fit.predictor,
-            calibration=fit_calibration(fit.held_out, labels, inputs.cohort.groups),
+            calibration=fit_calibration(
+                inputs.cohort.task, fit.held_out, labels, inputs.cohort.groups
+            ),
         )
 
     def prepared(self, raw: Inputs) -> Inputs:
@@ -57,15 +59,15 @@ class Scorer(Part):
     def probabilities(self, prepared: Inputs) -> np.ndarray:
         with self._doubting_the_folder():
             logits = self.predictor.logits(prepared)
-            if logits.shape != (len(prepared), prepared.class_count):
+            if logits.shape != (len(prepared), prepared.outputs):
                 raise ValueError(f"The logits have the shape {logits.shape}.")
-            probabilities = self.from_logits(logits)
+            probabilities = self.from_logits(logits, prepared.cohort.task)
             if self.from_folder and np.isnan(probabilities).any():
                 raise FloatingPointError("Some probabilities are not numbers.")
             return probabilities
 
-    def from_logits(self, logits: np.ndarray) -> np.ndarray:
-        return softmax(self.calibration(logits[None]))
+    def from_logits(self, logits: np.ndarray, task: Task) -> np.ndarray:
+        return task.link(self.calibration(logits[None]))
 
     @contextmanager
     def _doubting_the_folder(self) -> Iterator[None]:
@@ -82,11 +84,15 @@ class Scorer(Part):
             ) from error
 
 
-def fit_calibration(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Stacking:
+def fit_calibration(
+    task: Task, logits: np.ndarray, labels: np.ndarray, groups: np.ndarray
+) -> Stacking:
     """On the rows of `logits` that are not NaN. Few patients change them little."""
     unchanged = Stacking(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
     known = ~np.isnan(logits).any(axis=1)
     if not known.any():
         return unchanged
     weights = np.full(known.sum(), count_patients(groups[known]) / known.sum())
-    return unchanged.refitted(logits[None, known], labels[known], weights, CALIBRATION_PENALTY)
+    return unchanged.refitted(
+        logits[None, known], task.encoded(labels[known]), weights, CALIBRATION_PENALTY, task.link
+    )

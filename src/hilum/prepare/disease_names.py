@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby, product
 
-from hilum.cohort.schema import Task
 from hilum.notes.tokens import is_chinese
 from hilum.prepare.lexicon import Lexicon, name_tokens
 from hilum.prepare.word_lists import EVERYDAY, GENERIC, listed
+from hilum.tasks.protocol import Task
 
 _CORONAVIRUS = " ".join(
     "".join(parts)
@@ -69,7 +69,7 @@ _CHINESE_PREFIXES = "其他", "其它", "是否", "没有", "非", "无", "未"
 @lru_cache(maxsize=8)
 def disease_names(task: Task, mask_words: tuple[str, ...] = ()) -> tuple[str, ...]:
     """The words of the classes, the header, the finding and `mask_words`, with their synonyms."""
-    of_task = *task.classes, task.label, task.finding or ""
+    of_task = task.terms()
     names = {name for name in _phrases(of_task) if _could_name_a_disease(name)}
     names |= set(_phrases(mask_words))
     return tuple(sorted(names.union(*map(_synonyms, names))))

@@ -146,7 +146,7 @@ def _leak(
     found = splits.significant(accuracy >= max(bar, accuracy.max(initial=0) - 0.01), tried)
     if not found:
         return None
-    inside, classes = splits.inside[found[0]], np.array(cohort.schema.task.classes)
+    inside, classes = splits.inside[found[0]], np.array(cohort.classes)
     fewer = inside if inside.sum() <= len(classes) / 2 else ~inside
     return ColumnLeak(name, cause, tuple(classes[fewer].tolist()), float(splits.accuracy[found[0]]))
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.prepare.disease_names import disease_names
 from hilum.prepare.leaking_columns import ColumnLeak, leaking_columns
 from hilum.prepare.leaking_words import WordLeak, leaking_words, results_leak
 from hilum.prepare.masking import Masker, Reading, name_masker, word_masker
@@ -30,10 +29,10 @@ class Leaks:
         return sorted({leak.word for leak in leaks if leak.removable})
 
 
-def find_leaks(cohort: Cohort, mask_words: tuple[str, ...], *, mask: bool = True) -> Leaks:
-    if not mask or not cohort.texts:
+def find_leaks(cohort: Cohort, names: tuple[str, ...] | None) -> Leaks:
+    """For one of a cohort's questions. With no disease `names`, notes are not masked."""
+    if names is None or not cohort.texts:
         return Leaks((), False, {}, leaking_columns(cohort))
-    names = disease_names(cohort.schema.task, mask_words)
     weights = class_weights(cohort)
     written = {name: weights * (cells != "")[:, None] for name, cells in cohort.texts.items()}
     readings = _studied(cohort.texts, name_masker(names, True))

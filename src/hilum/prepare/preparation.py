@@ -35,16 +35,18 @@ class Preparation(Part):
 
     @classmethod
     def fit(cls, cohort: Cohort, rules: Rules) -> Self:
-        from hilum.prepare.leaks import find_leaks  # Predicting does without the fitting code.
+        # Predicting does without the fitting code.
+        from hilum.prepare.disease_names import disease_names
+        from hilum.prepare.leaks import find_leaks
 
-        leaks = find_leaks(cohort, rules.mask_words, mask=rules.mask)
+        names = disease_names(cohort.task, rules.mask_words) if rules.mask else None
+        leaks = [find_leaks(asked, names) for asked in cohort.questions()]
+        dropped = {name: leak.reason for each in leaks for name, leak in each.columns.items()}
         return cls(
-            names=leaks.names,
-            removes_results=leaks.results,
-            removed_words=leaks.removed_words,
-            dropped={
-                name: leak.reason for name, leak in leaks.columns.items() if name not in rules.keep
-            },
+            names=leaks[0].names,
+            removes_results=any(each.results for each in leaks),
+            removed_words=sorted({word for each in leaks for word in each.removed_words}),
+            dropped={name: why for name, why in dropped.items() if name not in rules.keep},
         )
 
     def mask_text(self, text: str) -> str:

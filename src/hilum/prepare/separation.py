@@ -1,11 +1,13 @@
 """How well a yes-or-no fact about cases tells some classes from the others, counting patients."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import comb
+from scipy.stats import hypergeom
 
-from hilum.cohort.cases import Cohort, patient_weights
+from hilum.cohort.cases import Cohort
+from hilum.stats.resampling import patient_weights
 
 ALPHA = 0.002
 """The chance of a false alarm that one check may run, over everything that it tries."""
@@ -16,7 +18,7 @@ NEARLY_SEPARATES = 0.945
 
 def class_weights(cohort: Cohort) -> np.ndarray:
     """[cases, classes]: each patient's cases add up to one. Unlabelled cases weigh nothing."""
-    is_class = cohort.labels[:, None] == np.arange(len(cohort.schema.task.classes))
+    is_class = cohort.class_indices[:, None] == np.arange(len(cohort.classes))
     return is_class * patient_weights(cohort.groups)[:, None]
 
 
@@ -48,12 +50,9 @@ class Splits:
         classes, sizes = self.inside.shape[1], self.inside.sum(axis=1)
         ranked = np.flatnonzero(candidates & (sizes < classes))
         ranked = ranked[np.argsort(-self.cautious_accuracy[ranked], kind="stable")]
-        return [
-            int(fact)
-            for fact in ranked
-            if fisher_tail(self.hits[:, fact], self.totals[:, fact])
-            < alpha / (tried * (classes - 1) * math.comb(classes, int(sizes[fact])))
-        ]
+        ways = tried * (classes - 1) * comb(classes, sizes[ranked])
+        chances = fisher_tail(self.hits[:, ranked], self.totals[:, ranked])
+        return ranked[chances < alpha / ways].tolist()
 
 
 def best_splits(hits: np.ndarray, totals: np.ndarray) -> Splits:
@@ -91,21 +90,11 @@ def association(hits: np.ndarray, totals: np.ndarray, alpha: float = ALPHA) -> f
     return float(splits.accuracy[real].max()) if real else None
 
 
-def fisher_tail(hits: np.ndarray, totals: np.ndarray) -> float:
-    """Fisher's exact test that the first side has the larger share of hits; 1 if it has not."""
-    seen, elsewhere = (round(float(count)) for count in hits)
-    inside, outside = (round(float(count)) for count in totals)
-    drawn = seen + elsewhere
-    if seen * outside <= elsewhere * inside:
-        return 1.0
-    first = math.exp(
-        _log_choose(inside, seen)
-        + _log_choose(outside, elsewhere)
-        - _log_choose(inside + outside, drawn)
-    )
-    more = np.arange(seen, min(inside, drawn), dtype=float)
-    ratios = (inside - more) * (drawn - more) / ((more + 1) * (outside - drawn + more + 1))
-    return min(1.0, first * (1 + float(ratios.cumprod().sum())))
+def fisher_tail(hits: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Fisher's exact test, [2, ...], that the first side has more of the hits; 1 if it has not."""
+    (seen, elsewhere), (inside, outside) = np.round(hits), np.round(totals)
+    chance = hypergeom.sf(seen - 1, inside + outside, inside, seen + elsewhere)
+    return np.where(seen * outside > elsewhere * inside, chance, 1)
 
 
 def level_table(cells: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,7 +107,3 @@ def level_table(cells: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.
 def _cautious_accuracy(hits: np.ndarray, totals: np.ndarray) -> np.ndarray:
     shares = (hits + 0.5) / (totals + 1)
     return (1 + shares[0] - shares[1]) / 2
-
-
-def _log_choose(among: int, chosen: int) -> float:
-    return math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)

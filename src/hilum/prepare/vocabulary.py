@@ -17,7 +17,7 @@ MAX_CELLS = 100_000_000
 
 class Vocabulary(Part):
     terms: list[str]
-    rarity: Array
+    idf: Array
     """Inverse document frequency, with each patient as one document."""
 
     @classmethod
@@ -29,7 +29,7 @@ class Vocabulary(Part):
         shared = sorted((-count, term) for term, count in holders.items() if count >= MIN_PATIENTS)
         terms = sorted(term for _, term in shared[: min(MAX_TERMS, MAX_CELLS // len(notes))])
         counts = np.array([holders[term] for term in terms])
-        return cls(terms=terms, rarity=1 + np.log((1 + len(of_patient)) / (1 + counts)))
+        return cls(terms=terms, idf=1 + np.log((1 + len(of_patient)) / (1 + counts)))
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -43,6 +43,6 @@ class Vocabulary(Part):
             row[[self.index[term] for term in known]] = [note[term] for term in known]
         used = counts > 0
         counts[used] = 1 + np.log(counts[used])
-        counts *= self.rarity.astype(np.float32)
+        counts *= self.idf.astype(np.float32)
         counts /= np.linalg.norm(counts, axis=1, keepdims=True).clip(min=1e-9)
         return counts

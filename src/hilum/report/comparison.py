@@ -8,7 +8,7 @@ from hilum.evaluation.wording import METRIC_NAMES, population, with_interval
 from hilum.report.pages import readable, render
 from hilum.report.plots import Axis, interval_plot
 from hilum.report.terminal import aligned
-from hilum.stats.scorecard import HEADLINE
+from hilum.stats.class_metrics import HEADLINE
 
 TIME_COLUMNS = ["Training", "Encoding", "Prediction"]
 TIMES = (

@@ -25,17 +25,15 @@ _REFUSALS = {
 
 
 def card_of(model: Model, options: ServeOptions) -> dict[str, Any]:
-    task, point = model.table_schema.task, model.operating_point
+    point = model.class_decision("serve").operating_point
     return {
-        "label": task.label,
-        "classes": model.classes,
-        "positive": task.positive,
+        **model.task.facts(),
         "method": model.scorer.method,
         "settings": model.settings,
         "inputs": model.columns,
         "trained_with": model.version,
         "exported": is_exported(model),
-        "coverage": options.coverage or model.coverage,
+        "coverage": options.coverage or model.decision.coverage,
         "prevalence": options.prevalence,
         "operating_point": point and point.model_dump(mode="json"),
         "metrics": _metrics(model),

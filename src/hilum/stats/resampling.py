@@ -1,9 +1,13 @@
 """The bootstrap over patients. A resample is a column of case weights, so nothing is re-sorted."""
 
 from collections.abc import Callable, Hashable, Iterator
-from typing import TypedDict, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
+
+from hilum.privacy import count_patients
+from hilum.record import Record
 
 TAIL = 0.025
 MOST_RESAMPLES, FEWEST_RESAMPLES = 1000, 200
@@ -13,14 +17,41 @@ _WEIGHTS_AT_ONCE = 1_000_000
 Key = TypeVar("Key", bound=Hashable)
 
 
-class Interval(TypedDict):
+class Interval(Record):
+    """An estimate with its 95% interval. What is undefined is None, never NaN."""
+
     value: float | None
     low: float | None
     high: float | None
 
 
+class Counts(Record):
+    cases: int
+    patients: int
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The patients behind a set of cases, as the bootstrap draws them."""
+
+    groups: np.ndarray
+    seed: int = 0
+    per_patient: bool = False
+    """Whether each patient weighs the same, rather than each case."""
+
+    def intervals(
+        self, statistic: Callable[[np.ndarray], dict[Key, np.ndarray]]
+    ) -> dict[Key, Interval]:
+        weights = patient_weights(self.groups) if self.per_patient else None
+        return bootstrap(statistic, self.groups, self.seed, weights)
+
+
+def headcount(groups: np.ndarray) -> Counts:
+    return Counts(cases=len(groups), patients=count_patients(groups))
+
+
 def undefined() -> Interval:
-    return {"value": None, "low": None, "high": None}
+    return Interval(value=None, low=None, high=None)
 
 
 def resample_count(cases: int) -> int:
@@ -62,8 +93,14 @@ def _interval(value: float, resampled: np.ndarray) -> Interval:
         return undefined()
     defined = np.sort(resampled[~np.isnan(resampled)])
     if not len(defined):
-        return {"value": float(value), "low": None, "high": None}
+        return Interval(value=float(value), low=None, high=None)
     cut = int(TAIL * len(defined))
     # Resampling inflates some figures, such as calibration error, until they miss their own value.
     low, high = min(defined[cut], value), max(defined[-1 - cut], value)
-    return {"value": float(value), "low": float(low), "high": float(high)}
+    return Interval(value=float(value), low=float(low), high=float(high))
+
+
+def patient_weights(groups: np.ndarray) -> np.ndarray:
+    """A weight per case such that each patient's cases add up to one."""
+    _, patient, cases = np.unique(groups, return_inverse=True, return_counts=True)
+    return 1 / cases[patient]

@@ -12,17 +12,6 @@ from hilum.stats.weighted import (
     weighted_kappa,
 )
 
-HEADLINE = (
-    "auroc",
-    "accuracy",
-    "balanced_accuracy",
-    "precision",
-    "sensitivity",
-    "specificity",
-    "f1",
-)
-METRICS = (*HEADLINE, "auprc", "brier", "calibration_error")
-
 Scores = dict[tuple[str, int | None], np.ndarray]
 """One figure per resample, keyed by metric and class; the class is None for the overall figure."""
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from hilum.cohort.cases import patient_weights
 from hilum.cohort.splits import grouped_folds
+from hilum.stats.resampling import patient_weights
 from hilum.training.settings import TrainingSettings
 
 ABSENT_COUNT = 0.01

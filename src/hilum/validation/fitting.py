@@ -13,11 +13,14 @@ import numpy as np
 import pandas as pd
 
 from hilum.cache.store import CHECKPOINTS, cache_folder, cache_key
+from hilum.cohort.cases import Cohort
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Method, Run, Settings
 from hilum.methods.registry import method_named
 from hilum.model.scorer import Scorer
 from hilum.prepare.preparation import Preparation
+from hilum.tasks.options import DecisionOptions
+from hilum.tasks.protocol import Decision
 from hilum.validation.options import StudyOptions
 from hilum.validation.setup import Setup
 
@@ -41,8 +44,12 @@ class Fit:
     scorer: Scorer
     held_out: np.ndarray
     """Calibrated probabilities of those training cases that the method held out."""
-    held_out_labels: np.ndarray
+    held_out_cases: Cohort
     tables: dict[str, list[dict[str, Any]]]
+
+    def decision(self, options: DecisionOptions) -> Decision:
+        cases = self.held_out_cases
+        return cases.task.fit_decision(self.held_out, cases.labels, cases.groups, options)
 
 
 @dataclass(frozen=True)
@@ -64,8 +71,8 @@ class Fitter:
         fitted = recipe.method.fit(inputs, cohort.labels, recipe.settings, run, target)
         scorer = Scorer.calibrated(recipe.method.name, preparation, inputs, cohort.labels, fitted)
         known = ~np.isnan(fitted.held_out).any(axis=1)
-        held_out = scorer.from_logits(fitted.held_out[known])
-        return Fit(scorer, held_out, cohort.labels[known], fitted.tables)
+        held_out = scorer.from_logits(fitted.held_out[known], cohort.task)
+        return Fit(scorer, held_out, cohort.take(known), fitted.tables)
 
     def by_row(self) -> Self:
         """Takes every row for a patient, inside the fit too, as a paper that splits by row does.

@@ -13,8 +13,7 @@ from hilum.console import progress, silence
 from hilum.errors import HilumError
 from hilum.machine import allowed_cores
 from hilum.privacy import count_patients, enough_patients
-from hilum.probability import class_shares
-from hilum.tasks.operating_point import OperatingPoint
+from hilum.tasks.options import DecisionOptions
 from hilum.validation.fitting import Fitter
 from hilum.validation.options import StudyOptions
 
@@ -49,13 +48,13 @@ def cross_validate(
     folds: np.ndarray,
     scheme: str = "patient",
     *,
-    point: OperatingPoint | None = None,
+    deciding: DecisionOptions | None = None,
     each_alone: bool = False,
 ) -> OutOfFold:
-    """Scores each numbered fold by a fit to the other cases."""
+    """Scores each numbered fold by a fit to the other cases, and with `deciding` answers it too."""
     fitter = fitter.by_row() if scheme == "row" else fitter
     cohort, raw = fitter.setup.cohort, fitter.setup.inputs
-    shape = len(cohort), raw.class_count
+    task, shape = cohort.task, (len(cohort), raw.outputs)
     names = list(raw.by_name()) if each_alone else []
     result = OutOfFold(
         probabilities=np.full(shape, np.nan),
@@ -75,12 +74,10 @@ def cross_validate(
         fit = fitter.fit(learned)
         inputs = fit.scorer.prepared(raw.take(scored))
         probabilities = result.probabilities[scored] = fit.scorer.probabilities(inputs)
-        result.predictions[scored] = (
-            point.fitted(fit.held_out, fit.held_out_labels).decide(probabilities)
-            if point
-            else probabilities.argmax(axis=1)
-        )
-        result.commonest[scored] = class_shares(cohort.labels[learned], raw.class_count)
+        if deciding:
+            decided = fit.decision(deciding).decide(task, probabilities)
+            result.predictions[scored] = decided.predictions
+        result.commonest[scored] = task.link.prior(task.encoded(cohort.labels[learned]))
         for name in names:
             alone = fit.scorer.probabilities(inputs.only(name)) if len(names) > 1 else probabilities
             result.alone[name][scored] = alone

@@ -64,20 +64,13 @@ def model_facts(model: Model) -> dict[str, Any]:
         for part in parts_within(model)
         if isinstance(part, ImageEncoder | TextEncoder)
     }
-    decision: dict[str, Any] = {"coverage": model.coverage}
-    if point := model.operating_point:
-        decision["operating point"] = f"{point.measure} {point.wanted:g}"
-        decision["threshold"] = round(point.threshold, 3)
-    if model.expected_shares is not None:
-        shares = zip(model.classes, model.expected_shares, strict=True)
-        decision["prevalence"] = ", ".join(f"{name} {share:.3g}" for name, share in shares)
     return {
         "inputs": model.columns,
         "method": model.scorer.method,
         "method_summary": method_named(model.scorer.method).summary,
         "settings": model.settings,
         "encoders": list(encoders.values()),
-        "decision": decision,
+        "decision": model.decision.facts(model.task),
         "version": __version__,
     }
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from hilum.training.settings import TrainingSettings
 from hilum.validation.fitting import Fitter, Recipe
 from hilum.validation.setup import Setup
 
@@ -44,7 +43,7 @@ class TimeLimit:
         settings, savings = recipe.settings.within(setup.inputs, lambda: ENCODING_SHARE * self.left)
         self.savings += [f"{saving}, to keep to --time-limit." for saving in savings]
         recipe = replace(recipe, settings=settings)
-        if isinstance(recipe.settings, TrainingSettings):
+        if settings.stops_at_deadline:
             self.savings.append("Each fit was given a share of --time-limit, and stopped there.")
         return Fitter(setup, recipe, seconds_per_fit=LEARNING_SHARE * self.left / (folds + 1))
 

@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from hilum.options import Option, PathOption, PrevalenceOption, RayOption, option
 from hilum.tables.options import FileOptions
+from hilum.tasks.options import DecisionOptions
 from hilum.validation.options import FeatureOptions, StudyOptions
 
 
@@ -13,16 +14,9 @@ class EmbedOptions(FeatureOptions):
     ray: RayOption = None
 
 
-class TrainOptions(StudyOptions):
+class TrainOptions(StudyOptions, DecisionOptions):
     method: Option[str] = option("auto")
     """The method; auto by default."""
-    coverage: Option[float] = option(0.9, ge=0.5, le=0.99)
-    """How often a prediction set holds the true class; 0.9 by default."""
-    sensitivity: float | None = option(None, gt=0, le=1)
-    """Save the operating point that reaches this sensitivity out of fold."""
-    specificity: float | None = option(None, gt=0, le=1)
-    """Save the operating point that reaches this specificity out of fold."""
-    prevalence: PrevalenceOption = option()
     time_limit: float | None = option(None, gt=0)
     """Seconds for the whole run. Image size, epochs and folds are reduced to fit."""
     ray: RayOption = None

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hilum.command import method_with
 from hilum.evaluation.public import for_sending
+from hilum.evaluation.results import Metrics
 from hilum.files import to_json
 from hilum.model.folder import METRICS, OUT_OF_FOLD, REPORT, replacing_model
 from hilum.model.model import Model
@@ -24,7 +25,7 @@ from hilum.tables.write import write_table
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    metrics: dict[str, Any]
+    metrics: Metrics
     """The metrics, with exact counts."""
 
     def __getitem__(self, key: str) -> Any:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from hilum import __version__
 from hilum.cohort.load import read_training
-from hilum.cohort.schema import Task
 from hilum.command import Command, P
 from hilum.console import say
 from hilum.evaluation.summary import summarise
@@ -19,10 +18,8 @@ from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
 from hilum.model.profile import Profile, describe
 from hilum.options import PathLike, parse_options
-from hilum.probability import class_shares
 from hilum.tables.table import TableSource
-from hilum.tasks.conformal import Conformal
-from hilum.tasks.operating_point import OperatingPoint, expected_shares, positive_for
+from hilum.tasks.classes import Classes
 from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fit, Fitter, Recipe
 from hilum.validation.folds import OutOfFold, cross_validate, main_folds, other_schemes
@@ -81,7 +78,7 @@ def _train(table: TableSource, out: PathLike | None, chosen: TrainOptions) -> Tr
     if out is not None:
         check_destination(Path(out), overwrite=chosen.overwrite)
     reading = announced(read_training(table, chosen))
-    _check_decisions(chosen, reading.cohort.schema.task)
+    reading.cohort.task.check(chosen)
     with image_stores_at(chosen.ray) as image_stores:
         fitter = limit.fitter(Setup.after(reading, chosen, image_stores), recipe, chosen.folds)
         training = train_with(fitter, chosen, limit)
@@ -107,8 +104,9 @@ def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Train
         folds = main_folds(cohort, options)
     for action in (*actions(setup, fit), *limit.savings):
         say(action)
-    point = _operating_point(options, cohort.schema.task)
-    validated = cross_validate(fitter, folds, options.split, point=point, each_alone=True)
+    # The folds score this population, whatever other prevalence the model is to expect.
+    here = options.model_copy(update={"prevalence": None})
+    validated = cross_validate(fitter, folds, options.split, deciding=here, each_alone=True)
     model = whole_model(fitter, options, fit, validated.probabilities)
     study = training_study(fitter, options, fit, validated, model)
     schemes, skipped = other_schemes(fitter, options, limit.affords)
@@ -123,62 +121,37 @@ def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Train
     )
 
 
-def _check_decisions(options: TrainOptions, task: Task) -> None:
-    """Options that do not fit the classes fail before the long work."""
-    _operating_point(options, task)
-    if options.prevalence is not None:
-        expected_shares(options.prevalence, task, np.ones(len(task.classes)))
-
-
-def _operating_point(options: TrainOptions, task: Task) -> OperatingPoint | None:
-    for measure in ("sensitivity", "specificity"):
-        if wanted := getattr(options, measure):
-            positive = positive_for(task, f"--{measure}")
-            return OperatingPoint(measure=measure, wanted=wanted, positive=positive)
-    return None
-
-
 def whole_model(fitter: Fitter, options: TrainOptions, fit: Fit, held_out: np.ndarray) -> Model:
     """From a fit to all cases, and their out-of-fold probabilities."""
     cohort, scorer = fitter.setup.cohort, fit.scorer
-    task = cohort.schema.task
-    point = _operating_point(options, task)
-    shares = class_shares(cohort.labels, len(task.classes))
+    task = cohort.task
     inputs, encoder = scorer.prepared(fitter.setup.inputs), scorer.predictor.frozen_image_encoder()
     # An image that the method never reads is then not opened to predict.
     unread = cohort.images.keys() - set(scorer.predictor.columns())
     familiarity = Familiarity.fit(inputs.without(unread), encoder)
-    descriptions = describe(inputs, familiarity, encoder, scorer.predictor.columns())
+    profile = None
+    if isinstance(task, Classes):  # `adapt` moves no other kind.
+        descriptions = describe(inputs, familiarity, encoder, scorer.predictor.columns())
+        profile = Profile.fit(descriptions, held_out, cohort.class_indices, cohort.groups, task)
     return Model(
         version=__version__,
         settings=fitter.recipe.settings.for_sending(),
         table_schema=cohort.schema,
         scorer=scorer,
         familiarity=familiarity,
-        profile=Profile.fit(descriptions, held_out, cohort.labels, cohort.groups, task),
-        conformal=Conformal.fit(held_out, cohort.labels, cohort.groups),
-        coverage=options.coverage,
-        operating_point=point and point.fitted(held_out, cohort.labels),
-        trained_shares=shares,
-        expected_shares=(
-            None
-            if options.prevalence is None
-            else expected_shares(options.prevalence, task, shares)
-        ),
+        profile=profile,
+        decision=task.fit_decision(held_out, cohort.labels, cohort.groups, options),
     )
 
 
 def _out_of_fold_table(setup: Setup, folds: np.ndarray, validated: OutOfFold) -> pd.DataFrame:
     cohort = setup.cohort
-    classes = np.array(cohort.schema.task.classes, dtype=object)
-    columns = zip(classes, validated.probabilities.T, strict=True)
     return pd.DataFrame(
         {
             "row": cohort.lines,
             "patient": cohort.patients,
             "fold": folds + 1,
-            "label": classes[cohort.labels],
-            "prediction": classes[validated.predictions],
-            **{f"p_{name}": probabilities for name, probabilities in columns},
+            **cohort.task.label_columns(cohort.labels),
+            **cohort.task.estimate_columns(validated.probabilities, validated.predictions),
         }
     )

@@ -7,6 +7,7 @@ from hilum.methods import ridge
 from hilum.methods.auto.expansion import Expansion
 from hilum.methods.auto.fusion import fit_fusions
 from hilum.methods.heads import Forest
+from hilum.tasks.classes import Classes
 
 
 @pytest.mark.parametrize("shape", [(40, 90), (90, 12)])
@@ -67,7 +68,8 @@ def test_fusion_ignores_noise_and_leans_on_what_is_left():
     shared = (2 * labels - 1) + random.normal(0, 1, 3000)
     scores = [shared + random.normal(0, 0.3, 3000) for _ in range(2)] + [random.normal(size=3000)]
     evidence = np.array(scores)[:, :, None] * [-1, 1]
-    fusions = fit_fusions(evidence, np.arange(3), np.ones((3000, 3), bool), labels, np.ones(3000))
-    weights = {tuple(fusion.members): fusion.blend.weights for fusion in fusions}
+    task, present = Classes(label="y", classes=("a", "b")), np.ones((3000, 3), bool)
+    fusions = fit_fusions(evidence, np.arange(3), present, task, labels[:, None], np.ones(3000))
+    weights = {tuple(fusion.members): fusion.stacking.weights for fusion in fusions}
     assert weights[True, True, True][2] < 0.06
     assert weights[True, False, False][0] > 1.5 * weights[True, True, True][0]

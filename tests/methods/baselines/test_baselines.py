@@ -70,7 +70,7 @@ def test_smaller_leaves_are_refused():
 def test_held_out_logits_come_from_other_patients(name):
     cohort = cohort_of(visits=4, patients=200, classes=2, columns=["age"])
     held_out = fitted(name, cohort, "paper").held_out
-    assert (held_out.argmax(axis=1) == cohort.labels).mean() < 0.6
+    assert (held_out.argmax(axis=1) == cohort.strata).mean() < 0.6
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_linear_models_are_scikit_learns_up_to_their_scaling(name, reference):
     cohort = cohort_of(classes=2)
     predictor = fitted(name, cohort, "paper").predictor
     features = features_of(predictor, cohort)
-    margins = reference.fit(features, cohort.labels).decision_function(features)
+    margins = reference.fit(features, cohort.strata).decision_function(features)
     assert np.corrcoef(np.diff(predictor.logits(Inputs(cohort))).ravel(), margins)[0, 1] > 0.9999
 
 
@@ -89,7 +89,7 @@ def test_linear_models_are_scikit_learns_up_to_their_scaling(name, reference):
 @pytest.mark.parametrize("name", ["logistic", "svm", "tree", "forest"])
 def test_a_class_that_training_lacks_is_never_answered(name, kept):
     cohort = cohort_of()
-    predictor = fitted(name, cohort.take(np.isin(cohort.labels, kept)), "paper").predictor
+    predictor = fitted(name, cohort.take(np.isin(cohort.strata, kept)), "paper").predictor
     logits = predictor.logits(Inputs(cohort))
     assert np.isfinite(logits).all()
     assert set(logits.argmax(axis=1)) == set(kept)

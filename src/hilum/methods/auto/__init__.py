@@ -53,4 +53,5 @@ METHOD = Method(
         },
     },
     quick=True,
+    any_task=True,
 )

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hilum.cohort.cases import patient_weights
 from hilum.cohort.splits import grouped_folds
 from hilum.encoders.pretrained import text_encoder
 from hilum.methods.auto import AutoSettings
@@ -26,7 +25,7 @@ from hilum.methods.ridge import fit_ridge
 from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
 from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
-from hilum.probability import class_shares
+from hilum.stats.resampling import patient_weights
 
 TREE_FOLDS = 5
 RIDGE_FOLDS = 10
@@ -38,7 +37,8 @@ MIN_SPREAD = 0.05
 def fit(
     inputs: Inputs, labels: np.ndarray, settings: AutoSettings, run: Run, target: Inputs | None
 ) -> Fitted:
-    groups = inputs.cohort.groups
+    task, groups = inputs.cohort.task, inputs.cohort.groups
+    targets, strata = task.encoded(labels), task.strata(labels)
     weights = case_weights(groups)
     members: list[Member] = []
     present, evidence, member_of_expert = [], [], []
@@ -47,20 +47,22 @@ def fit(
         if not features.shape[1] or not enough_patients(groups[has]):
             continue
         experts = []
-        shares = class_shares(labels[has], inputs.class_count, weights[has])
-        cases = features[has], np.eye(inputs.class_count)[labels[has]], groups[has]
+        shares = task.link.prior(targets[has], weights[has])
+        cases = features[has], targets[has], strata[has], groups[has]
         for head, estimate in _heads(source, *cases, settings, run.seed):
             spread = Expert(head=head, shares=shares).evidence(estimate).std()
             experts.append(Expert(head=head, shares=shares, spread=max(spread, MIN_SPREAD)))
-            evidence.append(np.zeros((len(labels), inputs.class_count)))
+            evidence.append(np.zeros((len(labels), inputs.outputs)))
             evidence[-1][has] = experts[-1].evidence(estimate)
             member_of_expert.append(len(members))
         members.append(Member(source=source, experts=experts))
         present.append(has)
 
-    held_out = np.reshape(evidence, (len(evidence), len(labels), inputs.class_count))
+    held_out = np.reshape(evidence, (len(evidence), len(labels), inputs.outputs))
     presence = np.array(present, bool).reshape(len(members), len(labels)).T
-    fusions = fit_fusions(held_out, np.array(member_of_expert, int), presence, labels, weights)
+    fusions = fit_fusions(
+        held_out, np.array(member_of_expert, int), presence, task, labels, weights
+    )
     predictor = AutoPredictor(members=members, fusions=fusions)
     return Fitted(predictor, predictor.fused(held_out, presence), _weights_table(predictor))
 
@@ -90,26 +92,26 @@ def _heads(
     source: FeatureSource,
     features: np.ndarray,
     targets: np.ndarray,
+    strata: np.ndarray,
     groups: np.ndarray,
     settings: AutoSettings,
     seed: int,
 ) -> Iterator[tuple[Linear | Forest, np.ndarray]]:
     """Each head, with its out-of-fold estimates."""
-    labels = targets.argmax(axis=1)
-    count = max(RIDGE_FOLDS, len(labels) // ROWS_PER_RIDGE_FOLD)
-    folds = grouped_folds(labels, groups, count, seed)
+    count = max(RIDGE_FOLDS, len(strata) // ROWS_PER_RIDGE_FOLD)
+    folds = grouped_folds(strata, groups, count, seed)
     yield fit_ridge(features, targets, case_weights(groups), folds, standardise=source.is_embedding)
     if (
         isinstance(source, FieldSource)
         and settings.trees
         and count_patients(groups) >= 2 * MIN_PATIENTS
     ):
-        folds = grouped_folds(labels, groups, TREE_FOLDS, seed)
+        folds = grouped_folds(strata, groups, TREE_FOLDS, seed)
         yield fit_trees(features, targets, groups, folds, settings.trees, seed)
 
 
 def _weights_table(predictor: AutoPredictor) -> dict[str, list[dict]]:
-    weights = predictor.fusions[0].blend.weights
+    weights = predictor.fusions[0].stacking.weights
     rows = [
         {
             "input": source.title,

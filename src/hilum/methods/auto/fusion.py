@@ -6,7 +6,7 @@ import numpy as np
 
 from hilum.methods.auto.predictor import Fusion
 from hilum.methods.stacking import Stacking
-from hilum.probability import class_shares
+from hilum.tasks.protocol import Task
 
 L2_PENALTY = 1.0
 ENOUGH_PATIENTS = 30
@@ -17,6 +17,7 @@ def fit_fusions(
     evidence: np.ndarray,
     member_of_expert: np.ndarray,
     present: np.ndarray,
+    task: Task,
     labels: np.ndarray,
     weights: np.ndarray,
 ) -> list[Fusion]:
@@ -25,16 +26,19 @@ def fit_fusions(
     An image counts for more when the notes are missing, so one set of weights would be
     miscalibrated for such cases. Each set is fitted as if the other inputs were withheld.
     """
-    prior = np.log(class_shares(labels, evidence.shape[2]))
+    targets, strata = task.encoded(labels), task.strata(labels)
+    prior = task.link.inverse(task.link.prior(targets))
     nothing_known = Stacking(weights=np.zeros(len(evidence)), offset=prior)
     fusions = []
     for members in _sets(present.shape[1]):
         cases = present[:, members].all(axis=1)
-        if weights[cases].sum() < ENOUGH_PATIENTS or len(set(labels[cases])) < len(set(labels)):
+        if weights[cases].sum() < ENOUGH_PATIENTS or len(set(strata[cases])) < len(set(strata)):
             cases = np.ones(len(labels), bool)
         offered = evidence[:, cases] * members[member_of_expert, None, None]
-        blend = nothing_known.refitted(offered, labels[cases], weights[cases], L2_PENALTY)
-        fusions.append(Fusion(members=members.tolist(), blend=blend))
+        stacking = nothing_known.refitted(
+            offered, targets[cases], weights[cases], L2_PENALTY, task.link
+        )
+        fusions.append(Fusion(members=members.tolist(), stacking=stacking))
     return fusions
 
 

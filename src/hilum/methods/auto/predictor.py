@@ -46,7 +46,7 @@ class Fusion(Part):
     """Weights for the cases that have just these members."""
 
     members: list[bool]
-    blend: Stacking
+    stacking: Stacking
 
 
 class AutoPredictor(Predictor):
@@ -63,15 +63,15 @@ class AutoPredictor(Predictor):
             evidence += [
                 expert.evidence(expert.head(features)) * has[:, None] for expert in member.experts
             ]
-        shape = len(evidence), len(inputs), inputs.class_count
+        shape = len(evidence), len(inputs), inputs.outputs
         return self.fused(np.reshape(evidence, shape), present)
 
     def fused(self, evidence: np.ndarray, present: np.ndarray) -> np.ndarray:
         """From [experts, cases, classes] and [cases, members]."""
-        logits = self.fusions[0].blend(evidence)
+        logits = self.fusions[0].stacking(evidence)
         for fusion in self.fusions[1:]:
             if (cases := (present == fusion.members).all(axis=1)).any():
-                logits[cases] = fusion.blend(evidence[:, cases])
+                logits[cases] = fusion.stacking(evidence[:, cases])
         return logits
 
     def experts(self) -> list[tuple[FeatureSource, Expert]]:
@@ -106,8 +106,10 @@ class AutoPredictor(Predictor):
         fusions = []
         for fusion in self.fusions:
             if (reads & fusion.members).any(axis=1).all():
-                shifted = fusion.blend.model_copy(update={"offset": fusion.blend.offset + offset})
-                fusion = Fusion(members=fusion.members, blend=shifted)
+                shifted = fusion.stacking.model_copy(
+                    update={"offset": fusion.stacking.offset + offset}
+                )
+                fusion = Fusion(members=fusion.members, stacking=shifted)
             fusions.append(fusion)
         return self.model_copy(update={"fusions": fusions})
 
@@ -116,9 +118,9 @@ class AutoPredictor(Predictor):
 
     def _jacobian(self, inputs: Inputs, column: str) -> np.ndarray:
         present = np.stack([member.source.features(inputs)[1] for member in self.members], axis=1)
-        weights = np.tile(self.fusions[0].blend.weights, (len(inputs), 1))
+        weights = np.tile(self.fusions[0].stacking.weights, (len(inputs), 1))
         for fusion in self.fusions[1:]:
-            weights[(present == fusion.members).all(axis=1)] = fusion.blend.weights
+            weights[(present == fusion.members).all(axis=1)] = fusion.stacking.weights
         for position, (source, expert) in enumerate(self.experts()):
             if isinstance(source, ImageSource) and source.column == column:
                 assert isinstance(expert.head, Linear)

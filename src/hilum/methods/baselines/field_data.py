@@ -33,7 +33,7 @@ class FieldData:
                 "none to learn from. It reads neither images nor notes; the method auto does."
             )
         features = scales.matrix(scales.apply(inputs.cohort))
-        return cls(scales, features, labels, inputs.cohort.groups, inputs.class_count)
+        return cls(scales, features, labels, inputs.cohort.groups, inputs.outputs)
 
     def take(self, cases: np.ndarray) -> Self:
         return replace(

@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from hilum.cohort.cases import patient_weights
 from hilum.methods.baselines.field_data import FieldData, Head
 from hilum.methods.baselines.predictor import BaselinePredictor
 from hilum.methods.baselines.settings import LinearSettings, SvmSettings
@@ -16,6 +15,7 @@ from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Run
 from hilum.methods.stacking import Stacking
 from hilum.probability import log_softmax
+from hilum.stats.resampling import patient_weights
 
 PENALTIES = (1, 10, 100, 1000)
 PLATT_L2_PENALTY = 0.05
@@ -47,7 +47,8 @@ def _trial(
     # Each class has a margin of its own, and so a scale of its own.
     scores = data.out_of_fold(learn, seed) * np.eye(data.classes)[:, None]
     unscaled = Stacking(weights=np.ones(data.classes), offset=np.zeros(data.classes))
-    scale = unscaled.refitted(scores, data.labels, patient_weights(data.groups), PLATT_L2_PENALTY)
+    targets = np.eye(data.classes)[data.labels]
+    scale = unscaled.refitted(scores, targets, patient_weights(data.groups), PLATT_L2_PENALTY)
     return scale, scale(scores)
 
 

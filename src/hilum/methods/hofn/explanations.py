@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hilum.cohort.cases import patient_weights
 from hilum.methods.hofn.record import RecordNetwork
 from hilum.prepare.fields import Fields
 from hilum.privacy import MIN_PATIENTS, count_patients
+from hilum.stats.resampling import patient_weights
 
 CANDIDATE_FIELDS = 12
 """A class's interactions are sought among this many fields, those with the largest embeddings."""

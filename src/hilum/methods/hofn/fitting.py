@@ -41,7 +41,7 @@ def fit(
         )
 
     def build(learning: np.ndarray) -> HofnLearner:
-        record = _record_network(scales, inputs.class_count, settings) if has_record else None
+        record = _record_network(scales, inputs.outputs, settings) if has_record else None
         fronts, images = {}, []
         for column in columns:
             fronts[column], network = _image_branch(inputs.take(learning), column, settings)
@@ -54,7 +54,7 @@ def fit(
         record = RecordBranch(scales=scales, network=learner.record.stored())
         explained = learner.record, fields, scales.columns, inputs.cohort.groups
         tables["Weight of each field"] = field_weights(*explained)
-        if rows := frequent_interactions(*explained, labels, inputs.cohort.schema.task.classes):
+        if rows := frequent_interactions(*explained, labels, inputs.cohort.classes):
             tables["Most frequent interactions"] = rows
     images = [
         ImageBranch(column=column, front=front, network=network.stored())
@@ -78,7 +78,7 @@ def _image_branch(
         settings.lung_crop == "auto" and _is_ct(inputs, column)
     )
     front = front.model_copy(update={"lung_crop": crop})
-    network = SCResNet(back.config, settings.attention, settings.dropout, inputs.class_count)
+    network = SCResNet(back.config, settings.attention, settings.dropout, inputs.outputs)
     network.trunk.resnet.load_state_dict(back.state_dict())
     if front.frozen_blocks and column in image_columns(inputs):
         _standardise(network, front, inputs, column)

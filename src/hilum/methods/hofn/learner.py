@@ -44,7 +44,7 @@ class HofnLearner(Learner):
         # The record's features are carried to the image's width for the IMS loss alone.
         self.projection = None
         if record and images and settings.ims_weight:
-            self.projection = nn.Linear(record.width + inputs.class_count, FEATURES)
+            self.projection = nn.Linear(record.width + inputs.outputs, FEATURES)
 
     def image_branches(self) -> list[tuple[str, ResNetFront, SCResNet]]:
         networks = cast(list[SCResNet], self.images)

@@ -28,7 +28,7 @@ class ImageBranch(Part):
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         if not inputs.cohort.images[self.column].astype(bool).any():
-            return np.zeros((len(inputs), inputs.class_count), np.float32)
+            return np.zeros((len(inputs), inputs.outputs), np.float32)
         maps = self.front.maps(inputs, self.column)
         return self.network(frames=maps.values, mask=maps.mask)
 

@@ -48,10 +48,10 @@ def fit(
     neighbours = graph.neighbours(features.nodes, barred=own_nodes)
 
     def build(learning: np.ndarray) -> KgAttentionLearner:
-        network = _network(reader, graph, inputs.class_count, settings)
+        network = _network(reader, graph, inputs.outputs, settings)
         start = None
         if settings.linear_start:
-            truth = np.eye(inputs.class_count)[labels]
+            truth = np.eye(inputs.outputs)[labels]
             start = LinearStart.fit(features, learning, truth, inputs.cohort.groups)
             start.write_into(network)
         return KgAttentionLearner(network, features, neighbours, start, settings)

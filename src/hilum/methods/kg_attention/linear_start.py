@@ -11,7 +11,6 @@ from typing import Self
 import numpy as np
 import torch
 
-from hilum.cohort.cases import patient_weights
 from hilum.cohort.splits import grouped_folds
 from hilum.methods.kg_attention.features import Features
 from hilum.methods.kg_attention.network import KgAttentionNetwork
@@ -19,6 +18,7 @@ from hilum.methods.ridge import fit_ridge
 from hilum.methods.stacking import Stacking
 from hilum.privacy import enough_patients
 from hilum.probability import class_shares
+from hilum.stats.resampling import patient_weights
 
 FOLDS, CASES_PER_FOLD = 10, 128
 STACKING_START, STACKING_L2_PENALTY = 2.0, 0.2

@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
-from hilum.cohort.cases import patient_weights
 from hilum.parts import Array, Part
+from hilum.stats.resampling import patient_weights
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

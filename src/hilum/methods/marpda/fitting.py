@@ -46,12 +46,12 @@ def fit(
         copied = random.permutation(learning)[: round(noise_share * len(learning))]
         noisy = domains.noisy_maps(source, copied, settings.noise_strength, random)
         shape = settings.model_dump(include={"substructures", "attention", "dropout"})
-        network = MarNetwork(back.config, inputs.class_count, bool(noisy), **shape)
+        network = MarNetwork(back.config, inputs.outputs, bool(noisy), **shape)
         network.extractor.resnet.load_state_dict(back.state_dict())
         return MarpdaLearner(network, settings, domains, source, noisy, aligned)
 
     trained = train_network(build, source, labels[with_images], settings, run)
-    held_out = np.full((len(labels), inputs.class_count), np.nan)
+    held_out = np.full((len(labels), inputs.outputs), np.nan)
     held_out[with_images] = trained.held_out
     predictor = MarpdaPredictor(
         image_columns=columns,
@@ -83,11 +83,11 @@ def _class_weights(learner: MarpdaLearner, labels: np.ndarray) -> list[dict[str,
     features = [learner.features(learner.domains.maps(source, cases)) for cases in batches]
     for start in range(0, len(noisy), BATCH):
         features.append(learner.features([noisy[at] for at in range(len(noisy))[start:][:BATCH]]))
-    every = np.append(labels, np.full(len(noisy), source.class_count))
+    every = np.append(labels, np.full(len(noisy), source.outputs))
     weights = learner.weights(torch.cat(features), torch.from_numpy(every)).numpy()
     patients = np.append(source.cohort.groups, np.arange(len(noisy)))
     return [
         {"class": name, "weight": round(float(weights[every == label].mean()), 3)}
-        for label, name in enumerate([*source.cohort.schema.task.classes, NOISE])
+        for label, name in enumerate([*source.cohort.classes, NOISE])
         if enough_patients(patients[every == label])
     ]

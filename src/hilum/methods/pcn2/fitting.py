@@ -44,7 +44,7 @@ class Pcn2Learner(Learner):
     ) -> None:
         super().__init__()
         self.settings = settings
-        self.network = _network(len(images), alphabet, inputs.class_count, settings)
+        self.network = _network(len(images), alphabet, inputs.outputs, settings)
         self.pixels = TrainingPixels(inputs, images, settings.image_size) if images else None
         self.strings = None
         """[3, cases, length]: the strings whole, without the fields, and without the notes."""

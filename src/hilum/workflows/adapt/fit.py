@@ -9,7 +9,7 @@ from hilum.cohort.cases import Cohort
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.options import parse_options
-from hilum.tasks.operating_point import Prevalence
+from hilum.tasks.protocol import Prevalence
 from hilum.validation.fitting import Fit, Fitter
 from hilum.workflows.options import TrainOptions
 from hilum.workflows.train import whole_model

@@ -19,6 +19,7 @@ from hilum.workflows.results import Evaluation, write_metrics
 
 @dataclass(frozen=True, repr=False)
 class Adaptation(Evaluation):
+    metrics: dict[str, Any]  # type: ignore[assignment]
     model: Model
     metrics_for_sending: dict[str, Any]
     patients: TrainingPatients | None

@@ -10,7 +10,6 @@ from hilum.adaptation.adapt import given_shares
 from hilum.adaptation.labelled import use_labels
 from hilum.adaptation.move import Move
 from hilum.adaptation.summary import describe_adaptation, finished, score
-from hilum.cohort.cases import UNLABELLED
 from hilum.cohort.load import read_training
 from hilum.cohort.schema import Schema
 from hilum.command import Command, P
@@ -143,7 +142,7 @@ def _from_table(source: TableSource, target: TableSource, options: AdaptOptions)
 
 def _read_target(target: TableSource, schema: Schema, options: AdaptOptions) -> TargetTable:
     if options.prevalence is not None:
-        given_shares(options.prevalence, schema.task, np.ones(len(schema.task.classes)))
+        given_shares(options.prevalence, schema.task, np.ones(schema.task.outputs))
     return TargetTable.read(target, schema, options)
 
 
@@ -154,7 +153,7 @@ def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
     if not scored.all():
         say(f"Left out {(~scored).sum()} rows of the target that could not be scored.")
     raw, cohort = work.raw.take(scored), work.table.labelled(scored, trained, image_store)
-    known = cohort.labels != UNLABELLED
+    known = cohort.labelled
     model, held_out = move.adapted.model, None
     if options.use_labels:
         model, held_out = use_labels(move, cohort.labels, options.folds, options.seed)

@@ -8,7 +8,7 @@ import numpy as np
 from hilum.adaptation.labelled import check_labels
 from hilum.adaptation.target import check_size
 from hilum.checks.survey import survey_images
-from hilum.cohort.cases import UNLABELLED, Cohort
+from hilum.cohort.cases import Cohort
 from hilum.cohort.load import read_new
 from hilum.cohort.schema import Schema
 from hilum.console import say
@@ -46,7 +46,7 @@ class TargetTable:
             say(notice)
         check_size(cohort.groups)
         if options.use_labels:
-            check_labels(labels, cohort.groups)
+            check_labels(schema.task.strata(labels), cohort.groups)
         return cls(cohort, labels)
 
     def labelled(
@@ -54,7 +54,7 @@ class TargetTable:
     ) -> Cohort:
         """The `scored` cases with their labels, less those of patients who were in training."""
         cohort = replace(self.cohort, labels=self.labels).take(scored)
-        known = cohort.labels != UNLABELLED
+        known = cohort.labelled
         if trained is None or not known.any():
             return cohort
         seen = trained.share_a_picture(len(cohort), survey_images(cohort, image_store))
@@ -63,7 +63,7 @@ class TargetTable:
         )
         if count := count_patients(cohort.groups[seen & known]):
             say(f"Left out the labels of {count} patients whose picture or record was in training.")
-        return replace(cohort, labels=np.where(seen, UNLABELLED, cohort.labels))
+        return replace(cohort, labels=np.where(seen[:, None], np.nan, cohort.labels))
 
 
 def with_patients(

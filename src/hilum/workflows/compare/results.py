@@ -10,7 +10,7 @@ import numpy as np
 from hilum.evaluation.paired import Answers
 from hilum.files import to_json, write_text
 from hilum.report.comparison import describe_comparison, render_comparison
-from hilum.stats.metrics import headcount
+from hilum.stats.resampling import headcount
 from hilum.validation.fitting import Recipe
 from hilum.workflows.compare.fits import ScoredFit
 from hilum.workflows.compare.trials import Trial
@@ -68,9 +68,7 @@ class Leaderboard:
         task = self._scored.schema.task
         return Comparison(
             {
-                "label": task.label,
-                "classes": list(task.classes),
-                "positive": task.positive,
+                **task.facts(),
                 **headcount(self._scored.groups),
                 **self._facts,
                 "seed": self._seed,

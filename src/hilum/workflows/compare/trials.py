@@ -1,7 +1,7 @@
 """The two ways to score a run: out of fold, or adapted to a labelled target."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from hilum.adaptation.adapt import given_shares
 from hilum.adaptation.target import check_size
-from hilum.cohort.cases import UNLABELLED, Cohort
+from hilum.cohort.cases import Cohort
 from hilum.cohort.load import read_new
 from hilum.console import say
 from hilum.errors import HilumError
@@ -66,8 +66,8 @@ def on_folds(setup: Setup, options: CompareOptions) -> Trial:
 
 def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Trial:
     """Every case of the target is adapted on. Its labels go to `Trial.scored` and nowhere else."""
-    target, labels = _read_target(setup, options, table)
-    scored = labels != UNLABELLED
+    target, labelled = _read_target(setup, options, table)
+    scored = labelled.labelled
 
     def fit_and_score(fitter: Fitter) -> ScoredFit:
         guard = not options.no_guard
@@ -89,19 +89,19 @@ def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Tria
         return cached_fits(fitter, {what: partial(fit_and_score, fitter)}, fresh=options.fresh)
 
     facts = {"scheme": "target", **options.model_dump(include={"prevalence", "no_guard"})}
-    cohort = replace(target, labels=labels).take(scored)
-    several_classes = len(np.unique(cohort.labels)) > 1
+    cohort = labelled.take(scored)
+    several_classes = len(np.unique(cohort.strata)) > 1
     compared = ("balanced_accuracy", "f1", "auroc") if several_classes else ("accuracy",)
     return Trial(cohort, compared, facts, run)
 
 
 def _read_target(
     setup: Setup, options: CompareOptions, table: TableSource
-) -> tuple[Cohort, np.ndarray]:
-    """The cases without their labels, and the labels of the patients that the source lacks."""
+) -> tuple[Cohort, Cohort]:
+    """The cases without their labels, and with the labels of the patients that the source lacks."""
     schema, image_store = setup.cohort.schema, setup.inputs.image_store
     if options.prevalence is not None:
-        given_shares(options.prevalence, schema.task, np.ones(len(schema.task.classes)))
+        given_shares(options.prevalence, schema.task, np.ones(schema.task.outputs))
     reading = read_new(table, schema, options, labelled=True)
     for notice in reading.notices:
         say(notice)
@@ -111,17 +111,17 @@ def _read_target(
     check_size(cohort.groups)
     target = TargetTable(Inputs(cohort).cohort, cohort.labels)
     source = TrainingPatients.of(setup.cohort, image_store, setup.audit.survey)
-    labels = target.labelled(np.ones(len(cohort), bool), source, image_store).labels
-    if (labels == UNLABELLED).all():
+    labelled = target.labelled(np.ones(len(cohort), bool), source, image_store)
+    if not labelled.labelled.any():
         raise HilumError(
             f"{reading.table.name} has no labelled patient outside the source, so the runs cannot "
             "be scored. `hilum adapt` needs no labels."
         )
-    return target.cohort, labels
+    return target.cohort, labelled
 
 
 def _probabilities(model: Model, cases: Inputs) -> list[list[float]]:
     """All runs are scored on the same cases, so one that a run cannot read gets its prior."""
     scores = model.score(cases)
     unread = scores.errors != ""
-    return np.where(unread[:, None], model.trained_shares, scores.probabilities).tolist()
+    return np.where(unread[:, None], model.decision.prior, scores.probabilities).tolist()

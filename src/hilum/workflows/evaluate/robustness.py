@@ -14,9 +14,8 @@ from hilum.imaging.corruptions import CORRUPTIONS, Corruption
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.report.robustness import METRICS, describe_robustness
-from hilum.stats.metrics import headcount
-from hilum.stats.resampling import undefined
-from hilum.tasks.operating_point import Prevalence
+from hilum.stats.resampling import headcount, undefined
+from hilum.tasks.protocol import Prevalence
 from hilum.validation.study import presence
 from hilum.workflows.results import Evaluation
 

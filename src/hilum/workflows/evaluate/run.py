@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hilum.checks.survey import survey_images
-from hilum.cohort.cases import UNLABELLED, Cohort, Step
+from hilum.cohort.cases import Cohort, Step
 from hilum.cohort.load import read_new
 from hilum.cohort.schema import Role, Schema
 from hilum.command import Command, P
@@ -77,7 +77,7 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
     for notice in (*reading.notices, *trained.unseen_values(reading.cohort)):
         say(notice)
     selection = _Selection(reading.cohort, reading.flow, reading.table.name)
-    selection.keep(reading.cohort.labels != UNLABELLED, "With a label that the model knows")
+    selection.keep(reading.cohort.labelled, "With a label that the model knows")
 
     image_store = ImageStore(keep_pixels=True)
     overlap, actions = _leave_out_seen(
@@ -94,17 +94,17 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
         probabilities=scores.probabilities[scored],
         predictions=scores.predictions[scored],
         seed=chosen.seed,
-        commonest=trained.trained_shares[None],
+        commonest=trained.decision.prior[None],
         flow=selection.flow,
         actions=actions,
         **_by_input(trained, Inputs(selection.cohort, image_store)),
         **model_facts(trained),
     )
-    evaluation = Evaluation(summarise(study) | {"seen_in_training": overlap})
+    evaluation = Evaluation(summarise(study).plus(seen_in_training=overlap))
     if chosen.robustness:
         cases = Inputs(selection.cohort, image_store), selection.cohort
         stressed = robustness(trained, *cases, chosen.prevalence, chosen.seed)
-        evaluation = RobustnessEvaluation(evaluation.metrics | {"robustness": stressed})
+        evaluation = RobustnessEvaluation(evaluation.metrics.plus(robustness=stressed))
     if chosen.out:
         write_text(evaluation.report(), chosen.out)
     return evaluation

@@ -1,4 +1,4 @@
-"""From the label column to classes."""
+"""From the cells of a label column to the names of classes."""
 
 import re
 from collections.abc import Sequence
@@ -6,8 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hilum.cohort.options import TableOptions
-from hilum.cohort.schema import Task
 from hilum.errors import HilumError, nearest_names
 from hilum.tables.cells import (
     commonest_spellings,
@@ -19,6 +17,7 @@ from hilum.tables.cells import (
     quoted,
 )
 from hilum.tables.table import Table
+from hilum.tasks.options import TaskOptions
 
 _JOINS = "|;/,"
 _NEGATIVE = re.compile(
@@ -32,10 +31,12 @@ _POSITIVE = re.compile(
 )
 
 
-def read_labels(
+def read_names(
     table: Table, header: str, finding: str | None, unlabelled: Sequence[str], notices: list[str]
 ) -> np.ndarray:
     """Each row's class as it is most often spelled; "" where it is not known."""
+    if not finding:
+        _refuse_joined_labels(table, header)
     cells = table.columns[header]
     spellings = commonest_spellings(cells)
     unknown = {fold(word) for word in unlabelled}
@@ -77,7 +78,7 @@ def spelled_finding(table: Table, header: str, finding: str) -> str:
     return next((name for name in parts + labels if fold(name) == fold(finding)), finding)
 
 
-def refuse_joined_labels(table: Table, header: str) -> None:
+def _refuse_joined_labels(table: Table, header: str) -> None:
     values, codes = distinct(table.columns[header])
     for code, value in enumerate(values):
         if re.search(r"\S\s*[|;]\s*\S", value):
@@ -88,24 +89,25 @@ def refuse_joined_labels(table: Table, header: str) -> None:
             )
 
 
-def make_task(
-    header: str,
-    finding: str | None,
-    patients: dict[str, int],
-    left_out: Sequence[str],
-    options: TableOptions,
-) -> Task:
-    """The task of the classes in `patients`, which gives the number of patients in each."""
-    classes = sorted(patients, key=_natural)
-    if options.order:
-        order = [_named_class(name, [*classes, *left_out], "--order") for name in options.order]
-        if absent := [name for name in classes if name not in order]:
-            raise HilumError(f"--order must name every class, and lacks {quoted(absent, 10)}.")
-        if len(set(order)) < len(order):
-            raise HilumError("--order names a class twice. Name each once, the mildest first.")
-        classes = [name for name in order if name in patients]
+def in_order(classes: list[str], left_out: list[str], given: Sequence[str]) -> list[str]:
+    """In the order of `--order`, or else sorted."""
+    if not given:
+        return sorted(classes, key=_natural)
+    order = [_named_class(name, [*classes, *left_out], "--order") for name in given]
+    if absent := [name for name in classes if name not in order]:
+        raise HilumError(f"--order must name every class, and lacks {quoted(absent, 10)}.")
+    if len(set(order)) < len(order):
+        raise HilumError("--order names a class twice. Name each once, the mildest first.")
+    return [name for name in order if name in classes]
 
-    positive = None
+
+def positive_class(
+    header: str,
+    classes: list[str],
+    patients: dict[str, int],
+    finding: str | None,
+    options: TaskOptions,
+) -> str | None:
     if options.positive is not None:
         positive = _named_class(options.positive, classes, "--positive")
         if len(classes) > 2:
@@ -113,16 +115,10 @@ def make_task(
                 f"--positive needs two classes, and {header!r} has {len(classes)}. To learn one "
                 f"class against the rest, give --finding {positive!r}."
             )
-    elif len(classes) == 2:
-        positive = finding or (classes[1] if options.order else _likely_positive(classes, patients))
-    return Task(
-        label=header,
-        classes=tuple(classes),
-        positive=positive,
-        ordered=bool(options.order),
-        finding=finding,
-        unlabelled=options.unlabelled,
-    )
+        return positive
+    if len(classes) != 2:
+        return None
+    return finding or (classes[1] if options.order else _likely_positive(classes, patients))
 
 
 def _natural(name: str) -> list[str | int]:

@@ -1,0 +1,57 @@
+"""The keys of `metrics.json`, and of what `train` and `evaluate` give back."""
+
+from typing import Any, Literal
+
+from hilum.record import Record
+from hilum.stats.class_metrics import ClassHeadline, GradeMetrics
+
+
+class StudyFacts(Record):
+    """What a `Study` says of itself under the same names. It tells of no patient."""
+
+    inputs: list[str]
+    scheme: Literal["patient", "row", "external"]
+    folds: int
+    seed: int
+    actions: list[str]
+    unsafe: list[str]
+    method: str
+    method_summary: str
+    settings: dict[str, Any]
+    encoders: list[dict[str, Any]]
+    tables: dict[str, list[dict[str, Any]]]
+    decision: dict[str, Any]
+    version: str
+
+
+class PublicFacts(StudyFacts):
+    """Sent as they are. A key declared elsewhere stays private unless `for_sending` treats it."""
+
+    label: str
+    classes: list[str]
+    positive: str | None
+    ordered: bool
+    roles: dict[str, str]
+    resamples: int
+    answers_likeliest: bool
+    skipped_splits: dict[str, str]
+
+
+class Metrics(GradeMetrics, PublicFacts):
+    """A dictionary whose keys are also attributes, as in `metrics.auroc.low`.
+
+    `weighted_kappa` and `this_or_worse` are there for ordered classes.
+    """
+
+    private: bool
+    verdict: list[str]
+    baseline: ClassHeadline | None
+    """Always answering the commonest class."""
+    alone: dict[str, ClassHeadline]
+    splits: dict[str, ClassHeadline | None]
+    each_patient_once: ClassHeadline
+    subgroups: dict[str, list[ClassHeadline]]
+    pooled_subgroups: dict[str, list[ClassHeadline]]
+    curves: dict[str, dict[str, Any]]
+    flow: list[dict[str, Any]]
+    findings: list[dict[str, Any]]
