@@ -78,7 +78,7 @@ class LinearStart:
         prior = np.log(class_shares(labels, truth.shape[1]))
         stacking = Stacking(weights=np.full(len(ridges), STACKING_START), offset=prior).refitted(
             np.stack([ridge.scores[cases] for ridge in ridges]),
-            labels,
+            truth[cases],
             patient_weights(groups[cases]),
             STACKING_L2_PENALTY,
         )
