@@ -90,12 +90,9 @@ class LinearStart:
         classes, channels = network.config["classes"], len(network.text_offset)
         mixture = torch.randn(channels, classes)
         encoders = *network.image_encoders, network.sentence_encoder
-        for encoder, ridge, stacking_weights in zip(
-            encoders, self.ridges, self.stacking_weights.tolist(), strict=True
-        ):
-            encoder.get_parameter("weight").add_(
-                stacking_weights * mixture @ torch.tensor(ridge.weights.T)
-            )
+        weights = self.stacking_weights.tolist()
+        for encoder, ridge, weight in zip(encoders, self.ridges, weights, strict=True):
+            encoder.get_parameter("weight").add_(weight * mixture @ torch.tensor(ridge.weights.T))
         offset = self.stacking_weights[-1] * self.ridges[-1].offset
         network.text_offset.copy_(mixture @ torch.tensor(offset).float())
 

@@ -10,7 +10,7 @@ import numpy as np
 from hilum.methods.kg_attention.graph import NO_NODE, Graph
 from hilum.methods.kg_attention.meta_paths import TEXT
 from hilum.methods.kg_attention.scale import unit
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import MIN_PATIENTS, enough_patients
 
 POWER_STEPS = 3
 
@@ -34,7 +34,7 @@ def pooled_graph(
     nodes, node_of = {}, {}
     for kind in cases:
         members = np.fromiter((patient for patient in order if has[kind][patient]), np.intp)
-        count = max(len(members) // size, 1) if len(members) >= MIN_PATIENTS else 0
+        count = max(len(members) // size, 1) if enough_patients(members) else 0
         node_of[kind] = np.full(len(patients), NO_NODE)
         node_of[kind][members] = np.minimum(np.arange(len(members)) // size, count - 1)
         nodes[kind] = _mean_directions(vectors[kind], node_of[kind], count)

@@ -68,10 +68,10 @@ def fit(
 
 def _with_images(target: Inputs, domains: Domains) -> Inputs:
     cases = domains.with_image(target)
-    if (patients := count_patients(target.cohort.groups[cases])) < MIN_PATIENTS:
+    if not enough_patients(groups := target.cohort.groups[cases]):
         raise HilumError(
             f"marpda needs images of at least {MIN_PATIENTS} patients of the target, and it has "
-            f"{patients}. Check the target's image column, or use the method auto."
+            f"{count_patients(groups)}. Check the target's image column, or use the method auto."
         )
     return target.take(cases)
 
