@@ -16,7 +16,7 @@ from benchmarks.shared.tasks import markdown, set_up
 from hilum.evaluation.paired import Answers
 from hilum.evaluation.wording import with_interval
 from hilum.methods.kg_attention import fitting, pooling
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.folds import cross_validate, main_folds
 
 
@@ -27,7 +27,7 @@ def node_per_case(cases: dict[str, np.ndarray], groups: np.ndarray, *sizes: int)
 
 def main(task: str = "cohen diagnosis") -> None:
     setup, options = set_up(task, no_blank=True)
-    fitter = Fitter(setup, Recipe.of("kg-attention", options))
+    fitter = Fitter(setup, MethodConfig.of("kg-attention", options))
     answers = {}
     for name, build in {"pooled": pooling.pooled_graph, "one per case": node_per_case}.items():
         try:

@@ -14,7 +14,7 @@ from hilum.cohort.splits import NEVER_SCORED
 from hilum.evaluation.paired import Answers
 from hilum.methods.registry import method_named
 from hilum.stats.class_metrics import auroc
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.folds import cross_validate, main_folds
 from hilum.validation.options import StudyOptions
 from hilum.validation.setup import Setup
@@ -25,7 +25,9 @@ def measured(
 ) -> dict[str, Any]:
     """Calibrated figures over the first `scored` folds, and with each input alone."""
     method, cohort = method_named(name), setup.cohort
-    fitter = Fitter(setup, Recipe(method, method.configure(options.preset, changes), options.seed))
+    fitter = Fitter(
+        setup, MethodConfig(method, method.configure(options.preset, changes), options.seed)
+    )
     folds = main_folds(cohort, options)
     folds[folds >= scored] = NEVER_SCORED
     started = time.process_time()

@@ -16,7 +16,7 @@ from hilum.cohort.splits import by_site
 from hilum.console import silence
 from hilum.stats.class_metrics import auroc
 from hilum.stats.resampling import Sample
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.folds import cross_validate, main_folds
 
 SEEDS = 0, 1, 2
@@ -24,7 +24,7 @@ SEEDS = 0, 1, 2
 
 def measure(task: str, seed: int, preset: str, blank: bool) -> dict[str, float]:
     setup, options = set_up(task, seed=seed, preset=preset, no_blank=not blank)
-    cohort, fitter = setup.cohort, Fitter(setup, Recipe.of("auto", options))
+    cohort, fitter = setup.cohort, Fitter(setup, MethodConfig.of("auto", options))
     fitter.fit(np.ones(len(cohort), bool))  # Fills the cache.
     started = time.process_time()
     probabilities = cross_validate(fitter, main_folds(cohort, options)).probabilities

@@ -20,7 +20,7 @@ from benchmarks.shared.tasks import TASKS, markdown, set_up
 from hilum.cohort.cases import Cohort
 from hilum.console import silence
 from hilum.stats.class_metrics import auroc
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.folds import main_folds
 
 TIME_LIMIT = 3600
@@ -44,7 +44,10 @@ def peer_fit(python: str, folder: Path, prepared: Cohort, scored: np.ndarray) ->
 
 def compare(task: str, python: str, work: Path, folds: int) -> dict[str, Any]:
     setup, options = set_up(task, no_blank=True)
-    fitter, dealt = Fitter(setup, Recipe.of("auto", options)), main_folds(setup.cohort, options)
+    fitter, dealt = (
+        Fitter(setup, MethodConfig.of("auto", options)),
+        main_folds(setup.cohort, options),
+    )
     labels, ours, theirs = [], [], []
     for fold in range(folds):
         scored = dealt == fold

@@ -12,7 +12,7 @@ from hilum.cohort.load import read_new
 from hilum.evaluation.paired import Answers
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.setup import Setup
 from hilum.workflows.adapt.fit import target_inputs
 from hilum.workflows.adapt.options import AdaptOptions
@@ -44,7 +44,7 @@ class Pair:
         chosen = AdaptOptions(label="label", **options)
         setup = Setup.of(source, chosen)
         cohort = read_new(target, setup.cohort.schema, chosen, labelled=True).cohort
-        return cls(Fitter(setup, Recipe.of(chosen.method, chosen)), cohort)
+        return cls(Fitter(setup, MethodConfig.of(chosen.method, chosen)), cohort)
 
     @property
     def inputs(self) -> Inputs:

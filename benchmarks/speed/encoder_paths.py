@@ -23,7 +23,7 @@ from hilum.console import silence
 from hilum.features.image_store import BATCH, ImageStore
 from hilum.methods.auto import AutoSettings
 from hilum.stats.class_metrics import auroc
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.folds import main_folds
 from hilum.validation.setup import Setup
 
@@ -68,7 +68,7 @@ def apart(name: str, frames: np.ndarray, variables: dict[str, str]) -> tuple[np.
 def out_of_fold(learning: Setup, scored: list[Setup], options: Any) -> np.ndarray:
     """[setups, cases, classes]: of models that learned on one path and score on each."""
     fitter, folds = (
-        Fitter(learning, Recipe.of("auto", options)),
+        Fitter(learning, MethodConfig.of("auto", options)),
         main_folds(learning.cohort, options),
     )
     probabilities = np.zeros((len(scored), len(folds), learning.inputs.outputs))

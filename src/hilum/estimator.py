@@ -22,7 +22,7 @@ from hilum.privacy import MIN_PATIENTS
 from hilum.tables.cells import fold, is_missing, tidy
 from hilum.tables.typed import cell_text
 from hilum.tasks.conformal import Conformal
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.setup import Setup
 from hilum.workflows.adapt.fit import source_model
 from hilum.workflows.audit import Findings
@@ -121,9 +121,9 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
             if self.patient:
                 raise HilumError("Name the patients once: by groups, or by the parameter patient.")
         options = parse_options(TrainOptions, given)
-        recipe = Recipe.of(options.method, options)
+        config = MethodConfig.of(options.method, options)
         with nullcontext() if self.verbose else silence():
-            fitter = Fitter(Setup.of(table, options), recipe)
+            fitter = Fitter(Setup.of(table, options), config)
             self.model_ = _fitted_once(fitter)
 
         self.classes_, self._names = classes, names

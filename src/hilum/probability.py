@@ -18,7 +18,9 @@ def centred_logarithms(probabilities: np.ndarray) -> np.ndarray:
     return logarithms - logarithms.mean(axis=-1, keepdims=True)
 
 
-def class_shares(labels: np.ndarray, classes: int, weights: np.ndarray | None = None) -> np.ndarray:
+def class_prevalence(
+    labels: np.ndarray, classes: int, weights: np.ndarray | None = None
+) -> np.ndarray:
     """Smoothed by half a case, so that an absent class has a finite logarithm."""
     counts = np.bincount(labels, weights, minlength=classes) + 0.5
     return counts / counts.sum()

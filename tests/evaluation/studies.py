@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hilum.cohort.cases import Cohort, Step
+from hilum.cohort.cases import Cohort, FlowStep
 from hilum.cohort.schema import Column, Role, Schema
 from hilum.evaluation.study import Study
 from hilum.tasks.classes import Classes, as_labels
@@ -82,7 +82,10 @@ def simulated_study(classes=("covid", "other"), cases=240, ordered=False, seed=0
         alone={"film": answers(1.0), "notes": answers(0.8, has_notes)},
         present={"film": np.ones(cases, dtype=bool), "notes": has_notes},
         inputs=list(roles),
-        flow=[Step("In the table", cases + 3, patients + 2), Step("Analysed", cases, patients)],
+        flow=[
+            FlowStep("In the table", cases + 3, patients + 2),
+            FlowStep("Analysed", cases, patients),
+        ],
         findings=[FINDING],
         actions=["Disease names were removed from notes."],
         method="auto",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from evaluation.studies import external_study, simulated_study
 
-from hilum.cohort.cases import Step
+from hilum.cohort.cases import FlowStep
 from hilum.evaluation.public import for_sending
 from hilum.evaluation.summary import summarise
 
@@ -68,7 +68,7 @@ def test_a_small_cell_counts_patients_and_hides_with_its_neighbour():
 
 @pytest.mark.parametrize(("lost", "shown"), [(2, "about 120"), (7, 127)])
 def test_a_small_loss_cannot_be_read_from_the_flow(lost, shown):
-    flow = [Step("Read", 240 + lost, 120 + lost), Step("Analysed", 240, 120)]
+    flow = [FlowStep("Read", 240 + lost, 120 + lost), FlowStep("Analysed", 240, 120)]
     sent = for_sending(summarise(replace(external_study(STUDY), flow=flow)))
     assert [step["patients"] for step in sent["flow"]] == [shown, 120]
 

@@ -17,7 +17,7 @@ from hilum import HilumError
 from hilum.methods.baselines.networks import Mlp
 from hilum.methods.registry import METHODS, method_named
 from hilum.options import parse_options
-from hilum.validation.fitting import Recipe
+from hilum.validation.fitting import MethodConfig
 from hilum.workflows.adapt.options import AdaptOptions
 from hilum.workflows.compare.options import CompareOptions
 from hilum.workflows.compare.plan import planned
@@ -75,7 +75,7 @@ def test_any_keywords_are_taken_or_refused():
             if kind is CompareOptions:
                 planned(options)
             elif kind is not EvaluateOptions:
-                json.dumps(Recipe.of(method, options).settings.for_sending(), allow_nan=False)
+                json.dumps(MethodConfig.of(method, options).settings.for_sending(), allow_nan=False)
             taken += 1
     assert 100 * ROUNDS < taken < 1400 * ROUNDS
 
@@ -90,7 +90,7 @@ def test_any_toml_file_is_taken_or_refused(tmp_path):
             text[at : at + draws.randrange(3)] = draws.choice(pieces)
         path.write_bytes(text)
         with suppress(HilumError):
-            Recipe.of("auto", parse_options(TrainOptions, {"config": path}))
+            MethodConfig.of("auto", parse_options(TrainOptions, {"config": path}))
             taken += 1
     assert 0 < taken < 400 * ROUNDS
 

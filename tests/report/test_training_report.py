@@ -7,7 +7,7 @@ from evaluation.studies import FINDING, external_study, simulated_study
 
 from hilum.evaluation.public import for_sending
 from hilum.evaluation.summary import summarise
-from hilum.report.terminal import aligned, describe_figures
+from hilum.report.terminal import aligned, describe_metrics
 from hilum.report.training import render_report
 
 STUDY = simulated_study()
@@ -72,7 +72,7 @@ def test_unsafe_marks_come_before_the_verdict():
     text = Page(summary).text
     assert text.index("Notes were not masked.") < text.index("Verdict")
     assert "grouped by patient" not in text
-    assert describe_figures(summary).startswith("UNSAFE: Notes were not masked.")
+    assert describe_metrics(summary).startswith("UNSAFE: Notes were not masked.")
 
 
 def test_users_text_stays_text():
@@ -93,7 +93,7 @@ def test_users_text_stays_text():
     assert f"{markup} or worse" in page.text
     assert "轻型" in page.text
     assert "&lt;" not in page.text
-    assert "\x1b" not in describe_figures(summary)
+    assert "\x1b" not in describe_metrics(summary)
 
 
 @pytest.mark.parametrize(
@@ -109,13 +109,13 @@ def test_users_text_stays_text():
 def test_any_external_table_is_reported_without_talk_of_folds(cases):
     summary = summarise(external_study(STUDY, cases))
     for form in (summary, for_sending(summary)):
-        text = f"{Page(form).text} {describe_figures(form)}"
+        text = f"{Page(form).text} {describe_metrics(form)}"
         assert "nothing was fitted" in text
         assert not re.search(r"fold|cross-validation|audit|\bNone\b|\bnan\b", text)
 
 
 def test_the_terminal_sets_the_site_score_beside_the_patient_score(summary):
-    lines = describe_figures(summary | {"skipped_splits": {"time": "no dates."}}).splitlines()
+    lines = describe_metrics(summary | {"skipped_splits": {"time": "no dates."}}).splitlines()
     patient = next(k for k, line in enumerate(lines) if line.startswith("By patient"))
     assert f"{summary['auroc']['value']:.3f}" in lines[patient]
     assert f"{summary['splits']['site']['auroc']['value']:.3f}" in lines[patient + 1]

@@ -13,7 +13,7 @@ from hilum.methods.stacking import Stacking
 from hilum.model.model import Model
 from hilum.model.scorer import fit_calibration
 from hilum.privacy import MIN_PATIENTS, count_patients
-from hilum.probability import class_shares, softmax
+from hilum.probability import class_prevalence, softmax
 from hilum.stats.resampling import patient_weights
 from hilum.tasks.conformal import Conformal
 from hilum.tasks.protocol import UNLABELLED
@@ -65,7 +65,7 @@ def use_labels(move: Move, labels: np.ndarray, folds: int, seed: int) -> tuple[M
         scored = fold_of == fold
         held_out[scored] = softmax(fitted(~scored)(logits[None, scored]))
     scorer = recalibrated(scorer, fitted(np.ones(len(labels), bool)))
-    model = moved_to(target, scorer, class_shares(indices, logits.shape[1]))
+    model = moved_to(target, scorer, class_prevalence(indices, logits.shape[1]))
     model = model.with_decision(conformal=Conformal.fit(held_out, indices, groups))
     probabilities = np.full(every.shape, np.nan)
     probabilities[known] = held_out

@@ -13,7 +13,7 @@ from hilum.checks.finding import (
     row_numbers,
 )
 from hilum.checks.neighbours import close_pairs, components
-from hilum.checks.survey import Survey
+from hilum.checks.survey import ImageSummaries
 from hilum.cohort.cases import Cohort
 from hilum.features.image_store import ImageStore
 from hilum.tables.cells import counted
@@ -21,7 +21,7 @@ from hilum.tables.cells import counted
 NO_PICTURE = -1
 COPY_DISTANCE = 0.62
 """Between unit fingerprints: a correlation of 0.8. Different real films lie beyond 0.8."""
-STANDS_OUT = 0.55
+MAX_DISTANCE_RATIO = 0.55
 """A copy is this much nearer than the crowd of look-alikes, such as drawings of one template."""
 
 
@@ -36,7 +36,7 @@ def picture_ids(fingerprints: np.ndarray) -> np.ndarray:
     twins = [first_seen.setdefault(bits[row].tobytes(), row) for row in shown.tolist()]
     distinct, twin = np.unique(twins, return_inverse=True)
     near = close_pairs(fingerprints[distinct], COPY_DISTANCE)
-    copies = near.distances < STANDS_OUT * near.crowding[near.pairs].min(axis=1)
+    copies = near.distances < MAX_DISTANCE_RATIO * near.crowding[near.pairs].min(axis=1)
     ids[shown] = components(len(distinct), near.pairs[copies])[twin]
     return ids
 
@@ -56,7 +56,7 @@ def _first_matches(ids: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def check_duplicates(
-    cohort: Cohort, surveys: dict[str, Survey], image_store: ImageStore
+    cohort: Cohort, surveys: dict[str, ImageSummaries], image_store: ImageStore
 ) -> tuple[list[Finding], np.ndarray]:
     """The findings, and the cohort's groups merged wherever patients share a picture."""
     if not surveys:

@@ -13,7 +13,7 @@ PATIENTS = "patients"
 ACCURACY = "balanced accuracy"
 AUROC = "AUROC on patients left out"
 
-VOIDS_A_SCORE = 0.95
+ERROR_EFFECT = 0.95
 """A leak of this balanced accuracy or AUROC is an error."""
 
 MOST_ROWS = 200
@@ -49,7 +49,7 @@ class Finding(BaseModel):
 
 
 def leak_severity(effect: float) -> Severity:
-    return Severity.ERROR if effect >= VOIDS_A_SCORE else Severity.WARNING
+    return Severity.ERROR if effect >= ERROR_EFFECT else Severity.WARNING
 
 
 def patients_in(cohort: Cohort, cases: np.ndarray) -> int:

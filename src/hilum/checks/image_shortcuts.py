@@ -1,4 +1,4 @@
-"""The label told from an image's margins, size, file format or contrast."""
+"""The label predicted from an image's borders, size, file format or contrast."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from hilum.checks.exhibits import captioned
 from hilum.checks.finding import AUROC, MOST_EXAMPLES, Finding, leak_severity
 from hilum.checks.margins import margin_shortcut
 from hilum.checks.probe import Probe, Signal
-from hilum.checks.survey import Survey
+from hilum.checks.survey import ImageSummaries
 from hilum.cohort.cases import Cohort
 from hilum.prepare.blanking import Blanking
 
@@ -15,7 +15,7 @@ _EXPORT = "Export every class in the same way, and check the model on another ho
 
 
 def check_images(
-    cohort: Cohort, column: str, survey: Survey, seed: int
+    cohort: Cohort, column: str, survey: ImageSummaries, seed: int
 ) -> tuple[list[Finding], Blanking | None]:
     probe = Probe(cohort.class_indices, cohort.groups, survey.present, seed)
     if not probe.possible:
@@ -32,14 +32,14 @@ def check_images(
             _finding(column, "border and corner marks", margins.auroc, remedy, "", evidence)
         )
     for what, signal, unit, values in _side_facts(survey, probe):
-        if signal.tells:
+        if signal.predictive:
             detail = _typical(cohort, survey, signal, unit, values)
             findings.append(_finding(column, what, signal.auroc, _EXPORT, detail, {}))
     return findings, margins.blanking if margins else None
 
 
-def _side_facts(survey: Survey, probe: Probe) -> list[tuple[str, Signal, str, np.ndarray]]:
-    """Each fact's name, how well it tells the label, and a named value per case to show."""
+def _side_facts(survey: ImageSummaries, probe: Probe) -> list[tuple[str, Signal, str, np.ndarray]]:
+    """Each fact's name, how well it predicts the label, and a named value per case to show."""
     cases = probe.cases
     width, height = survey.widths[cases], survey.heights[cases]
     size = probe.curved(np.log(np.stack([width, height, width / height], axis=1)))
@@ -48,7 +48,7 @@ def _side_facts(survey: Survey, probe: Probe) -> list[tuple[str, Signal, str, np
     with_spread = np.concatenate([greys, greys[..., :3:-1] - greys[..., :3]], axis=2)[cases]
     # Disease changes the greys of the middle. A setting of the export changes the rim's too.
     zones = probe.curved(with_spread[:, 0]), probe.curved(with_spread[:, 1])
-    contrast = min(zones, key=lambda zone: (zone.tells, zone.auroc))
+    contrast = min(zones, key=lambda zone: (zone.predictive, zone.auroc))
     return [
         ("size", size, "width and height", np.stack([survey.widths, survey.heights], axis=1)),
         ("file format", probe.levels(formats[cases]), "format", formats),
@@ -56,7 +56,9 @@ def _side_facts(survey: Survey, probe: Probe) -> list[tuple[str, Signal, str, np
     ]
 
 
-def _typical(cohort: Cohort, survey: Survey, signal: Signal, unit: str, values: np.ndarray) -> str:
+def _typical(
+    cohort: Cohort, survey: ImageSummaries, signal: Signal, unit: str, values: np.ndarray
+) -> str:
     def typical(cases: np.ndarray) -> str:
         own = values[cases & survey.present]
         if own.dtype == object:
@@ -69,7 +71,7 @@ def _typical(cohort: Cohort, survey: Survey, signal: Signal, unit: str, values: 
     return f" Typical {unit} of {name}: {typical(inside)}; of the rest: {typical(~inside)}."
 
 
-def _class_averages(cohort: Cohort, survey: Survey) -> list[dict[str, str]]:
+def _class_averages(cohort: Cohort, survey: ImageSummaries) -> list[dict[str, str]]:
     averages = []
     for label, name in enumerate(cohort.classes):
         if (cases := survey.present & (cohort.class_indices == label)).any():

@@ -1,11 +1,11 @@
-"""Whether the margins of the images tell the label, and how much of them to blank."""
+"""Whether the image borders predict the label, and how much of them to blank."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from hilum.checks.probe import Probe
-from hilum.checks.survey import CELLS, Survey
+from hilum.checks.survey import CELLS, ImageSummaries
 from hilum.prepare.blanking import Blanking
 from hilum.prepare.separation import ALPHA
 
@@ -13,7 +13,7 @@ from hilum.prepare.separation import ALPHA
 FRAME, CORNER = 4, 6
 MARK_CORNER = 8
 WIDEST_FRAME, WIDEST_CORNER = 8, 11
-MARK_TELLS = 0.72
+MIN_MARK_AUROC = 0.72
 """The least AUROC of one cell that counts as a mark."""
 
 _EXTENT_ALPHA = 0.002
@@ -28,23 +28,23 @@ class MarginShortcut:
     blanking: Blanking
 
 
-def margin_shortcut(survey: Survey, probe: Probe) -> MarginShortcut | None:
+def margin_shortcut(survey: ImageSummaries, probe: Probe) -> MarginShortcut | None:
     corners = _corners(survey, probe.cases)
     margin = _blanked(FRAME, CORNER)
     in_margin = corners[:, :, margin]
     whole = probe.linear(in_margin)
     peak = float(probe.each(in_margin, ALPHA / in_margin[0].size).max())
-    if not whole.tells and peak < MARK_TELLS:
+    if not whole.predictive and peak < MIN_MARK_AUROC:
         return None
     depths = FRAME, CORNER
-    if peak >= MARK_TELLS:
+    if peak >= MIN_MARK_AUROC:
         aurocs = probe.each(corners, _EXTENT_ALPHA).reshape(corners.shape[1:])
         depths = _covering(aurocs.max(axis=0), peak)
-    auroc = max(peak, whole.auroc) if whole.tells else peak
+    auroc = max(peak, whole.auroc) if whole.predictive else peak
     return MarginShortcut(auroc, _blanking(*depths))
 
 
-def _corners(survey: Survey, cases: np.ndarray) -> np.ndarray:
+def _corners(survey: ImageSummaries, cases: np.ndarray) -> np.ndarray:
     """[cases, layers, down, across]: the four quarters, each mirrored to start at its corner.
 
     The last layers hold the largest of the four, for a mark that moves from corner to corner.

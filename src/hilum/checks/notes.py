@@ -17,7 +17,7 @@ from hilum.checks.finding import (
 from hilum.cohort.cases import Cohort
 from hilum.prepare.leaking_words import WordLeak, results_leak, word_hits
 from hilum.prepare.leaks import Leaks
-from hilum.prepare.masking import Reading, name_masker, word_masker
+from hilum.prepare.masking import MaskedNote, name_masker, word_masker
 from hilum.prepare.separation import ALPHA, association, best_splits, class_weights
 from hilum.privacy import MIN_PATIENTS
 from hilum.tables.cells import counted, quoted
@@ -51,7 +51,7 @@ class _Notes:
             else "They stay because of --no-mask, so the score is too good. Leave that option out."
         )
 
-    def names(self, readings: list[Reading]) -> list[Finding]:
+    def names(self, readings: list[MaskedNote]) -> list[Finding]:
         found = [reading.removed for reading in readings]
         spelled = [{_ANY_NAME, *map(str.casefold, own)} if own else set() for own in found]
         counts = Counter(name for own in spelled for name in own)
@@ -65,7 +65,7 @@ class _Notes:
         by_chance = self._finding(what, found, float(best_splits(hits, totals).accuracy.max()))
         return [by_chance.model_copy(update={"kind": "disease-in-text", "severity": "note"})]
 
-    def results(self, readings: list[Reading]) -> list[Finding]:
+    def results(self, readings: list[MaskedNote]) -> list[Finding]:
         if not (accuracy := results_leak(readings, self._weights, ALPHA)):
             return []
         found = [reading.statements for reading in readings]

@@ -1,4 +1,4 @@
-"""Can the label be told from some side fact? Small models, scored on patients left out."""
+"""Can the label be predicted from a side fact? Small models, scored on patients left out."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from hilum.cohort.splits import grouped_folds
 from hilum.prepare.separation import ALPHA
 from hilum.privacy import MIN_PATIENTS
 
-TELLS = 0.67
+MIN_AUROC = 0.67
 """The least AUROC that is worth a finding."""
 
 FOLDS = 5
@@ -22,15 +22,15 @@ _SHARED_TRAINING = 1.5
 
 @dataclass(frozen=True)
 class Signal:
-    """The class that is told best from the rest."""
+    """The class that is best separated from the rest."""
 
     label: int
     auroc: float
     significant: bool
 
     @property
-    def tells(self) -> bool:
-        return self.significant and self.auroc >= TELLS
+    def predictive(self) -> bool:
+        return self.significant and self.auroc >= MIN_AUROC
 
 
 class Probe:
@@ -87,7 +87,7 @@ class Probe:
         """Per feature alone: the best AUROC of a class, or 0.5 if its chance is over `alpha`."""
         aurocs = self._aurocs(rankdata(self.means(features), axis=0))
         aurocs = np.maximum(aurocs, 1 - aurocs)
-        real = self._surprise(aurocs) > math.log(2 * len(self.classes) / alpha)
+        real = self._minus_log_p(aurocs) > math.log(2 * len(self.classes) / alpha)
         return np.where(real, aurocs, 0.5).max(axis=1)
 
     def _signal(self, kernel: np.ndarray) -> Signal:
@@ -100,7 +100,7 @@ class Probe:
         # Rounding keeps scores tied where the fact does not vary.
         aurocs = self._aurocs(rankdata(scores.round(6), axis=0)).diagonal()
         tried = len(self.classes) if len(self.classes) > 2 else 1
-        real = self._surprise(aurocs) / _SHARED_TRAINING > math.log(tried / ALPHA)
+        real = self._minus_log_p(aurocs) / _SHARED_TRAINING > math.log(tried / ALPHA)
         best = int(np.argmax(aurocs + real))
         return Signal(int(self.classes[best]), float(aurocs[best]), bool(real[best]))
 
@@ -110,7 +110,7 @@ class Probe:
         wins = ranks.T @ self._is_class - inside * (inside + 1) / 2
         return wins / (inside * (len(ranks) - inside))
 
-    def _surprise(self, aurocs: np.ndarray) -> np.ndarray:
+    def _minus_log_p(self, aurocs: np.ndarray) -> np.ndarray:
         """Minus the log of the chance of each AUROC (last axis: classes), by the rank-sum test."""
         units = len(self.labels)
         inside = self._is_class.sum(axis=0)

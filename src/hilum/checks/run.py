@@ -11,7 +11,7 @@ from hilum.checks.image_shortcuts import check_images
 from hilum.checks.notes import check_notes
 from hilum.checks.records import check_records
 from hilum.checks.sites import check_sites
-from hilum.checks.survey import Survey, survey_images
+from hilum.checks.survey import ImageSummaries, survey_images
 from hilum.cohort.cases import Cohort
 from hilum.features.image_store import ImageStore
 from hilum.prepare.blanking import Blanking
@@ -27,8 +27,8 @@ class Audit:
     groups: np.ndarray
     """The cohort's groups, merged wherever patients share a picture."""
     blanking: dict[str, Blanking]
-    """For each image column whose margins tell the label."""
-    survey: dict[str, Survey]
+    """For each image column whose borders predict the label."""
+    survey: dict[str, ImageSummaries]
 
 
 def audit_cohort(cohort: Cohort, image_store: ImageStore, rules: Rules, seed: int = 0) -> Audit:

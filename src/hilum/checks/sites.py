@@ -21,7 +21,7 @@ def check_sites(cohort: Cohort, seed: int) -> list[Finding]:
     signal = probe.levels(cohort.sites[probe.cases])
     classes = cohort.classes
     confined = _confined_classes(table)
-    if not signal.tells and not confined:
+    if not signal.predictive and not confined:
         return []
     what = f"tells {classes[signal.label]} from the rest" if len(classes) > 2 else "gives the label"
     told = [f"The site alone {what} with AUROC {signal.auroc:.2f}."]

@@ -19,7 +19,7 @@ _RIM = SIZE // 5
 
 
 @dataclass(frozen=True)
-class Survey:
+class ImageSummaries:
     """One image column. Every array has an entry per case, zero or "" where none is `present`."""
 
     present: np.ndarray
@@ -61,9 +61,9 @@ class Survey:
         self.fingerprints[case] = fingerprint(frame)
 
 
-def survey_images(cohort: Cohort, image_store: ImageStore) -> dict[str, Survey]:
-    """An image that cannot be read is not `present`; `gallery.failure` says why."""
-    surveys = {name: Survey.empty(len(cohort)) for name in cohort.images}
+def survey_images(cohort: Cohort, image_store: ImageStore) -> dict[str, ImageSummaries]:
+    """An image that cannot be read is not `present`; `image_store.failure` says why."""
+    surveys = {name: ImageSummaries.empty(len(cohort)) for name in cohort.images}
     with progress("Reading images", len(cohort) * len(surveys)) as advance:
         for name, sources in cohort.images.items():
             for case, picture in enumerate(image_store.pictures(sources)):

@@ -116,7 +116,7 @@ class Cohort:
 
 
 @dataclass(frozen=True)
-class Step:
+class FlowStep:
     """One line in the flow of cases from table to analysis."""
 
     description: str

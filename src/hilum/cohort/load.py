@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hilum.cohort.cases import Cohort, Step
+from hilum.cohort.cases import Cohort, FlowStep
 from hilum.cohort.describe import describe_roles
 from hilum.cohort.inputs import FIELDS, Folders, input_reader
 from hilum.cohort.new_cases import NewCases
@@ -33,7 +33,7 @@ class Reading:
     """The whole table; `cohort.rows` are positions in it."""
     notices: list[str]
     """Things to tell the user."""
-    flow: list[Step]
+    flow: list[FlowStep]
     """The rows in the table, then what is left after each exclusion."""
 
 
@@ -124,5 +124,5 @@ def _raise_faults(table: Table, header: str, causes: dict[int, str]) -> None:
         raise HilumError(f"{table.where(header, row)}: {causes[row]} {count}")
 
 
-def _step(description: str, groups: np.ndarray) -> Step:
-    return Step(description, len(groups), count_patients(groups))
+def _step(description: str, groups: np.ndarray) -> FlowStep:
+    return FlowStep(description, len(groups), count_patients(groups))

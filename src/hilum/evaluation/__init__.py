@@ -1,1 +1,1 @@
-"""Figures as plain data."""
+"""Metrics as plain data."""

@@ -56,18 +56,18 @@ def _at_least(falling: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
 
 
 def _even_cuts(falling: np.ndarray, groups: np.ndarray, bins: int) -> np.ndarray:
-    """Cuts into about `bins` runs of equal length that keep tied scores together."""
+    """Edges of about `bins` runs of equal length that keep tied scores together."""
     ends = np.ceil(np.arange(1, bins + 1) * len(falling) / bins).astype(int)
     return _safe_cuts(_at_least(falling, falling[ends - 1]), groups)
 
 
 def _safe_cuts(candidates: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Both ends, and those candidates that leave enough patients between neighbouring cuts."""
+    """Both ends, and those candidates that leave enough patients between neighbouring edges."""
     cuts = [0]
     for cut in np.unique(np.append(candidates, len(groups))):
         if enough_patients(groups[cuts[-1] : cut]):
             cuts.append(cut)
-    # Too few may be left after the last cut; they join the bin before.
+    # Too few may be left after the last edge; they join the bin before.
     cuts[-1] = len(groups)
     return np.array(cuts)
 

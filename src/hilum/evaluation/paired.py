@@ -36,7 +36,7 @@ class Answers:
     def less(
         self, other: Self, cohort: Cohort, metrics: Sequence[str], seed: int
     ) -> dict[str, Interval]:
-        """Each of these headline figures, less that of `other`."""
+        """Each of these headline metrics, less that of `other`."""
         statistics = [
             cohort.task.headline_statistic(cohort.labels, each.probabilities, each.predictions)
             for each in (self, other)

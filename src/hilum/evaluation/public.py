@@ -10,7 +10,7 @@ from hilum.stats.resampling import undefined
 
 FEW = f"<{MIN_PATIENTS}"
 
-_FIGURES = (*METRICS, "weighted_kappa")
+_METRICS = (*METRICS, "weighted_kappa")
 
 Row = dict[str, Any]
 
@@ -58,23 +58,23 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
 
 
 def _row(row: Row, whole: Row) -> Row:
-    """A row's figures, less those that describe a handful of patients, and its counts."""
+    """A row's metrics, less those that describe a handful of patients, and its counts."""
     enough = [patients >= MIN_PATIENTS for patients in row["class_patients"]]
     withheld: set[str] = set()
     if sum(enough) < 2:
-        withheld = set(_FIGURES) - {"accuracy"}
+        withheld = set(_METRICS) - {"accuracy"}
     if whole["positive"] is not None:
         positive = whole["classes"].index(whole["positive"])
         sides = {"sensitivity": enough[positive], "specificity": enough[1 - positive]}
         withheld -= {name for name, shown in sides.items() if shown}
     if row["patients"] < MIN_PATIENTS:
-        withheld = set(_FIGURES)
+        withheld = set(_METRICS)
     return _figures(row, withheld) | _counts(row, blur=_nearly(row, whole))
 
 
 def _figures(row: Row, withheld: set[str]) -> Row:
     return {
-        name: undefined() if name in withheld else row[name] for name in _FIGURES if name in row
+        name: undefined() if name in withheld else row[name] for name in _METRICS if name in row
     }
 
 
@@ -88,9 +88,9 @@ def _per_class(summary: dict[str, Any]) -> dict[str, Row]:
         if sum(cells[k] for cells in summary["confusion_patients"]) < MIN_PATIENTS:
             withheld = {"precision"}
         if large < 2:
-            withheld = set(_FIGURES) - {"sensitivity"}
+            withheld = set(_METRICS) - {"sensitivity"}
         if row["patients"] < MIN_PATIENTS:
-            withheld = set(_FIGURES)
+            withheld = set(_METRICS)
         sent[name] = _figures(row, withheld) | _counts(row, blur=any_small)
     return sent
 

@@ -1,11 +1,11 @@
-"""Everything that the figures and the report are made from."""
+"""Everything that the metrics and the report are made from."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
-from hilum.cohort.cases import Cohort, Step
+from hilum.cohort.cases import Cohort, FlowStep
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,19 @@ class Study:
     skipped_schemes: dict[str, str] = field(default_factory=dict)
     """Why a scheme is absent."""
     commonest: np.ndarray | None = None
-    """The class shares of each case's training fold. One row stands for all cases."""
+    """The class prevalences of each case's training fold. One row stands for all cases."""
     alone: dict[str, np.ndarray] = field(default_factory=dict)
     """Probabilities from each input alone; NaN rows where it is absent."""
     present: dict[str, np.ndarray] = field(default_factory=dict)
     """For each input, which cases have it."""
     inputs: list[str] = field(default_factory=list)
     """The columns used."""
-    flow: list[Step] = field(default_factory=list)
+    flow: list[FlowStep] = field(default_factory=list)
     findings: list[dict[str, Any]] = field(default_factory=list)
     actions: list[str] = field(default_factory=list)
     """What was dropped, removed or blanked."""
     unsafe: list[str] = field(default_factory=list)
-    """A sentence for each option that makes the figures too good."""
+    """A sentence for each option that inflates the metrics."""
     method: str = ""
     method_summary: str = ""
     settings: dict[str, Any] = field(default_factory=dict)

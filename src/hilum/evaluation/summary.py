@@ -51,7 +51,7 @@ def summarise(study: Study) -> Metrics:
 
 
 class _Rows:
-    """Headline figures for parts of a study, each part scored once."""
+    """Headline metrics for parts of a study, each part scored once."""
 
     def __init__(self, study: Study) -> None:
         self._study = study
@@ -63,7 +63,7 @@ class _Rows:
         if self._study.commonest is None:
             return None
         shares = np.broadcast_to(self._study.commonest, self._study.probabilities.shape)
-        # The shares differ a little between folds, and would be ranked as if that were a score.
+        # Prevalence differs a little between folds, and would be ranked as if it were a score.
         row = self._score(self._everyone, np.ones(shares.shape), shares.argmax(axis=1))
         if row["auroc"]["value"] is not None:
             row["auroc"] = Interval(value=CHANCE, low=CHANCE, high=CHANCE)

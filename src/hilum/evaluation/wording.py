@@ -1,4 +1,4 @@
-"""Figures and counts as text, the same in the verdict, the pages and the terminal."""
+"""Metrics and counts as text, the same in the verdict, the pages and the terminal."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -195,7 +195,7 @@ class Model(Part):
         usable = cohort.filled()
         for name, levels in self.familiarity.fields.levels.items():
             usable[name] = np.isin(cohort.categories[name], levels)
-        # A model whose every input leaked knows only the class shares, and still answers.
+        # A model whose every input leaked knows only the class prevalences, and still answers.
         read = [usable[name] for name in self.columns or usable]
         errors[(errors == "") & ~np.any(read, axis=0)] = NO_INPUT
         return errors

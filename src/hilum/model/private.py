@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from hilum.checks.duplicates import matches
 from hilum.checks.fingerprint import LENGTH
-from hilum.checks.survey import Survey
+from hilum.checks.survey import ImageSummaries
 from hilum.cohort.cases import Cohort
 from hilum.features.image_store import ImageStore
 from hilum.parts import Array, Part
@@ -35,7 +35,9 @@ class TrainingPatients(Part):
         return self
 
     @classmethod
-    def of(cls, cohort: Cohort, image_store: ImageStore, surveys: dict[str, Survey]) -> Self:
+    def of(
+        cls, cohort: Cohort, image_store: ImageStore, surveys: dict[str, ImageSummaries]
+    ) -> Self:
         plain, with_id = _record_hashes(cohort, image_store)
         holders = pd.Series(cohort.groups).groupby(plain).transform("nunique").to_numpy()
         # Many patients are men of 50, so a short record identifies one only together with his id.
@@ -47,7 +49,7 @@ class TrainingPatients(Part):
             fingerprints={name: one.fingerprints[one.present] for name, one in surveys.items()},
         )
 
-    def share_a_picture(self, cases: int, surveys: dict[str, Survey]) -> np.ndarray:
+    def share_a_picture(self, cases: int, surveys: dict[str, ImageSummaries]) -> np.ndarray:
         shared = np.zeros(cases, bool)
         for survey in surveys.values():
             present = np.flatnonzero(survey.present)
@@ -79,7 +81,7 @@ def _record_hashes(cohort: Cohort, image_store: ImageStore) -> np.ndarray:
 
 
 def _surprisal(cohort: Cohort) -> np.ndarray:
-    """Bits that each record tells about who it is. A note counts as twice its rarity."""
+    """Bits of identifying information in each record. A note counts double."""
     bits = np.zeros(len(cohort))
     filled = cohort.filled()
     for name, cells in _record(cohort).items():

@@ -52,7 +52,7 @@ class Scorer(Part):
         )
 
     def prepared(self, raw: Inputs) -> Inputs:
-        """Notes masked, leaking columns dropped and margins blanked, as in training."""
+        """Notes masked, leaking columns dropped and borders blanked, as in training."""
         with self._doubting_the_folder():
             return replace(raw, cohort=self.preparation.apply(raw.cohort), blanking=self.blanking)
 

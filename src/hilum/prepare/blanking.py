@@ -1,4 +1,4 @@
-"""Blanking the margins of an image, where marks and frames tell the source."""
+"""Blanking the borders of an image, where marks and frames reveal its source."""
 
 import numpy as np
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from hilum.notes.tokens import is_chinese
 from hilum.prepare.lexicon import Lexicon
-from hilum.prepare.masking import Reading
+from hilum.prepare.masking import MaskedNote
 from hilum.prepare.separation import NEARLY_SEPARATES, association, best_splits
 from hilum.prepare.word_lists import EVERYDAY, GLUE, OBSERVATIONS
 from hilum.privacy import MIN_PATIENTS
@@ -32,7 +32,7 @@ class WordLeak:
         return self.word not in EVERYDAY
 
 
-def results_leak(readings: Sequence[Reading], weights: np.ndarray, alpha: float) -> float | None:
+def results_leak(readings: Sequence[MaskedNote], weights: np.ndarray, alpha: float) -> float | None:
     """The balanced accuracy of a positive, a negative or any stated result, if it is real."""
     stated = [(True in note.results, False in note.results, note.results) for note in readings]
     facts = np.array([list(map(bool, note)) for note in stated]).reshape(-1, 3)

@@ -7,7 +7,7 @@ import numpy as np
 from hilum.cohort.cases import Cohort
 from hilum.prepare.leaking_columns import ColumnLeak, leaking_columns
 from hilum.prepare.leaking_words import WordLeak, leaking_words, results_leak
-from hilum.prepare.masking import Masker, Reading, name_masker, word_masker
+from hilum.prepare.masking import MaskedNote, Masker, name_masker, word_masker
 from hilum.prepare.separation import class_weights
 
 RESULTS_ALPHA = 0.02
@@ -49,11 +49,11 @@ def find_leaks(cohort: Cohort, names: tuple[str, ...] | None) -> Leaks:
     return replace(leaks, columns=leaking_columns(replace(cohort, texts=_masked(readings))))
 
 
-def _studied(texts: dict[str, np.ndarray], masker: Masker) -> dict[str, list[Reading]]:
+def _studied(texts: dict[str, np.ndarray], masker: Masker) -> dict[str, list[MaskedNote]]:
     return {name: list(map(masker.study, cells)) for name, cells in texts.items()}
 
 
-def _masked(readings: dict[str, list[Reading]]) -> dict[str, np.ndarray]:
+def _masked(readings: dict[str, list[MaskedNote]]) -> dict[str, np.ndarray]:
     return {
         name: np.array([note.masked for note in notes], dtype=object)
         for name, notes in readings.items()

@@ -16,7 +16,7 @@ _MOST_PASSES = 8
 
 
 @dataclass(frozen=True)
-class Reading:
+class MaskedNote:
     """What masking found in a note, and what it left."""
 
     masked: str
@@ -36,9 +36,9 @@ class Masker:
     def __init__(self, phrases: tuple[str, ...], *, variants: bool, statements: bool) -> None:
         self._lexicon = Lexicon(phrases, variants=variants)
         self._statements = statements
-        self._studied: dict[str, Reading] = {}
+        self._studied: dict[str, MaskedNote] = {}
 
-    def study(self, text: str) -> Reading:
+    def study(self, text: str) -> MaskedNote:
         if text not in self._studied:
             self._studied[text] = self._read(text)
         return self._studied[text]
@@ -46,24 +46,24 @@ class Masker:
     def mask(self, text: str) -> str:
         return (self._studied.get(text) or self._read(text)).masked
 
-    def _read(self, text: str, passes: int = _MOST_PASSES) -> Reading:
+    def _read(self, text: str, passes: int = _MOST_PASSES) -> MaskedNote:
         note = tokens(text)
         found = covered(self._lexicon.find(note))
         statements = result_statements(note, found) if self._statements else []
         found |= covered(statement.span for statement in statements)
         results = frozenset(statement.positive for statement in statements)
         if not (gone := found | _stranded(note, found)):
-            return Reading(text, (), (), results, _words(note))
+            return MaskedNote(text, (), (), results, _words(note))
         places = token_spans(text)
         masked = cut(text, _stretches(gone, places))
         removed = tuple(text[start:end] for start, end in _stretches(found, places))
         spans = (statement.span for statement in statements)
         stated = tuple(text[places[first][0] : places[end - 1][1]] for first, end in spans)
         if passes == 1:
-            return Reading(masked, removed, stated, results, _words(tokens(masked)))
+            return MaskedNote(masked, removed, stated, results, _words(tokens(masked)))
         # Closing a gap can make a new name, as in "intensive COVID care".
         again = self._read(masked, passes - 1)
-        return Reading(again.masked, removed, stated, results, again.words)
+        return MaskedNote(again.masked, removed, stated, results, again.words)
 
 
 @lru_cache(maxsize=4)

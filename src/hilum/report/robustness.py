@@ -1,4 +1,4 @@
-"""The figures under corrupted images and withheld inputs, for the terminal and the page."""
+"""The metrics under corrupted images and withheld inputs, for the terminal and the page."""
 
 from collections.abc import Iterator
 from itertools import groupby

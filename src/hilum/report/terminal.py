@@ -1,4 +1,4 @@
-"""The main figures as plain text."""
+"""The main metrics as plain text."""
 
 import textwrap
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, populati
 _COMPARED = ("auroc", "accuracy")
 
 
-def describe_figures(summary: dict[str, Any]) -> str:
+def describe_metrics(summary: dict[str, Any]) -> str:
     """For either form of the summary."""
     held_out = "" if summary["scheme"] == "external" else ", out of fold"
     lines = [f"UNSAFE: {mark}" for mark in summary["unsafe"]]

@@ -115,9 +115,9 @@ def _intervals(
     card: Scorecard,
     sample: Sample,
 ) -> dict[tuple[str, int | None], Interval]:
-    """The bootstrap, mended where it fails: five right out of five is right in every resample.
+    """The bootstrap, corrected where it fails: five right out of five is right in every resample.
 
-    A share of exactly 0 or 1 gets the exact binomial bound for the patients that it rests on.
+    A proportion of exactly 0 or 1 gets the exact binomial bound for the patients that it rests on.
     """
     found, groups = sample.intervals(statistic), sample.groups
     for (name, label), figure in found.items():
@@ -131,7 +131,7 @@ def _intervals(
 
 
 def _support(name: str, label: int | None, card: Scorecard, groups: np.ndarray) -> int:
-    """The patients in a share's denominator; for a figure of several parts, in the smallest."""
+    """The patients in a proportion's denominator; for a mean of several, in the smallest."""
     label = card.positive if label is None else label
     if name == "accuracy":
         parts = [groups]

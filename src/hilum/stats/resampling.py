@@ -65,7 +65,7 @@ def bootstrap(
     seed: int,
     weights: np.ndarray | None = None,
 ) -> dict[Key, Interval]:
-    """Percentile intervals for a `statistic` that maps (cases, resamples) weights to figures."""
+    """Percentile intervals for a `statistic` that maps (cases, resamples) weights to metrics."""
     base = (np.ones(len(groups)) if weights is None else weights)[:, None]
     drawn = [statistic(base * counts) for counts in _times_drawn(groups, seed)]
     return {
@@ -95,7 +95,7 @@ def _interval(value: float, resampled: np.ndarray) -> Interval:
     if not len(defined):
         return Interval(value=float(value), low=None, high=None)
     cut = int(TAIL * len(defined))
-    # Resampling inflates some figures, such as calibration error, until they miss their own value.
+    # Resampling inflates some metrics, such as calibration error, until they miss their own value.
     low, high = min(defined[cut], value), max(defined[-1 - cut], value)
     return Interval(value=float(value), low=float(low), high=float(high))
 

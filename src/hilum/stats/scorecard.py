@@ -1,4 +1,4 @@
-"""Which statistic each named figure is, overall and for each class."""
+"""Which statistic each named metric is, overall and for each class."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from hilum.stats.weighted import (
 )
 
 Scores = dict[tuple[str, int | None], np.ndarray]
-"""One figure per resample, keyed by metric and class; the class is None for the overall figure."""
+"""One metric per resample, keyed by metric and class; the class is None for the overall metric."""
 
 
 class Scorecard:
@@ -83,7 +83,7 @@ class Scorecard:
         if self.positive is not None:
             return by_class[self.positive]
         if name == "precision":
-            # A class that is never answered counts as zero; leaving it out would flatter the mean.
+            # A class that is never answered counts as zero; leaving it out would inflate the mean.
             by_class = np.nan_to_num(by_class)
         return mean_of_defined(np.where(present, by_class, np.nan))
 

@@ -1,7 +1,7 @@
 """Statistics under many weightings at once.
 
 Each class sorts its cases once. It is then called with weights of shape (cases, resamples), and
-gives one figure per resample, NaN where that is undefined.
+gives one metric per resample, NaN where that is undefined.
 """
 
 import numpy as np

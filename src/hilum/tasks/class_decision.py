@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hilum.parts import Array, misshapen
-from hilum.probability import class_shares
+from hilum.probability import class_prevalence
 from hilum.tasks.conformal import COVERAGES, Conformal
 from hilum.tasks.operating_point import OperatingPoint
 from hilum.tasks.options import DecisionOptions
@@ -37,7 +37,7 @@ class ClassDecision(Decision):
         options: DecisionOptions,
     ) -> Self:
         point = OperatingPoint.asked_for(question, options)
-        trained, given = class_shares(indices, len(question.classes)), options.prevalence
+        trained, given = class_prevalence(indices, len(question.classes)), options.prevalence
         return cls(
             coverage=options.coverage,
             conformal=Conformal.fit(probabilities, indices, groups),

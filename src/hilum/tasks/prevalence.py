@@ -11,7 +11,7 @@ from hilum.tasks.protocol import Prevalence, Question
 def prevalence_by_class(
     prevalence: Prevalence, question: Question, trained: np.ndarray
 ) -> np.ndarray:
-    """A share per class. Classes that are not named split the rest as they did in training."""
+    """A prevalence per class. Classes that are not named split the rest as they did in training."""
     classes = question.classes
     if not isinstance(prevalence, Mapping):
         positive = question.positive_for("--prevalence as one number")

@@ -26,7 +26,7 @@ from hilum.validation.setup import Setup
 
 
 @dataclass(frozen=True)
-class Recipe:
+class MethodConfig:
     method: Method
     settings: Settings
     seed: int
@@ -55,21 +55,21 @@ class Fit:
 @dataclass(frozen=True)
 class Fitter:
     setup: Setup
-    recipe: Recipe
+    config: MethodConfig
     seconds_per_fit: float = math.inf
 
     def fit(self, cases: np.ndarray, target: Inputs | None = None) -> Fit:
         """Learns from `cases`, a mask. `target` is another hospital's unprepared cases."""
-        setup, recipe = self.setup, self.recipe
+        setup, config = self.setup, self.config
         cohort = setup.cohort.take(cases)
         preparation = Preparation.fit(cohort, setup.rules)
         inputs = replace(setup.inputs, cohort=preparation.apply(cohort))
         if target:
             target = replace(inputs, cohort=preparation.apply(target.cohort))
         which = cache_key(cases.tobytes(), target and content_digest(target)).hex()[:16]
-        run = Run(recipe.seed, self.checkpoints / which, time.monotonic() + self.seconds_per_fit)
-        fitted = recipe.method.fit(inputs, cohort.labels, recipe.settings, run, target)
-        scorer = Scorer.calibrated(recipe.method.name, preparation, inputs, cohort.labels, fitted)
+        run = Run(config.seed, self.checkpoints / which, time.monotonic() + self.seconds_per_fit)
+        fitted = config.method.fit(inputs, cohort.labels, config.settings, run, target)
+        scorer = Scorer.calibrated(config.method.name, preparation, inputs, cohort.labels, fitted)
         known = ~np.isnan(fitted.held_out).any(axis=1)
         held_out = scorer.from_logits(fitted.held_out[known], cohort.task)
         return Fit(scorer, held_out, cohort.take(known), fitted.tables)
@@ -88,9 +88,9 @@ class Fitter:
     @cached_property
     def checkpoints(self) -> Path:
         """Named by all that a fit depends on, so that only the same run goes on from them."""
-        setup, recipe = self.setup, self.recipe
+        setup, config = self.setup, self.config
         data = content_digest(setup.inputs), setup.cohort.labels.tobytes(), setup.inputs.blanking
-        key = cache_key(data, setup.rules, recipe.method.name, recipe.settings, recipe.seed)
+        key = cache_key(data, setup.rules, config.method.name, config.settings, config.seed)
         return cache_folder() / CHECKPOINTS / key.hex()[:32]
 
 

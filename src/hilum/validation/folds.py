@@ -27,7 +27,7 @@ class OutOfFold:
     probabilities: np.ndarray
     predictions: np.ndarray
     commonest: np.ndarray
-    """The class shares of the cases that the scoring model learned from."""
+    """The class prevalences of the cases that the scoring model learned from."""
     alone: dict[str, np.ndarray] = field(default_factory=dict)
     """Probabilities with every other input withheld."""
 
@@ -83,7 +83,7 @@ def cross_validate(
             result.alone[name][scored] = alone
 
     numbers = np.unique(folds[folds != splits.NEVER_SCORED]).tolist()
-    each = _side_by_side if fitter.recipe.method.quick else map
+    each = _side_by_side if fitter.config.method.quick else map
     with progress(f"Folds by {scheme}", len(numbers)) as advance:
         for _ in each(score, numbers):
             advance(1)
@@ -106,8 +106,8 @@ def other_schemes(
     reasons[other] = "Each patient has one row, so folds by row and by patient are the same."
     if count_patients(cohort.groups) < len(cohort):
         plans[other] = main_folds(cohort, options.model_copy(update={"split": other}))
-    if "row" in plans and not fitter.recipe.method.quick:
-        # Folds by row only show the flattery, so a slow method runs one of them.
+    if "row" in plans and not fitter.config.method.quick:
+        # Folds by row only show the optimistic bias, so a slow method runs one of them.
         plans["row"][plans["row"] > 0] = splits.NEVER_SCORED
     results = {}
     for name, plan in plans.items():

@@ -1,4 +1,4 @@
-"""A table read, audited and mended: where everything that learns starts."""
+"""A table read, audited and corrected: where everything that learns starts."""
 
 from dataclasses import dataclass, replace
 from typing import Self

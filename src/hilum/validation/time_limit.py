@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.setup import Setup
 
 CLOSING_SHARE = 0.12
-"""Kept back for the figures, the report and writing the model."""
+"""Kept back for the metrics, the report and writing the model."""
 ENCODING_SHARE = 0.55
 LEARNING_SHARE = 0.7
 """Of a fit's time; the rest prepares its inputs and scores its fold."""
@@ -36,16 +36,16 @@ class TimeLimit:
     def overrun(self) -> bool:
         return self.seconds is not None and time.monotonic() > self.started + self.seconds
 
-    def fitter(self, setup: Setup, recipe: Recipe, folds: int) -> Fitter:
+    def fitter(self, setup: Setup, config: MethodConfig, folds: int) -> Fitter:
         """A fitter whose final fit and folds share the time that is left."""
         if self.seconds is None:
-            return Fitter(setup, recipe)
-        settings, savings = recipe.settings.within(setup.inputs, lambda: ENCODING_SHARE * self.left)
+            return Fitter(setup, config)
+        settings, savings = config.settings.within(setup.inputs, lambda: ENCODING_SHARE * self.left)
         self.savings += [f"{saving}, to keep to --time-limit." for saving in savings]
-        recipe = replace(recipe, settings=settings)
+        config = replace(config, settings=settings)
         if settings.stops_at_deadline:
             self.savings.append("Each fit was given a share of --time-limit, and stopped there.")
-        return Fitter(setup, recipe, seconds_per_fit=LEARNING_SHARE * self.left / (folds + 1))
+        return Fitter(setup, config, seconds_per_fit=LEARNING_SHARE * self.left / (folds + 1))
 
     @contextmanager
     def timing_a_fit(self) -> Iterator[None]:

@@ -16,7 +16,7 @@ from hilum.model.model import Model
 from hilum.model.options import PredictOptions
 from hilum.model.private import TrainingPatients
 from hilum.report.notebook import framed
-from hilum.report.terminal import describe_figures
+from hilum.report.terminal import describe_metrics
 from hilum.report.training import render_report
 from hilum.storage import write_part
 from hilum.tables.table import TableSource
@@ -32,7 +32,7 @@ class Evaluation:
         return self.metrics[key]
 
     def __repr__(self) -> str:
-        return describe_figures(self.metrics)
+        return describe_metrics(self.metrics)
 
     def _repr_html_(self) -> str:
         return framed(self.report(), "Report")

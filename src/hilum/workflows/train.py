@@ -21,7 +21,7 @@ from hilum.options import PathLike, parse_options
 from hilum.tables.table import TableSource
 from hilum.tasks.classes import Classes
 from hilum.training.processes import is_main_process
-from hilum.validation.fitting import Fit, Fitter, Recipe
+from hilum.validation.fitting import Fit, Fitter, MethodConfig
 from hilum.validation.folds import OutOfFold, cross_validate, main_folds, other_schemes
 from hilum.validation.setup import Setup, announced
 from hilum.validation.study import actions, training_study
@@ -74,13 +74,13 @@ train = _TrainCommand(TrainOptions).function
 
 def _train(table: TableSource, out: PathLike | None, chosen: TrainOptions) -> Training:
     limit = TimeLimit(chosen.time_limit)
-    recipe = Recipe.of(chosen.method, chosen)
+    config = MethodConfig.of(chosen.method, chosen)
     if out is not None:
         check_destination(Path(out), overwrite=chosen.overwrite)
     reading = announced(read_training(table, chosen))
     reading.cohort.task.check(chosen)
     with image_stores_at(chosen.ray) as image_stores:
-        fitter = limit.fitter(Setup.after(reading, chosen, image_stores), recipe, chosen.folds)
+        fitter = limit.fitter(Setup.after(reading, chosen, image_stores), config, chosen.folds)
         training = train_with(fitter, chosen, limit)
     if is_main_process():
         if out is not None:
@@ -96,7 +96,7 @@ def _train(table: TableSource, out: PathLike | None, chosen: TrainOptions) -> Tr
 def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Training:
     setup, cohort = fitter.setup, fitter.setup.cohort
     folds = main_folds(cohort, options)
-    say(f"Fitting {fitter.recipe.method.name} to {len(cohort):,} cases.")
+    say(f"Fitting {fitter.config.method.name} to {len(cohort):,} cases.")
     with limit.timing_a_fit():
         fit = fitter.fit(np.ones(len(cohort), bool))
     if (count := limit.folds(options.folds)) < options.folds:
@@ -135,7 +135,7 @@ def whole_model(fitter: Fitter, options: TrainOptions, fit: Fit, held_out: np.nd
         profile = Profile.fit(descriptions, held_out, cohort.class_indices, cohort.groups, task)
     return Model(
         version=__version__,
-        settings=fitter.recipe.settings.for_sending(),
+        settings=fitter.config.settings.for_sending(),
         table_schema=cohort.schema,
         scorer=scorer,
         familiarity=familiarity,

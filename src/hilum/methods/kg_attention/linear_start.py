@@ -17,7 +17,7 @@ from hilum.methods.kg_attention.network import KgAttentionNetwork
 from hilum.methods.ridge import fit_ridge
 from hilum.methods.stacking import Stacking
 from hilum.privacy import enough_patients
-from hilum.probability import class_shares
+from hilum.probability import class_prevalence
 from hilum.stats.resampling import patient_weights
 
 FOLDS, CASES_PER_FOLD = 10, 128
@@ -75,7 +75,7 @@ class LinearStart:
         inputs = [*features.images.transpose(1, 0, 2), features.summed_sentences()]
         ridges = [Ridge.fit(vectors, cases, truth, groups) for vectors in inputs]
         labels = truth[cases].argmax(axis=1)
-        prior = np.log(class_shares(labels, truth.shape[1]))
+        prior = np.log(class_prevalence(labels, truth.shape[1]))
         stacking = Stacking(weights=np.full(len(ridges), STACKING_START), offset=prior).refitted(
             np.stack([ridge.scores[cases] for ridge in ridges]),
             truth[cases],

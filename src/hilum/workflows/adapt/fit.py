@@ -25,7 +25,7 @@ def fit_and_move(
     raw = target_inputs(fitter, target)
     model, fit = source_model(fitter, None)
     move = Move.of(model, raw, prevalence)
-    if not fitter.recipe.method.aligns:
+    if not fitter.config.method.aligns:
         return move, fit
     aligned, fit = source_model(fitter, raw.take(move.before.scored))
     return (move.with_aligned if guard else move.with_unguarded)(aligned, raw), fit

@@ -23,7 +23,7 @@ from hilum.model.private import TrainingPatients
 from hilum.options import PathLike, parse_options
 from hilum.tables.table import TableSource
 from hilum.training.processes import is_main_process
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.setup import Setup, announced
 from hilum.validation.study import actions, model_facts
 from hilum.workflows.adapt.fit import fit_and_move, target_inputs
@@ -123,14 +123,14 @@ def _from_model(model: Model, target: TableSource, options: AdaptOptions) -> _Wo
 
 
 def _from_table(source: TableSource, target: TableSource, options: AdaptOptions) -> _Work:
-    recipe = Recipe.of(options.method, options)
-    if options.no_guard and (options.prevalence is not None or not recipe.method.aligns):
+    config = MethodConfig.of(options.method, options)
+    if options.no_guard and (options.prevalence is not None or not config.method.aligns):
         raise HilumError("--no-guard is for --method marpda without --prevalence. Leave it out.")
     reading = announced(read_training(source, options))
     table = _read_target(target, reading.cohort.schema, options)
     setup = Setup.after(reading, options)
-    fitter = Fitter(setup, recipe)
-    say(f"Fitting {recipe.method.name} to {len(setup.cohort):,} cases of the source.")
+    fitter = Fitter(setup, config)
+    say(f"Fitting {config.method.name} to {len(setup.cohort):,} cases of the source.")
     move, fit = fit_and_move(fitter, table.cohort, options.prevalence, guard=not options.no_guard)
     done = list(actions(setup, fit))
     for notice in (*done, *move.before.model.unseen_values(table.cohort)):

@@ -75,7 +75,7 @@ def cached_fits(
 def timed(fitter: Fitter, work: Callable[[Fitter], Result]) -> tuple[Result, dict[str, Any]]:
     """What `work` gives, and its times as fields of `ScoredFit`."""
     # Whichever network came first would otherwise be charged for importing PyTorch.
-    import_module(fitter.recipe.method.fitting)
+    import_module(fitter.config.method.fitting)
     image_store = TimedImageStore(keep_pixels=True)
     setup = replace(fitter.setup, inputs=replace(fitter.setup.inputs, image_store=image_store))
     start = perf_counter()

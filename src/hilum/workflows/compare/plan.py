@@ -10,7 +10,7 @@ from hilum.errors import HilumError, nearest_names
 from hilum.methods.protocol import DEFAULT_PRESET, Method
 from hilum.methods.registry import METHODS, method_named
 from hilum.options import pairs
-from hilum.validation.fitting import Recipe
+from hilum.validation.fitting import MethodConfig
 from hilum.workflows.compare.options import CompareOptions
 
 ALL_ABLATIONS = "all"
@@ -30,7 +30,7 @@ class _Variant:
         return _Variant(name, self.method, preset or self.preset, self.changes | changes)
 
 
-def planned(options: CompareOptions) -> dict[str, Recipe]:
+def planned(options: CompareOptions) -> dict[str, MethodConfig]:
     """Each run by its name, in the order asked for."""
     written = [run.strip() for each in options.methods for run in each.split(",") if run.strip()]
     if not written:
@@ -40,7 +40,7 @@ def planned(options: CompareOptions) -> dict[str, Recipe]:
     variants = [variant for run in written for variant in _variants(run, options)]
     _check_shared(options, {variant.method.name: variant.method for variant in variants})
     return {
-        each.name: Recipe(
+        each.name: MethodConfig(
             each.method, each.method.configure(each.preset, each.changes), options.seed
         )
         for variant in variants

@@ -11,7 +11,7 @@ from hilum.evaluation.paired import Answers
 from hilum.files import to_json, write_text
 from hilum.report.comparison import describe_comparison, render_comparison
 from hilum.stats.resampling import headcount
-from hilum.validation.fitting import Recipe
+from hilum.validation.fitting import MethodConfig
 from hilum.workflows.compare.fits import ScoredFit
 from hilum.workflows.compare.trials import Trial
 
@@ -46,16 +46,16 @@ class Leaderboard:
         self._differences: dict[tuple[str, str], dict[str, Any]] = {}
         self.failed: dict[str, str] = {}
 
-    def add(self, name: str, recipe: Recipe, fits: list[ScoredFit]) -> None:
+    def add(self, name: str, config: MethodConfig, fits: list[ScoredFit]) -> None:
         answers = Answers.likeliest(np.concatenate([each.probabilities for each in fits]))
         self._rows[name] = {
             "name": name,
-            "method": recipe.method.name,
+            "method": config.method.name,
             **answers.headline(self._scored, self._seed),
             "training_seconds": median(each.training_seconds for each in fits),
             "encoding_seconds": sum(each.encoding_seconds for each in fits),
             "prediction_seconds_per_case": fits[0].seconds_per_case,
-            "settings": recipe.settings.for_sending(),
+            "settings": config.settings.for_sending(),
         }
         if before := fits[0].before_adapting:
             metrics = Answers.likeliest(np.array(before)).headline(self._scored, self._seed)

@@ -7,7 +7,7 @@ from hilum.files import check_output
 from hilum.options import parse_options
 from hilum.tables.table import TableSource
 from hilum.training.processes import is_main_process
-from hilum.validation.fitting import Fitter, Recipe
+from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.setup import Setup
 from hilum.validation.study import unsafe_choices
 from hilum.workflows.compare.options import CompareOptions
@@ -60,17 +60,17 @@ compare = _CompareCommand(CompareOptions).function
 def _compare(table: TableSource, target: TableSource | None, chosen: CompareOptions) -> Comparison:
     target = chosen.target if target is None else target
     chosen.check_fits(with_target=target is not None)
-    recipes = planned(chosen)
+    configs = planned(chosen)
     if chosen.out:
         for name in (PAGE, DATA):
             check_output(chosen.out / name, table, target)
     setup = Setup.of(table, chosen)
     trial = on_folds(setup, chosen) if target is None else on_target(setup, chosen, target)
     leaderboard = Leaderboard(trial, chosen.seed, list(unsafe_choices(setup, chosen)))
-    names = list(recipes)
+    names = list(configs)
     for done, name in enumerate(names, start=1):
         say(f"Run {done} of {len(names)}: {name}")
-        _attempt(name, setup, recipes[name], trial, leaderboard)
+        _attempt(name, setup, configs[name], trial, leaderboard)
         if chosen.out and is_main_process():
             leaderboard.comparison(waiting=names[done:]).write(chosen.out)
     if len(leaderboard.failed) == len(names):
@@ -79,11 +79,11 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
 
 
 def _attempt(
-    name: str, setup: Setup, recipe: Recipe, trial: Trial, leaderboard: Leaderboard
+    name: str, setup: Setup, config: MethodConfig, trial: Trial, leaderboard: Leaderboard
 ) -> None:
-    fitter = Fitter(setup, recipe)
+    fitter = Fitter(setup, config)
     try:
-        leaderboard.add(name, recipe, trial.run(fitter))
+        leaderboard.add(name, config, trial.run(fitter))
     except Exception as error:  # Whatever ends one run, such as a lack of memory, spares the rest.
         cause = str(error) if isinstance(error, HilumError) else repr(error)
         leaderboard.failed[name] = cause

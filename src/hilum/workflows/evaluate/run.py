@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hilum.checks.survey import survey_images
-from hilum.cohort.cases import Cohort, Step
+from hilum.cohort.cases import Cohort, FlowStep
 from hilum.cohort.load import read_new
 from hilum.cohort.schema import Role, Schema
 from hilum.command import Command, P
@@ -113,7 +113,7 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
 class _Selection:
     """The cases still in the analysis, and the flow that led to them."""
 
-    def __init__(self, cohort: Cohort, flow: list[Step], table: str) -> None:
+    def __init__(self, cohort: Cohort, flow: list[FlowStep], table: str) -> None:
         self.cohort, self.flow, self._table = cohort, list(flow), table
 
     def keep(self, kept: np.ndarray, description: str) -> None:
@@ -124,7 +124,7 @@ class _Selection:
             )
         if not kept.all():
             self.cohort = self.cohort.take(kept)
-            self.flow.append(Step(description, len(self.cohort), self.patients(kept[kept])))
+            self.flow.append(FlowStep(description, len(self.cohort), self.patients(kept[kept])))
 
     def patients(self, cases: np.ndarray) -> int:
         return count_patients(self.cohort.groups[cases])
