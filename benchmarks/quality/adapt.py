@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.shared.adapt_pairs import Pair, domain, figures, table
 from benchmarks.shared.tasks import markdown
-from hilum.adaptation.move import Move
+from hilum.adaptation.transfer import Transfer
 from hilum.console import silence
 from hilum.workflows.adapt.fit import source_model
 
@@ -51,7 +51,7 @@ def gains(no_blank: bool) -> Iterator[dict[str, object]]:
             1,
         )
         given = dict(zip(model.classes, tenths / tenths.sum(), strict=True))
-        free, told = (Move.of(model, pair.inputs, shares) for shares in (None, given))
+        free, told = (Transfer.of(model, pair.inputs, shares) for shares in (None, given))
         before, *after = (
             figures(each, pair) for each in (model, free.adapted.model, told.adapted.model)
         )
@@ -76,7 +76,9 @@ def harm(no_blank: bool) -> Iterator[dict[str, object]]:
             own = random.permutation(np.flatnonzero(pair.target.class_indices == label))[:size]
             others = random.permutation(np.flatnonzero(pair.target.class_indices != label))
             drawn = pair.target.take(np.append(own, others[: round(stray * len(own))]))
-            outcomes[Move.of(model, replace(pair, target=drawn).inputs, None).adapted.outcome] += 1
+            outcomes[
+                Transfer.of(model, replace(pair, target=drawn).inputs, None).adapted.outcome
+            ] += 1
         counts = {name: outcomes[name] for name in ("alike", "no-groups", "groups")}
         yield {"pair": f"{source} to {target}", **counts}
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from hilum.adaptation.adapt import UNSHIFTED, moved_to
-from hilum.adaptation.move import Move
 from hilum.adaptation.shares import recalibrated
+from hilum.adaptation.transfer import Transfer
 from hilum.cohort.splits import grouped_folds
 from hilum.errors import HilumError
 from hilum.methods.stacking import Stacking
@@ -32,7 +32,9 @@ def check_labels(labels: np.ndarray, groups: np.ndarray) -> None:
         )
 
 
-def use_labels(move: Move, labels: np.ndarray, folds: int, seed: int) -> tuple[Model, np.ndarray]:
+def use_labels(
+    move: Transfer, labels: np.ndarray, folds: int, seed: int
+) -> tuple[Model, np.ndarray]:
     """The recalibrated model, and out-of-fold probabilities: NaN for the unlabelled cases.
 
     `move` has read no label, so only a temperature and an offset are fitted in each fold.

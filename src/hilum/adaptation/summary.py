@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from hilum.adaptation.adapt import AdaptOutcome
-from hilum.adaptation.move import Move
 from hilum.adaptation.target import Target
+from hilum.adaptation.transfer import Transfer
 from hilum.cohort.cases import Cohort
 from hilum.evaluation import public
 from hilum.evaluation.study import Study
@@ -62,7 +62,9 @@ _SHARES_FROM = {
 }
 
 
-def describe_adaptation(move: Move, before: Scores, after: Scores, *, used_labels: bool) -> Summary:
+def describe_adaptation(
+    move: Transfer, before: Scores, after: Scores, *, used_labels: bool
+) -> Summary:
     """`before` and `after` have a row per case of the target."""
     target, outcome = move.before, move.adapted.outcome
     task, source = Classes.required(target.model.task, "adapt"), target.model.decision.prior
@@ -101,7 +103,7 @@ def describe_adaptation(move: Move, before: Scores, after: Scores, *, used_label
     }
 
 
-def _done(move: Move, used_labels: bool) -> Iterator[str]:
+def _done(move: Transfer, used_labels: bool) -> Iterator[str]:
     outcome = move.adapted.outcome
     if move.aligned is not None:
         yield _ALIGNED[move.aligned]

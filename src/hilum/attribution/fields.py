@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hilum.attribution.probe import NOTHING, ExplainedCase, rounded
+from hilum.attribution.probe import MIN_EVIDENCE, ExplainedCase, rounded
 
 CANDIDATES = 8
 """Interactions are sought among this many fields, those with the most evidence."""
@@ -49,7 +49,7 @@ def interactions(case: ExplainedCase, fields: Rows) -> Rows | None:
         if len(chosen) > 1
     ]
     kept = strongest_first(rows)[:INTERACTIONS_KEPT]
-    return [row for row in kept if abs(row["evidence"]) >= NOTHING / 10]
+    return [row for row in kept if abs(row["evidence"]) >= MIN_EVIDENCE / 10]
 
 
 def strongest_first(rows: Rows) -> Rows:

@@ -14,7 +14,7 @@ from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.probability import softmax
 
-NOTHING = 0.01
+MIN_EVIDENCE = 0.01
 """Evidence under this moves a probability by a quarter of a percentage point at most."""
 VARIANTS_AT_ONCE = 256
 

@@ -12,7 +12,7 @@ from PIL import Image
 from hilum.attribution.case import class_index, explain_case
 from hilum.attribution.fields import Rows, strongest_first
 from hilum.attribution.images import as_jpeg, differentiable_encoder
-from hilum.attribution.probe import NOTHING, rounded
+from hilum.attribution.probe import MIN_EVIDENCE, rounded
 from hilum.console import progress, silence
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
@@ -125,7 +125,7 @@ def _means(rows: Rows, *keys: str) -> Rows:
         for group in _grouped(rows, *keys).values()
     ]
     means.sort(key=lambda row: -abs(row["evidence"]) * row["cases"])
-    return [row for row in means if abs(row["evidence"]) >= NOTHING][:ROWS_KEPT]
+    return [row for row in means if abs(row["evidence"]) >= MIN_EVIDENCE][:ROWS_KEPT]
 
 
 def _split_at_median(fields: Rows) -> Rows:

@@ -1,4 +1,4 @@
-"""A weighted sum of class scores, fitted by logistic loss. Fusion and calibration are both this."""
+"""A weighted sum of class scores, fitted by a link's loss: both fusion and calibration."""
 
 from typing import Self
 
@@ -26,7 +26,7 @@ class Stacking(Part):
         l2_penalty: float,
         link: Link = SOFTMAX,
     ) -> Self:
-        """Minimises summed loss + pull / 2 * squared distance from this blend."""
+        """Minimises the summed loss, with an L2 penalty on the distance from these weights."""
         from scipy.optimize import minimize
 
         sets, _, classes = scores.shape

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from hilum.attribution.probe import NOTHING
+from hilum.attribution.probe import MIN_EVIDENCE
 from hilum.prepare.blanking import Blanking
 from hilum.report.pages import render
 
@@ -66,7 +66,12 @@ def _lines(form: str, **groups: list[dict[str, Any]]) -> list[str]:
 
 
 def _page(template: str, **context: Any) -> str:
-    tools = {"scale": _scale, "overlays": _overlays, "NOTHING": NOTHING, "BARS_SHOWN": BARS_SHOWN}
+    tools = {
+        "scale": _scale,
+        "overlays": _overlays,
+        "MIN_EVIDENCE": MIN_EVIDENCE,
+        "BARS_SHOWN": BARS_SHOWN,
+    }
     return render(template, **tools, **context)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hilum.adaptation.move import Move
+from hilum.adaptation.transfer import Transfer
 from hilum.cohort.cases import Cohort
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
@@ -17,14 +17,14 @@ from hilum.workflows.train import whole_model
 
 def fit_and_move(
     fitter: Fitter, target: Cohort, prevalence: Prevalence | None, *, guard: bool
-) -> tuple[Move, Fit]:
+) -> tuple[Transfer, Fit]:
     """A method that aligns is fitted twice: without the target, and with it.
 
     Without `guard`, the second fit is kept as it is, as in the method's paper.
     """
     raw = target_inputs(fitter, target)
     model, fit = source_model(fitter, None)
-    move = Move.of(model, raw, prevalence)
+    move = Transfer.of(model, raw, prevalence)
     if not fitter.config.method.aligns:
         return move, fit
     aligned, fit = source_model(fitter, raw.take(move.before.scored))

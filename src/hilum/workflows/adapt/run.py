@@ -8,8 +8,8 @@ import numpy as np
 
 from hilum.adaptation.adapt import given_shares
 from hilum.adaptation.labelled import use_labels
-from hilum.adaptation.move import Move
 from hilum.adaptation.summary import describe_adaptation, finished, score
+from hilum.adaptation.transfer import Transfer
 from hilum.cohort.load import read_training
 from hilum.cohort.schema import Schema
 from hilum.command import Command, P
@@ -35,7 +35,7 @@ from hilum.workflows.evaluate.run import training_patients, with_label
 
 @dataclass(frozen=True)
 class _Work:
-    move: Move
+    move: Transfer
     table: TargetTable
     raw: Inputs
     trained: TrainingPatients | None
@@ -119,7 +119,7 @@ def _from_model(model: Model, target: TableSource, options: AdaptOptions) -> _Wo
     for notice in model.unseen_values(table.cohort):
         say(notice)
     raw = Inputs(table.cohort, ImageStore(keep_pixels=True))
-    return _Work(Move.of(model, raw, options.prevalence), table, raw, training_patients(model))
+    return _Work(Transfer.of(model, raw, options.prevalence), table, raw, training_patients(model))
 
 
 def _from_table(source: TableSource, target: TableSource, options: AdaptOptions) -> _Work:

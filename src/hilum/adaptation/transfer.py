@@ -12,7 +12,7 @@ from hilum.tasks.protocol import Prevalence
 
 
 @dataclass(frozen=True)
-class Move:
+class Transfer:
     before: Target
     """As the model that never saw the target has it."""
     adapted: Adapted
