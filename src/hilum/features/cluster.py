@@ -8,7 +8,6 @@ from typing import Any
 
 import pyarrow as pa
 import ray
-from ray.data import DataContext
 from ray.exceptions import RayError
 
 from hilum.encoders.image import ImageEncoder
@@ -71,24 +70,20 @@ class Cluster:
         step = min(max_per_task, math.ceil(len(images) / self._cores))
         tasks = [work.as_task(images[at : at + step]) for at in range(0, len(images), step)]
         dataset = ray.data.from_arrow(tasks)
-        _configure(dataset.context)
+        dataset.context.execution_options.preserve_order = True
+        dataset.context.enable_progress_bars = dataset.context.print_on_execution_start = False
         run = partial(work.run, self._config, job)
         results = dataset.map_batches(run, batch_size=step, batch_format="pyarrow", **resources)
         try:
             for bundle in results.iter_batches(batch_size=None, batch_format="pyarrow"):
                 assert isinstance(bundle, pa.Table)
-                yield from work.results_in(bundle)
+                yield from (WorkerResult(**row) for row in bundle.to_pylist())
         except RayError as error:
             cause = str(error).strip().rpartition("\n")[2]
             raise HilumError(
                 f"The Ray cluster failed: {cause} Finished images are in the cache, so running "
                 "the command again goes on from there."
             ) from error
-
-
-def _configure(context: DataContext) -> None:
-    context.execution_options.preserve_order = True
-    context.enable_progress_bars = context.print_on_execution_start = False
 
 
 def _self_contained(encoder: ImageEncoder) -> ImageEncoder:

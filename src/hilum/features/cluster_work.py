@@ -60,10 +60,6 @@ def run(config: WorkerConfig, job: Job, task: pa.Table) -> pa.Table:
     return pa.table({"value": values, "failure": list(map(image_store.failure, images))})
 
 
-def results_in(table: pa.Table) -> Iterator[WorkerResult]:
-    return (WorkerResult(**row) for row in table.to_pylist())
-
-
 def digests(image_store: ImageStore, files: list[Path | bytes]) -> Iterator[bytes | None]:
     return (digest.encode() if digest else None for digest in map(image_store.digest, files))
 

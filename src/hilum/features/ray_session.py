@@ -29,7 +29,11 @@ def ray_session(address: str) -> Iterator[None]:
             home = tempfile.TemporaryDirectory(prefix="ray-", ignore_cleanup_errors=True)
             variables = private_cluster(Path(stack.enter_context(home)))
         with _environment(variables):
-            ray = _import_ray()
+            try:
+                import ray.data
+            except ModuleNotFoundError as error:
+                message = '--ray needs Ray. In hilum\'s folder: pip install ".[ray]"'
+                raise HilumError(message) from error
             if not ray.is_initialized():
                 stack.callback(ray.shutdown)
                 _join(ray, address)
@@ -51,15 +55,6 @@ def private_cluster(home: Path) -> dict[str, str]:
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "",
     }
-
-
-def _import_ray() -> Any:
-    try:
-        import ray
-        import ray.data
-    except ModuleNotFoundError as error:
-        raise HilumError('--ray needs Ray. In hilum\'s folder: pip install ".[ray]"') from error
-    return ray
 
 
 def _join(ray: Any, address: str) -> None:
