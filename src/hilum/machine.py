@@ -30,7 +30,9 @@ def allowed_cores() -> int:
     return max(1, min(limits))
 
 
-def ahead(work: Callable[[Item], Result], items: Iterable[Item], held: int) -> Iterator[Result]:
+def prefetch_map(
+    work: Callable[[Item], Result], items: Iterable[Item], held: int
+) -> Iterator[Result]:
     """Like `Executor.map`, but prefetching only about `held` results: memory use is constant."""
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(allowed_cores()) as pool:

@@ -150,7 +150,7 @@ def test_arrays_past_the_memory_budget_go_to_a_file_with_no_name(folder, monkeyp
         return np.full((number % 3, 50, 1000), number, np.float32)
 
     monkeypatch.setattr(spill, "IN_MEMORY", 1_000_000)
-    arrays = spill.Spill()
+    arrays = spill.DiskBackedArrays()
     cache_folder()
     tracemalloc.start()
     for number in range(60):

@@ -12,7 +12,7 @@ from hilum.attribution.memory import CaseImageStore
 from hilum.attribution.occlusion import occlusion_map, unblanked_fraction
 from hilum.attribution.probe import ExplainedCase, rounded
 from hilum.encoders.image import ImageEncoder
-from hilum.features.image_store import Source
+from hilum.features.image_store import AnyImage
 from hilum.imaging.picture import Picture
 from hilum.model.model import Model
 from hilum.prepare.blanking import Blanking
@@ -35,7 +35,7 @@ def differentiable_encoder(model: Model) -> ImageEncoder | None:
 
 class ImageExplainer:
     def __init__(
-        self, model: Model, image_store: CaseImageStore, column: str, source: Source
+        self, model: Model, image_store: CaseImageStore, column: str, source: AnyImage
     ) -> None:
         self._image_store, self._column, self._source = image_store, column, source
         self._blanking = model.scorer.blanking.get(column, Blanking())

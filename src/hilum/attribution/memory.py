@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hilum.encoders.image import ImageEncoder
-from hilum.features.image_store import BATCH, SIZE, ImageStore, Source
+from hilum.features.image_store import BATCH, SIZE, AnyImage, ImageStore
 from hilum.imaging.picture import Picture
 from hilum.prepare.blanking import Blanking
 
@@ -15,23 +15,23 @@ class CaseImageStore(ImageStore):
 
     def __init__(self) -> None:
         super().__init__()
-        self._decoded: dict[tuple[Source, int], Picture | None] = {}
+        self._decoded: dict[tuple[AnyImage, int], Picture | None] = {}
         self._encoded: dict[tuple[object, ...], dict[bytes, np.ndarray]] = {}
 
-    def picture(self, source: Source | None, size: int = SIZE) -> Picture | None:
+    def picture(self, source: AnyImage | None, size: int = SIZE) -> Picture | None:
         if source is None or isinstance(source, Picture):
             return super().picture(source, size)
         if (source, size) not in self._decoded:
             self._decoded[source, size] = super().picture(source, size)
         return self._decoded[source, size]
 
-    def as_read(self, source: Source) -> Picture | None:
+    def as_read(self, source: AnyImage) -> Picture | None:
         """At the largest size that the model asked for."""
         sizes = [size for known, size in self._decoded if known == source]
         return self.picture(source, max(sizes, default=SIZE))
 
     def embeddings(
-        self, sources: Sequence[Source | None], encoder: ImageEncoder, blanking: Blanking
+        self, sources: Sequence[AnyImage | None], encoder: ImageEncoder, blanking: Blanking
     ) -> list[np.ndarray | None]:
         distinct = {id(source): source for source in sources}
         pictures = {key: self.picture(source, encoder.size) for key, source in distinct.items()}

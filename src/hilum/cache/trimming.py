@@ -35,7 +35,7 @@ def register_process(folder: Path, max_bytes: float) -> None:
             make_private(folder / name)
         if folder in _own_locks and _own_locks[folder].exists():
             return
-        with keeping_others_out(folder) as alone:
+        with exclusive_access(folder) as alone:
             if alone and folder not in _own_locks:
                 _trim(folder, max_bytes)
             _own_locks[folder] = folder / RUNS / f"{uuid4().hex}.lock"
@@ -47,7 +47,7 @@ def register_process(folder: Path, max_bytes: float) -> None:
 
 
 @contextmanager
-def keeping_others_out(folder: Path) -> Iterator[bool]:
+def exclusive_access(folder: Path) -> Iterator[bool]:
     """Yields whether no other process is using the cache. None can begin to, inside this block."""
     with locked(folder / f"{RUNS}.lock"):
         others = set((folder / RUNS).glob("*.lock")) - {_own_locks.get(folder)}
@@ -65,7 +65,7 @@ def size_of(path: Path) -> int:
 
 def _trim_at_exit(folder: Path, max_bytes: float, process: int) -> None:
     if process == os.getpid() and (folder / RUNS).is_dir():
-        with suppress(OSError), keeping_others_out(folder) as alone:
+        with suppress(OSError), exclusive_access(folder) as alone:
             if alone:
                 _trim(folder, max_bytes)
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from hilum.cache.store import FEATURES, JOURNAL, cache_location, limit_in_bytes
-from hilum.cache.trimming import CHECKPOINTS, ENCODERS, RUNS, keeping_others_out, size_of
+from hilum.cache.trimming import CHECKPOINTS, ENCODERS, RUNS, exclusive_access, size_of
 from hilum.cli.options import show
 from hilum.console import say
 from hilum.errors import HilumError
@@ -34,7 +34,7 @@ def cache(clear: Annotated[bool, typer.Option("--clear", help="Delete it all.")]
 
 def _clear(folder: Path) -> None:
     """HILUM_CACHE may name a folder with other files, so only hilum's own are ever touched."""
-    with keeping_others_out(folder) as alone:
+    with exclusive_access(folder) as alone:
         for name in (JOURNAL, FEATURES):
             (folder / name).unlink(missing_ok=True)
         whole = [folder / name for name in (CHECKPOINTS, ENCODERS, RUNS)]

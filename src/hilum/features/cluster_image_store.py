@@ -10,8 +10,8 @@ from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
 from hilum.features.cluster import Cluster
 from hilum.features.cluster_work import WorkerResult
-from hilum.features.image_store import SIZE, ImageStore, Source
-from hilum.features.spill import Spill
+from hilum.features.image_store import SIZE, AnyImage, ImageStore
+from hilum.features.spill import DiskBackedArrays
 from hilum.imaging.picture import Picture
 from hilum.prepare.blanking import Blanking
 
@@ -32,10 +32,10 @@ class ClusterImageStore(ImageStore):
             for name, cells in columns.items()
         }
         self._started: set[tuple[str, object]] = set()
-        self._pixels = Spill()
+        self._pixels = DiskBackedArrays()
 
     def pictures(
-        self, sources: Iterable[Source | None], size: int = SIZE
+        self, sources: Iterable[AnyImage | None], size: int = SIZE
     ) -> Iterator[Picture | None]:
         sources = list(sources)
         for files in self._rounds(sources, "Decoding on the cluster", size, size**2):
@@ -48,7 +48,7 @@ class ClusterImageStore(ImageStore):
         return super().pictures(sources, size)
 
     def embeddings(
-        self, sources: Sequence[Source | None], encoder: ImageEncoder, blanking: Blanking
+        self, sources: Sequence[AnyImage | None], encoder: ImageEncoder, blanking: Blanking
     ) -> list[np.ndarray | None]:
         settings = encoder.identity, blanking
         for files in self._rounds(sources, "Encoding on the cluster", settings, 4 * encoder.width):
@@ -57,7 +57,7 @@ class ClusterImageStore(ImageStore):
         return super().embeddings(sources, encoder, blanking)
 
     def encode(
-        self, sources: Sequence[Source], encoder: ImageEncoder, blanking: Blanking
+        self, sources: Sequence[AnyImage], encoder: ImageEncoder, blanking: Blanking
     ) -> Iterator[np.ndarray | None]:
         if not all(isinstance(source, Path) for source in sources):
             yield from super().encode(sources, encoder, blanking)
@@ -71,7 +71,7 @@ class ClusterImageStore(ImageStore):
         next(results, None)  # Exhausts the iterator, which ends Ray's job.
 
     def _rounds(
-        self, asked: Sequence[Source | None], description: str, settings: object, bytes_each: int
+        self, asked: Sequence[AnyImage | None], description: str, settings: object, bytes_each: int
     ) -> Iterator[list[Path]]:
         """The files of each column that holds one of `asked`, the first time for these settings."""
         first = next((source for source in asked if isinstance(source, Path)), None)
@@ -87,18 +87,18 @@ class ClusterImageStore(ImageStore):
                         yield (round_ := files[start : start + step])
                         advance(len(round_))
 
-    def _digest_all(self, sources: Iterable[Source | None]) -> None:
+    def _digest_all(self, sources: Iterable[AnyImage | None]) -> None:
         files = [file for file in self._undigested(sources) if isinstance(file, Path)]
         for file, result in zip(files, self._cluster.digests(files), strict=True):
             digest = self._value(file, result)
             self._digests[file] = digest.decode() if digest else None
 
-    def _stored_pixels(self, source: Source, size: int) -> bytes | None:
+    def _stored_pixels(self, source: AnyImage, size: int) -> bytes | None:
         # The cache may be too small to hold a whole column.
         held = self._pixels.get(self._pixels_key(source, size))
         return super()._stored_pixels(source, size) if held is None else held.tobytes()
 
-    def _value(self, file: Source, result: WorkerResult) -> bytes | None:
+    def _value(self, file: AnyImage, result: WorkerResult) -> bytes | None:
         """A file that fails on a worker is retried locally: the fault may be the cluster's."""
         if result.value is None:
             local = ImageStore()

@@ -13,7 +13,7 @@ import ray
 from hilum import __version__
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
-from hilum.features.image_store import ImageStore, Source
+from hilum.features.image_store import AnyImage, ImageStore
 from hilum.features.pixels import packed, unpacked
 from hilum.prepare.blanking import Blanking
 from hilum.runtime.device import cpu_back_end, device_and_precision
@@ -74,7 +74,7 @@ def embeddings(
     reference: Any, blanking: Blanking, image_store: ImageStore, images: list[Path | bytes]
 ) -> Iterator[bytes | None]:
     encoder = _encoder(reference)
-    sources: list[Source] = [
+    sources: list[AnyImage] = [
         image if isinstance(image, Path) else unpacked(image, encoder.size) for image in images
     ]
     encoded = image_store.encode(sources, encoder, blanking)

@@ -11,15 +11,15 @@ from hilum.console import progress
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
 from hilum.features.pixels import packed, resized, unpacked
-from hilum.features.spill import Spill
+from hilum.features.spill import DiskBackedArrays
 from hilum.imaging.read import READER_VERSION, ImageSource, Picture, content_digest, read_picture
-from hilum.machine import ahead
+from hilum.machine import prefetch_map
 from hilum.prepare.blanking import Blanking
 
 SIZE = 224
 BATCH = 16
 
-Source = ImageSource | Picture
+AnyImage = ImageSource | Picture
 """A `Picture` stands for pixels made in memory, such as noisy ones. It is never cached."""
 
 Result = TypeVar("Result")
@@ -36,18 +36,18 @@ class ImageStore:
         self._keep_pixels = keep_pixels
         self._digests: dict[ImageSource, str | None] = {}
         self._failures: dict[ImageSource, str] = {}
-        self._embeddings = Spill()
+        self._embeddings = DiskBackedArrays()
 
     @cached_property
     def _cache(self) -> Cache:
         return Cache()
 
-    def failure(self, source: Source | None) -> str:
+    def failure(self, source: AnyImage | None) -> str:
         return (
             "" if source is None or isinstance(source, Picture) else self._failures.get(source, "")
         )
 
-    def digest(self, source: Source | None) -> str | None:
+    def digest(self, source: AnyImage | None) -> str | None:
         """A hash of the content; None for no file, an unreadable one, or pixels in memory."""
         if source is None or isinstance(source, Picture):
             return None
@@ -56,12 +56,12 @@ class ImageStore:
         return self._digests[source]
 
     def pictures(
-        self, sources: Iterable[Source | None], size: int = SIZE
+        self, sources: Iterable[AnyImage | None], size: int = SIZE
     ) -> Iterator[Picture | None]:
         """Unblanked pictures in order, decoded a little ahead on other threads."""
-        return ahead(lambda source: self.picture(source, size), sources, 2 * BATCH)
+        return prefetch_map(lambda source: self.picture(source, size), sources, 2 * BATCH)
 
-    def picture(self, source: Source | None, size: int = SIZE) -> Picture | None:
+    def picture(self, source: AnyImage | None, size: int = SIZE) -> Picture | None:
         if source is None or isinstance(source, Picture):
             return source and resized(source, size)
         if stored := self._stored_pixels(source, size):
@@ -72,7 +72,7 @@ class ImageStore:
         return picture
 
     def embeddings(
-        self, sources: Sequence[Source | None], encoder: ImageEncoder, blanking: Blanking
+        self, sources: Sequence[AnyImage | None], encoder: ImageEncoder, blanking: Blanking
     ) -> list[np.ndarray | None]:
         """[frames, width] per source, or None where there is no picture."""
         self._digest_all(sources)
@@ -81,7 +81,7 @@ class ImageStore:
             self._embedding_key(source, index, settings) for index, source in enumerate(sources)
         ]
         found: dict[bytes | int, np.ndarray] = {}
-        wanted: dict[bytes | int, Source] = {}
+        wanted: dict[bytes | int, AnyImage] = {}
         for key, source in zip(keys, sources, strict=True):
             if source is None or key in found or key in wanted:
                 continue
@@ -103,7 +103,7 @@ class ImageStore:
         return [found.get(key) for key in keys]
 
     def encode(
-        self, sources: Sequence[Source], encoder: ImageEncoder, blanking: Blanking
+        self, sources: Sequence[AnyImage], encoder: ImageEncoder, blanking: Blanking
     ) -> Iterator[np.ndarray | None]:
         """Like `embeddings`, but with no cache, yielding one result per source."""
         waiting: list[np.ndarray | None] = []
@@ -117,31 +117,33 @@ class ImageStore:
                 yield from (None if frames is None else next(cases) for frames in waiting)
                 waiting = []
 
-    def _digest_all(self, sources: Iterable[Source | None]) -> None:
+    def _digest_all(self, sources: Iterable[AnyImage | None]) -> None:
         if len(unknown := self._undigested(sources)) > 1:
-            list(ahead(self.digest, unknown, BATCH))
+            list(prefetch_map(self.digest, unknown, BATCH))
 
-    def _undigested(self, sources: Iterable[Source | None]) -> list[ImageSource]:
+    def _undigested(self, sources: Iterable[AnyImage | None]) -> list[ImageSource]:
         files = (source for source in sources if isinstance(source, ImageSource))
         return [source for source in dict.fromkeys(files) if source not in self._digests]
 
-    def _pixels_key(self, source: Source, size: int) -> bytes | None:
+    def _pixels_key(self, source: AnyImage, size: int) -> bytes | None:
         if not self._keep_pixels or isinstance(source, bytes) or not self.digest(source):
             return None
         return cache_key("pixels", self.digest(source), READER_VERSION, size)
 
-    def _stored_pixels(self, source: Source, size: int) -> bytes | None:
+    def _stored_pixels(self, source: AnyImage, size: int) -> bytes | None:
         return (key := self._pixels_key(source, size)) and self._cache.get(key)
 
-    def _store_pixels(self, source: Source, size: int, picture: Picture) -> None:
+    def _store_pixels(self, source: AnyImage, size: int, picture: Picture) -> None:
         if key := self._pixels_key(source, size):
             self._cache.put(key, packed(picture))
 
-    def _embedding_key(self, source: Source | None, index: int, settings: object) -> bytes | int:
+    def _embedding_key(self, source: AnyImage | None, index: int, settings: object) -> bytes | int:
         digest = self.digest(source)
         return cache_key("embedding", digest, settings) if digest else index
 
-    def _cached_embedding(self, key: bytes | int, source: Source, width: int) -> np.ndarray | None:
+    def _cached_embedding(
+        self, key: bytes | int, source: AnyImage, width: int
+    ) -> np.ndarray | None:
         if isinstance(key, int):
             return None
         unknown_file = key not in self._embeddings and not isinstance(source, bytes)
@@ -149,7 +151,7 @@ class ImageStore:
             self._embeddings[key] = np.frombuffer(stored, np.float32).reshape(-1, width)
         return self._embeddings.get(key)
 
-    def _cache_embedding(self, key: bytes | int, source: Source, embedding: np.ndarray) -> None:
+    def _cache_embedding(self, key: bytes | int, source: AnyImage, embedding: np.ndarray) -> None:
         if isinstance(key, bytes):
             self._embeddings[key] = embedding
             if not isinstance(source, bytes):

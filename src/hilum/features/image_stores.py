@@ -34,14 +34,14 @@ class ImageStores:
         return ClusterImageStore(self.cluster, columns)
 
 
-HERE = ImageStores()
+LOCAL_STORES = ImageStores()
 
 
 @contextmanager
 def image_stores_at(address: str | None) -> Iterator[ImageStores]:
     """`address` is that of `--ray`, or None for this machine."""
     if address is None:
-        yield HERE
+        yield LOCAL_STORES
         return
     from hilum.features.ray_session import ray_session
 

@@ -22,7 +22,7 @@ class _Location(NamedTuple):
     dtype: np.dtype
 
 
-class Spill:
+class DiskBackedArrays:
     """A dictionary of arrays. Its file is anonymous, so even a killed process leaves nothing.
 
     The cache would not do: past its limit, every epoch would encode the images again.

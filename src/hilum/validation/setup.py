@@ -11,7 +11,7 @@ from hilum.cohort.load import Reading, read_training
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.features.image_store import ImageStore
-from hilum.features.image_stores import HERE, ImageStores
+from hilum.features.image_stores import LOCAL_STORES, ImageStores
 from hilum.features.text_store import TextStore
 from hilum.methods.inputs import Inputs
 from hilum.prepare.preparation import Rules
@@ -35,7 +35,7 @@ class Setup:
 
     @classmethod
     def after(
-        cls, reading: Reading, options: FeatureOptions, image_stores: ImageStores = HERE
+        cls, reading: Reading, options: FeatureOptions, image_stores: ImageStores = LOCAL_STORES
     ) -> Self:
         rules = rules_of(reading, options, mask=not options.no_mask)
         image_store = image_stores.of(reading.cohort.images, keep_pixels=True)

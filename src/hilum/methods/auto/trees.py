@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hilum.machine import ahead
+from hilum.machine import prefetch_map
 from hilum.methods.heads import Forest
 from hilum.methods.leaves import leaf_limits
 
@@ -65,4 +65,4 @@ def _fit_batch(
     if features.size < CELLS_FOR_THREADS:
         return [grow(random) for _ in range(count)]
     streams = map(np.random.RandomState, random.randint(2**31, size=count, dtype=np.int64))
-    return list(ahead(grow, streams, count))
+    return list(prefetch_map(grow, streams, count))

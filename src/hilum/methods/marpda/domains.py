@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hilum.console import progress
-from hilum.features.spill import Spill
+from hilum.features.spill import DiskBackedArrays
 from hilum.imaging.picture import Picture
 from hilum.methods.inputs import Inputs
 from hilum.methods.marpda.predictor import BATCH, all_maps
@@ -33,7 +33,7 @@ class Domains:
 
     def noisy_maps(
         self, inputs: Inputs, cases: np.ndarray, strength: float, random: np.random.Generator
-    ) -> Spill:
+    ) -> DiskBackedArrays:
         """With Gaussian noise on the pixels, numbered from 0. They are never cached."""
 
         def noisy(picture: Picture) -> Picture:
@@ -48,7 +48,7 @@ class Domains:
                 cohort.images[column] = np.array(cells, dtype=object)
             return self.maps(replace(inputs, cohort=cohort), np.arange(len(batch)))
 
-        copies = Spill()
+        copies = DiskBackedArrays()
         for number, maps in enumerate(_each("Making the noise class", cases, encoded)):
             copies[number] = maps
         return copies

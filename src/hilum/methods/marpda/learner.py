@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hilum.features.spill import Spill
+from hilum.features.spill import DiskBackedArrays
 from hilum.methods.inputs import Frames, Inputs
 from hilum.methods.marpda import losses
 from hilum.methods.marpda.domains import Domains
@@ -30,7 +30,7 @@ class MarpdaLearner(Learner):
         settings: MarpdaSettings,
         domains: Domains,
         source: Inputs,
-        noisy: Spill,
+        noisy: DiskBackedArrays,
         target: Inputs | None,
     ) -> None:
         super().__init__()

@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from hilum.errors import HilumError
-from hilum.features.spill import Spill
+from hilum.features.spill import DiskBackedArrays
 from hilum.methods.inputs import Frames, Inputs
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.pcn2.alphabet import PADDING, Alphabet
@@ -23,7 +23,7 @@ class TrainingPixels:
 
     def __init__(self, inputs: Inputs, columns: list[str], size: int) -> None:
         self._shape = len(columns), size, size
-        self._values, self._masks = Spill(), []
+        self._values, self._masks = DiskBackedArrays(), []
         for cases in np.array_split(np.arange(len(inputs)), len(inputs) // BATCH + 1):
             frames = stacked_pixels(inputs.take(cases), columns, size)
             for case, values, mask in zip(cases, frames.values, frames.mask, strict=True):

@@ -12,7 +12,7 @@ from hilum import __version__
 from hilum.cache.store import Cache, cache_key
 from hilum.console import say
 from hilum.encoders.image import ImageEncoder
-from hilum.features.image_store import ImageStore, Source
+from hilum.features.image_store import AnyImage, ImageStore
 from hilum.features.text_store import TextStore
 from hilum.methods.inputs import Inputs
 from hilum.model.scorer import Scorer
@@ -33,7 +33,7 @@ class TimedImageStore(ImageStore):
     seconds = 0.0
 
     def embeddings(
-        self, sources: Sequence[Source | None], encoder: ImageEncoder, blanking: Blanking
+        self, sources: Sequence[AnyImage | None], encoder: ImageEncoder, blanking: Blanking
     ) -> list[np.ndarray | None]:
         start = perf_counter()
         embeddings = super().embeddings(sources, encoder, blanking)
