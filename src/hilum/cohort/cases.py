@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from hilum.cohort.schema import Schema
+from hilum.privacy import Holders
 from hilum.tasks.classes import Classes, as_labels
 from hilum.tasks.protocol import UNLABELLED, Task
 
@@ -83,6 +84,11 @@ class Cohort:
     @cached_property
     def strata(self) -> np.ndarray:
         return self.task.strata(self.labels)
+
+    @cached_property
+    def holders(self) -> Holders:
+        """Decides which words and values of these cases a model may store."""
+        return Holders(self.groups, self.patients != "")
 
     @property
     def labelled(self) -> np.ndarray:

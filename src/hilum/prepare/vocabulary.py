@@ -1,6 +1,6 @@
-"""Notes as TF-IDF vectors over words that at least five patients share."""
+"""Notes as TF-IDF vectors over words that enough patients share."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from hilum.parts import Array, Part
-from hilum.privacy import MIN_PATIENTS
+from hilum.privacy import Holders, count_patients
 
 MAX_TERMS = 5000
 MAX_CELLS = 100_000_000
@@ -21,15 +21,15 @@ class Vocabulary(Part):
     """Inverse document frequency, with each patient as one document."""
 
     @classmethod
-    def fit(cls, notes: Sequence[Counter[str]], groups: np.ndarray) -> Self:
-        of_patient: defaultdict[int, set[str]] = defaultdict(set)
-        for note, group in zip(notes, groups.tolist(), strict=True):
-            of_patient[group].update(note)
-        holders = Counter(term for terms in of_patient.values() for term in terms)
-        shared = sorted((-count, term) for term, count in holders.items() if count >= MIN_PATIENTS)
+    def fit(cls, notes: Sequence[Counter[str]], holders: Holders | np.ndarray) -> Self:
+        if isinstance(holders, np.ndarray):
+            holders = Holders(holders, np.ones(len(holders), bool))
+        common = holders.common_items(notes)
+        shared = sorted((-count, term) for term, count in common.items())
         terms = sorted(term for _, term in shared[: min(MAX_TERMS, MAX_CELLS // len(notes))])
-        counts = np.array([holders[term] for term in terms])
-        return cls(terms=terms, idf=1 + np.log((1 + len(of_patient)) / (1 + counts)))
+        counts = np.array([common[term] for term in terms])
+        patients = count_patients(holders.groups)
+        return cls(terms=terms, idf=1 + np.log((1 + patients) / (1 + counts)))
 
     @cached_property
     def index(self) -> dict[str, int]:
