@@ -86,7 +86,7 @@ def _check_index(cases: Cases, exports: Exports) -> None:
         raise HilumError(
             "No record has both a patient id and an index time. Check --patient and --at."
         )
-    timeless = (Kind.INDEX, Kind.BIRTH, Kind.OUTCOME)
+    timeless = (Kind.INDEX, Kind.BIRTH, Kind.OUTCOME, Kind.FOLLOW_UP)
     dated = [
         source.name
         for source in exports.sources

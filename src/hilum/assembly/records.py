@@ -32,6 +32,11 @@ class Status(IntEnum):
     DOUBTFUL = "unreadable", "a decimal mark or a thousands separator: give --decimal"
     CONFLICT = "unreadable", "differs from another undated value of the patient"
     NOT_IN_RECIPE = "left out", "a test or unit that the recipe lacks"
+    SUPERSEDED = "left out", "replaced by a later version"
+    RETRACTED = "left out", "withdrawn by another record"
+    OTHER_IMAGE = "left out", "another image was chosen"
+    IDENTIFYING = "left out", "it could identify the patient"
+    OWN_REPORT = "too late", "dated at the image's own time, with no time of issue: see --keep"
     TOO_LATE = "too late", ""
     BEYOND_HORIZON = "too late", "an outcome beyond the horizon"
     TOO_EARLY = "too early", ""
@@ -39,11 +44,14 @@ class Status(IntEnum):
     CASE_LEFT_OUT = "left out", "its case's outcome came before the index time"
     NO_ID = "unmatched", "no patient id"
     NEAR_MISS = "unmatched", "the id would match but for leading zeros or case"
+    AMBIGUOUS_ID = "unmatched", "several issuers use this id"
     NO_CASE = "unmatched", "no case has this patient"
     NO_STUDY = "unmatched", "no case has this study"
     NO_INDEX = "unmatched", "its case has no index time"
     NO_TIME = "unreadable", "no time that can be read"
     DAMAGED = "unreadable", "damaged, or in another format"
+    OTHER_PART = "left out", "another part of the body"
+    UNCONFIRMED = "left out", "a diagnosis that is not confirmed"
     NOT_CHOSEN = "left out", "not chosen by the rule"
     NOT_WANTED = "left out", "not an input"
     WITHDRAWN = "left out", "cancelled, refuted or entered in error"
@@ -63,6 +71,9 @@ class Kind(Enum):
     """The timestamps are dates of birth, from which ages are worked out."""
     CONDITION = auto()
     OUTCOME = auto()
+    """An empty text is an outcome that was suspected and never settled."""
+    FOLLOW_UP = auto()
+    """The patient was observed until then, so an outcome by then would be on record."""
     INDEX = auto()
     """The timestamps are index times, each of which makes a case."""
 

@@ -97,7 +97,7 @@ def visible_values(
     parts: dict[str, list[MatchedValues]] = {}
     for source in sources:
         for values in source.values:
-            if values.kind == Kind.OUTCOME or not len(values.records):
+            if values.kind in (Kind.OUTCOME, Kind.FOLLOW_UP) or not len(values.records):
                 continue
             whole = _match(source, values, cases, options)
             for key, part in _by_test(whole):
