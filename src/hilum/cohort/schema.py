@@ -1,6 +1,7 @@
 """What each column is, and how it was read. Saved with a model, so it holds no patient's data."""
 
 from enum import StrEnum
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -21,6 +22,32 @@ class Role(StrEnum):
 INPUT_ROLES = (Role.IMAGE, Role.TEXT, Role.NUMBER, Role.CATEGORY)
 
 
+class Description(BaseModel):
+    """An input as it was in training. Every entry rests on five patients or more."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    missing: float | None = None
+    """The share of cases without a value. Older models do not know it."""
+    reliance: float = 0
+    """Its share in what the model's answers follow."""
+    patients: int = 0
+    """About how many had a value."""
+    percentiles: tuple[float, float, float, float, float, float, float] | None = None
+    """Of a number, at `PERCENTILES`. The outer ones lie further in where patients are few."""
+    signed: bool = False
+    """Whether a number may be negative."""
+    values: tuple[str, ...] = ()
+    """The known values of a category, or of a number that takes only a few."""
+    shares: tuple[float, ...] = ()
+    """Of each of `values` among the filled cells. The rest were too rare to store."""
+    missing_codes: tuple[str, ...] = ()
+    """What `--missing` named."""
+
+
+PERCENTILES = (1, 5, 25, 50, 75, 95, 99)
+
+
 class Column(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -29,6 +56,8 @@ class Column(BaseModel):
     reason: str = ""
     """Why an ignored column is ignored."""
     unit: str | None = None
+    description: Description | None = None
+    """Of an input that the model reads."""
 
 
 class Schema(BaseModel):
@@ -39,3 +68,15 @@ class Schema(BaseModel):
 
     def names(self, *roles: Role) -> list[str]:
         return [column.name for column in self.columns if column.role in roles]
+
+    @property
+    def descriptions(self) -> dict[str, Description]:
+        return {column.name: column.description for column in self.columns if column.description}
+
+    def with_descriptions(self, descriptions: dict[str, Description]) -> Self:
+        """Columns that are not named lose theirs."""
+        columns = tuple(
+            column.model_copy(update={"description": descriptions.get(column.name)})
+            for column in self.columns
+        )
+        return self.model_copy(update={"columns": columns})

@@ -54,3 +54,8 @@ def read_unit(suffix: str) -> str | None:
     if _RATIO.fullmatch(text):
         return re.sub(r"^[x*]?10[\^*e]?", "10^", text).replace("iu/", "u/")
     return None
+
+
+def written(unit: str) -> str:
+    """With the capital of the litre, which `read_unit` folds away."""
+    return re.sub(r"(^|(?<=/))([dcmunf]?)l\b", r"\2L", unit)
