@@ -19,9 +19,12 @@ from hilum.tables.delimited import read_delimited
 from hilum.tables.grid import Grid, without_padding
 from hilum.tables.limits import MAX_BYTES, check_limit, check_shape, check_text_file
 from hilum.tables.options import FileOptions
+from hilum.tables.packed import in_memory, unpacked
+from hilum.tables.statistical import read_statistical, statistical_format
 from hilum.tables.typed import read_frame, read_json_lines, read_parquet
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
+_PARQUET_MAGIC = b"PAR1"
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -47,9 +50,8 @@ def open_source(given: object, options: FileOptions, size: int, *, limited: bool
         check_shape(name, len(given) if limited else 0, given.shape[1])
         return GridSource(name, Path.cwd(), lambda: iter([read_frame(given)]))
     if isinstance(given, Upload):
-        upload = _TableFile(
-            given.name, "", partial(io.BytesIO, given.content), options, size, limited
-        )
+        opener = partial(io.BytesIO, given.content)
+        upload = _TableFile(given.name, None, opener, options, size, limited)
         return GridSource(given.name, Path(), upload.grids)
     if not isinstance(given, str | os.PathLike):
         raise HilumError(f"A table is a path or a DataFrame, not a {type(given).__name__}.")
@@ -57,7 +59,7 @@ def open_source(given: object, options: FileOptions, size: int, *, limited: bool
     with _reading(name):
         if path.is_dir():
             return GridSource(name, path, [read_class_folders(path)].__iter__, from_folders=True)
-    file = _TableFile(name, path.suffix.lower(), lambda: path.open("rb"), options, size, limited)
+    file = _TableFile(name, path, lambda: path.open("rb"), options, size, limited)
     return GridSource(name, path.parent, file.grids)
 
 
@@ -73,28 +75,37 @@ def _reading(name: str) -> Iterator[None]:
 @dataclass(frozen=True)
 class _TableFile:
     name: str
-    suffix: str
+    path: Path | None
     open: Callable[[], BinaryIO]
     options: FileOptions
     size: int
     limited: bool
 
     def grids(self) -> Iterator[Grid]:
-        with _reading(self.name), self.open() as file:
-            magic = file.read(4)
-            if self.limited or magic in _WORKBOOK_MAGIC:
-                check_limit(self.name, file.seek(0, os.SEEK_END), MAX_BYTES, "bytes")
+        name = self.name
+        with _reading(name), self.open() as stored, unpacked(stored, name) as (file, suffix):
+            head = file.read(512)
+            magic, statistical = head[:4], statistical_format(head)
+            if head[257:262] == b"ustar":
+                raise HilumError(f"{name} is a tar archive. Unpack it, and name the table.")
+            whole = self.limited or statistical or magic in _WORKBOOK_MAGIC
+            if file is not stored and (whole or magic == _PARQUET_MAGIC):
+                file = in_memory(file, name)
+            if whole:
+                check_limit(name, file.seek(0, os.SEEK_END), MAX_BYTES, "bytes")
             file.seek(0)
             if magic in _WORKBOOK_MAGIC:
                 from hilum.tables.workbook import read_workbook
 
-                yield read_workbook(file, self.name, self.options.sheet)
-            elif magic == b"PAR1":
-                yield from read_parquet(file, self.name, self.size, limited=self.limited)
+                yield read_workbook(file, name, self.options.sheet)
+            elif statistical:
+                yield read_statistical(file, statistical, name, self.path, self.options.encoding)
+            elif magic == _PARQUET_MAGIC:
+                yield from read_parquet(file, name, self.size, limited=self.limited)
             else:
-                yield from self._text_grids(file)
+                yield from self._text_grids(file, suffix)
 
-    def _text_grids(self, file: BinaryIO) -> Iterator[Grid]:
+    def _text_grids(self, file: BinaryIO, suffix: str) -> Iterator[Grid]:
         name, notices, rows = self.name, list[str](), 0
         if self.limited:
             check_text_file(name, file)
@@ -103,11 +114,11 @@ class _TableFile:
             head = text.read(4096)
             if head.count("\0") * 20 > len(head):
                 raise HilumError(
-                    f"{name} is not a table. Give CSV, TSV, Excel, Parquet or JSON Lines; for "
-                    "text in an unusual encoding, give --encoding."
+                    f"{name} is not a table. Give CSV, TSV, Excel, Parquet, JSON Lines, Stata, "
+                    "SPSS or SAS; for text in an unusual encoding, give --encoding."
                 )
             braced = re.match(r"\s*(\[\s*)?\{", without_padding(head))
-            read = read_json_lines if braced or self.suffix in _JSON_SUFFIXES else read_delimited
+            read = read_json_lines if braced or suffix in _JSON_SUFFIXES else read_delimited
             text.seek(0)
             for grid in read(text, name, self.size):
                 rows += grid.rows
