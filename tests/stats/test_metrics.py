@@ -50,6 +50,7 @@ def test_two_classes_match_scikit_learn(per_patient):
         "precision": reference.precision_score(ill, called, **weight),
         "sensitivity": reference.recall_score(ill, called, **weight),
         "specificity": reference.recall_score(~ill, ~called, **weight),
+        "npv": reference.precision_score(~ill, ~called, **weight),
         "f1": reference.f1_score(ill, called, **weight),
     }
     for name, value in expected.items():
@@ -88,10 +89,10 @@ def test_auroc_leaves_out_an_absent_class():
 
 
 def test_calibration_error_of_a_known_table():
-    chance = np.repeat([0.25, 0.85], 4)
-    labels = 1 - np.array([1, 0, 0, 0, 1, 1, 0, 0])
-    found = figures(labels, np.c_[chance, 1 - chance], np.arange(8), TWO)
-    assert found["calibration_error"]["value"] == pytest.approx(0.35 / 2)
+    chance = np.repeat([0.25, 0.85], 1000)
+    labels = 1 - np.repeat([1, 0, 0, 0, 1, 1, 0, 0], 250)
+    found = figures(labels, np.c_[chance, 1 - chance], np.arange(2000), TWO)
+    assert found["calibration_error"]["value"] == pytest.approx(0.35 / 2, abs=0.01)
 
 
 def test_copies_of_a_patient_do_not_narrow_the_interval():

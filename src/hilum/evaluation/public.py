@@ -3,14 +3,16 @@
 from typing import Any
 
 from hilum.evaluation.results import PublicFacts
+from hilum.evaluation.sites import RANKING_METRICS
 from hilum.evaluation.verdict import verdict
 from hilum.privacy import MIN_PATIENTS
+from hilum.stats.calibration import RiskCalibration
 from hilum.stats.class_metrics import METRICS
 from hilum.stats.resampling import undefined
 
 FEW = f"<{MIN_PATIENTS}"
 
-_METRICS = (*METRICS, "weighted_kappa")
+_METRICS = (*METRICS, *RiskCalibration.names(), "weighted_kappa")
 
 Row = dict[str, Any]
 
@@ -34,7 +36,10 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
             name: _row(row, summary) | {"fused": _row(row["fused"], summary)}
             for name, row in summary["alone"].items()
         },
-        "splits": {name: row and _row(row, summary) for name, row in summary["splits"].items()},
+        "splits": {
+            name: row and (_by_site if name == "site" else _row)(row, summary)
+            for name, row in summary["splits"].items()
+        },
         "each_patient_once": _row(summary["each_patient_once"], summary),
         "subgroups": {
             title: [{"name": row["name"], **_row(row, summary)} for row in rows]
@@ -49,6 +54,8 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
         "flow": _flow(summary["flow"], summary),
         "findings": [_finding(finding) for finding in summary["findings"]],
     }
+    if summary["positive"] is not None:
+        sent |= {name: per_class[summary["positive"]][name] for name in ("precision", "npv")}
     if summary["ordered"]:
         sent["this_or_worse"] = {
             name: figure if min(sum(sizes[:k]), sum(sizes[k:])) >= MIN_PATIENTS else undefined()
@@ -72,6 +79,22 @@ def _row(row: Row, whole: Row) -> Row:
     return _figures(row, withheld) | _counts(row, blur=_nearly(row, whole))
 
 
+def _by_site(row: Row, whole: Row) -> Row:
+    def shown(each: Row) -> Row:
+        sent = _row(each, whole)
+        # Only the sites with two classes or more stand behind a ranking.
+        if sum(patients >= MIN_PATIENTS for patients in each["compared_patients"]) < 2:
+            comparing = {*RANKING_METRICS, "balanced_accuracy"}
+            sent |= {name: undefined() for name in comparing & sent.keys()}
+        return sent
+
+    sites = [site for site in row["pooled_sites"] if site["patients"] >= MIN_PATIENTS]
+    return shown(row) | {
+        **{key: row[key] for key in ("sites_scored", "sites_compared")},
+        "sites": [{"name": site["name"], **shown(site)} for site in sites],
+    }
+
+
 def _figures(row: Row, withheld: set[str]) -> Row:
     return {
         name: undefined() if name in withheld else row[name] for name in _METRICS if name in row
@@ -82,11 +105,14 @@ def _per_class(summary: dict[str, Any]) -> dict[str, Row]:
     rows = summary["per_class"]
     any_small = any(0 < row["patients"] < MIN_PATIENTS for row in rows.values())
     large = sum(row["patients"] >= MIN_PATIENTS for row in rows.values())
+    answered = [sum(column) for column in zip(*summary["confusion_patients"], strict=True)]
     sent = {}
     for k, (name, row) in enumerate(rows.items()):
         withheld: set[str] = set()
-        if sum(cells[k] for cells in summary["confusion_patients"]) < MIN_PATIENTS:
-            withheld = {"precision"}
+        if answered[k] < MIN_PATIENTS:
+            withheld.add("precision")
+        if sum(answered) - answered[k] < MIN_PATIENTS:
+            withheld.add("npv")
         if large < 2:
             withheld = set(_METRICS) - {"sensitivity"}
         if row["patients"] < MIN_PATIENTS:

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from hilum.record import Record
+from hilum.stats.calibration import RiskCalibration
 from hilum.stats.class_metrics import ClassHeadline, GradeMetrics
 
 
@@ -37,10 +38,11 @@ class PublicFacts(StudyFacts):
     skipped_splits: dict[str, str]
 
 
-class Metrics(GradeMetrics, PublicFacts):
+class Metrics(GradeMetrics, RiskCalibration, PublicFacts):
     """A dictionary whose keys are also attributes, as in `metrics.auroc.low`.
 
-    `weighted_kappa` and `this_or_worse` are there for ordered classes.
+    `weighted_kappa` and `this_or_worse` are there for ordered classes, and the keys of
+    `RiskCalibration` for two classes.
     """
 
     private: bool

@@ -40,17 +40,19 @@ def divisions(cohort: Cohort, present: dict[str, np.ndarray]) -> Iterator[tuple[
             yield title, division
 
 
-def levels(division: Division, groups: np.ndarray, fewest: int) -> list[Level]:
+def levels(
+    division: Division, groups: np.ndarray, fewest: int, most: int = MOST_LEVELS, rest: str = POOLED
+) -> list[Level]:
     """The largest levels that have `fewest` patients, then the rest as one pool of as many."""
     names, level = division
     patients = patients_in(level, groups, len(names))
-    kept = [k for k in np.argsort(-patients, kind="stable")[:MOST_LEVELS] if patients[k] >= fewest]
+    kept = [k for k in np.argsort(-patients, kind="stable")[:most] if patients[k] >= fewest]
     # A pool that is itself too small could be worked out from the total, so it takes in a level.
     while kept and 0 < count_patients(groups[~np.isin(level, kept)]) < fewest:
         kept.pop()
     shown = [(names[k], level == k) for k in sorted(kept)]
     pool = ~np.isin(level, kept)
-    return [*shown, (POOLED, pool)] if pool.any() else shown
+    return [*shown, (rest, pool)] if pool.any() else shown
 
 
 def _sex(cohort: Cohort) -> Division | None:

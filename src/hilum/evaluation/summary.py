@@ -10,6 +10,7 @@ import numpy as np
 from hilum.evaluation import subgroups
 from hilum.evaluation.curves import curves
 from hilum.evaluation.results import Metrics, StudyFacts
+from hilum.evaluation.sites import by_site
 from hilum.evaluation.study import Study
 from hilum.evaluation.verdict import CHANCE, verdict
 from hilum.privacy import MIN_PATIENTS
@@ -80,7 +81,10 @@ class _Rows:
         probabilities = self._study.other_schemes.get(scheme)
         if probabilities is None or not _scored(probabilities).any():
             return None
-        return self._score(_scored(probabilities), probabilities)
+        scored = _scored(probabilities)
+        if scheme == "site":
+            return by_site(self._study.cohort.take(scored), probabilities[scored], self._study.seed)
+        return self._score(scored, probabilities)
 
     def each_patient_once(self) -> Row:
         study = self._study

@@ -82,9 +82,18 @@ def _sites(summary: dict[str, Any]) -> str:
     if summary["scheme"] == "external":
         return "The figures hold for patients like these, and only if none was used in training."
     site, patient = summary["splits"]["site"], summary["splits"]["patient"] or summary
+    if site and not site["sites_compared"]:
+        return (
+            "No site has two classes, so there is no AUROC by site, "
+            "and the model may be telling the sites apart rather than the classes."
+        )
     if not site or site["auroc"]["value"] is None:
         return "There is no score on sites left out, so nothing here shows how it does elsewhere."
-    said = f"On sites left out of training the AUROC was {with_interval(site['auroc'])}"
+    compared, which = site["sites_compared"], count(site["sites_scored"], "site")
+    if compared < site["sites_scored"]:
+        which = f"the {compared:,} of {which} with more than one class"
+    said = f"Within sites left out of training the AUROC was {with_interval(site['auroc'])}"
+    said += f", over {which}"
     if (patient["auroc"]["value"] or 0) - site["auroc"]["value"] > NOTABLE_DROP:
         return (
             f"{said}: it may have learned where patients come from, "

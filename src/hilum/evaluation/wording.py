@@ -12,10 +12,14 @@ METRIC_NAMES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "precision": "Precision",
+    "npv": "NPV",
     "f1": "F1",
     "auprc": "AUPRC",
     "brier": "Brier score",
     "calibration_error": "Calibration error",
+    "calibration_slope": "Calibration slope",
+    "calibration_intercept": "Calibration intercept",
+    "observed_over_expected": "Observed / expected",
     "weighted_kappa": "Weighted kappa",
 }
 

@@ -10,6 +10,7 @@ from hilum.console import printable
 from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, population, with_interval
 
 _COMPARED = ("auroc", "accuracy")
+MOST_SITES = 8
 
 
 def describe_metrics(summary: dict[str, Any]) -> str:
@@ -22,6 +23,8 @@ def describe_metrics(summary: dict[str, Any]) -> str:
     if summary["positive"] is not None:
         lines.append(f"Positive class: {summary['positive']}")
     lines += aligned(_other_figures(summary))
+    if site := summary["splits"]["site"]:
+        lines += ["", *_sites(site)]
     for name, reason in summary["skipped_splits"].items():
         lines += textwrap.wrap(f"No score by {name}: {reason}", width=100)
     return printable("\n".join(lines))
@@ -47,7 +50,23 @@ def _comparison(summary: dict[str, Any]) -> list[list[str]]:
         rows.append(("Each patient once", summary["each_patient_once"]))
     rows.append(("Always the commonest class", summary["baseline"]))
     rows += [(f"{name} alone", row) for name, row in summary["alone"].items()]
-    return [["", *(METRIC_NAMES[metric] for metric in _COMPARED), "Cases"]] + [
+    return _table("", rows)
+
+
+def _sites(summary: dict[str, Any]) -> list[str]:
+    sites = summary["sites"]
+    lines = aligned(_table("Site left out", [(row["name"], row) for row in sites[:MOST_SITES]]))
+    if len(sites) > MOST_SITES:
+        lines.append("The smaller sites are in the report.")
+    if not summary["sites_compared"]:
+        lines.append("No site has two classes, so there is no AUROC by site.")
+    elif summary["sites_compared"] < summary["sites_scored"]:
+        lines.append("By site is the mean within sites. A site of one class has no AUROC.")
+    return lines
+
+
+def _table(title: str, rows: Sequence[tuple[str, dict[str, Any] | None]]) -> list[list[str]]:
+    return [[title, *(METRIC_NAMES[metric] for metric in _COMPARED), "Cases"]] + [
         [name, *(with_interval(row[metric], 3) for metric in _COMPARED), count(row["cases"])]
         for name, row in rows
         if row

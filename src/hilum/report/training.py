@@ -24,6 +24,7 @@ def render_report(summary: dict[str, Any]) -> str:
         SCHEME_NAMES=SCHEME_NAMES,
         BASELINE_NAME=BASELINE_NAME,
         overview=_overview(summary),
+        site_plot=_sites(summary["splits"]["site"]),
         stresses="robustness" in summary and robustness_section(summary["robustness"]),
         plots=[_roc(curves), _precision_recall(curves), _calibration(curves)] if curves else [],
         decision_plots=[_decision(name, each) for name, each in curves.items()],
@@ -35,6 +36,15 @@ def _overview(summary: dict[str, Any]) -> Markup:
     if len(rows) < 2:
         return Markup()
     return interval_plot("AUROC by how cases were held out", rows, Axis("AUROC"), CHANCE)
+
+
+def _sites(summary: dict[str, Any] | None) -> Markup:
+    if not summary or summary["auroc"]["value"] is None:
+        return Markup()
+    rows = [(row["name"], row["auroc"]) for row in summary["sites"]]
+    rows = [(name, auroc) for name, auroc in rows if auroc["value"] is not None]
+    rows.append(("Mean within sites", summary["auroc"]))
+    return interval_plot("AUROC within each site left out", rows, Axis("AUROC"), CHANCE)
 
 
 def _series(curves: dict[str, Any], kind: str, marked: bool = False) -> list[Series]:

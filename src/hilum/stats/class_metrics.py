@@ -7,7 +7,9 @@ import numpy as np
 
 from hilum.privacy import count_patients
 from hilum.record import Record
-from hilum.stats.resampling import TAIL, Counts, Interval, Sample, headcount
+from hilum.stats.auroc_interval import auroc_interval, balanced_size
+from hilum.stats.calibration import calibration_error, risk_calibration
+from hilum.stats.resampling import TAIL, Counts, Interval, Sample, headcount, percentile_interval
 from hilum.stats.scorecard import Scorecard, Scores
 from hilum.stats.weighted import Ranking, mean_of_defined
 
@@ -25,6 +27,7 @@ class Rates(Record):
 
 
 class ProbabilityMetrics(Rates):
+    npv: Interval
     auprc: Interval
     brier: Interval
     calibration_error: Interval
@@ -52,7 +55,7 @@ class GradeMetrics(ClassMetrics):
 
 
 HEADLINE, METRICS = Rates.names(), ProbabilityMetrics.names()
-_NOT_SHARES = ("brier", "calibration_error", "weighted_kappa")
+_NOT_SHARES = ("brier", "weighted_kappa")
 
 
 def auroc(
@@ -68,7 +71,8 @@ def class_metrics(
     card: Scorecard, sample: Sample, classes: tuple[str, ...], *, ordered: bool = False
 ) -> ClassMetrics:
     def statistic(weights: np.ndarray) -> Scores:
-        return card.complete(weights) | (card.ordered(weights) if ordered else {})
+        scores = card.complete(weights) | card.calibration_gaps(weights)
+        return scores | (card.ordered(weights) if ordered else {})
 
     def of_class(k: int | None) -> dict[str, Any]:
         patients = groups if k is None else groups[card.labels == k]
@@ -82,6 +86,9 @@ def class_metrics(
         confusion=card.confusion(np.ones((len(groups), 1)))[..., 0].astype(int).tolist(),
         confusion_patients=patients_in(card.cells, groups, cells).reshape(square).tolist(),
     )
+    if (positive := card.positive) is not None:
+        truth, risks = card.labels == positive, card.probabilities[:, positive]
+        metrics = metrics.plus(**risk_calibration(truth, risks, groups, sample.weights))
     if not ordered:
         return metrics
     return GradeMetrics(
@@ -115,19 +122,32 @@ def _intervals(
     card: Scorecard,
     sample: Sample,
 ) -> dict[tuple[str, int | None], Interval]:
+    draws = sample.draws(statistic)
+    return {key: _interval(*key, each, card, sample.groups) for key, each in draws.items()}
+
+
+def _interval(
+    name: str, label: int | None, draws: np.ndarray, card: Scorecard, groups: np.ndarray
+) -> Interval:
     """The bootstrap, corrected where it fails: five right out of five is right in every resample.
 
     A proportion of exactly 0 or 1 gets the exact binomial bound for the patients that it rests on.
     """
-    found, groups = sample.intervals(statistic), sample.groups
-    for (name, label), figure in found.items():
-        if name in _NOT_SHARES or figure["low"] is None or figure["high"] is None:
-            continue
-        if figure["low"] > 1 - 1e-9:
-            figure["low"] = TAIL ** (1 / _support(name, label, card, groups))
-        elif figure["high"] < 1e-9:
-            figure["high"] = 1 - TAIL ** (1 / _support(name, label, card, groups))
-    return found
+    if name == "calibration_error":
+        return calibration_error(draws)
+    if name == "this_or_worse":
+        return auroc_interval(draws, balanced_size([card.labels >= label], groups))
+    if name == "auroc":
+        averaged = range(card.classes) if label is None else [label]
+        return auroc_interval(draws, balanced_size((card.labels == k for k in averaged), groups))
+    figure = percentile_interval(draws)
+    if name in _NOT_SHARES or figure["low"] is None or figure["high"] is None:
+        return figure
+    if figure["low"] > 1 - 1e-9:
+        figure["low"] = TAIL ** (1 / _support(name, label, card, groups))
+    elif figure["high"] < 1e-9:
+        figure["high"] = 1 - TAIL ** (1 / _support(name, label, card, groups))
+    return figure
 
 
 def _support(name: str, label: int | None, card: Scorecard, groups: np.ndarray) -> int:
@@ -139,8 +159,10 @@ def _support(name: str, label: int | None, card: Scorecard, groups: np.ndarray) 
         parts = [groups[card.labels == k] for k in range(card.classes)]
     elif name == "precision":
         parts = [groups[card.predictions == label]]
+    elif name == "npv":
+        parts = [groups[card.predictions != label]]
     else:
-        inside = card.labels >= label if name == "this_or_worse" else card.labels == label
+        inside = card.labels == label
         sides = {"sensitivity": [inside], "specificity": [~inside]}.get(name, [inside, ~inside])
         parts = [groups[side] for side in sides]
     return min(count_patients(part) for part in parts if len(part))

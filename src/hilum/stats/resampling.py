@@ -9,7 +9,7 @@ import numpy as np
 from hilum.privacy import count_patients
 from hilum.record import Record
 
-TAIL = 0.025
+TAIL, NORMAL_QUANTILE = 0.025, 1.959964
 MOST_RESAMPLES, FEWEST_RESAMPLES = 1000, 200
 _WEIGHTS_IN_ALL = 5_000_000
 _WEIGHTS_AT_ONCE = 1_000_000
@@ -39,11 +39,20 @@ class Sample:
     per_patient: bool = False
     """Whether each patient weighs the same, rather than each case."""
 
+    @property
+    def weights(self) -> np.ndarray:
+        return patient_weights(self.groups) if self.per_patient else np.ones(len(self.groups))
+
     def intervals(
         self, statistic: Callable[[np.ndarray], dict[Key, np.ndarray]]
     ) -> dict[Key, Interval]:
-        weights = patient_weights(self.groups) if self.per_patient else None
-        return bootstrap(statistic, self.groups, self.seed, weights)
+        return bootstrap(statistic, self.groups, self.seed, self.weights)
+
+    def draws(
+        self, statistic: Callable[[np.ndarray], dict[Key, np.ndarray]]
+    ) -> dict[Key, np.ndarray]:
+        """Each metric's estimate followed by its resamples, along the last axis."""
+        return _draws(statistic, self.groups, self.seed, self.weights)
 
 
 def headcount(groups: np.ndarray) -> Counts:
@@ -66,12 +75,19 @@ def bootstrap(
     weights: np.ndarray | None = None,
 ) -> dict[Key, Interval]:
     """Percentile intervals for a `statistic` that maps (cases, resamples) weights to metrics."""
-    base = (np.ones(len(groups)) if weights is None else weights)[:, None]
-    drawn = [statistic(base * counts) for counts in _times_drawn(groups, seed)]
-    return {
-        key: _interval(value[0], np.concatenate([value[:0], *(batch[key] for batch in drawn)]))
-        for key, value in statistic(base).items()
-    }
+    draws = _draws(statistic, groups, seed, np.ones(len(groups)) if weights is None else weights)
+    return {key: percentile_interval(each) for key, each in draws.items()}
+
+
+def _draws(
+    statistic: Callable[[np.ndarray], dict[Key, np.ndarray]],
+    groups: np.ndarray,
+    seed: int,
+    weights: np.ndarray,
+) -> dict[Key, np.ndarray]:
+    base = weights[:, None]
+    batches = [statistic(base), *(statistic(base * each) for each in _times_drawn(groups, seed))]
+    return {key: np.concatenate([batch[key] for batch in batches], axis=-1) for key in batches[0]}
 
 
 def _times_drawn(groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
@@ -88,15 +104,16 @@ def _times_drawn(groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
         yield np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape)[patient]
 
 
-def _interval(value: float, resampled: np.ndarray) -> Interval:
+def percentile_interval(draws: np.ndarray) -> Interval:
+    """From an estimate followed by its resamples."""
+    value, resampled = draws[0], draws[1:]
     if np.isnan(value):
         return undefined()
     defined = np.sort(resampled[~np.isnan(resampled)])
     if not len(defined):
         return Interval(value=float(value), low=None, high=None)
     cut = int(TAIL * len(defined))
-    # Resampling inflates some metrics, such as calibration error, until they miss their own value.
-    low, high = min(defined[cut], value), max(defined[-1 - cut], value)
+    low, high = defined[cut], defined[-1 - cut]
     return Interval(value=float(value), low=float(low), high=float(high))
 
 

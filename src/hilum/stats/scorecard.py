@@ -55,7 +55,6 @@ class Scorecard:
         by_class = {
             "auprc": np.array([ranking.auprc(weights) for ranking in self._rankings]),
             "brier": np.array([each.brier(weights) for each in self._calibrations]),
-            "calibration_error": np.array([each.error(weights) for each in self._calibrations]),
         }
         if self.positive is not None:
             overall = {name: each[self.positive] for name, each in by_class.items()}
@@ -63,9 +62,14 @@ class Scorecard:
             overall = {
                 "auprc": mean_of_defined(by_class["auprc"]),
                 "brier": by_class["brier"].sum(axis=0),
-                "calibration_error": self._confidence.error(weights),
             }
         return self.headline(weights) | _keyed(overall, by_class)
+
+    def calibration_gaps(self, weights: np.ndarray) -> Scores:
+        """What `calibration.calibration_error` needs, each as (bins, resamples)."""
+        gaps = np.array([each.gaps(weights) for each in self._calibrations])
+        overall = self._confidence.gaps(weights) if self.positive is None else gaps[self.positive]
+        return _keyed({"calibration_error": overall}, {"calibration_error": gaps})
 
     def ordered(self, weights: np.ndarray) -> Scores:
         scores: Scores = {("weighted_kappa", None): weighted_kappa(self.confusion(weights))}

@@ -71,10 +71,9 @@ class Calibration:
     def brier(self, weights: np.ndarray) -> np.ndarray:
         return ratio(np.einsum("c,cr->r", self._gaps**2, weights), weights.sum(axis=0))
 
-    def error(self, weights: np.ndarray) -> np.ndarray:
-        """Expected calibration error, over bins of equal width."""
-        gaps = self._totals(weights * self._gaps[:, None])
-        return ratio(np.abs(gaps).sum(axis=0), weights.sum(axis=0))
+    def gaps(self, weights: np.ndarray) -> np.ndarray:
+        """(bins, resamples): expected less observed in bins of equal width, per case in all."""
+        return ratio(self._totals(weights * self._gaps[:, None]), weights.sum(axis=0))
 
 
 def rates(confusion: np.ndarray) -> dict[str, np.ndarray]:
@@ -88,6 +87,7 @@ def rates(confusion: np.ndarray) -> dict[str, np.ndarray]:
         "accuracy": 1 - ratio(false_alarms + actual - right, total),
         "balanced_accuracy": (sensitivity + specificity) / 2,
         "precision": ratio(right, called),
+        "npv": np.clip(1 - ratio(actual - right, (1 - np.eye(len(called))) @ called), 0, 1),
         "sensitivity": sensitivity,
         "specificity": np.clip(specificity, 0, 1),
         "f1": ratio(2 * right, actual + called),

@@ -41,7 +41,7 @@ class ClassDecision(Decision):
         return cls(
             coverage=options.coverage,
             conformal=Conformal.fit(probabilities, indices, groups),
-            operating_point=point and point.fitted(probabilities, indices),
+            operating_point=point and point.fitted(probabilities, indices, groups),
             trained_prevalence=trained,
             expected_prevalence=(
                 None if given is None else prevalence_by_class(given, question, trained)

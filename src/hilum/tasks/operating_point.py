@@ -5,8 +5,12 @@ from typing import Literal, Self
 import numpy as np
 
 from hilum.parts import Part
+from hilum.stats.resampling import patient_weights
 from hilum.tasks.options import DecisionOptions
 from hilum.tasks.protocol import Question
+
+_STEP = 0.01
+"""A threshold is rounded to this, in log-odds, so that it is no patient's own score."""
 
 
 class OperatingPoint(Part):
@@ -23,21 +27,39 @@ class OperatingPoint(Part):
                 return cls(measure=measure, wanted=wanted, positive=positive)
         return None
 
-    def fitted(self, probabilities: np.ndarray, labels: np.ndarray) -> Self:
-        """The threshold that just reaches the wanted rate on these held-out cases."""
+    def fitted(
+        self, probabilities: np.ndarray, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> Self:
+        """The threshold that meets the wanted rate on average in new patients.
+
+        The cases were held out. Without `groups`, each is a patient.
+        """
         scores, ill = probabilities[:, self.positive], labels == self.positive
-        # Halfway between two scores, so that the threshold is no patient's own.
-        distinct = np.unique(np.concatenate([[0, 1], scores]))
-        cuts = (distinct[1:] + distinct[:-1]) / 2
+        groups = np.arange(len(labels)) if groups is None else groups
         if self.measure == "sensitivity":
-            missed = np.searchsorted(np.sort(scores[ill]), cuts)
-            threshold = cuts[missed <= (1 - self.wanted) * ill.sum() + 1e-9].max(initial=0)
+            threshold = _exceeded_by(self.wanted, scores[ill], groups[ill])
         else:
-            cleared = np.searchsorted(np.sort(scores[~ill]), cuts)
-            threshold = cuts[cleared >= self.wanted * (~ill).sum() - 1e-9].min(initial=1)
-        return self.model_copy(update={"threshold": float(threshold)})
+            threshold = 1 - _exceeded_by(self.wanted, 1 - scores[~ill], groups[~ill])
+        return self.model_copy(update={"threshold": threshold})
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         others = np.where(np.arange(probabilities.shape[1]) == self.positive, -1, probabilities)
         called = probabilities[:, self.positive] >= self.threshold
         return np.where(called, self.positive, others.argmax(axis=1))
+
+
+def _exceeded_by(rate: float, scores: np.ndarray, groups: np.ndarray) -> float:
+    """The score above which `rate` of new patients lie, on average over samples like this one.
+
+    A new patient falls below the k-th lowest of n with probability k / (n + 1), not (k - 1) / n
+    (Hyndman and Fan, 1996, definition 6). A patient's cases share one rank.
+    """
+    order = np.argsort(scores)
+    weights = patient_weights(groups)[order]
+    below = (np.cumsum(weights) - weights / 2 + 0.5) / (weights.sum() + 1)
+    score = np.interp(1 - rate, np.r_[0, below], np.r_[0, scores[order]])
+    if score <= 0:
+        return 0.0
+    # Strictly downwards, so that scores tied with it are on the safe side.
+    steps = np.ceil(np.log(score / max(1 - score, 1e-12)) / _STEP - 1e-6) - 1
+    return float(np.exp(-np.logaddexp(0, -steps * _STEP)))

@@ -1,0 +1,105 @@
+"""Calibration error without its bias, and the calibration of a risk as clinical papers give it."""
+
+import numpy as np
+
+from hilum.record import Record
+from hilum.stats.resampling import NORMAL_QUANTILE, TAIL, Interval, undefined
+
+_CANDIDATES = 48
+_LEAST_PROBABILITY = 1e-9
+_MOST_STEPS = 100
+
+
+class RiskCalibration(Record):
+    """Of the positive class of two (Van Calster et al., BMC Medicine 17:230, 2019)."""
+
+    calibration_slope: Interval
+    """Of a logistic regression of the outcome on the log-odds of the risk."""
+    calibration_intercept: Interval
+    """Calibration-in-the-large: the intercept of that regression with the slope fixed at 1."""
+    observed_over_expected: Interval
+
+
+def calibration_error(gaps: np.ndarray) -> Interval:
+    """From the signed gaps, as (bins, the estimate and its resamples).
+
+    Chance alone opens gaps, so the sum of their sizes is too large. Each candidate for the true
+    error is given the bootstrap's noise. The estimate is the candidate whose median sum is the
+    observed one, and the interval holds those for which the observed sum is in neither tail.
+    """
+    observed, noise = gaps[:, :1], gaps[:, 1:] - gaps[:, :1]
+    if not noise.size or np.isnan(observed).any():
+        return undefined()
+    total = np.abs(observed).sum()
+    shape = observed / total if total else np.full_like(observed, 1 / len(observed))
+    errors = np.linspace(0, total + np.abs(noise).sum(axis=0).max(), _CANDIDATES)
+    sums = np.array([np.abs(error * shape + noise).sum(axis=0) for error in errors])
+    least, median, most = np.maximum.accumulate(np.quantile(sums, [TAIL, 0.5, 1 - TAIL], axis=1), 1)
+    # Gaps that are smaller than chance usually leaves are luck, and must not narrow the interval.
+    ends = (total, median), (total, most), (max(total, median[0]), least)
+    value, low, high = (min(float(np.interp(*end, errors)), 1.0) for end in ends)
+    return Interval(value=value, low=low, high=high)
+
+
+def risk_calibration(
+    truth: np.ndarray, risks: np.ndarray, groups: np.ndarray, weights: np.ndarray
+) -> RiskCalibration:
+    """Wald intervals that allow for several cases of a patient. Refitting resamples is too slow."""
+    risks = risks.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    log_odds, ones = np.log(risks / (1 - risks)), np.ones(len(risks))
+    patient = np.unique(groups, return_inverse=True)[1]
+    slope, intercept, observed = undefined(), undefined(), undefined()
+    if truth.any() and not truth.all() and patient.any():
+        intercept = _logistic(truth, ones[:, None], log_odds, patient, weights)
+        observed = _observed_over_expected(truth * weights, risks * weights, patient)
+        ill, well = log_odds[truth], log_odds[~truth]
+        # Where the risks of the classes do not overlap, no finite slope fits best.
+        if min(ill.max() - well.min(), well.max() - ill.min()) > 1e-9:
+            slope = _logistic(truth, np.c_[ones, log_odds - log_odds.mean()], 0, patient, weights)
+    return RiskCalibration(
+        calibration_slope=slope, calibration_intercept=intercept, observed_over_expected=observed
+    )
+
+
+def _logistic(
+    truth: np.ndarray,
+    design: np.ndarray,
+    offset: np.ndarray | float,
+    patient: np.ndarray,
+    weights: np.ndarray,
+) -> Interval:
+    """The last coefficient of a logistic regression, by Newton's method with halved steps."""
+
+    def loss(coefficients: np.ndarray) -> float:
+        logits = design @ coefficients + offset
+        return weights @ np.logaddexp(0, np.where(truth, -logits, logits))
+
+    coefficients = np.zeros(design.shape[1])
+    for _ in range(_MOST_STEPS):
+        fitted = np.exp(-np.logaddexp(0, -(design @ coefficients + offset)))
+        scores = design * (weights * (truth - fitted))[:, None]
+        covariance = np.linalg.pinv(design.T * (weights * fitted * (1 - fitted)) @ design)
+        step, before = covariance @ scores.sum(axis=0), loss(coefficients)
+        while loss(coefficients + step) > before:
+            step /= 2
+        coefficients += step
+        if np.abs(design @ step).max() < 1e-7:
+            break
+    # The sandwich variance is too small with few events, and the model's with repeated cases.
+    variance = max(covariance[-1, -1], _clustered_variance(scores @ covariance[-1], patient))
+    value, half = float(coefficients[-1]), NORMAL_QUANTILE * float(np.sqrt(variance))
+    return Interval(value=value, low=value - half, high=value + half)
+
+
+def _observed_over_expected(
+    events: np.ndarray, expected: np.ndarray, patient: np.ndarray
+) -> Interval:
+    influence_on_log = events / events.sum() - expected / expected.sum()
+    factor = float(np.exp(NORMAL_QUANTILE * _clustered_variance(influence_on_log, patient) ** 0.5))
+    value = float(events.sum() / expected.sum())
+    return Interval(value=value, low=value / factor, high=value * factor)
+
+
+def _clustered_variance(influence: np.ndarray, patient: np.ndarray) -> float:
+    totals = np.bincount(patient, influence)
+    return float(totals @ totals) * len(totals) / (len(totals) - 1)
