@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from hilum.options import Options, PathOption, option
+from hilum.options import Options, PathOption, Several, option
 
 
 class FileOptions(Options):
@@ -16,3 +16,7 @@ class FileOptions(Options):
     """The folder that image paths are relative to; by default the table's."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, for a table in which nothing shows what "1,234" means."""
+    missing: Several[str] = option(())
+    """More codes for a missing value, beside those like -999: VALUE, or COLUMN=VALUE."""
+    accept: Several[str] = option(())
+    """Columns to use as they are, though they look wrong. New cases are then marked unfamiliar."""
