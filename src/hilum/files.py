@@ -15,6 +15,7 @@ from pathlib import Path
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.locks import locked
+from hilum.outputs import claim, mark, release
 
 QUIET_WAIT_SECONDS = 5
 """How long to wait for another run's lock before telling the user."""
@@ -30,16 +31,15 @@ def check_writable(target: Path) -> None:
         recover(target)
 
 
-def check_output(target: Path, *sources: object) -> None:
-    """Fails early where a file could not be written, or would replace one of the inputs."""
+def check_output(target: Path, *sources: object, overwrite: bool = False) -> None:
+    """Fails early where a file could not be written, or may not be: see `outputs`."""
     with _write_errors(target):
         if target.exists() and not target.is_file():
             kind = "a folder" if target.is_dir() else "a device or a pipe"
             raise HilumError(f"{target} is {kind}. Give --out the name of a file.")
-    for source in sources:
-        if isinstance(source, str | os.PathLike) and Path(source).resolve() == target.resolve():
-            raise HilumError(f"--out would replace the input {source}. Choose another name.")
     check_writable(target)
+    paths = [Path(each).expanduser() for each in sources if isinstance(each, str | os.PathLike)]
+    claim(target, paths, overwrite=overwrite)
 
 
 def to_json(value: object) -> str:
@@ -54,7 +54,8 @@ def write_text(text: str, target: Path) -> None:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yields a path to make a file or folder at. It takes `target`'s place only on success."""
-    with replacing_together(target) as (draft,):
+    linked = os.path.islink(target)  # noqa: PTH114 (it never raises)
+    with replacing_together(Path(os.path.realpath(target)) if linked else target) as (draft,):
         yield draft
 
 
@@ -77,7 +78,10 @@ def replacing_together(target: Path, *companions: Path) -> Iterator[list[Path]]:
         stack.callback(staging.clear)
         staging.make()
         yield [staging.drafts / name for name in names]
+        for name in names:
+            mark(staging.drafts / name, target.parent / name)
         staging.commit(names)
+        release()
 
 
 def recover(target: Path) -> None:

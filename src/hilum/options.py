@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar, get_args, ge
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from hilum.errors import HilumError, first_fault, nearest_names
+from hilum.outputs import protect_throughout
 
 Stored = TypeVar("Stored")
 Accepted = TypeVar("Accepted")
@@ -103,6 +104,10 @@ PrevalenceOption = Annotated[
     ),
 ]
 
+OVERWRITE_HELP = "Replace a file at --out that this command did not write. Never an input."
+OverwriteOption = Annotated[Option[bool], Field(description=OVERWRITE_HELP, exclude=True)]
+"""It is left out of whatever stores options, so that it never holds for a later run."""
+
 RayOption = Annotated[
     str | None,
     Field(
@@ -119,6 +124,7 @@ def _read_config(given: Any) -> dict[str, Any]:
         table = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise HilumError(f"The TOML file {given} cannot be read: {error}.") from error
+    protect_throughout(path)
     options = {key.replace("-", "_"): value for key, value in table.items()}
     if isinstance(options.get("images"), str):
         options["images"] = path.parent / options["images"]

@@ -10,8 +10,10 @@ import typer
 import hilum
 from hilum.cli.options import Json, ModelFolder, Table, show, with_options
 from hilum.console import printable, say
+from hilum.errors import HilumError
 from hilum.files import to_json
 from hilum.model.options import PredictOptions
+from hilum.options import OVERWRITE_HELP
 from hilum.validation.options import AuditOptions
 from hilum.workflows.options import EvaluateOptions, TrainOptions
 
@@ -55,6 +57,7 @@ def predict(
     out: Annotated[
         Path | None, typer.Option(help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write.")
     ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help=OVERWRITE_HELP)] = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -63,8 +66,11 @@ def predict(
     from hilum.workflows.predict import stream_predictions
 
     terminal, count = sys.stdout, itertools.count()  # A progress bar replaces `sys.stdout`.
+    scored = False
 
     def print_part(part: "pd.DataFrame") -> None:
+        nonlocal scored
+        scored = scored or bool((part["error"] == "").any())
         first = next(count) == 0
         if as_json:
             records = part.to_json(orient="records", double_precision=15)
@@ -73,11 +79,15 @@ def predict(
             terminal.write(delimited(part, header=first))
 
     prints_rows = terminal.isatty() and (as_json or out is None)
-    rows = stream_predictions(model, table, out, print_part, options, bar=not prints_rows)
+    rows = stream_predictions(
+        model, table, out, print_part, options, overwrite=overwrite, bar=not prints_rows
+    )
     if as_json:
         terminal.write("]\n")
     if out:
         say(f"Wrote {rows:,} rows to {out}.")
+    if not scored:
+        raise HilumError(f"No row of {table} could be scored. The column `error` says why.")
 
 
 @with_options(EvaluateOptions)

@@ -10,6 +10,7 @@ from hilum.errors import HilumError
 from hilum.files import check_writable, recover, replacing_together
 from hilum.model.consistency import misfits
 from hilum.model.model import Model
+from hilum.outputs import check_outside_models, claim_replaced, protect
 from hilum.storage import ARRAYS, MANIFEST, NETWORKS, damaged, read_part
 
 ModelSource = Model | str | os.PathLike[str]
@@ -42,9 +43,11 @@ def load(model: ModelSource) -> Model:
     hilum.errors.HilumError: ...nowhere...
     """
     if isinstance(model, Model):
+        protect(_own_files(model.folder) if model.folder else ())
         return model
     folder = Path(model).resolve()
     recover(folder)
+    protect(_own_files(folder))
     opened = read_part(Model, Path(model))
     for misfit in misfits(opened):
         raise damaged(Path(model), misfit)
@@ -65,13 +68,24 @@ def private_folder(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.private")
 
 
-def check_destination(folder: Path, *, overwrite: bool) -> None:
+def _own_files(folder: Path) -> Iterator[Path]:
+    for place in (folder, private_folder(folder)):
+        yield from filter(_is_own, place.glob("*"))
+
+
+def _is_own(path: Path) -> bool:
+    return any(map(path.match, _OWN_FILES))
+
+
+def check_destination(folder: Path, *, overwrite: bool, private: bool = True) -> None:
     """Fails now, rather than after the work, if a model could not be written there."""
     if os.path.ismount(folder.resolve()):
         raise HilumError(
             f"{folder} is the top of a drive, which cannot be replaced. Give --out a folder in it."
         )
     check_writable(folder.resolve())
+    if private:
+        check_outside_models(private_folder(folder))
     for path in (folder, private_folder(folder)):
         if path.exists() and not path.is_dir():
             raise HilumError(f"{path} is a file. Give --out a folder for the model.")
@@ -83,6 +97,7 @@ def check_destination(folder: Path, *, overwrite: bool) -> None:
             raise HilumError(f"{path} holds files that are not a model's. Choose another --out.")
         if not overwrite:
             raise HilumError(f"{path} already exists. Choose another --out, or add --overwrite.")
+    claim_replaced(_own_files(folder))
 
 
 @contextmanager
@@ -94,16 +109,17 @@ def replacing_model(folder: Path, *, overwrite: bool) -> Iterator[tuple[Path, Pa
     places = folder.resolve(), private_folder(folder)
     with replacing_together(*places) as (public, private):
         # Another run may have taken the place since this one began.
-        check_destination(folder, overwrite=overwrite)
+        check_destination(folder, overwrite=overwrite, private=False)
         yield public, private
         if private.exists():
+            check_outside_models(places[1])
             private.chmod(0o700)
         for place, draft in zip(places, (public, private), strict=True):
             _keep_other_files(place, draft)
 
 
 def _keep_other_files(place: Path, draft: Path) -> None:
-    others = [path for path in place.glob("*") if not any(map(path.match, _OWN_FILES))]
+    others = [path for path in place.glob("*") if not _is_own(path)]
     if others and not draft.exists():
         raise HilumError(f"{place} is to be removed, but holds {others[0].name}. Move that away.")
     for path in others:

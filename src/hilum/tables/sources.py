@@ -13,6 +13,7 @@ from typing import BinaryIO
 import pandas as pd
 
 from hilum.errors import HilumError
+from hilum.outputs import protect
 from hilum.tables.class_folders import read_class_folders
 from hilum.tables.decoding import find_encoding, opened_as_text
 from hilum.tables.delimited import read_delimited
@@ -59,6 +60,7 @@ def open_source(given: object, options: FileOptions, size: int, *, limited: bool
     with _reading(name):
         if path.is_dir():
             return GridSource(name, path, [read_class_folders(path)].__iter__, from_folders=True)
+    protect([path])
     file = _TableFile(name, path, lambda: path.open("rb"), options, size, limited)
     return GridSource(name, path.parent, file.grids)
 

@@ -8,6 +8,7 @@ from hilum.console import say
 from hilum.errors import HilumError
 from hilum.files import check_writable
 from hilum.model.folder import REPORT
+from hilum.outputs import check_outside_models
 from hilum.workflows.predict import predict
 from hilum.workflows.results import Training
 from hilum.workflows.simulate import LABEL, simulate
@@ -42,6 +43,7 @@ def demo(out: str | os.PathLike[str] | None = None) -> Training:
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
         raise HilumError(f"{folder} is not an empty folder. Choose another --out.")
     check_writable(folder)
+    check_outside_models(folder)
     say(f"Making a simulated cohort in {folder}.")
     cases, new = simulate(folder), simulate(folder, patients=20, seed=1, name="new")
     training = train(cases, LABEL)

@@ -143,7 +143,7 @@ def _check_destination(original: Model, folder: Path, overwrite: bool) -> None:
             f"{private_folder(folder)} would pass for this export's private folder. "
             "Choose another --out, or move that folder away."
         )
-    check_destination(folder, overwrite=overwrite)
+    check_destination(folder, overwrite=overwrite, private=False)
 
 
 def _rows(model: Model, table: TableSource, options: ExportOptions) -> Cohort:

@@ -13,6 +13,7 @@ from hilum.files import check_output
 from hilum.model.folder import ModelSource, load
 from hilum.model.options import PredictOptions
 from hilum.options import PathLike
+from hilum.outputs import running
 from hilum.tables.table import TableSource
 from hilum.tables.write import write_parts
 
@@ -23,6 +24,7 @@ class _PredictCommand(Command[P]):
         model: ModelSource,
         table: TableSource,
         out: PathLike | None = None,
+        overwrite: bool = False,
         *_: P.args,
         **options: P.kwargs,
     ) -> pd.DataFrame:
@@ -36,6 +38,8 @@ class _PredictCommand(Command[P]):
             A file, a DataFrame, or a folder with one subfolder of images per class.
         out
             A .csv, .tsv, .xlsx, .parquet or .jsonl file to write as well.
+        overwrite
+            Replace a file at `out` that `predict` did not write. Never an input.
 
         Returns
         -------
@@ -52,13 +56,14 @@ class _PredictCommand(Command[P]):
         hilum.errors.HilumError: Option coverage...
         """
         parts: list[pd.DataFrame] = []
-        stream_predictions(model, table, out, parts.append, options)
+        stream_predictions(model, table, out, parts.append, options, overwrite=overwrite)
         return pd.concat(parts)
 
 
 predict = _PredictCommand(PredictOptions).function
 
 
+@running("predict")
 def stream_predictions(
     model: ModelSource,
     table: TableSource,
@@ -66,11 +71,12 @@ def stream_predictions(
     receive: Callable[[pd.DataFrame], object],
     options: dict[str, Any],
     *,
+    overwrite: bool = False,
     bar: bool = True,
 ) -> int:
     """Hands each part of the answers to `receive` and to `out`, and keeps none. Gives the rows."""
     if out is not None:
-        check_output(Path(out).expanduser(), table)
+        check_output(Path(out).expanduser(), table, overwrite=overwrite)
     prediction = load(model).prediction(table, options)
 
     def passed_on() -> Iterator[pd.DataFrame]:
