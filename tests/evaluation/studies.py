@@ -63,6 +63,8 @@ def simulated_study(classes=("covid", "other"), cases=240, ordered=False, seed=0
         times=groups.astype(float),
         labels=as_labels(labels),
         errors=np.full(cases, "", dtype=object),
+        images={"film": np.full(cases, "film.png", dtype=object)},
+        texts={"notes": np.where(has_notes, "A cough.", "").astype(object)},
         numbers={"Age": per_patient([25, 39.9, 40, 55, 70, 85, np.nan])},
         categories={"sex": per_patient(["f", "m"]).astype(object)},
     )

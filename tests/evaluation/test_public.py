@@ -32,8 +32,9 @@ def test_the_main_figures_stay_and_nothing_private_does():
     before = copy.deepcopy(summary)
     sent = for_sending(summary | {"added_later": "Zebulon"})
     assert summary == before
-    for key in ("auroc", "accuracy", "inputs", "cases", "patients", "verdict"):
+    for key in ("auroc", "accuracy", "inputs", "cases", "patients", "calibration_slope", "npv"):
         assert sent[key] == summary[key]
+    assert sent["verdict"][0] == summary["verdict"][0]
     for secret in ("Zebulon", "quartermain", "Tiny Clinic", "Remote Hut", "png"):
         assert secret in json.dumps(summary)
         assert secret not in json.dumps(sent)

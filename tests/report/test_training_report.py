@@ -86,7 +86,8 @@ def test_users_text_stays_text():
         settings={markup: markup},
         tables={markup: [{markup: markup}]},
     )
-    summary = summarise(study)
+    cohort = replace(study.cohort, numbers={markup: study.cohort.numbers["Age"]})
+    summary = summarise(replace(study, cohort=cohort))
     page = Page(summary)
     assert "script" not in page.tags
     assert "onerror" not in dict(page.attributes)

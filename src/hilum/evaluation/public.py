@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hilum.evaluation.inputs import public_input_facts
 from hilum.evaluation.results import PublicFacts
 from hilum.evaluation.sites import RANKING_METRICS
 from hilum.evaluation.verdict import verdict
@@ -40,6 +41,8 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
             name: row and (_by_site if name == "site" else _row)(row, summary)
             for name, row in summary["splits"].items()
         },
+        "reliance": summary["reliance"],
+        "input_facts": public_input_facts(summary["input_facts"], lambda row: _row(row, summary)),
         "each_patient_once": _row(summary["each_patient_once"], summary),
         "subgroups": {
             title: [{"name": row["name"], **_row(row, summary)} for row in rows]

@@ -50,7 +50,11 @@ class Metrics(GradeMetrics, RiskCalibration, PublicFacts):
     baseline: ClassHeadline | None
     """Always answering the commonest class."""
     alone: dict[str, ClassHeadline]
+    reliance: dict[str, Any] | None
+    """The `inputs` that the score rests on most, and the headline metric `without` them."""
     splits: dict[str, ClassHeadline | None]
+    input_facts: dict[str, Any]
+    """Each input's description, the shares absent and unfamiliar, and complete cases' metrics."""
     each_patient_once: ClassHeadline
     subgroups: dict[str, list[ClassHeadline]]
     pooled_subgroups: dict[str, list[ClassHeadline]]

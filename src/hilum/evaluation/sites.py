@@ -12,7 +12,7 @@ from hilum.cohort.cases import Cohort
 from hilum.evaluation import subgroups
 from hilum.privacy import MIN_PATIENTS
 from hilum.record import Record
-from hilum.stats.auroc_interval import auroc_interval, balanced_size
+from hilum.stats.auroc_interval import Size, auroc_interval, balanced_size
 from hilum.stats.class_metrics import patients_in
 from hilum.stats.resampling import Sample, patient_weights, percentile_interval
 from hilum.stats.weighted import Totals, ratio
@@ -73,10 +73,11 @@ def _within_sites(
                 sums[name] = sums.get(name, 0) + np.array([weight * np.nan_to_num(score), weight])
         return {name: ratio(*each) for name, each in sums.items()}
 
-    size = sum(
+    sizes = [
         balanced_size((strata[own] == k for k in np.unique(strata[own])), groups[own])
-        for own in mixed
-    )
+        for own in sites
+    ]
+    size = Size(*np.sum(sizes, axis=0))
     for name, draws in sample.draws(mean_over_sites).items():
         if name in row:
             ranks = name in RANKING_METRICS

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from hilum.cohort.cases import Cohort, FlowStep
+from hilum.evaluation.reliance import Reliance
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,11 @@ class Study:
     """The class prevalences of each case's training fold. One row stands for all cases."""
     alone: dict[str, np.ndarray] = field(default_factory=dict)
     """Probabilities from each input alone; NaN rows where it is absent."""
+    reliance: Reliance | None = None
     present: dict[str, np.ndarray] = field(default_factory=dict)
     """For each input, which cases have it."""
+    unfamiliar: np.ndarray | None = None
+    """Which cases had an input unlike the training data."""
     inputs: list[str] = field(default_factory=list)
     """The columns used."""
     flow: list[FlowStep] = field(default_factory=list)

@@ -9,6 +9,7 @@ import numpy as np
 
 from hilum.evaluation import subgroups
 from hilum.evaluation.curves import curves
+from hilum.evaluation.inputs import input_facts
 from hilum.evaluation.results import Metrics, StudyFacts
 from hilum.evaluation.sites import by_site
 from hilum.evaluation.study import Study
@@ -38,8 +39,10 @@ def summarise(study: Study) -> Metrics:
         answers_likeliest=np.array_equal(study.predictions, study.probabilities.argmax(axis=1)),
         baseline=rows.baseline(),
         alone={name: rows.alone(each) for name, each in study.alone.items()},
+        reliance=rows.reliance(),
         splits={name: rows.split(name) for name in SPLITS},
         skipped_splits=study.skipped_schemes,
+        input_facts=input_facts(study, rows.main),
         each_patient_once=rows.each_patient_once(),
         subgroups=rows.subgroups(fewest=1),
         # Pooling needs the cases, which `for_sending` does not have.
@@ -75,9 +78,15 @@ class _Rows:
         fused = self._score(scored, self._study.probabilities)
         return self._score(scored, probabilities).plus(fused=fused)
 
+    def reliance(self) -> dict[str, Any] | None:
+        if not (reliance := self._study.reliance):
+            return None
+        without = self._score(self._everyone, reliance.without)
+        return {"inputs": reliance.inputs, "without": {"auroc": without["auroc"]}}
+
     def split(self, scheme: str) -> Row | None:
         if scheme == self._study.scheme:
-            return self._main(self._everyone)
+            return self.main(self._everyone)
         probabilities = self._study.other_schemes.get(scheme)
         if probabilities is None or not _scored(probabilities).any():
             return None
@@ -94,13 +103,13 @@ class _Rows:
         groups = self._study.cohort.groups
         return {
             title: [
-                self._main(members).plus(name=name)
+                self.main(members).plus(name=name)
                 for name, members in subgroups.levels(division, groups, fewest)
             ]
             for title, division in self._divisions.items()
         }
 
-    def _main(self, members: np.ndarray) -> Row:
+    def main(self, members: np.ndarray) -> Row:
         key = members.tobytes()
         if key not in self._known:
             study = self._study

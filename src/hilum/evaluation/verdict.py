@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from hilum.evaluation.inputs import inputs_sentence
+from hilum.evaluation.reliance import reliance_sentence
 from hilum.evaluation.wording import count, decimal, listed, population, span, with_interval
 
 CHANCE = 0.5
@@ -19,7 +21,7 @@ _FAULTS = {
 
 def verdict(summary: dict[str, Any]) -> list[str]:
     """Made from the summary alone, so that the one to be sent says no more than its tables do."""
-    parts = _ranking, _by_patient, _certainty, _accuracy, _sites, _audit
+    parts = _ranking, _by_patient, _certainty, _accuracy, inputs_sentence, _sites, _reliance, _audit
     sentences = [part(summary) for part in parts]
     return [sentence for sentence in sentences if sentence]
 
@@ -100,6 +102,12 @@ def _sites(summary: dict[str, Any]) -> str:
             "and this lower figure is the better guide to a new hospital."
         )
     return f"{said}."
+
+
+def _reliance(summary: dict[str, Any]) -> str:
+    if not (reliance := summary["reliance"]):
+        return ""
+    return reliance_sentence(reliance["inputs"], "AUROC", reliance["without"]["auroc"]["value"])
 
 
 def _audit(summary: dict[str, Any]) -> str:

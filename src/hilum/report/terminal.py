@@ -7,6 +7,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from hilum.console import printable
+from hilum.evaluation.inputs import inputs_sentence
 from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, population, with_interval
 
 _COMPARED = ("auroc", "accuracy")
@@ -23,6 +24,7 @@ def describe_metrics(summary: dict[str, Any]) -> str:
     if summary["positive"] is not None:
         lines.append(f"Positive class: {summary['positive']}")
     lines += aligned(_other_figures(summary))
+    lines += textwrap.wrap(inputs_sentence(summary), width=100)
     if site := summary["splits"]["site"]:
         lines += ["", *_sites(site)]
     for name, reason in summary["skipped_splits"].items():

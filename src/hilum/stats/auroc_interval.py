@@ -7,45 +7,54 @@ A(1 - A) times a dispersion. The dispersion is the bootstrap's, shrunk towards N
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from hilum.stats.resampling import NORMAL_QUANTILE, Interval, percentile_interval
 
 PRIOR_DISPERSION = 0.7
-"""Over `balanced_size`. Newcombe's lies between 1/2 and 2/3."""
-PRIOR_WEIGHT = 3.0
-"""Against `balanced_size` times A(1 - A), which grows with the patients ranked wrongly."""
+"""Over `Size.balanced`. Newcombe's lies between 1/2 and 2/3."""
+PRIOR_WEIGHT = 1.0
+"""Against `Size.balanced` times A(1 - A), which grows with the patients ranked wrongly."""
 
 
-def auroc_interval(draws: np.ndarray, size: float) -> Interval:
+class Size(NamedTuple):
+    """The patients behind an AUROC."""
+
+    balanced: float
+    """Per class, in a balanced sample that would be as precise."""
+    fewest: float
+    """In the smallest class: the degrees of freedom of the bootstrap's variance."""
+
+
+def auroc_interval(draws: np.ndarray, size: Size) -> Interval:
     """From the estimate followed by its resamples, and the cases' `balanced_size`."""
     value, resampled = float(draws[0]), draws[1:][~np.isnan(draws[1:])]
-    if np.isnan(value) or not len(resampled) or not size:
+    if np.isnan(value) or not len(resampled) or not size.balanced:
         return percentile_interval(draws[:1])
-    spread = value * (1 - value)
-    dispersion = (size * resampled.var() + PRIOR_WEIGHT * PRIOR_DISPERSION / size) / (
-        size * spread + PRIOR_WEIGHT
-    )
-    k = NORMAL_QUANTILE**2 * dispersion
+    spread, patients = value * (1 - value), size.balanced
+    prior = PRIOR_WEIGHT * PRIOR_DISPERSION / patients
+    dispersion = (patients * resampled.var() + prior) / (patients * spread + PRIOR_WEIGHT)
+    # Student's quantile, to the first term of its expansion.
+    k = (NORMAL_QUANTILE * (1 + (NORMAL_QUANTILE**2 + 1) / (4 * size.fewest))) ** 2 * dispersion
     half = np.sqrt(k * spread + k**2 / 4)
     low, high = np.clip((value + k / 2 + np.array([-half, half])) / (1 + k), [0, value], [value, 1])
     return Interval(value=value, low=float(low), high=float(high))
 
 
-def balanced_size(truths: Iterable[np.ndarray], groups: np.ndarray) -> float:
-    """The patients per class of a balanced sample whose AUROC would be as precise.
-
-    `truths` has a mask of the positive cases for each AUROC that is averaged. For one, this is the
-    harmonic mean of the patients on its two sides.
-    """
-    variances = [
-        (1 / _effective_patients(groups[truth]) + 1 / _effective_patients(groups[~truth])) / 2
+def balanced_size(truths: Iterable[np.ndarray], groups: np.ndarray) -> Size:
+    """`truths` has a mask of the positive cases for each AUROC that is averaged."""
+    sides = [
+        [_effective_patients(groups[truth]), _effective_patients(groups[~truth])]
         for truth in truths
         if truth.any() and not truth.all()
     ]
+    if not sides:
+        return Size(0, 0)
     # The classes of one label share their errors: with two, both AUROCs are the same.
-    return max(len(variances) - 1, 1) / float(np.mean(variances)) if variances else 0.0
+    independent = max(len(sides) - 1, 1)
+    return Size(independent / np.mean(1 / np.array(sides)), np.min(sides))
 
 
 def _effective_patients(groups: np.ndarray) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 from hilum.record import Record
 from hilum.stats.resampling import NORMAL_QUANTILE, TAIL, Interval, undefined
 
-_CANDIDATES = 48
+_CANDIDATES = 24
 _LEAST_PROBABILITY = 1e-9
 _MOST_STEPS = 100
 
@@ -30,11 +30,18 @@ def calibration_error(gaps: np.ndarray) -> Interval:
     observed, noise = gaps[:, :1], gaps[:, 1:] - gaps[:, :1]
     if not noise.size or np.isnan(observed).any():
         return undefined()
-    total = np.abs(observed).sum()
-    shape = observed / total if total else np.full_like(observed, 1 / len(observed))
+    total, noise = np.abs(observed).sum(), np.hstack([noise, -noise])
     errors = np.linspace(0, total + np.abs(noise).sum(axis=0).max(), _CANDIDATES)
-    sums = np.array([np.abs(error * shape + noise).sum(axis=0) for error in errors])
-    least, median, most = np.maximum.accumulate(np.quantile(sums, [TAIL, 0.5, 1 - TAIL], axis=1), 1)
+
+    def sums(shape: np.ndarray, quantiles: list[float]) -> np.ndarray:
+        """(quantiles, candidates), where the true error lies over the bins as `shape` does."""
+        shape = (np.abs(shape) + 1e-12) / (np.abs(shape) + 1e-12).sum()
+        found = [np.abs(error * shape + noise).sum(axis=0) for error in errors]
+        return np.maximum.accumulate(np.quantile(found, quantiles, axis=1), axis=1)
+
+    median, most = sums(observed, [0.5, 1 - TAIL])
+    # An error is hardest to see where the noise is, so the upper end supposes that it lies there.
+    (least,) = sums(noise.std(axis=1, keepdims=True), [TAIL])
     # Gaps that are smaller than chance usually leaves are luck, and must not narrow the interval.
     ends = (total, median), (total, most), (max(total, median[0]), least)
     value, low, high = (min(float(np.interp(*end, errors)), 1.0) for end in ends)
