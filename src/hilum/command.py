@@ -11,6 +11,7 @@ from inspect import Parameter, cleandoc, formatannotation, signature
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from hilum.options import CONFIG_HELP, Options, PathLike
+from hilum.outputs import running
 
 P = ParamSpec("P")
 Owner = TypeVar("Owner")
@@ -65,7 +66,8 @@ def documented(function: Callable[..., Result], kind: Any) -> Callable[..., Resu
     def call(*arguments: Any, **options: Any) -> Result:
         if len(arguments) > len(own):
             raise TypeError(f"{function.__name__}() takes its options by keyword")
-        return function(*arguments, **options)
+        with running(function.__name__):
+            return function(*arguments, **options)
 
     vars(call)["__signature__"] = declared.replace(parameters=own + added)
     before, heading, after = cleandoc(function.__doc__ or "").partition("\n\nReturns\n")

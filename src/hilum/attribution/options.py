@@ -1,7 +1,7 @@
 """The options of `explain`."""
 
 from hilum.model.options import AnswerOptions
-from hilum.options import Option, option
+from hilum.options import Option, OverwriteOption, option
 
 
 class ExplainOptions(AnswerOptions):
@@ -13,3 +13,4 @@ class ExplainOptions(AnswerOptions):
     a table the positive class."""
     cases: Option[int] = option(200, ge=1)
     """Without --row, explain a random sample of at most this many rows; 200 by default."""
+    overwrite: OverwriteOption = option(False)

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from hilum.options import Option, PathOption, PrevalenceOption, RayOption, option
+from hilum.options import Option, OverwriteOption, PathOption, PrevalenceOption, RayOption, option
 from hilum.tables.options import FileOptions
 from hilum.tasks.options import DecisionOptions
 from hilum.validation.options import FeatureOptions, StudyOptions
@@ -44,3 +44,4 @@ class EvaluateOptions(FileOptions):
     """Also score under rising noise, blur and JPEG compression, and with each input withheld."""
     out: PathOption = option()
     """Write the report to this HTML file. It holds exact counts."""
+    overwrite: OverwriteOption = option(False)
