@@ -20,7 +20,8 @@ def usual(description: Description) -> str:
         more = len(values) - _SHOWN_VALUES
         return ", ".join(values[:_SHOWN_VALUES]) + (f" and {more} more" if more > 0 else "")
     if percentiles := description.percentiles:
-        return span(percentiles[1], percentiles[-2])
+        low, high = percentiles[1], percentiles[-2]
+        return span(min(low, 0), max(high, 0)) if description.zeros >= 0.05 else span(low, high)
     return ""
 
 

@@ -34,7 +34,9 @@ class Description(BaseModel):
     patients: int = 0
     """About how many had a value."""
     percentiles: tuple[float, float, float, float, float, float, float] | None = None
-    """Of a number, at `PERCENTILES`. The outer ones lie further in where patients are few."""
+    """Of the numbers other than 0, at `PERCENTILES`. They lie further in if patients are few."""
+    zeros: float = 0
+    """The share of the numbers that are 0, which is the same on every scale."""
     signed: bool = False
     """Whether a number may be negative."""
     values: tuple[str, ...] = ()
@@ -65,6 +67,8 @@ class Schema(BaseModel):
 
     columns: tuple[Column, ...]
     task: StoredTask
+    usual_lack: float = 1
+    """How much of the inputs' `reliance` all but the emptiest training cases lacked, at most."""
 
     def names(self, *roles: Role) -> list[str]:
         return [column.name for column in self.columns if column.role in roles]

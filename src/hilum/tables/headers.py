@@ -1,16 +1,25 @@
-"""Matching headers regardless of letter case, spaces and underscores."""
+"""Matching headers regardless of letter case, spaces, underscores and a stated unit."""
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import lru_cache
 
 from hilum.tables.cells import normalised
+from hilum.tables.units import read_unit, unit_expression
 
 NAMELESS = "Unnamed: "
 """With its position, the name of a column that has none; pandas writes the same."""
 _LONGEST = 1000
 """Headers are cut to this length before their words are matched."""
+_BRACKETED = re.compile(r"(?:[(\[]([^()\[\]]+)[)\]]|,([^,]+)$|(%)$)(.*)")
+_LAST_WORDS = re.compile(
+    r"(.*?[^\W\d]|.*?[a-z]\d)[\s_]+(?:in[\s_]+)?"
+    r"(\S*/\S+|(?:[mμunp]?(?:g|mol|eq|i?u)|mcg)[\s_]?(?:per[\s_])?[dm]?l"
+    r"|years|yrs|months|weeks|days|hours|kg|lbs?|cm|mm|mmhg|kpa|°[cf]|celsius|fahrenheit|[cf])",
+    re.IGNORECASE,
+)
+_AGE = re.compile(r"\b(age|alter|edad|eta|idade|leeftijd|wiek)\b|年龄|年齡")
 
 
 @lru_cache(maxsize=1 << 15)
@@ -27,10 +36,66 @@ def match_header(name: str, headers: Collection[str]) -> str | None:
 
 
 def match_headers(names: Collection[str], headers: Collection[str]) -> dict[str, str]:
-    """`match_header` for many names at once; the names that match nothing are left out."""
-    spare = {header_key(header): header for header in headers if header not in names}
-    found = {name: name if name in headers else spare.get(header_key(name)) for name in names}
-    return {name: header for name, header in found.items() if header is not None}
+    """The header that each name means. Names that match none, or several, are left out.
+
+    >>> match_headers(["crp", "d_dimer", "wbc"], ["CRP (mg/L)", "D-dimer"])
+    {'crp': 'CRP (mg/L)', 'd_dimer': 'D-dimer'}
+    """
+    found = {name: name for name in names if name in headers}
+    keys: tuple[Callable[[str], object], ...] = (
+        header_key,
+        lambda header: (_stem(header), split_unit(header)[1]),
+        _stem,
+    )
+    for key in keys:
+        if len(found) in (len(names), len(headers)):
+            break
+        spare = _by_key(set(headers) - set(found.values()), key)
+        wanted = _by_key(set(names) - found.keys(), key)
+        found |= {name: spare[each] for each, name in wanted.items() if each in spare}
+    return {name: found[name] for name in names if name in found}
+
+
+def _by_key(headers: set[str], key: Callable[[str], object]) -> dict[object, str]:
+    """Without the headers that share a key."""
+    grouped: dict[object, list[str]] = {}
+    for header in headers:
+        grouped.setdefault(key(header), []).append(header)
+    return {each: group[0] for each, group in grouped.items() if len(group) == 1}
+
+
+def _stem(header: str) -> str:
+    return re.sub(r"(?<=\w)[-.](?=\w)", "", header_key(split_unit(header)[0]))
+
+
+@lru_cache(maxsize=1 << 12)
+def split_unit(header: str) -> tuple[str, str]:
+    """The name, and the unit that the header states or "".
+
+    >>> [split_unit(header) for header in ("CRP (mg/dL)", "temp_F", "Sex (M/F)", "Cystatin C")]
+    [('CRP', 'mg/dl'), ('temp', '°F'), ('Sex (M/F)', ''), ('Cystatin C', '')]
+    """
+    if len(header) > _LONGEST // 5:
+        return header, ""
+    text = normalised(header.replace("º", "°"))
+    choices = []
+    for start in reversed(range(len(text))):
+        if text[start] in "([,%" and (parts := _BRACKETED.fullmatch(text, start)):
+            choices.append((text[:start] + parts[4], parts[1] or parts[2] or parts[3]))
+    if parts := _LAST_WORDS.fullmatch(text):
+        spelled = re.sub(r"(?i)^(\w+?(?<=[glqu]))[\s_]?(?:per[\s_])?([dm]?l)$", r"\1/\2", parts[2])
+        choices.append((parts[1], spelled))
+    for name, stated in choices:
+        unit = read_unit(stated.strip().removeprefix("in ")) or ""
+        # "Hepatitis C" has no temperature.
+        letter = re.fullmatch("[A-Zcf]", stated.strip()) and "temp" not in name.casefold()
+        if (name := name.strip(" _,")) and not letter and unit_expression(unit):
+            return name, unit
+    return header, ""
+
+
+def is_age(header: str) -> bool:
+    return bool(_AGE.search(header_words(header)))
 
 
 @lru_cache(maxsize=1 << 15)

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 LONGEST_NUMBER = 60
 """In characters, with its unit and flags."""
@@ -39,6 +40,31 @@ _FLAG = re.compile(r"(^|\s)(hh?|ll?|high|low)(?=\s|$)|[(\[](hh?|ll?|high|low|[-+
 LETTER_UNITS = {"l": ("L", {"mL", "dl"}), "h": ("hours", {"min", "days", "d"})}
 """Flags that are units beside certain others: "3 L" is low, but not beside "500 mL"."""
 
+_PREFIXES = {"": "", "k": "kilo", "d": "deci", "c": "centi", "m": "milli", "u": "micro"}
+_PREFIXES |= {"n": "nano", "p": "pico", "f": "femto"}
+_BASES = {"g": "gram", "l": "liter", "mol": "mole", "u": "enzyme_unit", "iu": "enzyme_unit"}
+_BASES |= {"kat": "katal", "eq": "equivalent", "osm": "osmole"}
+_TERMS = {
+    **{p + b: prefix + base for p, prefix in _PREFIXES.items() for b, base in _BASES.items()},
+    **{name: name for name in ("years", "months", "weeks", "days", "hours", "min", "s", "ms")},
+    **{name: name for name in ("m", "cm", "mm", "ft", "lb", "mmHg", "kPa", "mL", "L")},
+    **{f"{name}{n}": f"({name}**{n})" for name in ("m", "cm", "mm") for n in (2, 3)},
+    **{"°C": "degC", "°F": "degF", "%": "percent", "‰": "permille", "in": "inch", "d": "day"},
+    **{"h": "hour", "hr": "hour", "day": "day", "cumm": "(mm**3)", "cmh2o": "cmH2O"},
+}
+"""Each in Pint's spelling."""
+_COUNTS = {"": 1.0, "cells": 1.0, "k": 1e3, "thou": 1e3, "mill": 1e6}
+_QUOTIENT = re.compile(r"(?P<top>[^/]*)/(?P<bottom>.+?)(?P<qualifier>feu|ddu|/1\.73m2)?")
+
+
+class UnitExpression(NamedTuple):
+    text: str
+    """In Pint's spelling."""
+    count: float = 1.0
+    """The factor in a unit such as 10^9/L."""
+    qualifier: str = ""
+    """What else must agree, such as a D-dimer's FEU."""
+
 
 @lru_cache(maxsize=4096)
 def read_unit(suffix: str) -> str | None:
@@ -54,6 +80,21 @@ def read_unit(suffix: str) -> str | None:
     if _RATIO.fullmatch(text):
         return re.sub(r"^[x*]?10[\^*e]?", "10^", text).replace("iu/", "u/")
     return None
+
+
+def unit_expression(unit: str) -> UnitExpression | None:
+    """Of a result of `read_unit`. None where a part of it is unknown, as in "m/f"."""
+    if unit in _TERMS:
+        return UnitExpression(_TERMS[unit])
+    if not (parts := _QUOTIENT.fullmatch(unit)):
+        return None
+    top, below = parts["top"], [_TERMS.get(term, "") for term in parts["bottom"].split("/")]
+    count = 10.0 ** int(top[3:]) if re.fullmatch(r"10\^\d\d?", top) else _COUNTS.get(top)
+    # "M/uL" is millions, but its capital is gone.
+    if not all(below) or (count is None and (top not in _TERMS or top == "m")):
+        return None
+    text = "/".join([_TERMS.get(top, "1"), *below])
+    return UnitExpression(text, count or 1.0, parts["qualifier"] or "")
 
 
 def written(unit: str) -> str:
