@@ -42,6 +42,8 @@ class Cohort:
     """Floats; NaN where missing."""
     categories: dict[str, np.ndarray] = field(default_factory=dict)
     """Trimmed, case-folded text; "" where missing."""
+    unfamiliar: dict[str, np.ndarray] = field(default_factory=dict)
+    """Of new cases: by column, those whose value does not fit the model's description."""
 
     @classmethod
     def anonymous(
