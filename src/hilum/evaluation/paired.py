@@ -1,13 +1,15 @@
-"""Two sets of answers to the same cases, compared on the same resamples."""
+"""Two sets of answers to the same cases, compared on the same resamples of patients."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import hypot
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.stats.resampling import Interval, Sample, bootstrap
+from hilum.stats.resampling import TAIL, Interval, Sample, bootstrap
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,71 @@ class Answers:
         self, other: Self, cohort: Cohort, metrics: Sequence[str], seed: int
     ) -> dict[str, Interval]:
         """Each of these headline metrics, less that of `other`."""
-        statistics = [
+        return difference([self], [other], cohort, metrics, seed)
+
+
+def mean_headline(seeds: Sequence[Answers], cohort: Cohort, seed: int) -> dict[str, Any]:
+    """Each metric and the ends of its interval, averaged over one method's seeds."""
+    first, *_ = rows = [each.headline(cohort, seed) for each in seeds]
+
+    def mean(name: str, end: str) -> float | None:
+        known = [row[name][end] for row in rows if row[name][end] is not None]
+        return fmean(known) if known else None
+
+    return first | {
+        name: Interval(**{end: mean(name, end) for end in figure})
+        for name, figure in first.items()
+        if isinstance(figure, Interval)
+    }
+
+
+def difference(
+    own: Sequence[Answers],
+    other: Sequence[Answers],
+    cohort: Cohort,
+    metrics: Sequence[str],
+    seed: int,
+) -> dict[str, Interval]:
+    """One method's mean over its seeds, less another's.
+
+    Resampling patients takes the fitted models as given. What another seed would change is added
+    to each side of the interval in quadrature (Zou and Donner, Statistics in Medicine 27:1693).
+    """
+    statistics = [
+        [
             cohort.task.headline_statistic(cohort.labels, each.probabilities, each.predictions)
-            for each in (self, other)
+            for each in seeds
         ]
+        for seeds in (own, other)
+    ]
 
-        def differences(weights: np.ndarray) -> dict[str, np.ndarray]:
-            own, others = (statistic(weights) for statistic in statistics)
-            return {metric: own[metric] - others[metric] for metric in metrics}
+    def by_seed(weights: np.ndarray) -> dict[str, list[np.ndarray]]:
+        """For each metric and method, (seeds, resamples)."""
+        scores = [[statistic(weights) for statistic in seeds] for seeds in statistics]
+        return {
+            metric: [np.array([each[metric] for each in seeds]) for seeds in scores]
+            for metric in metrics
+        }
 
-        return bootstrap(differences, cohort.groups, seed)
+    def differences(weights: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: a.mean(axis=0) - b.mean(axis=0) for name, (a, b) in by_seed(weights).items()}
+
+    found = bootstrap(differences, cohort.groups, seed)
+    for name, scores in by_seed(np.ones((len(cohort.groups), 1))).items():
+        value, low, high = found[name].values()
+        if low is not None and own is not other and (margin := _margin_for_seeds(scores)):
+            found[name]["low"] = value - hypot(value - low, margin)
+            found[name]["high"] = value + hypot(high - value, margin)
+    return found
+
+
+def _margin_for_seeds(scores: Sequence[np.ndarray]) -> float:
+    """Half of Welch's interval for a difference of means. A single seed adds nothing."""
+    parts = [(each.var(ddof=1) / len(each), len(each) - 1) for each in scores if len(each) > 1]
+    variance = sum(part for part, _ in parts)
+    if not variance > 0:
+        return 0.0
+    from scipy.special import stdtrit
+
+    degrees = variance**2 / sum(part**2 / freedom for part, freedom in parts)
+    return float(stdtrit(degrees, 1 - TAIL) * variance**0.5)

@@ -16,17 +16,23 @@ TIMES = (
     "features, which are cached, so that only the first run to need them pays. Prediction is per "
     "new case, with its encoding."
 )
+SEEDS = (
+    "A run with several seeds shows their mean, and the interval of its difference includes how "
+    "much they vary. A run with one seed is taken as it fell."
+)
 
 
 def describe_comparison(comparison: dict[str, Any]) -> str:
     compared = comparison["compared"]
     names = [METRIC_NAMES[metric] for metric in compared]
-    rows = [["", *names, f"{names[0]} less the best", *TIME_COLUMNS]]
+    rows = [["", *names, f"{names[0]} less the best", "Seeds", *TIME_COLUMNS]]
     for run in comparison["runs"]:
         gap = with_interval(run["difference"][compared[0]], 3)
         figures = [with_interval(run[metric], 3) for metric in compared]
         best = run["name"] == comparison["best"]
-        rows.append([run["name"], *figures, "best" if best else gap, *_times(run)])
+        rows.append(
+            [run["name"], *figures, "best" if best else gap, str(run["seeds"]), *_times(run)]
+        )
     lines = [*_cautions(comparison), f"{_scope(comparison)}; 95% intervals in brackets", ""]
     lines += [*aligned(rows), ""]
     if comparison["scheme"] == "target":
@@ -35,7 +41,7 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
             figures = [with_interval(run["before_adapting"][metric], 3) for metric in compared]
             before.append([run["name"], *figures, run["adaptation"]])
         lines += [*aligned(before), ""]
-    return printable("\n".join([*lines, *textwrap.wrap(TIMES, width=100)]))
+    return printable("\n".join([*lines, *textwrap.wrap(f"{SEEDS} {TIMES}", width=100)]))
 
 
 def render_comparison(comparison: dict[str, Any]) -> str:
@@ -54,6 +60,7 @@ def render_comparison(comparison: dict[str, Any]) -> str:
         metrics=HEADLINE,
         time_columns=TIME_COLUMNS,
         times={run["name"]: _times(run) for run in runs},
+        about_seeds=SEEDS,
         about_times=TIMES,
     )
 

@@ -7,8 +7,11 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from hilum.errors import HilumError
+from hilum.methods.protocol import Method
 from hilum.options import Converted, Option, PathOption, PrevalenceOption, Several, option
 from hilum.validation.options import StudyOptions
+
+NETWORK_SEEDS = 3
 
 
 def _values(given: Any) -> Any:
@@ -27,6 +30,8 @@ class CompareOptions(StudyOptions):
     """A run for each value of a setting: key=a,b,c. Several sweeps are run one by one."""
     first_folds: PositiveInt | None = None
     """Score only this many of the folds: sooner, with wider intervals."""
+    seeds: PositiveInt | None = None
+    """Fit each run with this many seeds; by default 3 for a network and 1 for the rest."""
     target: Converted[Path | None, Any] = option()
     """Adapt each run to this table of another hospital, whose labels only score the runs."""
     prevalence: Annotated[PrevalenceOption, Field(description=None)] = option()
@@ -37,6 +42,10 @@ class CompareOptions(StudyOptions):
     """Fit again what an earlier comparison has finished."""
     out: PathOption = option()
     """A folder for comparison.html and comparison.json."""
+
+    def seeds_for(self, method: Method) -> range:
+        count = self.seeds or (1 if method.quick else NETWORK_SEEDS)
+        return range(self.seed, self.seed + count)
 
     def check_fits(self, *, with_target: bool) -> None:
         """An option that would have no effect is refused."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hilum.evaluation.paired import Answers
+from hilum.evaluation.paired import Answers, difference, mean_headline
 from hilum.files import to_json, write_text
 from hilum.report.comparison import describe_comparison, render_comparison
 from hilum.stats.resampling import headcount
@@ -42,24 +42,32 @@ class Leaderboard:
         self._scored, self._compared, self._seed = trial.scored, trial.compared, seed
         self._facts = trial.facts | {"unsafe": unsafe}
         self._rows: dict[str, dict[str, Any]] = {}
-        self._answers: dict[str, Answers] = {}
+        self._answers: dict[str, list[Answers]] = {}
         self._differences: dict[tuple[str, str], dict[str, Any]] = {}
         self.failed: dict[str, str] = {}
 
-    def add(self, name: str, config: MethodConfig, fits: list[ScoredFit]) -> None:
-        answers = Answers.likeliest(np.concatenate([each.probabilities for each in fits]))
+    def add(self, name: str, config: MethodConfig, by_seed: list[list[ScoredFit]]) -> None:
+        answers = [
+            Answers.likeliest(np.concatenate([each.probabilities for each in folds]))
+            for folds in by_seed
+        ]
+        fits = [fit for folds in by_seed for fit in folds]
         self._rows[name] = {
             "name": name,
             "method": config.method.name,
-            **answers.headline(self._scored, self._seed),
+            "seeds": len(by_seed),
+            **mean_headline(answers, self._scored, self._seed),
             "training_seconds": median(each.training_seconds for each in fits),
             "encoding_seconds": sum(each.encoding_seconds for each in fits),
             "prediction_seconds_per_case": fits[0].seconds_per_case,
             "settings": config.settings.for_sending(),
         }
-        if before := fits[0].before_adapting:
-            metrics = Answers.likeliest(np.array(before)).headline(self._scored, self._seed)
-            self._rows[name] |= {"before_adapting": metrics, "adaptation": fits[0].adaptation}
+        if fits[0].before_adapting:
+            before = [Answers.likeliest(np.array(each.before_adapting)) for each in fits]
+            self._rows[name] |= {
+                "before_adapting": mean_headline(before, self._scored, self._seed),
+                "adaptation": "; ".join(dict.fromkeys(str(each.adaptation) for each in fits)),
+            }
         self._answers[name] = answers
 
     def comparison(self, waiting: list[str]) -> Comparison:
@@ -84,7 +92,7 @@ class Leaderboard:
 
     def _difference(self, name: str, best: str) -> dict[str, Any]:
         if (name, best) not in self._differences:
-            self._differences[name, best] = self._answers[name].less(
-                self._answers[best], self._scored, self._compared, self._seed
+            self._differences[name, best] = difference(
+                self._answers[name], self._answers[best], self._scored, self._compared, self._seed
             )
         return self._differences[name, best]

@@ -1,5 +1,7 @@
 """`compare`: methods and ablations on the same folds, or on the same target."""
 
+from dataclasses import replace
+
 from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
@@ -7,7 +9,7 @@ from hilum.files import check_output
 from hilum.options import parse_options
 from hilum.tables.table import TableSource
 from hilum.training.processes import is_main_process
-from hilum.validation.fitting import Fitter, MethodConfig
+from hilum.validation.fitting import Fitter
 from hilum.validation.setup import Setup
 from hilum.validation.study import unsafe_choices
 from hilum.workflows.compare.options import CompareOptions
@@ -70,7 +72,10 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
     names = list(configs)
     for done, name in enumerate(names, start=1):
         say(f"Run {done} of {len(names)}: {name}")
-        _attempt(name, setup, configs[name], trial, leaderboard)
+        config = configs[name]
+        seeds = chosen.seeds_for(config.method)
+        fitters = [Fitter(setup, replace(config, seed=seed)) for seed in seeds]
+        _attempt(name, fitters, trial, leaderboard)
         if chosen.out and is_main_process():
             leaderboard.comparison(waiting=names[done:]).write(chosen.out)
     if len(leaderboard.failed) == len(names):
@@ -78,16 +83,17 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
     return leaderboard.comparison(waiting=[])
 
 
-def _attempt(
-    name: str, setup: Setup, config: MethodConfig, trial: Trial, leaderboard: Leaderboard
-) -> None:
-    fitter = Fitter(setup, config)
+def _attempt(name: str, fitters: list[Fitter], trial: Trial, leaderboard: Leaderboard) -> None:
+    fits = []
     try:
-        leaderboard.add(name, config, trial.run(fitter))
+        for number, fitter in enumerate(fitters, start=1):
+            if len(fitters) > 1:
+                say(f"Seed {number} of {len(fitters)}; --seeds sets how many.")
+            fits.append(trial.run(fitter))
+            if is_main_process():
+                fitter.discard_checkpoints()
+        leaderboard.add(name, fitters[0].config, fits)
     except Exception as error:  # Whatever ends one run, such as a lack of memory, spares the rest.
         cause = str(error) if isinstance(error, HilumError) else repr(error)
         leaderboard.failed[name] = cause
         say(f"{name} failed: {cause}")
-    else:
-        if is_main_process():
-            fitter.discard_checkpoints()
