@@ -8,7 +8,15 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from hilum.errors import HilumError
 from hilum.methods.protocol import Method
-from hilum.options import Converted, Option, PathOption, PrevalenceOption, Several, option
+from hilum.options import (
+    Converted,
+    Option,
+    OverwriteOption,
+    PathOption,
+    PrevalenceOption,
+    Several,
+    option,
+)
 from hilum.validation.options import StudyOptions
 
 NETWORK_SEEDS = 3
@@ -42,6 +50,7 @@ class CompareOptions(StudyOptions):
     """Fit again what an earlier comparison has finished."""
     out: PathOption = option()
     """A folder for comparison.html and comparison.json."""
+    overwrite: OverwriteOption = option(False)
 
     def seeds_for(self, method: Method) -> range:
         count = self.seeds or (1 if method.quick else NETWORK_SEEDS)

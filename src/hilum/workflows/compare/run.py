@@ -65,7 +65,7 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
     configs = planned(chosen)
     if chosen.out:
         for name in (PAGE, DATA):
-            check_output(chosen.out / name, table, target)
+            check_output(chosen.out / name, table, target, overwrite=chosen.overwrite)
     setup = Setup.of(table, chosen)
     trial = on_folds(setup, chosen) if target is None else on_target(setup, chosen, target)
     leaderboard = Leaderboard(trial, chosen.seed, list(unsafe_choices(setup, chosen)))
