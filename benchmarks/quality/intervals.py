@@ -1,6 +1,6 @@
 """Whether intervals cover and thresholds meet their rate, on simulated scores with a known truth.
 
-    python -m benchmarks intervals [--runs 1000] [auroc macro sites threshold calibration]
+    python -m benchmarks intervals [--runs 1000] [auroc macro sites threshold training calibration]
 
 The scores are simulated, so this checks the statistics and says nothing of any model.
 """
@@ -13,9 +13,12 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, ndtr, ndtri, softmax
 
+import hilum
 from benchmarks.shared.tasks import markdown
+from hilum.console import silence
 from hilum.evaluation.sites import by_site
 from hilum.stats.class_metrics import auroc
 from hilum.stats.resampling import Sample, bootstrap
@@ -147,6 +150,35 @@ def of_threshold(runs: int) -> Rows:
         }
 
 
+def of_training(runs: int) -> Rows:
+    """`train --sensitivity 0.9` on a table of fields, at a twentieth of the runs."""
+
+    def table(random: np.random.Generator, sizes: tuple[int, int], rows: int) -> pd.DataFrame:
+        labels, groups, noise = patients(random, sizes, rows, 6)
+        fields = (noise + np.outer(labels, [1, 0.8, 0.5, 0, 0, 0])).round(3)
+        return pd.DataFrame(fields, columns=list("abcdef")).assign(patient_id=groups, y=labels)
+
+    new = table(np.random.default_rng(runs), (5, 2000), 1).query("y == 1")
+    for sizes, rows in (((86, 14), 1), ((90, 30), 3)):
+        rates = []
+        for seed in range(max(runs // 20, 2)):
+            with silence():
+                trained = hilum.train(
+                    table(np.random.default_rng(seed), sizes, rows), "y", sensitivity=0.9
+                )
+                answers = trained.model.predict(new.drop(columns="y"))["prediction"]
+            rates.append(
+                [trained["each_patient_once"]["sensitivity"]["value"], np.mean(answers == "1")]
+            )
+        means, errors = np.mean(rates, axis=0), np.std(rates, axis=0) / len(rates) ** 0.5
+        shown = (f"{mean:.3f} ± {error:.3f}" for mean, error in zip(means, errors, strict=True))
+        yield {
+            "Patients": sizes,
+            "Rows": rows,
+            **dict(zip(("Out of fold", "New patients"), shown, strict=True)),
+        }
+
+
 def miscalibrated(
     random: np.random.Generator, size: int, rows: int, slope: float, shift: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -196,6 +228,7 @@ PARTS = {
     "macro": of_macro,
     "sites": of_sites,
     "threshold": of_threshold,
+    "training": of_training,
     "calibration": of_calibration,
 }
 
