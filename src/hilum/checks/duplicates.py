@@ -1,4 +1,4 @@
-"""The same picture, also resized or recompressed, under two patients or two labels."""
+"""The same picture, also resized, mirrored, turned or cropped, under two patients or labels."""
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from hilum.checks.finding import (
     public_patients,
     row_numbers,
 )
+from hilum.checks.moved_copies import moved_copies
 from hilum.checks.neighbours import close_pairs, components
 from hilum.checks.survey import ImageSummaries
 from hilum.cohort.cases import Cohort
@@ -25,8 +26,11 @@ MAX_DISTANCE_RATIO = 0.55
 """A copy is this much nearer than the crowd of look-alikes, such as drawings of one template."""
 
 
-def picture_ids(fingerprints: np.ndarray) -> np.ndarray:
-    """A number per row, the same for copies of a picture; `NO_PICTURE` if blank or absent."""
+def picture_ids(fingerprints: np.ndarray, miniatures: np.ndarray | None = None) -> np.ndarray:
+    """A number per row, the same for copies of a picture; `NO_PICTURE` if blank or absent.
+
+    Mirrored, turned and cropped copies are found only with `miniatures`.
+    """
     ids = np.full(len(fingerprints), NO_PICTURE)
     bits = np.ascontiguousarray(fingerprints, np.float16).view(np.uint16)
     shown = np.flatnonzero(bits.any(axis=1))
@@ -37,13 +41,24 @@ def picture_ids(fingerprints: np.ndarray) -> np.ndarray:
     distinct, twin = np.unique(twins, return_inverse=True)
     near = close_pairs(fingerprints[distinct], COPY_DISTANCE)
     copies = near.distances < MAX_DISTANCE_RATIO * near.crowding[near.pairs].min(axis=1)
-    ids[shown] = components(len(distinct), near.pairs[copies])[twin]
+    pairs = near.pairs[copies]
+    if miniatures is not None:
+        pairs = np.concatenate([pairs, moved_copies(miniatures[distinct])])
+    ids[shown] = components(len(distinct), pairs)[twin]
     return ids
 
 
-def matches(fingerprints_a: np.ndarray, fingerprints_b: np.ndarray) -> np.ndarray:
+def matches(
+    fingerprints_a: np.ndarray,
+    fingerprints_b: np.ndarray,
+    miniatures_a: np.ndarray | None = None,
+    miniatures_b: np.ndarray | None = None,
+) -> np.ndarray:
     """[pairs, 2]: a row of a and a row of b with one picture. Every row with a match appears."""
-    ids = picture_ids(np.concatenate([fingerprints_a, fingerprints_b]))
+    miniatures = None
+    if miniatures_a is not None and miniatures_b is not None:
+        miniatures = np.concatenate([miniatures_a, miniatures_b])
+    ids = picture_ids(np.concatenate([fingerprints_a, fingerprints_b]), miniatures)
     ids_a, ids_b = np.split(ids, [len(fingerprints_a)])
     both_ways = _first_matches(ids_a, ids_b), _first_matches(ids_b, ids_a)[:, ::-1]
     return np.unique(np.concatenate(both_ways), axis=0)
@@ -62,7 +77,10 @@ def check_duplicates(
     if not surveys:
         return [], cohort.groups
     # A slot is one image cell: column by column, then case by case.
-    ids = picture_ids(np.concatenate([survey.fingerprints for survey in surveys.values()]))
+    ids = picture_ids(
+        np.concatenate([survey.fingerprints for survey in surveys.values()]),
+        np.concatenate([survey.miniatures for survey in surveys.values()]),
+    )
     slots = _first_matches(ids, ids)
     cases = slots % len(cohort)
     groups, labels = cohort.groups[cases], cohort.strata[cases]
@@ -95,7 +113,8 @@ def _finding(
         kind="duplicate-images",
         severity=Severity.ERROR if two_labels else Severity.WARNING,
         columns=sorted(set(columns.ravel())),
-        message=f"{under} in {counted(len(slots), 'pair')} of rows, such as {examples}.",
+        message=f"{under} in {counted(len(slots), 'pair')} of rows, such as {examples}. "
+        "A copy may be resized, mirrored, turned or cropped.",
         public_message=f"{under}, which touches {public_patients(patients)}.",
         remedy=f"Training keeps patients who share a picture in one fold. {remedy}",
         effect=patients,

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from hilum.checks.fingerprint import LENGTH, fingerprint
+from hilum.checks.texture import SIDE, miniature
 from hilum.cohort.cases import Cohort
 from hilum.console import progress
 from hilum.features.image_store import SIZE, ImageStore
@@ -35,6 +36,8 @@ class ImageSummaries:
     """[cases, 2, quantiles]: grey levels of the middle, and of the rim around it."""
     fingerprints: np.ndarray
     """[cases, LENGTH] float16. They identify pictures, so they are private."""
+    miniatures: np.ndarray
+    """[cases, SIDE, SIDE] greys, by which mirrored, turned and cropped copies are found."""
 
     @classmethod
     def empty(cls, cases: int) -> Self:
@@ -48,6 +51,7 @@ class ImageSummaries:
             modalities=np.full(cases, "", object),
             contrast=np.zeros((cases, 2, len(_QUANTILES)), np.uint8),
             fingerprints=np.zeros((cases, LENGTH), np.float16),
+            miniatures=np.zeros((cases, SIDE, SIDE), np.uint8),
         )
 
     def record(self, case: int, picture: Picture) -> None:
@@ -59,6 +63,7 @@ class ImageSummaries:
         self.formats[case], self.modalities[case] = picture.format, picture.modality or ""
         self.contrast[case] = _grey_quantiles(frame)
         self.fingerprints[case] = fingerprint(frame)
+        self.miniatures[case] = miniature(frame)
 
 
 def survey_images(cohort: Cohort, image_store: ImageStore) -> dict[str, ImageSummaries]:
