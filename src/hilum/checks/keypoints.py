@@ -1,4 +1,4 @@
-"""Spots that a mirrored, turned or cropped copy keeps, each with a descriptor (after Lowe, 2004)."""
+"""Spots that a mirrored, turned or cropped copy keeps, each with a descriptor, as in SIFT."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -1,4 +1,4 @@
-"""Mirrored, turned and cropped copies: matching keypoints propose pairs, and alignment tests them."""
+"""Mirrored, turned and cropped copies: keypoints propose pairs, and alignment tests them."""
 
 import numpy as np
 
