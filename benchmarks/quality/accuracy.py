@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.shared.tasks import TASKS, markdown, set_up, write_table
 from hilum.cohort.splits import by_site
 from hilum.console import silence
-from hilum.stats.class_metrics import auroc
+from hilum.evaluation import sites
 from hilum.stats.resampling import Sample
 from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.folds import cross_validate, main_folds
@@ -34,13 +34,14 @@ def measure(task: str, seed: int, preset: str, blank: bool) -> dict[str, float]:
     )
     elsewhere = cross_validate(fitter, by_site(cohort, options.folds), "site").probabilities
     scored = ~np.isnan(elsewhere[:, 0])
+    within = None
+    if scored.any():
+        within = sites.by_site(cohort.take(scored), elsewhere[scored], seed)["auroc"]["value"]
     return {
         "AUROC": scores["auroc"]["value"],
         "Balanced accuracy": scores["balanced_accuracy"]["value"],
         "Calibration error": scores["calibration_error"]["value"],
-        "AUROC by site": auroc(cohort.class_indices[scored], elsewhere[scored])
-        if scored.any()
-        else np.nan,
+        "AUROC by site": np.nan if within is None else within,
         "Seconds": seconds,
     }
 
