@@ -65,7 +65,7 @@ def test_columns_that_leak_are_dropped_and_strong_ones_stay(seed):
     categories = {
         "ward": objects(random.choice(["a", "b"], 200) + LABELS.astype(str)),
         "PCR": objects(np.where(LABELS & (noise > -0.6), "pos", "neg")),
-        "smoker": objects(np.where(LABELS & (noise > -0.6), "yes", "no")),
+        "smoker": objects(np.where(noise > np.where(LABELS, -0.6, 1.3), "yes", "no")),
         "bed": objects(map(str, range(200))),
         "nasal discharge": objects(["no"] * 200),
     }

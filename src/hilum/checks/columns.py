@@ -1,5 +1,7 @@
 """Columns that give the label away."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hilum.checks.finding import (
@@ -8,36 +10,68 @@ from hilum.checks.finding import (
     Finding,
     Severity,
     leak_severity,
+    patients_in,
 )
 from hilum.cohort.cases import Cohort
 from hilum.prepare.leaking_columns import Cause, ColumnLeak, strongest_split
+from hilum.prepare.leaks import Leaks, columns_to_drop
 from hilum.prepare.separation import class_weights, level_table
+from hilum.tables.cells import counted, quoted
+
+_DROPPED = "Training drops it. If it is truly known before the label is, restore it with --keep."
+_KEPT = "It stays because of --keep. Make sure that it is known before the label is."
+_RARE = (
+    "It stays, since few patients have this outcome and the others may need it. Unless it is "
+    "known before the label is, leave it out with --ignore."
+)
 
 
 def check_columns(
-    cohort: Cohort, leaks: dict[str, ColumnLeak], keep: tuple[str, ...]
+    questions: list[Cohort], leaks: list[Leaks], keep: tuple[str, ...]
 ) -> list[Finding]:
-    return [_finding(cohort, leak, name in keep) for name, leak in leaks.items()]
+    """One finding per column, however many questions it answers."""
+    by_name = {asked.task.label: asked for asked in questions}
+    dropped = columns_to_drop(questions, leaks)
+    found = {
+        name: replace(leak, question=question)
+        for question, each in zip(by_name, leaks, strict=True)
+        for name, leak in each.columns.items()
+    }
+    return [
+        _finding(
+            by_name.get(leak.question, questions[0]),
+            leak,
+            _KEPT if name in keep else _DROPPED if name in dropped else _RARE,
+        )
+        for name, leak in (found | dropped).items()
+    ]
 
 
-def _finding(cohort: Cohort, leak: ColumnLeak, kept: bool) -> Finding:
+def _finding(cohort: Cohort, leak: ColumnLeak, remedy: str) -> Finding:
     accuracy = leak.accuracy or strongest_split(cohort, leak.column)
     message = f"{leak.column!r} can give the label away: {leak.reason}"
     message += f" (balanced accuracy {accuracy:.2f})."
-    remedy = "Training drops it. If it is truly known before the label is, restore it with --keep."
-    if kept:
-        remedy = "It stays because of --keep. Make sure that it is known before the label is."
-    by_name = leak.cause is Cause.NAME
+    measured = leak.cause in (Cause.VALUES, Cause.EMPTINESS)
     return Finding(
         kind="label-in-column",
-        severity=Severity.WARNING if kept or by_name else leak_severity(accuracy),
+        severity=leak_severity(accuracy) if measured and remedy == _DROPPED else Severity.WARNING,
         columns=[leak.column],
-        message=message,
+        message=message + _without_exception(cohort, leak),
         public_message=message,
         remedy=remedy,
         effect=accuracy,
         measure=ACCURACY,
         evidence={"values": _patients_by_value(cohort, leak)},
+    )
+
+
+def _without_exception(cohort: Cohort, leak: ColumnLeak) -> str:
+    if leak.cases is None:
+        return ""
+    cells = np.unique((cohort.numbers | cohort.categories)[leak.column][leak.cases])
+    values = quoted(cell if isinstance(cell, str) else f"{cell:g}" for cell in cells)
+    return (
+        f" That holds for the {counted(patients_in(cohort, leak.cases), 'patient')} with {values}."
     )
 
 

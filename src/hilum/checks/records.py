@@ -14,6 +14,7 @@ from hilum.checks.finding import (
     public_patients,
     row_numbers,
 )
+from hilum.checks.visits import only_turns_on
 from hilum.cohort.cases import Cohort
 from hilum.cohort.schema import Role
 from hilum.prepare.leaking_words import leaking_words
@@ -21,6 +22,7 @@ from hilum.prepare.lexicon import name_tokens
 from hilum.prepare.separation import class_weights
 from hilum.privacy import MIN_PATIENTS
 from hilum.tables.cells import counted, quoted
+from hilum.tasks.protocol import Task
 
 FEW_PATIENTS = 20
 
@@ -30,16 +32,12 @@ _SEXES = dict.fromkeys(("m", "male", "man", "男", "男性"), 1.0) | dict.fromke
 )
 
 
-def check_records(cohort: Cohort) -> list[Finding]:
-    return [
-        *_two_sexes(cohort),
-        *_changing_labels(cohort),
-        *_file_names(cohort),
-        *_class_sizes(cohort),
-    ]
+def check_labels(asked: Cohort, task: Task) -> list[Finding]:
+    """For one of the questions of `task`."""
+    return [*_changing_labels(asked, task), *_file_names(asked), *_class_sizes(asked)]
 
 
-def _two_sexes(cohort: Cohort) -> list[Finding]:
+def check_ids(cohort: Cohort) -> list[Finding]:
     findings = []
     for column, cells in (cohort.categories | cohort.numbers).items():
         if _SEX_HEADERS.isdisjoint(name_tokens(column)) or len(np.unique(cells)) > 8:
@@ -59,13 +57,21 @@ def _code(cell: str) -> float:
     return float(cell) if cell in ("0", "1", "2") else np.nan
 
 
-def _changing_labels(cohort: Cohort) -> list[Finding]:
-    if not (cases := _varying(cohort, cohort.class_indices.astype(float))).any():
+def _changing_labels(cohort: Cohort, task: Task) -> list[Finding]:
+    if not (cases := _varying(cohort, cohort.labels[:, 0])).any():
         return []
-    what = "The label changes between visits"
+    severity, what = Severity.NOTE, "The label changes between visits"
     remedy = "Nothing, if these patients did change. All of a patient's visits share a fold."
+    # An event by a horizon is a forecast, though it too turns on as the event comes nearer.
+    if task.kind != "survival" and only_turns_on(cohort.take(cases & cohort.labelled)):
+        severity, what = Severity.WARNING, "The label only turns on from visit to visit"
+        remedy = (
+            "If it says what has happened so far, the score is for recognising the present state, "
+            "not for a forecast. To forecast, keep each patient's first visit and label it with "
+            "what happened later."
+        )
     label = cohort.schema.task.label
-    return [_of_patients(cohort, cases, "label-changes", Severity.NOTE, label, what, remedy)]
+    return [_of_patients(cohort, cases, "label-changes", severity, label, what, remedy)]
 
 
 def _varying(cohort: Cohort, values: np.ndarray) -> np.ndarray:

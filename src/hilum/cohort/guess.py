@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hilum.cohort import headers
+from hilum.cohort.numeric_kinds import reason_in_numbers
 from hilum.cohort.schema import Column, Role
 from hilum.tables.cells import Cells, as_category, as_text, distinct, fold
 from hilum.tables.dates import could_be_either_order, looks_like_date
@@ -15,7 +16,6 @@ from hilum.tables.table import Table
 FILE_NAMES = "file names"
 _SAMPLE = 200
 _MANY_VALUES = 30
-_EXCEL_DAYS = (30_000, 60_000)
 _LINK = re.compile(
     r"(https?://|ftp://|www\.|doi:|10\.\d{4,9}/)\S+|\S[^\s@]*@\S+\.\w+", re.IGNORECASE
 )
@@ -67,7 +67,10 @@ def guess_column(
 
     numbers = read_numbers(table, header) if any(map(parse_number, sample)) else None
     if numbers is not None and _are_numbers(numbers, cells):
-        if not keep and (reason := _reason_in_numbers(numbers.values, header, glance)):
+        reason = (
+            "" if keep else reason_in_numbers(numbers.values, header, glance, bool(numbers.units))
+        )
+        if reason:
             return ignored(reason)
         return Column(name=header, role=Role.NUMBER, unit=next(iter(numbers.units), None)), numbers
 
@@ -111,24 +114,6 @@ def _are_numbers(numbers: Numbers, cells: Cells) -> bool:
         return measured or unread == 1 or read >= 9 * unread
     words = {fold(cell) for cell in cells.take(numbers.unread).unique().to_pylist()}
     return measured and len(words) <= 3 and len(values) > len(words)
-
-
-def _reason_in_numbers(values: np.ndarray, header: str, sample: list[str]) -> str:
-    if (values == values[0]).all():
-        return "constant"
-    if not all(cell.isdigit() for cell in sample) and not headers.is_time(header):
-        return ""
-    known = values[~np.isnan(values)]
-    if len(known) < 5:
-        return ""
-    if headers.is_time(header) and _EXCEL_DAYS[0] < known.min() and known.max() < _EXCEL_DAYS[1]:
-        return "dates"
-    steps = np.diff(known)
-    if known[0] <= 2 and (steps > 0).all() and np.median(steps) == 1:
-        return "a row counter"
-    padded = any(cell.startswith("00") for cell in sample) and min(map(len, sample)) > 3
-    long = known.min() >= 1e6 and len(set(map(len, sample))) == 1 and (known % 10).any()
-    return headers.AN_ID if padded or long else ""
 
 
 def _is_prose(sample: list[str]) -> bool:

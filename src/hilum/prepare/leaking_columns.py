@@ -1,14 +1,16 @@
 """Fitted rules for columns: which give the label away by their values, their gaps or their name."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
 from hilum.cohort.cases import Cohort
+from hilum.cohort.outcome_names import names_an_outcome
 from hilum.prepare.lexicon import Lexicon, name_tokens
+from hilum.prepare.pure_values import FEW_VALUES, pure_values
 from hilum.prepare.separation import (
     NEARLY_SEPARATES,
     Splits,
@@ -16,7 +18,7 @@ from hilum.prepare.separation import (
     class_weights,
     level_table,
 )
-from hilum.prepare.word_lists import TESTS, listed
+from hilum.prepare.word_lists import TESTS
 from hilum.privacy import MIN_PATIENTS
 
 TEST_SEPARATES = 0.75
@@ -25,19 +27,11 @@ TEST_SEPARATES = 0.75
 _RANK_GAP = 0.4
 """Classes that a number wholly separates lie at least 0.5 apart in mean rank."""
 
-_OUTCOMES = listed(
-    """death dead died deceased expired mortality fatal survival survived survivor alive discharge
-    discharged outcome vital-status length-of-stay 死亡 存活 生存 出院 转归 结局 预后"""
-)
-_NOT_OUTCOMES = listed(
-    """dead-space expired-volume expired-co2 nasal-discharge ear-discharge eye-discharge
-    nipple-discharge purulent-discharge vaginal-discharge wound-discharge"""
-)
-
 
 class Cause(StrEnum):
     VALUES = "values"
     EMPTINESS = "emptiness"
+    PURE_VALUE = "pure value"
     NAME = "name"
 
 
@@ -48,15 +42,25 @@ class ColumnLeak:
     classes: tuple[str, ...] = ()
     """The classes that it tells from the rest."""
     accuracy: float | None = None
+    cases: np.ndarray | None = field(default=None, compare=False)
+    """Those with the value that has no exception."""
+    question: str = ""
+    """Set where the task has several."""
 
     @property
     def reason(self) -> str:
         if self.cause is Cause.NAME:
             return "it is named as an outcome, which is not known when the prediction is made"
+        asked = f"for {self.question!r}, " if self.question else ""
+        if self.cause is Cause.PURE_VALUE:
+            return (
+                f"{asked}every patient with certain values in it is in the class "
+                f"{self.classes[0]}, so it may have been recorded afterwards"
+            )
         what = "its values nearly separate"
         if self.cause is Cause.EMPTINESS:
             what = "whether it is empty nearly separates"
-        return f"{what} {', '.join(self.classes)} from the rest"
+        return f"{asked}{what} {', '.join(self.classes)} from the rest"
 
 
 def leaking_columns(cohort: Cohort) -> dict[str, ColumnLeak]:
@@ -68,10 +72,21 @@ def leaking_columns(cohort: Cohort) -> dict[str, ColumnLeak]:
         for name, cause, splits, ways in _facts(cohort, filled, weights)
         if (leak := _leak(cohort, name, cause, splits, ways * len(filled)))
     ]
-    fields = *cohort.numbers, *cohort.categories
-    leaks = {name: ColumnLeak(name, Cause.NAME) for name in fields if _names_an_outcome(name)}
+    leaks = {
+        name: ColumnLeak(name, Cause.NAME)
+        for name, cells in (cohort.numbers | cohort.categories).items()
+        if names_an_outcome(name, name in cohort.numbers and _is_measured(cells))
+    }
+    leaks |= {
+        name: ColumnLeak(name, Cause.PURE_VALUE, (cohort.classes[value.label],), cases=value.cases)
+        for name, value in pure_values(cohort).items()
+    }
     leaks |= {leak.column: leak for leak in sorted(measured, key=lambda leak: leak.accuracy or 0)}
     return {name: leaks[name] for name in filled if name in leaks}
+
+
+def _is_measured(cells: np.ndarray) -> bool:
+    return len(np.unique(cells[:1000])) > FEW_VALUES
 
 
 def _facts(
@@ -151,19 +166,10 @@ def _leak(
     return ColumnLeak(name, cause, tuple(classes[fewer].tolist()), float(splits.accuracy[found[0]]))
 
 
-@lru_cache(maxsize=4096)
-def _names_an_outcome(header: str) -> bool:
-    return _mentions(header, _OUTCOMES) and not _mentions(header, _NOT_OUTCOMES)
-
-
 def _names_a_test(header: str) -> bool:
-    return _mentions(header, TESTS)
+    return bool(_tests().find(name_tokens(header)))
 
 
-def _mentions(header: str, phrases: frozenset[str]) -> bool:
-    return bool(_lexicon(phrases).find(name_tokens(header)))
-
-
-@lru_cache(maxsize=3)
-def _lexicon(phrases: frozenset[str]) -> Lexicon:
-    return Lexicon(phrases)
+@cache
+def _tests() -> Lexicon:
+    return Lexicon(TESTS)

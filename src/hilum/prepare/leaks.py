@@ -9,9 +9,14 @@ from hilum.prepare.leaking_columns import ColumnLeak, leaking_columns
 from hilum.prepare.leaking_words import WordLeak, leaking_words, results_leak
 from hilum.prepare.masking import MaskedNote, Masker, name_masker, word_masker
 from hilum.prepare.separation import class_weights
+from hilum.privacy import MIN_PATIENTS, count_patients
+from hilum.tables.headers import header_key
 
 RESULTS_ALPHA = 0.02
 """Looser than for an alarm: little is lost by taking out a result that did not leak."""
+
+MANY_PATIENTS, COMMON = 30, 0.05
+"""The patients, and the prevalence, from which one of several questions can drop a column."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,40 @@ def find_leaks(cohort: Cohort, names: tuple[str, ...] | None) -> Leaks:
         readings = _studied(_masked(readings), word_masker(removed))
     # A note that held nothing but the answer is now empty, and that may leak in its turn.
     return replace(leaks, columns=leaking_columns(replace(cohort, texts=_masked(readings))))
+
+
+def usable_questions(cohort: Cohort) -> list[Cohort]:
+    """The questions with two classes of enough patients, or the first if none has them."""
+    questions = list(cohort.questions())
+    return [each for each in questions if _rarer_class(each) >= MIN_PATIENTS] or questions[:1]
+
+
+def columns_to_drop(questions: list[Cohort], leaks: list[Leaks]) -> dict[str, ColumnLeak]:
+    """One rare finding does not drop an input for all, unless the column is that finding."""
+    found: dict[str, list[tuple[Cohort, ColumnLeak]]] = {}
+    for asked, each in zip(questions, leaks, strict=True):
+        for name, leak in each.columns.items():
+            found.setdefault(name, []).append((asked, leak))
+    dropped = {}
+    for name, pairs in found.items():
+        if 2 * len(pairs) <= len(questions):
+            pairs = [pair for pair in pairs if _decides_alone(pair[0], name)]
+        if pairs:
+            asked, leak = max(pairs, key=lambda pair: pair[1].accuracy or 0)
+            dropped[name] = replace(leak, question=asked.task.label) if questions[1:] else leak
+    return dropped
+
+
+def _decides_alone(asked: Cohort, column: str) -> bool:
+    many = max(MANY_PATIENTS, COMMON * count_patients(asked.groups[asked.labelled]))
+    return _rarer_class(asked) >= many or header_key(column) == header_key(asked.task.label)
+
+
+def _rarer_class(asked: Cohort) -> int:
+    """The patients in the second largest class."""
+    labels = asked.class_indices
+    sizes = [count_patients(asked.groups[labels == k]) for k in range(len(asked.classes))]
+    return sorted([0, *sizes])[-2]
 
 
 def _studied(texts: dict[str, np.ndarray], masker: Masker) -> dict[str, list[MaskedNote]]:

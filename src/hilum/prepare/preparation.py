@@ -1,7 +1,11 @@
-"""What is taken out of cases before any method sees them. Fitted inside each fold."""
+"""What is taken out of cases before any method sees them.
+
+It is fitted once, to all cases, and every fold uses it: the score is then that of the saved model.
+The labels of the scored cases only ever remove something.
+"""
 
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,6 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from hilum.cohort.cases import Cohort
 from hilum.parts import Part
 from hilum.prepare.masking import Masker, name_masker, word_masker
+
+if TYPE_CHECKING:
+    from hilum.prepare.leaks import Leaks
 
 
 class Rules(BaseModel):
@@ -37,11 +44,18 @@ class Preparation(Part):
     def fit(cls, cohort: Cohort, rules: Rules) -> Self:
         # Predicting does without the fitting code.
         from hilum.prepare.disease_names import disease_names
-        from hilum.prepare.leaks import find_leaks
+        from hilum.prepare.leaks import find_leaks, usable_questions
 
         names = disease_names(cohort.task, rules.mask_words) if rules.mask else None
-        leaks = [find_leaks(asked, names) for asked in cohort.questions()]
-        dropped = {name: leak.reason for each in leaks for name, leak in each.columns.items()}
+        questions = usable_questions(cohort)
+        return cls.removing(questions, [find_leaks(asked, names) for asked in questions], rules)
+
+    @classmethod
+    def removing(cls, questions: list[Cohort], leaks: list["Leaks"], rules: Rules) -> Self:
+        """From the leaks of each question."""
+        from hilum.prepare.leaks import columns_to_drop
+
+        dropped = {name: leak.reason for name, leak in columns_to_drop(questions, leaks).items()}
         return cls(
             names=leaks[0].names,
             removes_results=any(each.results for each in leaks),

@@ -18,7 +18,6 @@ from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Method, Run, Settings
 from hilum.methods.registry import method_named
 from hilum.model.scorer import Scorer
-from hilum.prepare.preparation import Preparation
 from hilum.tasks.options import DecisionOptions
 from hilum.tasks.protocol import Decision
 from hilum.validation.options import StudyOptions
@@ -61,9 +60,8 @@ class Fitter:
     def fit(self, cases: np.ndarray, target: Inputs | None = None) -> Fit:
         """Learns from `cases`, a mask. `target` is another hospital's unprepared cases."""
         setup, config = self.setup, self.config
-        cohort = setup.cohort.take(cases)
-        preparation = Preparation.fit(cohort, setup.rules)
-        inputs = replace(setup.inputs, cohort=preparation.apply(cohort))
+        cohort, preparation = setup.cohort.take(cases), setup.audit.preparation
+        inputs = replace(setup.inputs, cohort=setup.prepared.take(cases))
         if target:
             target = replace(inputs, cohort=preparation.apply(target.cohort))
         which = cache_key(cases.tobytes(), target and content_digest(target)).hex()[:16]
@@ -90,7 +88,8 @@ class Fitter:
         """Named by all that a fit depends on, so that only the same run goes on from them."""
         setup, config = self.setup, self.config
         data = content_digest(setup.inputs), setup.cohort.labels.tobytes(), setup.inputs.blanking
-        key = cache_key(data, setup.rules, config.method.name, config.settings, config.seed)
+        preparation = setup.audit.preparation.model_dump_json()
+        key = cache_key(data, preparation, config.method.name, config.settings, config.seed)
         return cache_folder() / CHECKPOINTS / key.hex()[:32]
 
 

@@ -1,4 +1,4 @@
-"""Out-of-fold probabilities. Whatever is fitted or chosen is fitted or chosen inside the fold."""
+"""Out-of-fold probabilities. Only what is masked, dropped or blanked is chosen on all cases."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor

@@ -1,6 +1,7 @@
 """A table read, audited and corrected: where everything that learns starts."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from hilum.checks.describe import describe_findings
@@ -27,7 +28,12 @@ class Setup:
     cohort: Cohort
     """With its labels. Patients who share a picture are one group."""
     inputs: Inputs
-    """The same cases, not yet prepared: each fold fits its own preparation."""
+    """The same cases, not yet prepared."""
+
+    @cached_property
+    def prepared(self) -> Cohort:
+        """The cohort with its notes masked and its leaking columns dropped."""
+        return self.audit.preparation.apply(self.cohort)
 
     @classmethod
     def of(cls, table: TableSource, options: StudyOptions) -> Self:

@@ -76,7 +76,7 @@ def model_facts(model: Model) -> dict[str, Any]:
 
 
 def actions(setup: Setup, fit: Fit) -> Iterator[str]:
-    """What was done about the findings, for the final model. Each fold decided for itself."""
+    """What was done about the findings, for the final model and in every fold."""
     preparation = fit.scorer.preparation
     if setup.cohort.groups.max() < setup.reading.cohort.groups.max():
         yield "Patients who share a picture were kept in one fold."

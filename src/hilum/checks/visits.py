@@ -1,0 +1,48 @@
+"""A label that says what has happened so far: once on, it stays on."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.special import comb
+from scipy.stats import binom
+
+from hilum.cohort.cases import Cohort
+from hilum.prepare.separation import ALPHA
+from hilum.tables.headers import header_words
+
+NEARLY_ALL = 0.85
+"""Some patients do leave intensive care."""
+
+_VISIT = re.compile(r"\b(visit|offset|days?|hours?|weeks?|time ?(point)?|seq|order)\b|时间|天")
+
+
+def only_turns_on(changing: Cohort) -> bool:
+    """Whether the label of these patients, who all change, changes one way beyond chance."""
+    if len(changing.classes) != 2:
+        return False
+    orders = list(_orders(changing))
+    return any(_one_way(changing, order, ALPHA / (2 * len(orders))) for order in orders)
+
+
+def _orders(cohort: Cohort) -> Iterator[np.ndarray]:
+    if not np.isnan(cohort.times).all():
+        yield cohort.times
+        return
+    yield cohort.rows.astype(float)
+    yield from (each for name, each in cohort.numbers.items() if _VISIT.search(header_words(name)))
+
+
+def _one_way(cohort: Cohort, order: np.ndarray, alpha: float) -> bool:
+    """Either way: the newest visit may stand first, and the state may be either class."""
+    visits = pd.DataFrame({"patient": cohort.groups, "order": order, "label": cohort.class_indices})
+    by_label = visits.dropna().groupby(["patient", "label"])["order"]
+    spans = by_label.agg(["min", "max", "size"]).unstack().dropna()
+    if spans.shape[1] < 6 or spans.empty:
+        return False
+    first, last, size = (spans[name].to_numpy() for name in ("min", "max", "size"))
+    most = max((last[:, 0] < first[:, 1]).sum(), (last[:, 1] < first[:, 0]).sum())
+    # A binomial with the patients' mean chance has the heavier tail (Hoeffding, 1956).
+    chance = np.mean(1 / comb(size.sum(axis=1), size[:, 0]))
+    return bool(most >= NEARLY_ALL * len(spans) and binom.sf(most - 1, len(spans), chance) < alpha)
