@@ -24,6 +24,7 @@ MAX_FOLDS_AT_ONCE = 4
 class OutOfFold:
     """A row per case; NaN where the case was never scored."""
 
+    folds: np.ndarray
     probabilities: np.ndarray
     predictions: np.ndarray
     commonest: np.ndarray
@@ -57,6 +58,7 @@ def cross_validate(
     task, shape = cohort.task, (len(cohort), raw.outputs)
     names = list(raw.by_name()) if each_alone else []
     result = OutOfFold(
+        folds=folds,
         probabilities=np.full(shape, np.nan),
         predictions=np.zeros(len(cohort), int),
         commonest=np.full(shape, np.nan),

@@ -16,6 +16,7 @@ from hilum.parts import parts_within
 from hilum.validation.fitting import Fit, Fitter
 from hilum.validation.folds import OutOfFold
 from hilum.validation.options import StudyOptions
+from hilum.validation.reliance import find_reliance
 from hilum.validation.setup import Setup
 
 
@@ -36,6 +37,7 @@ def training_study(
             name: np.where(has[:, None], validated.alone[name], np.nan)
             for name, has in present.items()
         },
+        reliance=find_reliance(setup.cohort, model.columns, validated.alone, validated.folds),
         present=present,
         flow=setup.reading.flow,
         findings=[finding.model_dump() for finding in setup.audit.findings],
