@@ -13,6 +13,8 @@ from hilum.checks.finding import (
     patients_in,
 )
 from hilum.cohort.cases import Cohort
+from hilum.cohort.same_reading import SAME_READING
+from hilum.cohort.schema import Schema
 from hilum.prepare.leaking_columns import Cause, ColumnLeak, strongest_split
 from hilum.prepare.leaks import Leaks, columns_to_drop
 from hilum.prepare.separation import class_weights, level_table
@@ -44,6 +46,25 @@ def check_columns(
             _KEPT if name in keep else _DROPPED if name in dropped else _RARE,
         )
         for name, leak in (found | dropped).items()
+    ] + _same_reading(questions[0].schema)
+
+
+def _same_reading(schema: Schema) -> list[Finding]:
+    """These were left out as the table was read, where their cells could still be seen."""
+    if not (names := [each.name for each in schema.columns if each.reason == SAME_READING]):
+        return []
+    message = f"These look like {SAME_READING}, and are no inputs: {quoted(names, 20)}."
+    return [
+        Finding(
+            kind="label-in-column",
+            severity=Severity.NOTE,
+            columns=names,
+            message=message,
+            public_message=message,
+            remedy="Restore with --keep any that is known before the label is.",
+            effect=len(names),
+            measure="columns",
+        )
     ]
 
 
