@@ -10,6 +10,7 @@ from scipy.stats import binom
 
 from hilum.cohort.cases import Cohort
 from hilum.prepare.separation import ALPHA
+from hilum.privacy import count_patients
 from hilum.tables.headers import header_words
 
 NEARLY_ALL = 0.85
@@ -30,7 +31,9 @@ def _orders(cohort: Cohort) -> Iterator[np.ndarray]:
     if not np.isnan(cohort.times).all():
         yield cohort.times
         return
-    yield cohort.rows.astype(float)
+    turns = np.count_nonzero(np.diff(cohort.class_indices[np.argsort(cohort.rows)]))
+    if 4 * turns > count_patients(cohort.groups):  # Or else the table is sorted by its label.
+        yield cohort.rows.astype(float)
     yield from (each for name, each in cohort.numbers.items() if _VISIT.search(header_words(name)))
 
 

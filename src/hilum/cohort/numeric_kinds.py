@@ -58,7 +58,9 @@ def _are_dates(known: np.ndarray, named: bool) -> bool:
         # Years of birth spread over a lifetime, and tell the age.
         return low < high and (middle >= 2000 or high - low <= 20) and bool((known % 10).any())
     distinct = np.unique(known[(low <= known) & (known <= high)])
-    if len(distinct) < (2 if named else 5) or not (distinct % 10_000).any():
+    # A large measurement is rounded to a few digits.
+    fourth_digit = 10 ** (np.floor(np.log10(high)) - 3)
+    if len(distinct) < (2 if named else 5) or np.allclose(distinct / fourth_digit % 1, 0):
         return False
     return _count_time(distinct, named) or _are_packed(distinct)
 
@@ -70,8 +72,7 @@ def _count_time(distinct: np.ndarray, named: bool) -> bool:
         return False
     for origin, steps in _CLOCKS:
         first, last = 1970 + (np.array([low, high]) - origin) / steps / 365.25
-        # A count of days can be any number, where a rounded measurement ends in zeros.
-        if _YEARS[0] <= first and last <= _YEARS[1] and (steps > 1 or (distinct % 5).any()):
+        if _YEARS[0] <= first and last <= _YEARS[1]:
             return True
     return False
 
