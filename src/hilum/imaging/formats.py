@@ -29,6 +29,10 @@ def is_nifti(head: bytes) -> bool:
     return head[344:348] == b"n+1\x00" or head[4:8] == b"n+2\x00"
 
 
+def is_tiff(head: bytes) -> bool:
+    return head[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
 def is_gzip(head: bytes) -> bool:
     return head.startswith(b"\x1f\x8b")
 

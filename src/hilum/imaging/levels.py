@@ -5,9 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
-AIR_HU = -1000
-_LUNG_CENTRE_HU = -600
-_LUNG_WIDTH_HU = 1500
 _USUAL_DEPTHS = (8, 10, 12, 14, 16)
 _NARROW_BAND = 1 / 8
 # NumPy widens indices to 64 bits; this many stay in the CPU cache.
@@ -19,12 +16,6 @@ def quantised(fractions: np.ndarray) -> np.ndarray:
     return np.clip(fractions * 256, 0, 255).astype(np.uint8)
 
 
-def lung_window(hounsfield: np.ndarray) -> np.ndarray:
-    """Nothing is less dense than air, so lower values are padding or noise and are shown as air."""
-    darkest = _LUNG_CENTRE_HU - _LUNG_WIDTH_HU / 2
-    return quantised((np.fmax(hounsfield, AIR_HU, dtype=np.float64) - darkest) / _LUNG_WIDTH_HU)
-
-
 def eight_bits(pixels: np.ndarray, bits_stored: int = 16) -> np.ndarray:
     """Pixels that come with no window, at 8 bits."""
     if pixels.dtype == np.uint8 and bits_stored >= 8:
@@ -33,12 +24,21 @@ def eight_bits(pixels: np.ndarray, bits_stored: int = 16) -> np.ndarray:
 
 
 def unwindowed(values: np.ndarray, bits_stored: int = 16) -> np.ndarray:
-    """Keep the top 8 of the bits in use. Stretch only values that fit no such scale.
+    return between(values, *full_scale(values, bits_stored))
+
+
+def between(values: np.ndarray, black: float, white: float) -> np.ndarray:
+    return quantised(np.where(np.isfinite(values), values - black, 0) / ((white - black) or 1))
+
+
+def full_scale(values: np.ndarray, bits_stored: int = 16) -> tuple[float, float]:
+    """Black and white for the top 8 of the bits in use. Values on no such scale are stretched.
 
     Stretching everything would let one white label change the brightness of a whole film.
     """
-    finite = np.isfinite(values)
-    values = np.where(finite, values, values[finite].min() if finite.any() else 0)
+    values = values[np.isfinite(values)]
+    if not values.size:
+        return 0, 1
     low, high = values.min(), values.max()
     if fits_uint16(values):
         # A label burnt in at 65535 says nothing of the depth of the film beneath it.
@@ -46,10 +46,10 @@ def unwindowed(values: np.ndarray, bits_stored: int = 16) -> np.ndarray:
         bits = min(bits_stored, next(depth for depth in _USUAL_DEPTHS if brightest < 2**depth))
         is_narrow = bits > 8 and 0 < high - low < _NARROW_BAND * 2**bits
         if not is_narrow:
-            return quantised(values / (2**bits - 1))
+            return 0, 2**bits - 1
     elif low >= 0 and high <= 1:
-        return quantised(values)
-    return quantised((values - low) / ((high - low) or 1))
+        return 0, 1
+    return low, high
 
 
 def fits_uint16(values: np.ndarray) -> bool:
@@ -75,6 +75,11 @@ def apply_by_lookup(pixels: np.ndarray, show: Callable[[np.ndarray], np.ndarray]
     return shown.reshape(pixels.shape)
 
 
+def distinct(pixels: np.ndarray) -> np.ndarray:
+    return np.unique(pixels).astype(np.float64)
+
+
 def luma(colour: np.ndarray) -> np.ndarray:
-    """The grey of [height, width, RGB...] pixels of any depth."""
-    return np.asarray(Image.fromarray(eight_bits(colour[..., :3])).convert("L"))
+    """The grey of [..., width, RGB...] pixels of any depth, all on one scale."""
+    rows = eight_bits(colour[..., :3]).reshape(-1, colour.shape[-2], 3)
+    return np.asarray(Image.fromarray(rows).convert("L")).reshape(colour.shape[:-1])

@@ -9,7 +9,8 @@ from nibabel.nifti1 import Nifti1Header
 from nibabel.nifti2 import Nifti2Header
 
 from hilum.errors import HilumError
-from hilum.imaging.levels import AIR_HU, eight_bits, lung_window
+from hilum.imaging.hounsfield import AIR_HU, lost_offset, lung_window, say_not_hounsfield
+from hilum.imaging.levels import eight_bits
 from hilum.imaging.limits import check_size
 from hilum.imaging.picture import Picture, picture_of
 from hilum.imaging.volume import axial_slices
@@ -45,9 +46,13 @@ def read_nifti(file: IO[bytes], size: int | None, frames: int) -> Picture:
         raise EOFError("the volume ends early")
     if slope is not None and (slope, intercept) != (1, 0):
         values = values.astype(np.float64) * slope + intercept
+    if offset := lost_offset(values):
+        values = values.astype(np.float64) - offset
     # NIfTI names no modality. Only Hounsfield units reach so far below zero.
     if (values < AIR_HU / 2).any():
         return picture_of(map(lung_window, values), size, "NIfTI", "ct")
+    if count > 1 and values.max() > -AIR_HU:
+        say_not_hounsfield()
     return picture_of(eight_bits(values), size, "NIfTI")
 
 

@@ -10,7 +10,7 @@ from functools import cache
 
 from PIL import Image
 
-_LIBRARIES = ("PIL", "pydicom", "nibabel", "imagecodecs")
+_LIBRARIES = ("PIL", "pydicom", "nibabel", "imagecodecs", "tifffile")
 _MODULES = re.compile(rf"({'|'.join(_LIBRARIES)})(\.|$)")
 _lock = threading.Lock()
 

@@ -2,15 +2,17 @@
 
 import io
 from collections.abc import Iterator
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, ImageOps
+from PIL import ExifTags, Image, ImageFile
 
+from hilum.imaging.formats import is_tiff
 from hilum.imaging.levels import eight_bits, luma
-from hilum.imaging.limits import MAX_FRAMES, check_frames, check_size
+from hilum.imaging.limits import check_frames, check_size
 from hilum.imaging.picture import OVERSAMPLING, Picture, evenly, picture_of, resized
 from hilum.imaging.png import as_grey_png
+from hilum.imaging.tiff import read_deep_tiff
 
 # Named one by one, since Pillow would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
@@ -25,10 +27,16 @@ _EXIF_TRANSPOSES = {
 }
 _SIDEWAYS = (5, 6, 7, 8)
 _GIF_FRAME_MARK = b"\x00\x21\xf9\x04"
-_WHITE_IS_ZERO = 0
+_JPEG_2000_START = b"\xff\x4f\xff\x51"
+_JPEG_2000_DEPTH = 42
+"""Where the first channel's bits less one stand, after the start (ISO 15444-1, A.5.1)."""
 
 
 def read_raster(file: BinaryIO, size: int | None, frames: int) -> Picture:
+    if is_tiff(file.read(4)) and (deep := read_deep_tiff(file, frames)):
+        greys, orientation = deep
+        return picture_of((_upright(Image.fromarray(g), orientation) for g in greys), size, "TIFF")
+    file.seek(0)
     image = Image.open(file, formats=_FORMATS)
     check_size(*image.size)
     format = "JPEG" if image.format == "MPO" else str(image.format)
@@ -36,14 +44,13 @@ def read_raster(file: BinaryIO, size: int | None, frames: int) -> Picture:
         return _read_jpeg(image, size)
     if format == "GIF":
         check_frames(_contents(file).count(_GIF_FRAME_MARK))
-    if format == "TIFF":
-        check_frames(_tiff_pages(file))
     count = getattr(image, "n_frames", 1)
     check_size(*image.size, count, image.width * image.height * count)
     if count > 1:
         return picture_of(_sampled(image, count, frames), size, format)
-    if _is_deep_colour(image):
-        return picture_of([_read_deep_colour(image, _contents(file))], size, format)
+    if (colour := _deep_colour(image, file)) is not None:
+        grey = luma(colour) if colour.shape[-1] >= 3 else eight_bits(colour[..., 0])
+        return picture_of([_upright(Image.fromarray(grey), _orientation(image))], size, format)
     if format == "PNG" and (grey_png := as_grey_png(_contents(file))):
         return picture_of([_read_grey_png(grey_png)], size, format)
     return picture_of([_upright_grey(image)], size, format)
@@ -60,9 +67,15 @@ def _read_jpeg(image: Image.Image, size: int | None) -> Picture:
 
 def _sampled(image: Image.Image, count: int, frames: int) -> Iterator[Image.Image]:
     pages = _full_size_pages(image, count) if image.format == "TIFF" else range(count)
+    deep = []
     for index in evenly(len(pages), frames):
         image.seek(pages[index])
-        yield _upright_grey(image)
+        if image.mode.startswith("I"):
+            deep.append(np.array(image))
+        else:
+            yield _upright_grey(image)
+    for grey in eight_bits(np.stack(deep)) if deep else ():  # One scale for all frames.
+        yield _upright(Image.fromarray(grey), _orientation(image))
     image.seek(pages[-1])
     image.load()  # A clip that was cut short fails only at its last frame.
 
@@ -78,27 +91,6 @@ def _full_size_pages(image: Image.Image, count: int) -> list[int]:
     return [page for page, size in enumerate(sizes) if size == largest]
 
 
-def _tiff_pages(file: BinaryIO) -> int:
-    """Counted no further than the limit. Pillow's own count parses every page, however many."""
-    position = file.tell()
-    file.seek(0)
-    order: Literal["little", "big"] = "little" if file.read(2) == b"II" else "big"
-
-    def number(length: int) -> int:
-        return int.from_bytes(file.read(length), order)
-
-    is_big_tiff = number(2) == 43
-    offset_length, count_length, entry_length = (8, 8, 20) if is_big_tiff else (4, 2, 12)
-    file.seek(offset_length)
-    pages: set[int] = set()
-    while len(pages) <= MAX_FRAMES and (page := number(offset_length)) and page not in pages:
-        pages.add(page)
-        file.seek(page)
-        file.seek(number(count_length) * entry_length, io.SEEK_CUR)
-    file.seek(position)
-    return len(pages)
-
-
 def _upright_grey(image: Image.Image) -> Image.Image:
     grey = _grey(image)  # First, since loading a TIFF turns it and clears its orientation.
     return _upright(grey, _orientation(image))
@@ -110,10 +102,7 @@ def _grey(image: Image.Image) -> Image.Image:
         return image
     if not image.mode.startswith(("I", "F")):
         return image.convert("L")
-    grey = Image.fromarray(eight_bits(np.asarray(image)))
-    # Pillow inverts such a TIFF itself only up to 8 bits.
-    photometric = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation)
-    return ImageOps.invert(grey) if photometric == _WHITE_IS_ZERO else grey
+    return Image.fromarray(eight_bits(np.asarray(image)))
 
 
 def _read_grey_png(data: bytes) -> Image.Image:
@@ -126,21 +115,25 @@ def _read_grey_png(data: bytes) -> Image.Image:
     return _upright(grey, exif.get(ExifTags.Base.Orientation, 1))
 
 
-def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
-    """Pillow keeps only the high byte of these, which loses a 12-bit film."""
-    is_colour = image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA")
-    return is_colour and ";16" in str(image.tile[0].args)
+def _deep_colour(image: ImageFile.ImageFile, file: BinaryIO) -> np.ndarray | None:
+    """The samples of more than 8 bits. Pillow keeps their high byte, which loses a 12-bit film."""
+    if image.mode not in ("RGB", "RGBA", "LA") or image.format not in ("PNG", "JPEG2000", "PPM"):
+        return None
+    tile = image.tile[0]
+    if image.format == "PNG" and ";16" in str(tile.args):
+        from imagecodecs import png_decode
 
+        return png_decode(_contents(file))
+    if image.format == "JPEG2000":
+        from imagecodecs import jpeg2k_decode
 
-def _read_deep_colour(image: Image.Image, data: bytes) -> Image.Image:
-    import imagecodecs
-
-    decode = imagecodecs.png_decode if image.format == "PNG" else imagecodecs.tiff_decode
-    pixels = decode(data)
-    if getattr(image, "tag_v2", {}).get(ExifTags.Base.PlanarConfiguration) == 2:
-        pixels = np.moveaxis(pixels, 0, -1)
-    grey = luma(pixels) if pixels.shape[-1] >= 3 else eight_bits(pixels[..., 0])
-    return _upright(Image.fromarray(grey), _orientation(image))
+        data = _contents(file)
+        bits = 1 + data[data.index(_JPEG_2000_START) + _JPEG_2000_DEPTH] % 128
+        return jpeg2k_decode(data) if bits > 8 else None
+    if tile.codec_name == "ppm" and tile.args == ("RGB", 2**16 - 1):
+        samples = np.frombuffer(_contents(file), ">u2", 3 * image.width * image.height, tile.offset)
+        return samples.reshape(image.height, image.width, 3)
+    return None
 
 
 def _orientation(image: Image.Image) -> int:

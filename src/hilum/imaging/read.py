@@ -23,7 +23,7 @@ from hilum.imaging.video import read_video
 __all__ = ["READER_VERSION", "ImageSource", "Picture", "content_digest", "read_picture"]
 
 # Part of every cache key: raise it whenever some file would give other pixels than before.
-READER_VERSION = 1
+READER_VERSION = 2
 
 
 def read_picture(source: ImageSource, size: int | None = 224, frames: int = 8) -> Picture:

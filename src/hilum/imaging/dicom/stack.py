@@ -1,5 +1,6 @@
 """DICOM frames as one picture: a volume where they have positions, a clip where they do not."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +29,10 @@ def read_dicom(source: ImageSource, size: int | None, frames: int) -> Picture:
     directions = first.directions
     is_placed = len(stack) == 1 or all(frame.position.size == 3 for frame in stack)
     if directions is None or not is_placed or first.modality in ("xray", "ultrasound"):
-        sampled = (displayed(stack[index]) for index in evenly(len(stack), frames))
-        return picture_of(sampled, size, "DICOM", first.modality)
+        sampled = displayed([stack[index] for index in evenly(len(stack), frames)])
+        return picture_of(
+            (_upright(grey, first) for grey in sampled), size, "DICOM", first.modality
+        )
     if len(stack) > 1:
         stack = _by_position(stack, directions)
     rows, columns = first.shape
@@ -37,10 +40,26 @@ def read_dicom(source: ImageSource, size: int | None, frames: int) -> Picture:
     slices = axial_slices(
         (len(stack), rows, columns),
         directions,
-        lambda indices: (displayed(stack[index]) for index in indices),
+        lambda indices: displayed([stack[index] for index in indices]),
         frames,
     )
     return picture_of(slices, size, "DICOM", first.modality)
+
+
+def _upright(grey: np.ndarray, frame: Frame) -> np.ndarray:
+    """Head up and the patient's left on the right, by Patient Orientation (PS3.3, C.7.6.1.1.1).
+
+    A lateral film may face either way, so it is turned but never mirrored.
+    """
+    stated = frame.header.get("PatientOrientation") or ()
+    sides = "".join(str(direction).strip()[:1].upper() for direction in stated)
+    if frame.modality == "ultrasound" or not re.fullmatch("[LRAP][HF]|[HF][LRAP]", sides):
+        return grey
+    along_rows, down_columns = sides
+    turns = {"F": 0, "H": 2}.get(down_columns, 1 if along_rows == "H" else 3)
+    is_mirrored = sides in ("RF", "LH", "HR", "FL")
+    turned = np.rot90(grey, turns)
+    return turned[:, ::-1] if is_mirrored else turned
 
 
 def _by_position(stack: list[Frame], directions: np.ndarray) -> list[Frame]:

@@ -1,0 +1,72 @@
+"""TIFF files of more than 8 bits, through tifffile.
+
+Pillow misreads several kinds: big-endian when compressed, planar, and colour.
+"""
+
+import io
+from typing import Any, BinaryIO, Literal
+
+import numpy as np
+
+from hilum.imaging.levels import eight_bits, luma
+from hilum.imaging.limits import MAX_FRAMES, check_frames, check_size
+from hilum.imaging.picture import evenly
+
+_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
+_ORIENTATION = 274
+
+
+def read_deep_tiff(file: BinaryIO, frames: int) -> tuple[np.ndarray, int] | None:
+    """Grey frames on one scale, and their EXIF orientation. None for a TIFF that Pillow reads."""
+    from tifffile import TiffFile
+
+    check_frames(count := _count_pages(file))
+    length = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    with TiffFile(file) as tiff:
+        # The first page may be a thumbnail, and so may those after it.
+        pages: list[Any] = [tiff.pages[index] for index in range(count)]
+        first = max(pages, key=_size)
+        is_plain = first.bitspersample <= 8 and first.dtype.kind in "ub"
+        if is_plain or first.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB):
+            return None
+        pages = [page for page in pages if page.shaped == first.shaped]
+        check_size(*_size(first), len(pages) * first.imagedepth, first.nbytes * len(pages))
+        for page in pages:
+            check_size(page.tilewidth or 1, page.tilelength or 1)
+            if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > length:
+                raise EOFError("the pixels end early")
+        stack = np.concatenate([_samples(pages[index]) for index in evenly(len(pages), frames)])
+        orientation = int(first.tags.valueof(_ORIENTATION, 1))
+    stack = stack[evenly(len(stack), frames)]
+    grey = luma(stack) if first.photometric == _RGB else eight_bits(stack[..., 0])
+    return 255 - grey if first.photometric == _WHITE_IS_ZERO else grey, orientation
+
+
+def _size(page: Any) -> tuple[int, int]:
+    return page.imagewidth, page.imagelength
+
+
+def _samples(page: Any) -> np.ndarray:
+    """[depth, height, width, samples], whether the samples are stored in planes or together."""
+    pixels = page.asarray(squeeze=False, maxworkers=1)
+    return np.moveaxis(pixels[..., 0], 0, -1) if len(pixels) > 1 else pixels[0]
+
+
+def _count_pages(file: BinaryIO) -> int:
+    """Counted no further than the limit. The libraries' own counts visit every page."""
+    file.seek(0)
+    order: Literal["little", "big"] = "little" if file.read(2) == b"II" else "big"
+
+    def number(length: int) -> int:
+        return int.from_bytes(file.read(length), order)
+
+    is_big_tiff = number(2) == 43
+    offset_length, count_length, entry_length = (8, 8, 20) if is_big_tiff else (4, 2, 12)
+    file.seek(offset_length)
+    pages: set[int] = set()
+    while len(pages) <= MAX_FRAMES and (page := number(offset_length)) and page not in pages:
+        pages.add(page)
+        file.seek(page)
+        file.seek(number(count_length) * entry_length, io.SEEK_CUR)
+    return len(pages)
