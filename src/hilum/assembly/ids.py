@@ -4,17 +4,21 @@ import hmac
 import os
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from platformdirs import user_config_path
 
-from hilum.assembly.records import Categorical
+from hilum.assembly.records import Categorical, RecordSet
 from hilum.errors import HilumError
-from hilum.tables.cells import Cells, as_text, distinct, tidy
+from hilum.tables.cells import Cells, as_text, counted, distinct, tidy
 
 _SHORTEST_KEY = 16
+_WITHIN_FILE = re.compile(r"(:\d{1,7})?(#\d{1,6})*$")
+"""The line and the entry, at the end of a record's place."""
 
 
 def as_id(cell: str) -> str:
@@ -29,6 +33,23 @@ def as_typed(cell: str) -> str:
 
 def loose_id(id_: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", id_.casefold())
+
+
+def qualified_id(issuer: str, id_: str) -> str:
+    """For an id that several issuers use. It is written as FHIR writes a system and a value."""
+    return f"{issuer}|{id_}"
+
+
+def bare_id(id_: str) -> str:
+    return id_.rpartition("|")[2]
+
+
+def describe_shared(source: str, shared: Collection[str], issuers: str) -> str:
+    return (
+        f"{source}: {counted(len(shared), 'id')} used by several {issuers}, for different "
+        "patients. These are kept apart, as ISSUER|ID. Another source's record joins one of them "
+        "only if it writes the id so, or if you assemble each issuer's exports on their own."
+    )
 
 
 def read_ids(cells: Cells, timed: bool) -> tuple[Categorical, int]:
@@ -75,3 +96,16 @@ def pseudonyms(path: Path) -> Callable[[str], str]:
         )
     # The letter keeps a spreadsheet from reading a hash as a number.
     return lambda id_: id_ and "h" + hmac.digest(key, id_.encode(), "sha256").hex()[:20]
+
+
+def hide_file_names(sources: list[RecordSet], hashed: Callable[[str], str]) -> None:
+    """In the list of records. Exports often name a file after its patient."""
+    hashed = cache(hashed)
+
+    def hide(place: str) -> str:
+        file = _WITHIN_FILE.sub("", place)
+        return hashed(file) + place.removeprefix(file)
+
+    for source in sources:
+        if source.noun != "row":
+            source.places = pa.array(map(hide, source.places.to_pylist()), pa.string())
