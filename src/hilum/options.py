@@ -6,7 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from hilum.errors import HilumError, first_fault, nearest_names
 from hilum.outputs import protect_throughout
@@ -15,6 +23,8 @@ Stored = TypeVar("Stored")
 Accepted = TypeVar("Accepted")
 Parsed = TypeVar("Parsed", bound=BaseModel)
 PathLike = str | os.PathLike[str]
+UNSPLIT: dict[str, Any] = {"split": False}
+"""As `json_schema_extra`: the command does not split the option at its commas."""
 CONFIG_HELP = "A TOML file with any of these options."
 
 if TYPE_CHECKING:
@@ -57,6 +67,12 @@ class Options(BaseModel):
         config: PathLike | None = None
         """A TOML file with any of these options."""
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _one_for_several(cls, value: Any, info: ValidationInfo) -> Any:
+        several = get_origin(cls.model_fields[info.field_name or ""].annotation) is tuple
+        return (value,) if several and isinstance(value, str | int | float) else value
+
 
 def parse_options(kind: type[Parsed], given: Mapping[str, Any]) -> Parsed:
     """`config` names a TOML file with the same keys. What is given wins; None is not given."""
@@ -69,8 +85,6 @@ def parse_options(kind: type[Parsed], given: Mapping[str, Any]) -> Parsed:
         if key not in kind.model_fields:
             raise HilumError(f"There is no option {key!r}. {nearest_names(key, kind.model_fields)}")
         wanted = kind.model_fields[key].annotation
-        if isinstance(value, str) and get_origin(wanted) is tuple:
-            merged[key] = (value,)
         # pydantic would take true for the number 1.
         if isinstance(value, bool) and {int, float} & {wanted, *get_args(wanted)}:
             raise HilumError(f"Option {key} takes a number, not true or false.")

@@ -50,8 +50,6 @@ def test_otherwise_the_positive_class_is_the_rarer_or_the_named(read):
 
 def test_a_finding_against_the_rest(read):
     labels = table(**{"Effusion|Pneumonia": 3, "Pneumonia/Viral": 3, "No pneumonia": 5, "todo": 1})
-    with pytest.raises(HilumError, match=r"row 2.*--finding"):
-        read(labels)
     cohort = read(labels, finding="pneumonia").cohort
     assert cohort.schema.task.classes == ("other", "Pneumonia")
     assert cohort.schema.task.positive == "Pneumonia"

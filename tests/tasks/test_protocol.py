@@ -5,7 +5,7 @@ import pytest
 
 from hilum import HilumError
 from hilum.tasks.classes import Classes
-from hilum.tasks.links import SOFTMAX
+from hilum.tasks.links import IDENTITY, SIGMOID, SOFTMAX
 from hilum.tasks.protocol import Task
 
 
@@ -22,7 +22,7 @@ def test_taking_cases_slices_every_field(read, cases):
         replace(cohort, sites=list(cohort.sites)).take(np.array([3, 0]))
 
 
-@pytest.mark.parametrize("link", [SOFTMAX])
+@pytest.mark.parametrize("link", [SOFTMAX, SIGMOID, IDENTITY])
 def test_the_gradient_of_a_loss_is_its_finite_difference(link):
     logits, targets = np.random.default_rng(0).normal(size=(4, 3)), np.eye(3)[[0, 2, 1, 1]]
     loss, gradient = link.loss(logits, targets)

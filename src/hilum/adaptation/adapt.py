@@ -119,7 +119,11 @@ def moved_to(target: Target, scorer: Scorer, shares: np.ndarray) -> Model:
     images = {column: seen.get(column, usual) for column, usual in known.images.items()}
     trained = shares.clip(min=MIN_PREVALENCE)
     moved = model.with_decision(
-        operating_point=None, trained_prevalence=trained, expected_prevalence=None
+        operating_point=None,
+        balanced=False,
+        threshold=None,
+        trained_prevalence=trained,
+        expected_prevalence=None,
     )
     changes = {"scorer": scorer, "familiarity": known.model_copy(update={"images": images})}
     return without_guarantees(moved.model_copy(update=changes))

@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from hilum.cohort.options import TableOptions
 from hilum.console import printable
 from hilum.errors import HilumError
-from hilum.options import CONFIG_HELP, pairs
+from hilum.options import CONFIG_HELP, UNSPLIT, pairs
 
 Handler = Callable[..., None]
 
@@ -79,7 +79,7 @@ def _annotation(name: str, field: FieldInfo) -> Any:
 def _value(field: FieldInfo | None, value: Any) -> Any:
     origin = field and get_origin(field.annotation)
     if origin is tuple:
-        return _items(value)
+        return tuple(value) if field and field.json_schema_extra == UNSPLIT else _items(value)
     return pairs(value) if origin is dict else value
 
 

@@ -109,8 +109,7 @@ class Cohort:
     def questions(self) -> Iterator[Self]:
         """The same cases, labelled with the classes of each of the task's questions."""
         for each in self.task.questions():
-            task = Classes(label=each.name, classes=each.classes, positive=each.positive)
-            schema = Schema(columns=self.schema.columns, task=task)
+            schema = self.schema.model_copy(update={"task": Classes.of(each)})
             yield replace(self, schema=schema, labels=as_labels(each.indices(self.labels)))
 
     def filled(self) -> dict[str, np.ndarray]:

@@ -13,7 +13,7 @@ from hilum.cohort.new_cases import NewCases
 from hilum.cohort.options import TableOptions
 from hilum.cohort.patients import find_patient_column, read_patients, read_sites
 from hilum.cohort.roles import infer_columns, named_columns
-from hilum.cohort.schema import INPUT_ROLES, Role, Schema
+from hilum.cohort.schema import INPUT_ROLES, Column, Role, Schema
 from hilum.errors import HilumError
 from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.tables.cells import counted
@@ -42,9 +42,9 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     table = read_table(source, options)
     notices = list(table.notices)
     named = named_columns(table, options)
-    label, patient = named.header("label") or "", named.header("patient")
-    task = task_in(table, label, options)
-    labels = task.read(table, label, notices)
+    patient = named.header("patient")
+    task = task_in(table, named.headers("label"), options)
+    labels = task.read(table, task.columns, notices)
     patients, groups = read_patients(table, patient, notices, task.strata(labels))
     if patient is None:
         notices.append(f"{_NO_PATIENT_COLUMN} If one does, give --patient.")
@@ -61,6 +61,10 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     kept = table.filter(keep)
     folders = Folders(kept, options)
     columns, numbers = infer_columns(kept, named, folders.images, notices)
+    for place, column in enumerate(columns):
+        open_ = column.name in numbers and column.name not in named.kept
+        if open_ and (reason := task.reason_to_ignore(labels[keep], numbers[column.name].values)):
+            columns[place] = Column(name=column.name, role=Role.IGNORED, reason=reason)
     schema = Schema(columns=tuple(columns), task=task)
     if not schema.names(*INPUT_ROLES) and strict:
         raise HilumError(
@@ -105,8 +109,8 @@ def read_new(
 
     labels = cohort.labels
     if labelled:
-        label = found.get(schema.task.label) or table.require(schema.task.label)
-        labels = schema.task.read(table, label, notices)
+        headers = [found.get(name) or table.require(name) for name in schema.task.columns]
+        labels = schema.task.read(table, headers, notices)
     in_use = {found.get(name, "") for name in schema.names(Role.LABEL, Role.NUMBER, Role.CATEGORY)}
     patient = header_of(Role.PATIENT) or find_patient_column(table, in_use)
     if labelled and patient is None:

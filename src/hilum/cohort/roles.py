@@ -19,6 +19,7 @@ from hilum.tables.table import Table
 
 _NAMED_ROLES = {
     "label": Role.LABEL,
+    "follow_up": Role.LABEL,
     "patient": Role.PATIENT,
     "site": Role.SITE,
     "image": Role.IMAGE,
@@ -36,12 +37,15 @@ class Named:
     kept: frozenset[str]
 
     def header(self, option: str) -> str | None:
-        return next((header for header, by in self.options.items() if by == option), None)
+        return next(iter(self.headers(option)), None)
+
+    def headers(self, option: str) -> list[str]:
+        return [header for header, by in self.options.items() if by == option]
 
 
 def named_columns(table: Table, options: TableOptions) -> Named:
-    label = options.label or (class_folders.LABEL if table.from_folders else None)
-    if label is None:
+    label = options.label or (class_folders.LABEL,) * table.from_folders
+    if not label:
         names = quoted(table.columns, 40)
         raise HilumError(f"Name the column to learn with --label. {table.name} has {names}.")
     given = options.model_dump() | {"label": label}

@@ -28,6 +28,9 @@ class StudyFacts(Record):
 class PublicFacts(StudyFacts):
     """Sent as they are. A key declared elsewhere stays private unless `for_sending` treats it."""
 
+    task: str
+    compared: list[str]
+    """The metrics that tables compare. The first ranks models."""
     label: str
     classes: list[str]
     positive: str | None

@@ -12,12 +12,11 @@ from hilum.cohort.cases import Cohort
 from hilum.evaluation import subgroups
 from hilum.privacy import MIN_PATIENTS
 from hilum.record import Record
-from hilum.stats.auroc_interval import Size, auroc_interval, balanced_size
+from hilum.stats.auroc_interval import RANKING_METRICS, Size, auroc_interval, balanced_size
 from hilum.stats.class_metrics import patients_in
 from hilum.stats.resampling import Sample, patient_weights, percentile_interval
 from hilum.stats.weighted import Totals, ratio
 
-RANKING_METRICS = ("auroc", "c_index")
 MOST_SITES = 100
 POOLED = "Smaller sites, together"
 

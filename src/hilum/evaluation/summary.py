@@ -17,6 +17,7 @@ from hilum.evaluation.verdict import CHANCE, verdict
 from hilum.privacy import MIN_PATIENTS
 from hilum.record import Record
 from hilum.stats.resampling import Interval, Sample, resample_count
+from hilum.tasks.protocol import UNLABELLED
 
 SPLITS = ("patient", "site", "time", "row")
 _SEVERITIES = ("error", "warning", "note")
@@ -139,11 +140,13 @@ def _scored(probabilities: np.ndarray) -> np.ndarray:
 def _curves(study: Study) -> dict[str, Any]:
     cohort, drawn = study.cohort, {}
     for question in cohort.task.questions():
-        indices = question.indices(cohort.labels)
-        probabilities = question.probabilities(study.probabilities).astype(float)
+        if question.probabilities is None:
+            continue
+        known = (indices := question.indices(cohort.labels)) != UNLABELLED
+        probabilities = question.probabilities(study.probabilities[known]).astype(float)
         for k, name in enumerate(question.classes):
             if question.positive_index in (None, k):
-                drawn[name] = curves(indices == k, probabilities[:, k], cohort.groups)
+                drawn[name] = curves(indices[known] == k, probabilities[:, k], cohort.groups[known])
     return {name: each for name, each in drawn.items() if each}
 
 

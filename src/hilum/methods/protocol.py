@@ -15,7 +15,8 @@ from hilum.errors import HilumError, first_fault, nearest_names
 from hilum.methods.capabilities import Attention, Jacobian, LateFusion
 from hilum.methods.inputs import Inputs
 from hilum.parts import Array, Part
-from hilum.tasks.classes import Classes
+from hilum.tasks.links import SOFTMAX
+from hilum.tasks.protocol import Task
 
 DEFAULT_PRESET = "default"
 
@@ -156,6 +157,13 @@ class Method:
         except ValidationError as error:
             raise HilumError(f"Settings of {self.name}: {first_fault(error)}") from error
 
+    def check(self, task: Task) -> None:
+        if not (self.any_task or task.link is SOFTMAX):
+            raise HilumError(
+                f"The method {self.name} learns classes and grades, and this task is {task.kind}. "
+                "Use the method auto or logistic."
+            )
+
     def fit(
         self,
         inputs: Inputs,
@@ -165,6 +173,7 @@ class Method:
         target: Inputs | None = None,
     ) -> Fitted:
         """A class of the task may be absent from `labels`, as when whole sites are left out."""
+        self.check(inputs.cohort.task)
         if not self.any_task:
-            labels = Classes.required(inputs.cohort.task, f"The method {self.name}").strata(labels)
+            labels = inputs.cohort.task.strata(labels)
         return import_module(self.fitting).fit(inputs, labels, settings, run, target)

@@ -21,8 +21,12 @@ def fit_ridge(
     folds: np.ndarray,
     *,
     standardise: bool,
+    each_output: bool = False,
 ) -> tuple[Linear, np.ndarray]:
-    """The fit to all cases, and each case's prediction from the fit without its fold."""
+    """The fit to all cases, and each case's prediction from the fit without its fold.
+
+    With `each_output`, every column of `targets` has a penalty of its own.
+    """
     weights = weights / weights.mean()
     root = np.sqrt(weights)[:, None]
     centre = (weights.astype(np.float32) @ features) / len(features)
@@ -47,11 +51,12 @@ def fit_ridge(
         hat = (basis[rows] * shrinkage[:, None]) @ basis[rows].T + intercept
         residuals[:, rows] = np.linalg.solve(np.eye(len(rows)) - hat, residuals[:, rows])
 
-    best = np.square(residuals).sum(axis=(1, 2)).argmin()
-    dual = basis @ (projected / (eigenvalues + penalties[best])[:, None])
+    errors = np.square(residuals).sum(axis=1)
+    best = (errors if each_output else errors.sum(axis=1, keepdims=True)).argmin(axis=0)
+    dual = basis @ (projected / (eigenvalues[:, None] + penalties[best]))
     coefficients = (design.T @ dual.astype(np.float32)) / scale[:, None]
     head = Linear(weights=coefficients, offset=mean_target - centre @ coefficients.astype(float))
-    return head, targets - residuals[best] / root
+    return head, targets - np.take_along_axis(residuals, best[None, None], axis=0)[0] / root
 
 
 def _left_singular(design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

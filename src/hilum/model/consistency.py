@@ -28,7 +28,11 @@ def misfits(model: Model) -> Iterator[str]:
 
 
 def _shapes(model: Model, outputs: int) -> Iterator[tuple[str, np.ndarray, Shape]]:
-    yield "calibration.weights", model.scorer.calibration.weights, (1,)
+    yield (
+        "calibration.weights",
+        model.scorer.calibration.weights,
+        (1, outputs) if model.task.independent else (1,),
+    )
     yield "calibration.offset", model.scorer.calibration.offset, (outputs,)
     encoder = model.scorer.predictor.frozen_image_encoder()
     for usual in model.familiarity.images.values():

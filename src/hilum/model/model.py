@@ -24,7 +24,7 @@ from hilum.parts import Part
 from hilum.tables.table import TableSource
 from hilum.tasks.class_decision import ClassDecision
 from hilum.tasks.classes import Classes
-from hilum.tasks.protocol import Decided, Decision, Prevalence, Task
+from hilum.tasks.protocol import Decided, Decision, Prevalence, Task, Threshold
 
 NO_INPUT = "No usable input: every column that the model reads is empty or unknown in this row."
 
@@ -76,6 +76,13 @@ class Model(Part):
         """For a feature that serves only classes."""
         Classes.required(self.task, feature)
         return cast(ClassDecision, self.decision)
+
+    def at_threshold(self, threshold: Threshold | None) -> Self:
+        if threshold is None:
+            return self
+        return self.model_copy(
+            update={"decision": self.decision.at_threshold(self.task, threshold)}
+        )
 
     def with_decision(self, **changes: Any) -> Self:
         return self.model_copy(update={"decision": self.decision.model_copy(update=changes)})

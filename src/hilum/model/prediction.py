@@ -116,5 +116,4 @@ def row_identifiers(table: Table, schema: Schema) -> pd.DataFrame:
 
 def identified(answers: pd.DataFrame, identifiers: pd.DataFrame) -> pd.DataFrame:
     ids = identifiers.drop(columns=answers.columns, errors="ignore").set_axis(answers.index)
-    # Rows without a prediction must not give their part a type of its own.
-    return pd.concat([ids, answers.astype({"prediction": "str"})], axis=1)
+    return pd.concat([ids, answers], axis=1)

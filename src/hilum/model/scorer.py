@@ -88,7 +88,7 @@ def fit_calibration(
     task: Task, logits: np.ndarray, labels: np.ndarray, groups: np.ndarray
 ) -> Stacking:
     """On the rows of `logits` that are not NaN. Few patients change them little."""
-    unchanged = Stacking(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
+    unchanged = Stacking.uniform(task, 1, 1, np.zeros(task.outputs))
     known = ~np.isnan(logits).any(axis=1)
     if not known.any():
         return unchanged

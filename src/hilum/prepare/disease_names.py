@@ -66,10 +66,13 @@ _SYNONYMS = (
 _CHINESE_PREFIXES = "其他", "其它", "是否", "没有", "非", "无", "未"
 
 
-@lru_cache(maxsize=8)
 def disease_names(task: Task, mask_words: tuple[str, ...] = ()) -> tuple[str, ...]:
     """The words of the classes, the header, the finding and `mask_words`, with their synonyms."""
-    of_task = task.terms()
+    return _names(task.terms(), mask_words)
+
+
+@lru_cache(maxsize=8)
+def _names(of_task: tuple[str, ...], mask_words: tuple[str, ...]) -> tuple[str, ...]:
     names = {name for name in _phrases(of_task) if _could_name_a_disease(name)}
     names |= set(_phrases(mask_words))
     return tuple(sorted(names.union(*map(_synonyms, names))))

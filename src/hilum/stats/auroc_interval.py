@@ -6,13 +6,14 @@ AUROC and a small variance. As in Wilson's interval for a proportion, and Newcom
 A(1 - A) times a dispersion. The dispersion is the bootstrap's, shrunk towards Newcombe's.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hilum.stats.resampling import NORMAL_QUANTILE, Interval, percentile_interval
 
+RANKING_METRICS = ("auroc", "c_index", "uno_c")
 PRIOR_DISPERSION = 0.7
 """Over `Size.balanced`. Newcombe's lies between 1/2 and 2/3."""
 PRIOR_WEIGHT = 1.0
@@ -41,6 +42,13 @@ def auroc_interval(draws: np.ndarray, size: Size) -> Interval:
     half = np.sqrt(k * spread + k**2 / 4)
     low, high = np.clip((value + k / 2 + np.array([-half, half])) / (1 + k), [0, value], [value, 1])
     return Interval(value=value, low=float(low), high=float(high))
+
+
+def interval_of(metric: str, draws: np.ndarray, sides: Sequence[int]) -> Interval:
+    """For any metric. `sides` are the patients on the two sides of a ranking metric."""
+    if metric not in RANKING_METRICS:
+        return percentile_interval(draws)
+    return auroc_interval(draws, Size(2 * sides[0] * sides[1] / max(sum(sides), 1), min(sides)))
 
 
 def balanced_size(truths: Iterable[np.ndarray], groups: np.ndarray) -> Size:

@@ -123,10 +123,10 @@ def _intervals(
     sample: Sample,
 ) -> dict[tuple[str, int | None], Interval]:
     draws = sample.draws(statistic)
-    return {key: _interval(*key, each, card, sample.groups) for key, each in draws.items()}
+    return {key: metric_interval(*key, each, card, sample.groups) for key, each in draws.items()}
 
 
-def _interval(
+def metric_interval(
     name: str, label: int | None, draws: np.ndarray, card: Scorecard, groups: np.ndarray
 ) -> Interval:
     """The bootstrap, corrected where it fails: five right out of five is right in every resample.

@@ -121,3 +121,8 @@ def patient_weights(groups: np.ndarray) -> np.ndarray:
     """A weight per case such that each patient's cases add up to one."""
     _, patient, cases = np.unique(groups, return_inverse=True, return_counts=True)
     return 1 / cases[patient]
+
+
+def case_weights(groups: np.ndarray) -> np.ndarray:
+    """Between one per row and one per patient: a second film tells less than a second patient."""
+    return np.sqrt(patient_weights(groups))

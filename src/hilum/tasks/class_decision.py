@@ -1,17 +1,21 @@
 """From the probabilities of classes to the answer and the prediction set."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
 
+from hilum.errors import HilumError
 from hilum.parts import Array, misshapen
 from hilum.probability import class_prevalence
 from hilum.tasks.conformal import COVERAGES, Conformal
 from hilum.tasks.operating_point import OperatingPoint
 from hilum.tasks.options import DecisionOptions
 from hilum.tasks.prevalence import at_prevalence, prevalence_by_class
-from hilum.tasks.protocol import Decided, Decision, Prevalence, Question, Task
+from hilum.tasks.protocol import Decided, Decision, Prevalence, Question, Task, Threshold
+
+RARE = 0.2
+"""With a class under this prevalence, the likeliest class would seldom be that one."""
 
 
 class ClassDecision(Decision):
@@ -20,10 +24,16 @@ class ClassDecision(Decision):
     trained_prevalence: Array
     expected_prevalence: Array | None = None
     """In the population that the probabilities are corrected for."""
+    balanced: bool = False
+    """Whether the answer is the class whose probability most exceeds its prevalence."""
+    threshold: float | None = None
+    """From `--threshold`, on the positive class's probability as it is shown."""
 
     @classmethod
     def check(cls, question: Question, options: DecisionOptions) -> None:
         OperatingPoint.asked_for(question, options)
+        if options.threshold is not None:
+            _threshold(question, options.threshold)
         if options.prevalence is not None:
             prevalence_by_class(options.prevalence, question, np.ones(len(question.classes)))
 
@@ -42,6 +52,10 @@ class ClassDecision(Decision):
             coverage=options.coverage,
             conformal=Conformal.fit(probabilities, indices, groups),
             operating_point=point and point.fitted(probabilities, indices, groups),
+            balanced=question.balanced and options.threshold is None,
+            threshold=None
+            if options.threshold is None
+            else _threshold(question, options.threshold),
             trained_prevalence=trained,
             expected_prevalence=(
                 None if given is None else prevalence_by_class(given, question, trained)
@@ -70,13 +84,40 @@ class ClassDecision(Decision):
         corrected, point = estimates, self.operating_point
         if (expected := self.expected(task, prevalence)) is not None:
             corrected = at_prevalence(estimates, self.trained_prevalence, expected)
-        return Decided(corrected, point.decide(estimates) if point else corrected.argmax(1), sets)
+        if point:
+            return Decided(corrected, point.decide(estimates), sets)
+        if self.threshold is not None:
+            positive = task.questions()[0].positive_for("--threshold")
+            called = corrected[:, positive] >= self.threshold
+            return Decided(corrected, np.where(called, positive, 1 - positive), sets)
+        weighed = estimates / self.trained_prevalence if self.balanced else corrected
+        return Decided(corrected, weighed.argmax(axis=1), sets)
+
+    def at_threshold(self, task: Task, threshold: Threshold) -> Self:
+        given = _threshold(task.questions()[0], threshold)
+        return self.model_copy(
+            update={"operating_point": None, "balanced": False, "threshold": given}
+        )
 
     def facts(self, task: Task) -> dict[str, Any]:
         facts: dict[str, Any] = {"coverage": self.coverage}
+        positive, expected = task.questions()[0].positive_index, self.expected_prevalence
         if point := self.operating_point:
             facts["operating point"] = f"{point.measure} {point.wanted:g}"
             facts["threshold"] = round(point.threshold, 3)
+        elif self.balanced:
+            facts["operating point"] = "the classes weigh equally"
+            prevalence = [
+                float(f"{each:.3g}") for each in (self.prior if expected is None else expected)
+            ]
+            if positive is None:
+                facts["thresholds"] = dict(
+                    zip(task.questions()[0].classes, prevalence, strict=True)
+                )
+            else:
+                facts["threshold"] = prevalence[positive]
+        elif positive is not None:
+            facts["threshold"] = self.threshold or 0.5
         if self.expected_prevalence is not None:
             named = zip(task.questions()[0].classes, self.expected_prevalence, strict=True)
             facts["prevalence"] = ", ".join(f"{name} {share:.3g}" for name, share in named)
@@ -92,3 +133,15 @@ class ClassDecision(Decision):
         yield from misshapen("trained_prevalence", self.trained_prevalence, count)
         yield from misshapen("expected_prevalence", self.expected_prevalence, count)
         yield from misshapen("thresholds", self.conformal.thresholds, len(COVERAGES), count)
+
+
+def _threshold(question: Question, threshold: Threshold) -> float | None:
+    """None for the likeliest class."""
+    if isinstance(threshold, str):
+        return None
+    if isinstance(threshold, Mapping) or question.positive_index is None:
+        raise HilumError(
+            "--threshold takes one number for a task of two classes, and likeliest for any. This "
+            f"task has {len(question.classes)} classes."
+        )
+    return threshold

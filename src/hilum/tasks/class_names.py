@@ -8,92 +8,44 @@ import pandas as pd
 
 from hilum.errors import HilumError, nearest_names
 from hilum.tables.cells import (
-    commonest_spellings,
-    counted,
-    distinct,
     fold,
-    is_missing,
-    mapped,
     quoted,
 )
-from hilum.tables.table import Table
+from hilum.tasks.finding_names import holds, is_joined
+from hilum.tasks.label_cells import truth
 from hilum.tasks.options import TaskOptions
 
-_JOINS = "|;/,"
 _NEGATIVE = re.compile(
-    r"0|-|n|f|false|neg|negative|normal|healthy|controls?|others?|rest|none|absent|benign|regular"
-    r"|mild|low|alive|survived|survivor|cured|recovered|discharged|nein|否|无|阴性|正常|存活"
+    r"normal|healthy|controls?|others?|rest|none|benign|regular|censored|living"
+    r"|mild|low|alive|survived|survivor|cured|recovered|discharged|正常|存活"
     r"|(no|not|without)\b.*|(non|no_|not_|非).+|.*\bnegative"
 )
 _POSITIVE = re.compile(
-    r"1|\+|y|t|yes|true|pos|ill|sick|diseased?|abnormal|present|case|malignant|severe|critical"
-    r"|high|dead|died|death|deceased|ja|oui|是|有|阳性|死亡|(.*\b)?positive"
+    r"ill|sick|diseased?|abnormal|event|case|malignant|severe|critical"
+    r"|high|dead|died|death|deceased|死亡|(.*\b)?positive"
 )
 
 
-def read_names(
-    table: Table, header: str, finding: str | None, unlabelled: Sequence[str], notices: list[str]
-) -> np.ndarray:
-    """Each row's class as it is most often spelled; "" where it is not known."""
-    if not finding:
-        _refuse_joined_labels(table, header)
-    cells = table.columns[header]
-    spellings = commonest_spellings(cells)
-    unknown = {fold(word) for word in unlabelled}
-    # Missing in a lab column, yet real labels: "-" beside "+", and "?" once it is off the list.
-    meaningful = {"?", "inf"} | ({"-"} if "+" in spellings else set())
-    blank = {key for key in spellings if is_missing(key) and key not in meaningful}
-    classes = {key: name for key, name in spellings.items() if key not in unknown | blank}
-    if finding:
-        rest = rest_class(finding)
-        classes = {key: finding if _holds(key, finding) else rest for key in classes}
-    labels = mapped(cells, lambda cell: classes.get(fold(cell), ""))
-
-    if (labels == "").any():
-        names = mapped(cells, lambda cell: "" if fold(cell) in blank else spellings[fold(cell)])
-        counts = pd.Series(names[labels == ""]).value_counts()
-        kinds = ", ".join(
-            f"{count} {repr(name) if name else 'empty'}" for name, count in counts.items()
-        )
-        notices.append(f"{header!r} gives no label in {counted(counts.sum(), 'row')} ({kinds}).")
-    return labels
-
-
-def rest_class(finding: str) -> str:
-    return "rest" if fold(finding) == "other" else "other"
-
-
-def _holds(label: str, finding: str) -> bool:
-    part = rf"(^|[{_JOINS}]) ?{re.escape(fold(finding))} ?($|[{_JOINS}])"
-    return re.search(part, label) is not None
-
-
-def spelled_finding(table: Table, header: str, finding: str) -> str:
-    """The finding as the table spells it."""
-    labels = list(reversed(commonest_spellings(table.columns[header]).values()))
-    parts = [part.strip() for label in labels for part in re.split(f"[{_JOINS}]", label)]
-    if not any(_holds(fold(label), finding) for label in labels):
-        nearest = nearest_names(finding, filter(None, parts))
-        raise HilumError(f"No label in {header!r} holds the finding {finding!r}. {nearest}")
-    return next((name for name in parts + labels if fold(name) == fold(finding)), finding)
-
-
-def _refuse_joined_labels(table: Table, header: str) -> None:
-    values, codes = distinct(table.columns[header])
-    for code, value in enumerate(values):
-        if re.search(r"\S\s*[|;]\s*\S", value):
-            raise HilumError(
-                f"{table.where(header, int(np.argmax(codes == code)))}: {value!r} is several "
-                "labels joined by '|' or ';'. Pick one finding to learn against the rest with "
-                f"--finding, as in --finding {re.split('[|;]', value)[0].strip()!r}."
-            )
+def against_the_rest(labels: np.ndarray, finding: str, notices: list[str]) -> np.ndarray:
+    """Each label as the finding or as the rest. The notice lists the spellings taken each way."""
+    rest = "rest" if fold(finding) == "other" else "other"
+    spellings = [name for name in pd.Series(labels).value_counts().index if name]
+    sides = {name: finding if holds(name, finding) else rest for name in spellings}
+    # Those that come nearest to the finding are the ones to check.
+    spellings.sort(key=lambda name: (fold(finding) not in fold(name), is_joined(name)))
+    notices += [
+        f"Taken as {side}: {quoted(taken, 12)}."
+        for side in (finding, rest)
+        if (taken := [name for name in spellings if sides[name] == side])
+    ]
+    return pd.Series(labels, dtype=object).map(sides | {"": ""}).to_numpy(object)
 
 
 def in_order(classes: list[str], left_out: list[str], given: Sequence[str]) -> list[str]:
     """In the order of `--order`, or else sorted."""
     if not given:
-        return sorted(classes, key=_natural)
-    order = [_named_class(name, [*classes, *left_out], "--order") for name in given]
+        return sorted(classes, key=natural_order)
+    order = [named_class(name, [*classes, *left_out], "--order") for name in given]
     if absent := [name for name in classes if name not in order]:
         raise HilumError(f"--order must name every class, and lacks {quoted(absent, 10)}.")
     if len(set(order)) < len(order):
@@ -109,7 +61,7 @@ def positive_class(
     options: TaskOptions,
 ) -> str | None:
     if options.positive is not None:
-        positive = _named_class(options.positive, classes, "--positive")
+        positive = named_class(options.positive, classes, "--positive")
         if len(classes) > 2:
             raise HilumError(
                 f"--positive needs two classes, and {header!r} has {len(classes)}. To learn one "
@@ -121,12 +73,12 @@ def positive_class(
     return finding or (classes[1] if options.order else _likely_positive(classes, patients))
 
 
-def _natural(name: str) -> list[str | int]:
+def natural_order(name: str) -> list[str | int]:
     parts = re.split(r"(\d{1,18})", name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
-def _named_class(name: str, classes: Sequence[str], option: str) -> str:
+def named_class(name: str, classes: Sequence[str], option: str) -> str:
     for known in classes:
         if fold(known) == fold(name):
             return known
@@ -137,10 +89,12 @@ def _likely_positive(classes: list[str], patients: dict[str, int]) -> str:
     if all(re.fullmatch(r"-?\d+", fold(name)) for name in classes):
         return max(classes, key=lambda name: int(fold(name)))
 
-    def illness(name: str) -> tuple[int, int]:
-        key = fold(name)
-        denial = re.match(r"(non|not?\b|not?_|非)", key)
-        meaning = -1 - bool(denial) if _NEGATIVE.fullmatch(key) else bool(_POSITIVE.fullmatch(key))
-        return meaning, -patients[name]
+    return max(reversed(classes), key=lambda name: (illness(name), -patients[name]))
 
-    return max(reversed(classes), key=illness)
+
+def illness(name: str) -> int:
+    """1 for a label that reads as ill, 0 for neither, and below for one that reads as well."""
+    key = fold(name)
+    if truth(name) is False or _NEGATIVE.fullmatch(key):
+        return -1 - bool(re.match(r"(non|not?\b|not?_|非)", key))
+    return int(bool(truth(name) or _POSITIVE.fullmatch(key)))

@@ -1,6 +1,6 @@
 """One class for each case. A label is the index of its class."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,10 +14,12 @@ from hilum.stats.scorecard import Scorecard
 from hilum.tables.cells import counted, fold, quoted
 from hilum.tables.table import Table
 from hilum.tasks import class_names
-from hilum.tasks.class_decision import ClassDecision
+from hilum.tasks.class_decision import RARE, ClassDecision
+from hilum.tasks.finding_names import spelled_finding
+from hilum.tasks.label_cells import one_spelling_of_yes_and_no, truth
 from hilum.tasks.links import SOFTMAX, Link
 from hilum.tasks.options import DecisionOptions, TaskOptions
-from hilum.tasks.protocol import UNLABELLED, Decision, Question, Task
+from hilum.tasks.protocol import KIND_OPTIONS, UNLABELLED, Decision, Question, Task
 
 
 class Classes(Task):
@@ -26,21 +28,30 @@ class Classes(Task):
     positive: str | None = None
     """Set whenever there are two classes."""
     ordered: bool = False
-    """Whether `classes` run from mildest to worst."""
+    """Whether `classes` run from mildest to worst. Only an `Ordinal` task's fit uses that."""
     finding: str | None = None
-    unlabelled: tuple[str, ...] = ()
+    balanced: bool = False
+    """Whether a class has under a fifth of the cases."""
 
     link: ClassVar[Link] = SOFTMAX
     decision: ClassVar[type[Decision]] = ClassDecision
+    takes: ClassVar = tuple(name for name in KIND_OPTIONS if name not in ("follow_up", "horizon"))
+    compared: ClassVar = "auroc", "accuracy"
 
     @classmethod
-    def found_in(cls, table: Table, header: str, options: TaskOptions) -> Self:
-        finding = (
-            class_names.spelled_finding(table, header, options.finding) if options.finding else None
-        )
-        names = class_names.read_names(table, header, finding, options.unlabelled, [])
-        classes = tuple(sorted(set(names) - {""}))
-        return cls(label=header, classes=classes, finding=finding, unlabelled=options.unlabelled)
+    def of(cls, question: Question) -> Self:
+        asked = {name: getattr(question, name) for name in ("classes", "positive", "balanced")}
+        return cls(label=question.name, **asked)
+
+    @classmethod
+    def found_in(cls, table: Table, headers: Sequence[str], options: TaskOptions) -> Self:
+        task = cls(label=headers[0], classes=(), **options.reading())
+        if options.finding:
+            labels = set(task.cells(table, task.label, [])) - {""}
+            finding = spelled_finding(sorted(labels), task.label, options.finding)
+            task = task.model_copy(update={"finding": finding})
+        names = task._names(table, task.label, [])
+        return task.model_copy(update={"classes": tuple(sorted(set(names) - {""}))})
 
     def narrowed(
         self,
@@ -57,6 +68,7 @@ class Classes(Task):
         sizes = {self.classes[k]: size for k, size in counts.items() if k != UNLABELLED}
         small = {name: size for name, size in sizes.items() if strict and size < MIN_PATIENTS}
         usable = {name: size for name, size in sizes.items() if name not in small}
+        self._mention_uncertain_code(sizes, notices)
         if len(usable) < (2 if strict else 1):
             raise HilumError(
                 f"{table.name}: {self.label!r} needs two classes of at least {MIN_PATIENTS} "
@@ -67,26 +79,49 @@ class Classes(Task):
             notices.append(
                 f"Left out, with fewer than {MIN_PATIENTS} patients: {_sizes(small, 30)}."
             )
-        classes = class_names.in_order(list(usable), list(small), options.order)
+        order = options.order or (list(sizes) if self.ordered else ())
+        classes = class_names.in_order(list(usable), list(small), order)
         positive = class_names.positive_class(self.label, classes, usable, self.finding, options)
-        changes = {"classes": tuple(classes), "positive": positive, "ordered": bool(options.order)}
+        changes = {"classes": tuple(classes), "positive": positive, "ordered": bool(order)}
         task = self.model_copy(update=changes)
-        return task, task._labels_of(np.array([*self.classes, ""], dtype=object)[indices])
+        labels = task._labels_of(np.array([*self.classes, ""], dtype=object)[indices])
+        cases = np.bincount(task.strata(labels) + 1)[1:]
+        return task.model_copy(update={"balanced": bool(cases.min() < RARE * cases.sum())}), labels
 
-    def read(self, table: Table, header: str, notices: list[str]) -> np.ndarray:
-        names = class_names.read_names(table, header, self.finding, self.unlabelled, notices)
-        labels = self._labels_of(names)
-        if len(unknown := names[np.isnan(labels[:, 0]) & (names != "")]):
+    def _mention_uncertain_code(self, classes: Iterable[str], notices: list[str]) -> None:
+        if set(map(fold, classes)) == {"-1", "0", "1"}:
             notices.append(
-                f"The model does not know the class of {counted(len(unknown), 'row')}, taken as "
-                f"unlabelled: {quoted(unknown, 10)}."
+                "-1 is taken as a class. If it means uncertain, give --label-as -1=unknown."
             )
+
+    def read(self, table: Table, headers: Sequence[str], notices: list[str]) -> np.ndarray:
+        names = self._names(table, headers[0], notices)
+        labels = self._labels_of(names)
+        unknown = names[np.isnan(labels[:, 0]) & (names != "")]
+        if len(unknown):
+            told = (
+                f"The model does not know the class of {counted(len(unknown), 'row')}: "
+                f"{quoted(unknown, 10)}. Its classes are {quoted(self.classes, 10)}. Give "
+                "--label-as FROM=TO for a class under another name, or FROM=unknown to skip it."
+            )
+            if 2 * len(unknown) >= (names != "").sum():
+                raise HilumError(f"{table.name}, column {headers[0]!r}: {told}")
+            notices.append(f"{told} These rows are taken as unlabelled.")
         return labels
 
+    def _names(self, table: Table, header: str, notices: list[str]) -> np.ndarray:
+        cells = self.cells(table, header, notices)
+        if self.finding:
+            return class_names.against_the_rest(cells, self.finding, notices)
+        return one_spelling_of_yes_and_no(cells, header, notices)
+
     def _labels_of(self, names: np.ndarray) -> np.ndarray:
-        index = {fold(name): position for position, name in enumerate(self.classes)}
+        index: dict[object, int] = {fold(name): k for k, name in enumerate(self.classes)}
         codes, different = pd.factorize(names)
-        return as_labels(np.array([index.get(fold(name), UNLABELLED) for name in different])[codes])
+        if {truth(name) for name in self.classes} == {True, False}:
+            index |= {truth(name): k for k, name in enumerate(self.classes)}
+        found = [index.get(fold(name), index.get(truth(name), UNLABELLED)) for name in different]
+        return as_labels(np.array(found)[codes])
 
     @property
     def outputs(self) -> int:
@@ -94,7 +129,9 @@ class Classes(Task):
 
     @property
     def question(self) -> Question:
-        return Question(self.label, self.classes, self.positive, self.strata, np.asarray)
+        return Question(
+            self.label, self.classes, self.positive, self.strata, np.asarray, self.balanced
+        )
 
     def encoded(self, labels: np.ndarray) -> np.ndarray:
         return np.eye(self.outputs)[self.strata(labels)]
@@ -123,12 +160,12 @@ class Classes(Task):
     def label_columns(self, labels: np.ndarray) -> dict[str, np.ndarray]:
         return {"label": np.array(self.classes, dtype=object)[self.strata(labels)]}
 
-    def estimate_columns(
-        self, estimates: np.ndarray, predictions: np.ndarray
-    ) -> dict[str, np.ndarray]:
+    def estimate_columns(self, estimates: np.ndarray, predictions: np.ndarray) -> dict[str, Any]:
         names = np.array(self.classes, dtype=object)[predictions]
         return {
-            "prediction": np.where(np.isnan(estimates[:, 0]), np.array(None), names),
+            "prediction": pd.array(
+                np.where(np.isnan(estimates[:, 0]), np.array(None), names), "str"
+            ),
             **{f"p_{name}": each for name, each in zip(self.classes, estimates.T, strict=True)},
         }
 
@@ -152,7 +189,7 @@ class Classes(Task):
         return class_headline(self._scorecard(labels, estimates, predictions), sample)
 
     def headline_statistic(
-        self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray
+        self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray | None
     ) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
         card = self._scorecard(labels, estimates, predictions)
         return lambda weights: {
@@ -167,16 +204,14 @@ class Classes(Task):
     def facts(self) -> dict[str, Any]:
         index = self.question.positive_index
         positive = None if index is None else self.classes[index]
-        return {
-            "label": self.label,
+        return super().facts() | {
             "classes": list(self.classes),
             "positive": positive,
             "ordered": self.ordered,
         }
 
     def describe(self) -> dict[str, str]:
-        return {
-            "label": self.label,
+        return super().describe() | {
             "classes": (" < " if self.ordered else ", ").join(self.classes),
             "positive": self.positive or "",
         }

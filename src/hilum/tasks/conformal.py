@@ -33,9 +33,13 @@ class Conformal(Part):
 
     def sets(self, probabilities: np.ndarray, coverage: float) -> np.ndarray:
         """[cases, classes]. A set is never empty: it then holds the likeliest class."""
-        if not COVERAGES[0] <= coverage <= COVERAGES[-1]:
-            raise HilumError(f"--coverage is {coverage}. Give a share from 0.5 to 0.99.")
-        chosen = probabilities >= self.thresholds[np.searchsorted(COVERAGES, coverage - 1e-9)]
+        chosen = probabilities >= self.thresholds[coverage_index(coverage)]
         empty = ~chosen.any(axis=1)
         chosen[empty, probabilities[empty].argmax(axis=1)] = True
         return chosen
+
+
+def coverage_index(coverage: float) -> int:
+    if not COVERAGES[0] <= coverage <= COVERAGES[-1]:
+        raise HilumError(f"--coverage is {coverage}. Give a proportion from 0.5 to 0.99.")
+    return int(np.searchsorted(COVERAGES, coverage - 1e-9))

@@ -8,7 +8,7 @@ from hilum.probability import log_softmax, softmax
 
 
 class Link(Protocol):
-    """Logits, estimates and targets are all [cases, outputs]."""
+    """Logits, estimates and targets are all [cases, outputs]. A target of NaN adds no loss."""
 
     def __call__(self, logits: np.ndarray) -> np.ndarray:
         """The estimates."""
@@ -39,4 +39,39 @@ class Softmax:
         return counts / counts.sum()
 
 
-SOFTMAX = Softmax()
+class Sigmoid:
+    """Each output is a probability of its own: a finding, or the hazard in an interval."""
+
+    def __call__(self, logits: np.ndarray) -> np.ndarray:
+        return (1 + np.tanh(logits.astype(float) / 2)) / 2
+
+    def inverse(self, estimates: np.ndarray) -> np.ndarray:
+        return np.log(estimates / (1 - estimates))
+
+    def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        known = ~np.isnan(targets)
+        losses = np.logaddexp(0, logits) - logits * targets
+        return losses.sum(axis=1, where=known), np.where(known, self(logits) - targets, 0)
+
+    def prior(self, targets: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        weights = np.ones(len(targets)) if weights is None else weights
+        return (weights @ np.nan_to_num(targets) + 0.5) / (weights @ ~np.isnan(targets) + 1)
+
+
+class Identity:
+    """For a standardised number, under squared loss."""
+
+    def __call__(self, logits: np.ndarray) -> np.ndarray:
+        return logits.astype(float)
+
+    def inverse(self, estimates: np.ndarray) -> np.ndarray:
+        return estimates
+
+    def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.square(logits - targets).sum(axis=1) / 2, logits - targets
+
+    def prior(self, targets: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        return np.average(targets, axis=0, weights=weights)
+
+
+SOFTMAX, SIGMOID, IDENTITY = Softmax(), Sigmoid(), Identity()

@@ -1,14 +1,70 @@
 """The options that say what is predicted, and how an estimate becomes an answer."""
 
-from hilum.options import Option, Options, PrevalenceOption, Several, option
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from hilum.options import (
+    UNSPLIT,
+    Converted,
+    Option,
+    Options,
+    PrevalenceOption,
+    Several,
+    option,
+    pairs,
+)
 from hilum.tables.options import FileOptions
 
 
-class TaskOptions(FileOptions):
-    label: str | None = None
-    """The column to learn."""
+def _assignments(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): str(each) for key, each in value.items()}
+    return pairs([value] if isinstance(value, str) else value)
+
+
+def _by_name(value: Any) -> Any:
+    return pairs(value.split(",")) if isinstance(value, str) and "=" in value else value
+
+
+LabelAsOption = Annotated[
+    Converted[dict[str, str], str | Sequence[str] | Mapping[Any, Any]],
+    BeforeValidator(_assignments),
+    Field(
+        description="Read one label as another: FROM=TO. FROM may be blank, and TO may be unknown."
+    ),
+]
+_Probability = Annotated[float, Field(gt=0, lt=1)]
+ThresholdOption = Annotated[
+    Converted[_Probability | Literal["likeliest"] | dict[str, _Probability] | None, str],
+    BeforeValidator(_by_name),
+    Field(
+        description="The probability from which the positive class or a finding is answered; "
+        "FINDING=0.1,FINDING=0.2; or likeliest, for the likeliest class."
+    ),
+]
+
+
+class LabelOptions(FileOptions):
+    """For a labelled table and a trained model."""
+
+    label: Several[str] = option((), json_schema_extra=UNSPLIT)
+    """The column of labels, if its header is not the one of training."""
+    label_as: LabelAsOption = option({})
+    follow_up: str | None = None
+    """The column with the time to the event or to censoring."""
+
+
+class TaskOptions(LabelOptions):
+    label: Several[str] = option((), json_schema_extra=UNSPLIT)
+    """The column to learn. Give it several times for a column per finding."""
+    task: Literal["classes", "multilabel", "ordinal", "regression", "survival"] | None = None
+    """classes, multilabel, ordinal, regression or survival; inferred by default."""
+    horizon: Several[Annotated[float, Field(gt=0, allow_inf_nan=False)]] = option(())
+    """Times at which to give the risk of the event, in the unit of --follow-up."""
     positive: str | None = None
-    """The positive class of two."""
+    """The positive class of two, or the label that means the event."""
     finding: str | None = None
     """Learn this one finding against the rest."""
     order: Several[str] = option(())
@@ -16,12 +72,17 @@ class TaskOptions(FileOptions):
     unlabelled: Several[str] = option(("todo", "unknown", "pending", "?"))
     """Labels that mean not known, in place of todo, unknown, pending and ?."""
 
+    def reading(self) -> dict[str, Any]:
+        """How label cells are read, as fields of a task."""
+        return {"unlabelled": self.unlabelled, "label_as": self.label_as}
+
 
 class DecisionOptions(Options):
     coverage: Option[float] = option(0.9, ge=0.5, le=0.99)
-    """How often a prediction set holds the true class; 0.9 by default."""
+    """How often a prediction set or interval holds the truth; 0.9 by default."""
     sensitivity: float | None = option(None, gt=0, le=1)
     """Save the operating point that reaches this sensitivity out of fold."""
     specificity: float | None = option(None, gt=0, le=1)
     """Save the operating point that reaches this specificity out of fold."""
+    threshold: ThresholdOption = option()
     prevalence: PrevalenceOption = option()

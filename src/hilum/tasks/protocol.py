@@ -4,25 +4,35 @@ Labels are a float matrix with a row per case and NaN for what is unknown. Only 
 its columns mean.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, NoReturn, Self
 
 import numpy as np
+from pydantic import Field
 
 from hilum.errors import HilumError
+from hilum.options import Options
 from hilum.parts import Part
 from hilum.record import Record
+from hilum.stats.auroc_interval import interval_of
 from hilum.stats.resampling import Sample
 from hilum.tables.table import Table
+from hilum.tasks.label_cells import label_cells
 from hilum.tasks.links import Link
-from hilum.tasks.options import DecisionOptions, TaskOptions
+from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
 
 UNLABELLED = -1
 """The stratum, or the class index, of a case whose label is unknown."""
 
+KIND_OPTIONS = (
+    *("positive", "finding", "order", "follow_up", "horizon"),
+    *("coverage", "sensitivity", "specificity", "threshold", "prevalence"),
+)
+
 Prevalence = float | Mapping[str, float]
 """The positive class's prevalence, or that of each class."""
+Threshold = float | Literal["likeliest"] | Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -34,8 +44,26 @@ class Question:
     positive: str | None
     indices: Callable[[np.ndarray], np.ndarray]
     """Labels to each case's index into `classes`, or `UNLABELLED`."""
-    probabilities: Callable[[np.ndarray], np.ndarray]
-    """Estimates to [cases, classes]."""
+    probabilities: Callable[[np.ndarray], np.ndarray] | None = None
+    """Estimates to [cases, classes], if the task's estimates answer it."""
+    balanced: bool = False
+    """Whether a class is so rare that the default answer weighs the classes equally."""
+
+    @classmethod
+    def yes_or_no(
+        cls,
+        name: str,
+        holds: Callable[[np.ndarray], np.ndarray],
+        chance: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> Self:
+        """`holds` maps labels to 1, 0 or NaN, and `chance` maps estimates to a probability."""
+        return cls(
+            name,
+            (f"not {name}", name),
+            name,
+            lambda labels: np.nan_to_num(holds(labels), nan=UNLABELLED).astype(int),
+            chance and (lambda estimates: chance(estimates)[:, None] * [-1, 1] + [1, 0]),
+        )
 
     @property
     def positive_index(self) -> int | None:
@@ -83,6 +111,9 @@ class Decision(Part):
     ) -> Decided:
         raise NotImplementedError
 
+    def at_threshold(self, task: "Task", threshold: Threshold) -> Self:
+        task.refuse("--threshold")
+
     def facts(self, task: "Task") -> dict[str, Any]:
         """What the report says of it."""
         raise NotImplementedError
@@ -98,13 +129,45 @@ class Task(Part):
     label: str
     """The header of the label column."""
 
+    unlabelled: tuple[str, ...] = ()
+    """Labels that mean not known."""
+    label_as: dict[str, str] = Field(default_factory=dict)
+    """Labels that are read as others."""
+
     link: ClassVar[Link]
     decision: ClassVar[type[Decision]]
+    independent: ClassVar[bool] = False
+    """Whether each output is an outcome of its own, with its own weights and calibration."""
+    takes: ClassVar[tuple[str, ...]]
+    """Those of `KIND_OPTIONS` that apply. The others are refused."""
+    compared: ClassVar[tuple[str, ...]]
+    """The headline metrics that tables compare. The first ranks models."""
 
     @classmethod
-    def found_in(cls, table: Table, header: str, options: TaskOptions) -> Self:
+    def found_in(cls, table: Table, headers: Sequence[str], options: TaskOptions) -> Self:
         """The task as the table has it, before any patient is counted."""
         raise NotImplementedError
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The headers that the labels are read from."""
+        return (self.label,)
+
+    def for_table(self, options: LabelOptions) -> Self:
+        """The same task, for a table whose labels stand or are spelled differently."""
+        if len(options.label) > 1:
+            self.refuse("More than one --label")
+        label = options.label[0] if options.label else self.label
+        return self.model_copy(
+            update={"label": label, "label_as": self.label_as | options.label_as}
+        )
+
+    def cells(self, table: Table, header: str, notices: list[str]) -> np.ndarray:
+        return label_cells(table, header, self.unlabelled, self.label_as, notices)
+
+    def reason_to_ignore(self, labels: np.ndarray, values: np.ndarray) -> str:
+        """Why a column of numbers is another form of the outcome; "" if it is not."""
+        return ""
 
     def narrowed(
         self,
@@ -119,8 +182,8 @@ class Task(Part):
         """The task and its labels, and with `strict`, without what too few patients have."""
         raise NotImplementedError
 
-    def read(self, table: Table, header: str, notices: list[str]) -> np.ndarray:
-        """The labels in the column `header`."""
+    def read(self, table: Table, headers: Sequence[str], notices: list[str]) -> np.ndarray:
+        """The labels, from the table's own `headers` for `columns`."""
         raise NotImplementedError
 
     def unknown(self, cases: int) -> np.ndarray:
@@ -131,6 +194,11 @@ class Task(Part):
     def outputs(self) -> int:
         """How many logits a method gives for a case."""
         raise NotImplementedError
+
+    @property
+    def direction(self) -> np.ndarray | None:
+        """[outputs]: how one score would move every logit, where the outputs are so related."""
+        return None
 
     def encoded(self, labels: np.ndarray) -> np.ndarray:
         """[cases, outputs]: the targets that a method learns under `link`."""
@@ -149,7 +217,14 @@ class Task(Part):
 
     def check(self, options: DecisionOptions) -> None:
         """Refuses options that do not fit, before the long work."""
-        raise NotImplementedError
+
+    def check_kind(self, options: Options) -> None:
+        for name in KIND_OPTIONS:
+            if name in options.model_fields_set and name not in self.takes:
+                self.refuse(f"--{name.replace('_', '-')}")
+
+    def refuse(self, feature: str) -> NoReturn:
+        raise HilumError(f"{feature} does not apply to this task, which is {self.kind}.")
 
     def fit_decision(
         self,
@@ -165,15 +240,13 @@ class Task(Part):
         """Known labels as a table shows them."""
         raise NotImplementedError
 
-    def estimate_columns(
-        self, estimates: np.ndarray, predictions: np.ndarray
-    ) -> dict[str, np.ndarray]:
+    def estimate_columns(self, estimates: np.ndarray, predictions: np.ndarray) -> dict[str, Any]:
         """The columns that `predict` writes first. A row of NaN estimates is left empty."""
         raise NotImplementedError
 
     def set_columns(self, sets: np.ndarray, scored: np.ndarray) -> dict[str, Any]:
         """The columns that `predict` writes of `Decided.sets`."""
-        raise NotImplementedError
+        return {}
 
     def metrics(
         self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray, sample: Sample
@@ -189,21 +262,36 @@ class Task(Part):
         sample: Sample,
     ) -> Record:
         """The quicker part of `metrics`, for a row in a comparison."""
-        raise NotImplementedError
+        draws = sample.draws(self.headline_statistic(labels, estimates, predictions))
+        counts = self.counts(labels, sample.groups)
+        found = {
+            name: interval_of(name, each, counts["class_patients"]) for name, each in draws.items()
+        }
+        return Record(**found | counts)
 
     def headline_statistic(
-        self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray
+        self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray | None
     ) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
-        """The headline metrics under (cases, resamples) weights, for paired differences."""
+        """The headline metrics under (cases, resamples) weights."""
         raise NotImplementedError
+
+    def counts(self, labels: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
+        """`cases`, `patients`, and as `class_patients` the patients on each side of the metrics."""
+        raise NotImplementedError
+
+    def plots(
+        self, labels: np.ndarray, estimates: np.ndarray, groups: np.ndarray
+    ) -> dict[str, Any]:
+        """The data of its own plots, by their names. No point rests on fewer than five patients."""
+        return {}
 
     def facts(self) -> dict[str, Any]:
         """What results and pages say of it, as plain data."""
-        raise NotImplementedError
+        return {"task": self.kind, "label": self.label, "compared": list(self.compared)}
 
     def describe(self) -> dict[str, str]:
         """Lines to print before the long work, by their titles."""
-        raise NotImplementedError
+        return {"task": self.kind, "label": self.label}
 
     @classmethod
     def required(cls, task: "Task", feature: str) -> Self:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -27,6 +27,7 @@ class OutOfFold:
     folds: np.ndarray
     probabilities: np.ndarray
     predictions: np.ndarray
+    """Empty unless they were asked for."""
     commonest: np.ndarray
     """The class prevalences of the cases that the scoring model learned from."""
     alone: dict[str, np.ndarray] = field(default_factory=dict)
@@ -60,10 +61,12 @@ def cross_validate(
     result = OutOfFold(
         folds=folds,
         probabilities=np.full(shape, np.nan),
-        predictions=np.zeros(len(cohort), int),
+        predictions=np.zeros(0),
         commonest=np.full(shape, np.nan),
         alone={name: np.full(shape, np.nan) for name in names},
     )
+
+    answered: dict[int, np.ndarray] = {}
 
     def score(fold: int) -> None:
         scored = folds == fold
@@ -77,8 +80,7 @@ def cross_validate(
         inputs = fit.scorer.prepared(raw.take(scored))
         probabilities = result.probabilities[scored] = fit.scorer.probabilities(inputs)
         if deciding:
-            decided = fit.decision(deciding).decide(task, probabilities)
-            result.predictions[scored] = decided.predictions
+            answered[fold] = fit.decision(deciding).decide(task, probabilities).predictions
         result.commonest[scored] = task.link.prior(task.encoded(cohort.labels[learned]))
         for name in names:
             alone = fit.scorer.probabilities(inputs.only(name)) if len(names) > 1 else probabilities
@@ -89,6 +91,9 @@ def cross_validate(
     with progress(f"Folds by {scheme}", len(numbers)) as advance:
         for _ in each(score, numbers):
             advance(1)
+    if deciding:
+        by_fold = np.concatenate([answered[fold] for fold in numbers])
+        return replace(result, predictions=by_fold[np.argsort(np.argsort(folds, kind="stable"))])
     return result
 
 

@@ -1,5 +1,6 @@
 """`audit`: what would make a score misleading, without training."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +39,10 @@ class Findings:
 class _AuditCommand(Command[P]):
     @staticmethod
     def function(
-        table: TableSource, label: str | None = None, *_: P.args, **options: P.kwargs
+        table: TableSource,
+        label: str | Sequence[str] | None = None,
+        *_: P.args,
+        **options: P.kwargs,
     ) -> Findings:
         """Finds what would make a score misleading, without training.
 

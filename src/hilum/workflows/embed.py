@@ -1,5 +1,6 @@
 """`embed`: fill the feature cache, so that `train` and `predict` find their images encoded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,7 +51,10 @@ class Embedded:
 class _EmbedCommand(Command[P]):
     @staticmethod
     def function(
-        table: TableSource, label: str | None = None, *_: P.args, **options: P.kwargs
+        table: TableSource,
+        label: str | Sequence[str] | None = None,
+        *_: P.args,
+        **options: P.kwargs,
     ) -> Embedded:
         """Encodes a table's images into the feature cache, as the method `auto` does.
 

@@ -5,8 +5,7 @@ from typing import Self
 from pydantic import model_validator
 
 from hilum.options import Option, OverwriteOption, PathOption, PrevalenceOption, RayOption, option
-from hilum.tables.options import FileOptions
-from hilum.tasks.options import DecisionOptions
+from hilum.tasks.options import DecisionOptions, LabelOptions, ThresholdOption
 from hilum.validation.options import FeatureOptions, StudyOptions
 
 
@@ -25,19 +24,18 @@ class TrainOptions(StudyOptions, DecisionOptions):
 
     @model_validator(mode="after")
     def _no_clash(self) -> Self:
-        if self.sensitivity and self.specificity:
-            raise ValueError("give --sensitivity or --specificity, not both")
+        if sum(map(bool, (self.sensitivity, self.specificity, self.threshold))) > 1:
+            raise ValueError("give one of --sensitivity, --specificity and --threshold, not both")
         if self.ray and self.time_limit:
             raise ValueError("give --ray or --time-limit, not both: a cluster's pace is not timed")
         return self
 
 
-class EvaluateOptions(FileOptions):
-    label: str | None = None
-    """The column with the true classes, if its header is not the one of training."""
+class EvaluateOptions(LabelOptions):
     same_ids: Option[bool] = option(False)
     """The table uses the training table's patient ids, so leave out patients whose id is there."""
     prevalence: PrevalenceOption = option()
+    threshold: ThresholdOption = option()
     seed: Option[int] = option(0, ge=0, lt=2**31)
     """The same seed gives the same intervals."""
     robustness: Option[bool] = option(False)

@@ -1,5 +1,6 @@
 """`train`: audit, fit, validate, report."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,7 +35,7 @@ class _TrainCommand(Command[P]):
     @staticmethod
     def function(
         table: TableSource,
-        label: str | None = None,
+        label: str | Sequence[str] | None = None,
         out: PathLike | None = None,
         *_: P.args,
         **options: P.kwargs,
@@ -79,6 +80,7 @@ def _train(table: TableSource, out: PathLike | None, chosen: TrainOptions) -> Tr
         check_destination(Path(out), overwrite=chosen.overwrite)
     reading = announced(read_training(table, chosen))
     reading.cohort.task.check(chosen)
+    config.method.check(reading.cohort.task)
     with image_stores_at(chosen.ray) as image_stores:
         fitter = limit.fitter(Setup.after(reading, chosen, image_stores), config, chosen.folds)
         training = train_with(fitter, chosen, limit)

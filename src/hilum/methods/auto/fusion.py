@@ -28,7 +28,7 @@ def fit_fusions(
     """
     targets, strata = task.encoded(labels), task.strata(labels)
     prior = task.link.inverse(task.link.prior(targets))
-    nothing_known = Stacking(weights=np.zeros(len(evidence)), offset=prior)
+    nothing_known = Stacking.uniform(task, len(evidence), 0, prior)
     fusions = []
     for members in _sets(present.shape[1]):
         cases = present[:, members].all(axis=1)

@@ -18,18 +18,23 @@ SMOOTHING = 0.05
 
 
 class Expert(Part):
-    """A head that estimates class probabilities, and their scaling into evidence for fusion."""
+    """A head that estimates a task's targets, and their scaling into evidence for fusion."""
 
     head: Linear | Forest
-    shares: Array
-    """The prevalence of each class among its training cases."""
+    shares: Array | None
+    """The prevalence of each class among its training cases. None where the targets are centred."""
     spread: float = 1
+    mixing: Array | None = None
+    """[outputs, outputs]. It pools the evidence of related outputs, such as neighbouring grades."""
 
     def evidence(self, estimate: np.ndarray) -> np.ndarray:
-        """Like a log-likelihood ratio per class: zero says nothing, as a missing input does."""
-        ratio = estimate / self.shares
-        evidence = np.log(ratio + SMOOTHING) if isinstance(self.head, Forest) else ratio
-        return (evidence - evidence @ self.shares[:, None]) / self.spread
+        """Like a log-likelihood ratio per output: zero says nothing, as a missing input does."""
+        evidence = estimate
+        if self.shares is not None:
+            ratio = estimate / self.shares
+            evidence = np.log(ratio + SMOOTHING) if isinstance(self.head, Forest) else ratio
+            evidence = evidence - evidence @ self.shares[:, None]
+        return (evidence if self.mixing is None else evidence @ self.mixing) / self.spread
 
 
 class Member(Part):
@@ -118,7 +123,7 @@ class AutoPredictor(Predictor):
 
     def _jacobian(self, inputs: Inputs, column: str) -> np.ndarray:
         present = np.stack([member.source.features(inputs)[1] for member in self.members], axis=1)
-        weights = np.tile(self.fusions[0].stacking.weights, (len(inputs), 1))
+        weights = np.repeat(self.fusions[0].stacking.weights[None], len(inputs), axis=0)
         for fusion in self.fusions[1:]:
             weights[(present == fusion.members).all(axis=1)] = fusion.stacking.weights
         for position, (source, expert) in enumerate(self.experts()):
@@ -128,7 +133,8 @@ class AutoPredictor(Predictor):
                 # A linear head's evidence is linear in its estimate, so weights pass through it.
                 through = expert.evidence(expert.head.weights)
                 jacobian = source.expansion.jacobian(embeddings.values[:, 0], through)
-                return jacobian * (weights[:, position] * embeddings.present)[:, None, None]
+                own = weights[:, position].reshape(len(inputs), 1, -1)
+                return jacobian * own * embeddings.present[:, None, None]
         raise KeyError(column)
 
     def columns(self) -> list[str]:

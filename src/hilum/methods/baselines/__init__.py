@@ -14,11 +14,15 @@ def _baseline(name: str, summary: str, kind: type[Settings], fitting: str) -> Me
         fitting=f"hilum.methods.baselines.{fitting}",
         presets={"paper": settings.PAPER[kind]},
         quick=not issubclass(kind, settings.DenseSettings),
+        any_task=kind is settings.LogisticSettings,
     )
 
 
 LOGISTIC = _baseline(
-    "logistic", "Logistic regression on the fields", settings.LogisticSettings, "linear"
+    "logistic",
+    "Logistic, ordinal, linear or Cox regression on the fields, as the task needs",
+    settings.LogisticSettings,
+    "linear",
 )
 SVM = _baseline(
     "svm", "A linear support vector machine on the fields", settings.SvmSettings, "linear"

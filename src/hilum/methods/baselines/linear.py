@@ -1,6 +1,7 @@
 """Fitting logistic regression and the linear SVM."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from hilum.methods.baselines.field_data import FieldData, Head
+from hilum.methods.baselines.glm import fit_glm
 from hilum.methods.baselines.predictor import BaselinePredictor
 from hilum.methods.baselines.settings import LinearSettings, SvmSettings
 from hilum.methods.heads import Linear
@@ -16,6 +18,7 @@ from hilum.methods.protocol import Fitted, Run
 from hilum.methods.stacking import Stacking
 from hilum.probability import log_softmax
 from hilum.stats.resampling import patient_weights
+from hilum.tasks.links import SOFTMAX
 
 PENALTIES = (1, 10, 100, 1000)
 PLATT_L2_PENALTY = 0.05
@@ -30,11 +33,17 @@ def fit(
     run: Run,
     target: Inputs | None = None,
 ) -> Fitted:
+    task, svm = inputs.cohort.task, isinstance(settings, SvmSettings)
     data = FieldData.of(inputs, labels)
-    learn = partial(_learn, svm=isinstance(settings, SvmSettings))
-    penalties = [settings.penalty] if settings.penalty else PENALTIES
+    penalties = (settings.penalty,) if settings.penalty else PENALTIES
+    if not svm:
+        if task.link is not SOFTMAX or task.direction is not None:
+            head, held_out = fit_glm(data, task, penalties, run.seed)
+            return Fitted(BaselinePredictor(scales=data.scales, head=head), held_out)
+        data = replace(data, labels=task.strata(labels))
+    learn = partial(_learn, svm=svm)
     trials = [_trial(data, partial(learn, penalty=each), run.seed) for each in penalties]
-    best = int(np.argmin([_loss(held_out, labels) for _, held_out in trials]))
+    best = int(np.argmin([_loss(held_out, data.labels) for _, held_out in trials]))
     (scale, held_out), raw = trials[best], learn(data, penalty=penalties[best])
     head = Linear(weights=raw.weights * scale.weights, offset=scale(np.diag(raw.offset)))
     return Fitted(BaselinePredictor(scales=data.scales, head=head), held_out)

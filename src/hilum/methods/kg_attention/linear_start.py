@@ -18,7 +18,7 @@ from hilum.methods.ridge import fit_ridge
 from hilum.methods.stacking import Stacking
 from hilum.privacy import enough_patients
 from hilum.probability import class_prevalence
-from hilum.stats.resampling import patient_weights
+from hilum.stats.resampling import case_weights, patient_weights
 
 FOLDS, CASES_PER_FOLD = 10, 128
 STACKING_START, STACKING_L2_PENALTY = 2.0, 0.2
@@ -50,7 +50,7 @@ class Ridge:
             known, targets, patients = features[cases], truth[cases], groups[cases]
             count = max(FOLDS, len(cases) // CASES_PER_FOLD)
             folds = grouped_folds(targets.argmax(axis=1), patients, count, seed=0)
-            importance = _case_weights(patients)
+            importance = case_weights(patients)
             head, estimates = fit_ridge(known, targets, importance, folds, standardise=False)
             shares = np.average(targets, axis=0, weights=importance)
             weights[:], offset = head.weights, head.offset - shares
@@ -102,8 +102,3 @@ class LinearStart:
             arrays["images"][:, place] += ridge.shifts(cases)
         counts = arrays["sentence_mask"].sum(axis=1, keepdims=True, dtype=np.float32).clip(min=1)
         arrays["sentences"] += (of_sentences.shifts(cases) / np.sqrt(counts))[:, None]
-
-
-def _case_weights(groups: np.ndarray) -> np.ndarray:
-    """Between each case and each patient weighing the same."""
-    return np.sqrt(patient_weights(groups))

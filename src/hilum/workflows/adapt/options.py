@@ -11,6 +11,7 @@ from hilum.validation.options import StudyOptions
 FOR_A_MODEL = {
     *FileOptions.model_fields,
     "label",
+    "label_as",
     "prevalence",
     "use_labels",
     "folds",

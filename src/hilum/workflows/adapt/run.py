@@ -1,5 +1,6 @@
 """`adapt`: move a model to another hospital, from that hospital's unlabelled cases."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,7 @@ class _AdaptCommand(Command[P]):
     def function(
         source: TableSource | ModelSource,
         target: TableSource,
-        label: str | None = None,
+        label: str | Sequence[str] | None = None,
         out: PathLike | None = None,
         *_: P.args,
         **options: P.kwargs,
@@ -115,7 +116,7 @@ def _from_model(model: Model, target: TableSource, options: AdaptOptions) -> _Wo
             f"--{flag} is for fitting to a source table, and this model is already trained. "
             "Leave it out, or give the source table in place of the model."
         )
-    table = _read_target(target, with_label(model.table_schema, options.label), options)
+    table = _read_target(target, with_label(model.table_schema, options), options)
     for notice in model.unseen_values(table.cohort):
         say(notice)
     raw = Inputs(table.cohort, ImageStore(keep_pixels=True))

@@ -1,5 +1,6 @@
 """`compare`: methods and ablations on the same folds, or on the same target."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hilum.command import Command, P
@@ -22,7 +23,7 @@ class _CompareCommand(Command[P]):
     @staticmethod
     def function(
         table: TableSource,
-        label: str | None = None,
+        label: str | Sequence[str] | None = None,
         target: TableSource | None = None,
         *_: P.args,
         **options: P.kwargs,

@@ -7,7 +7,7 @@ import numpy as np
 from hilum.checks.survey import survey_images
 from hilum.cohort.cases import Cohort, FlowStep
 from hilum.cohort.load import read_new
-from hilum.cohort.schema import Role, Schema
+from hilum.cohort.schema import Column, Role, Schema
 from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
@@ -23,6 +23,7 @@ from hilum.options import parse_options
 from hilum.privacy import count_patients
 from hilum.storage import read_part
 from hilum.tables.table import TableSource
+from hilum.tasks.options import LabelOptions
 from hilum.validation.study import model_facts, presence
 from hilum.workflows.evaluate.robustness import RobustnessEvaluation, robustness
 from hilum.workflows.options import EvaluateOptions
@@ -71,8 +72,8 @@ evaluate = _EvaluateCommand(EvaluateOptions).function
 def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -> Evaluation:
     if chosen.out:
         check_output(chosen.out, table)
-    trained = load(model)
-    schema = with_label(trained.table_schema, chosen.label)
+    trained = load(model).at_threshold(chosen.threshold)
+    schema = with_label(trained.table_schema, chosen)
     reading = read_new(table, schema, chosen, labelled=True)
     for notice in (*reading.notices, *trained.unseen_values(reading.cohort)):
         say(notice)
@@ -130,14 +131,13 @@ class _Selection:
         return count_patients(self.cohort.groups[cases])
 
 
-def with_label(schema: Schema, label: str | None) -> Schema:
-    if label is None:
-        return schema
-    columns = [
-        column.model_copy(update={"name": label}) if column.role == Role.LABEL else column
-        for column in schema.columns
-    ]
-    return Schema(columns=tuple(columns), task=schema.task.model_copy(update={"label": label}))
+def with_label(schema: Schema, options: LabelOptions) -> Schema:
+    """For a table whose labels stand in other columns, or are spelled differently."""
+    schema.task.check_kind(options)
+    task = schema.task.for_table(options)
+    labels = [Column(name=name, role=Role.LABEL) for name in task.columns]
+    others = [column for column in schema.columns if column.role != Role.LABEL]
+    return schema.model_copy(update={"columns": (*others, *labels), "task": task})
 
 
 def training_patients(model: Model) -> TrainingPatients | None:

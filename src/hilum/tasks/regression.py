@@ -1,0 +1,200 @@
+"""A number, with a conformal interval. Estimates are standardised; answers are in its own unit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, Self, cast
+
+import numpy as np
+
+from hilum.errors import HilumError
+from hilum.parts import Array, misshapen
+from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
+from hilum.record import Record
+from hilum.stats.regression_metrics import RegressionMetrics, bland_altman, errors, means
+from hilum.stats.resampling import Sample, headcount
+from hilum.tables.table import Table
+from hilum.tasks import label_numbers
+from hilum.tasks.conformal import COVERAGES, coverage_index
+from hilum.tasks.links import IDENTITY, Link
+from hilum.tasks.options import DecisionOptions, TaskOptions
+from hilum.tasks.protocol import UNLABELLED, Decided, Decision, Prevalence, Question, Task
+
+STRATA = 5
+COPY_CORRELATION = 0.95
+"""A column that ranks the cases this much like the label is the label in another form."""
+
+
+class IntervalDecision(Decision):
+    """Predictions are [cases, 3]: the number, and the two ends of its interval."""
+
+    mean: float
+    half_widths: Array
+    """[coverages]: quantiles of the absolute errors on held-out cases."""
+
+    @property
+    def prior(self) -> np.ndarray:
+        return np.array([self.mean])
+
+    def decide(
+        self,
+        task: Task,
+        estimates: np.ndarray,
+        coverage: float | None = None,
+        prevalence: Prevalence | None = None,
+    ) -> Decided:
+        if prevalence is not None:
+            task.refuse("--prevalence")
+        task = cast(Regression, task)
+        half = self.half_widths[coverage_index(self.coverage if coverage is None else coverage)]
+        answers = task.bounded(task.in_units(estimates)[:, None] + [0, -half, half])
+        return Decided(estimates, answers, np.zeros((len(estimates), 0), bool))
+
+    def facts(self, task: Task) -> dict[str, Any]:
+        half = self.half_widths[coverage_index(self.coverage)]
+        return {"coverage": self.coverage, "interval": f"the prediction ± {half:.3g}"}
+
+    def misfits(self, task: Task) -> Iterator[str]:
+        yield from misshapen("half_widths", self.half_widths, len(COVERAGES))
+
+
+class Regression(Task):
+    kind: str = "regression"
+    unit: str | None = None
+    centre: float = 0
+    """The median, rounded."""
+    scale: float = 1
+    floor: float = -np.inf
+    ceiling: float = np.inf
+
+    link: ClassVar[Link] = IDENTITY
+    decision: ClassVar[type[Decision]] = IntervalDecision
+    takes: ClassVar = ("coverage",)
+    compared: ClassVar = "mae", "rmse", "r2"
+
+    @classmethod
+    def found_in(cls, table: Table, headers: Sequence[str], options: TaskOptions) -> Self:
+        task = cls(label=headers[0], **options.reading())
+        _, unit = label_numbers.numbers_in(table, task.label, task.cells(table, task.label, []))
+        return task.model_copy(update={"unit": unit})
+
+    def narrowed(
+        self,
+        table: Table,
+        labels: np.ndarray,
+        groups: np.ndarray,
+        options: TaskOptions,
+        notices: list[str],
+        *,
+        strict: bool,
+    ) -> tuple[Self, np.ndarray]:
+        known = ~np.isnan(labels[:, 0])
+        values, groups = labels[known, 0], groups[known]
+        if count_patients(groups) < (2 * MIN_PATIENTS if strict else 1) or not np.ptp(values):
+            raise HilumError(
+                f"{table.name}: {self.label!r} needs different numbers for at least "
+                f"{2 * MIN_PATIENTS} patients. Check --label, or add patients."
+            )
+        scale = label_numbers.rounded(np.array([values.std()]))[0]
+        changes = {"centre": round(np.median(values), 1 - int(np.log10(scale))), "scale": scale}
+        # A score's ends show as many patients at one extreme value.
+        if enough_patients(groups[values == values.min()]):
+            changes["floor"] = values.min()
+        elif values.min() >= 0:
+            changes["floor"] = 0
+        if enough_patients(groups[values == values.max()]):
+            changes["ceiling"] = values.max()
+        return self.model_copy(update={key: float(each) for key, each in changes.items()}), labels
+
+    def read(self, table: Table, headers: Sequence[str], notices: list[str]) -> np.ndarray:
+        cells = self.cells(table, headers[0], notices)
+        values, unit = label_numbers.numbers_in(table, headers[0], cells)
+        label_numbers.check_unit(table, headers[0], unit, self.unit)
+        return values[:, None]
+
+    def reason_to_ignore(self, labels: np.ndarray, values: np.ndarray) -> str:
+        copy = abs(label_numbers.rank_correlation(labels[:, 0], values)) >= COPY_CORRELATION
+        return "another form of the label" if copy else ""
+
+    @property
+    def outputs(self) -> int:
+        return 1
+
+    def encoded(self, labels: np.ndarray) -> np.ndarray:
+        return (labels - self.centre) / self.scale
+
+    def in_units(self, estimates: np.ndarray) -> np.ndarray:
+        return self.bounded(estimates[:, 0] * self.scale + self.centre)
+
+    def bounded(self, values: np.ndarray) -> np.ndarray:
+        return values.clip(self.floor, self.ceiling)
+
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        values = labels[:, 0]
+        return np.where(np.isnan(values), UNLABELLED, label_numbers.quantile_bins(values, STRATA))
+
+    def questions(self) -> list[Question]:
+        sign, high = (">", np.greater) if self.centre < self.ceiling else ("≥", np.greater_equal)
+
+        def holds(labels: np.ndarray) -> np.ndarray:
+            return np.where(np.isnan(labels[:, 0]), np.nan, high(labels[:, 0], self.centre))
+
+        return [Question.yes_or_no(f"{self.label} {sign} {self.centre:g}", holds)]
+
+    def terms(self) -> tuple[str, ...]:
+        return (self.label,)
+
+    def fit_decision(
+        self,
+        estimates: np.ndarray,
+        labels: np.ndarray,
+        groups: np.ndarray,
+        options: DecisionOptions,
+    ) -> IntervalDecision:
+        absolute = np.abs(self.in_units(estimates) - labels[:, 0])
+        # Cases of one patient are not independent, so the small-sample margin counts patients.
+        levels = np.minimum(COVERAGES * (1 + 1 / count_patients(groups)), 1)
+        half_widths = label_numbers.rounded(np.quantile(absolute, levels, method="inverted_cdf"), 3)
+        mean = float(self.encoded(labels).mean())
+        return IntervalDecision(coverage=options.coverage, mean=mean, half_widths=half_widths)
+
+    def label_columns(self, labels: np.ndarray) -> dict[str, np.ndarray]:
+        return {"label": labels[:, 0]}
+
+    def estimate_columns(
+        self, estimates: np.ndarray, predictions: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        answers = np.where(np.isnan(estimates), np.nan, predictions)
+        return dict(zip(("prediction", "low", "high"), answers.T, strict=True))
+
+    def metrics(
+        self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray, sample: Sample
+    ) -> Record:
+        truth, (predicted, low, high) = labels[:, 0], predictions.T
+
+        def statistic(weights: np.ndarray) -> dict[str, np.ndarray]:
+            covered, width = means(weights, (low <= truth) & (truth <= high), high - low)
+            return errors(truth, predicted, weights) | {
+                "coverage": covered,
+                "interval_width": width,
+            }
+
+        found: dict[str, Any] = sample.intervals(statistic)
+        return RegressionMetrics(**found, **self.counts(labels, sample.groups))
+
+    def headline_statistic(
+        self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray | None
+    ) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
+        return lambda weights: errors(labels[:, 0], self.in_units(estimates), weights)
+
+    def counts(self, labels: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
+        return headcount(groups) | {"class_patients": [count_patients(groups)] * 2}
+
+    def plots(
+        self, labels: np.ndarray, estimates: np.ndarray, groups: np.ndarray
+    ) -> dict[str, Any]:
+        return {"bland_altman": bland_altman(labels[:, 0], self.in_units(estimates), groups)}
+
+    def facts(self) -> dict[str, Any]:
+        return super().facts() | {"unit": self.unit}
+
+    def describe(self) -> dict[str, str]:
+        return super().describe() | {"unit": self.unit or ""}

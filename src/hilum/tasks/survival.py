@@ -1,0 +1,256 @@
+"""The time to an event, right-censored. A label is the time, and 1 if the event ended it.
+
+A method gives the hazard in each of a few intervals, as in the discrete-time model of Cox (1972).
+Every horizon ends an interval, and the other intervals hold about equally many events.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, ClassVar, Self, cast
+
+import numpy as np
+
+from hilum.errors import HilumError
+from hilum.parts import Array, misshapen
+from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
+from hilum.record import Record
+from hilum.stats.censoring import event_by
+from hilum.stats.resampling import Sample, headcount
+from hilum.stats.survival_metrics import SurvivalScorecard
+from hilum.tables.table import Table
+from hilum.tasks import follow_up, label_numbers
+from hilum.tasks.links import SIGMOID, Link
+from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
+from hilum.tasks.protocol import UNLABELLED, Decided, Decision, Prevalence, Question, Task
+
+TIME_STRATA = 3
+
+
+class RiskDecision(Decision):
+    """The answer is the risk score itself."""
+
+    hazards: Array
+
+    @property
+    def prior(self) -> np.ndarray:
+        return self.hazards
+
+    def decide(
+        self,
+        task: Task,
+        estimates: np.ndarray,
+        coverage: float | None = None,
+        prevalence: Prevalence | None = None,
+    ) -> Decided:
+        for name, value in {"--coverage": coverage, "--prevalence": prevalence}.items():
+            if value is not None:
+                task.refuse(name)
+        scores = cast(Survival, task).risk_scores(estimates)
+        return Decided(estimates, scores, np.zeros((len(estimates), 0), bool))
+
+    def facts(self, task: Task) -> dict[str, Any]:
+        return {}
+
+    def misfits(self, task: Task) -> Iterator[str]:
+        yield from misshapen("hazards", self.hazards, task.outputs)
+        if not set(cast(Survival, task).horizons) <= set(cast(Survival, task).edges):
+            yield "a horizon is not the end of an interval."
+
+
+class Survival(Task):
+    kind: str = "survival"
+    follow_up: str
+    unit: str | None = None
+    event: str
+    """The label that means the event."""
+    censored: tuple[str, ...]
+    horizons: tuple[float, ...] = ()
+    edges: tuple[float, ...] = ()
+    """The end of each interval."""
+
+    link: ClassVar[Link] = SIGMOID
+    decision: ClassVar[type[Decision]] = RiskDecision
+    takes: ClassVar = "positive", "follow_up", "horizon"
+    compared: ClassVar = ("c_index",)
+
+    @classmethod
+    def found_in(cls, table: Table, headers: Sequence[str], options: TaskOptions) -> Self:
+        if not options.follow_up:
+            raise HilumError(
+                "Name the column with the time to the event or censoring: --follow-up."
+            )
+        time = table.require(options.follow_up)
+        unit = follow_up.read_times(table, time, [])[1]
+        task = cls(
+            label=headers[0], follow_up=time, unit=unit, event="", censored=(), **options.reading()
+        )
+        names = follow_up.event_names(
+            task.cells(table, task.label, []), task.label, options.positive
+        )
+        return task.model_copy(update={"event": names[0], "censored": tuple(names[1:])})
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.label, self.follow_up
+
+    def for_table(self, options: LabelOptions) -> Self:
+        task = super().for_table(options)
+        return task.model_copy(update={"follow_up": options.follow_up or self.follow_up})
+
+    def narrowed(
+        self,
+        table: Table,
+        labels: np.ndarray,
+        groups: np.ndarray,
+        options: TaskOptions,
+        notices: list[str],
+        *,
+        strict: bool,
+    ) -> tuple[Self, np.ndarray]:
+        times, events = _split(labels)
+        if (count := count_patients(groups[events])) < (2 * MIN_PATIENTS if strict else 1):
+            raise HilumError(
+                f"{table.name}: {self.label!r} needs the event ({self.event!r}) in at least "
+                f"{2 * MIN_PATIENTS} patients, and has it in {count}."
+            )
+        for horizon in options.horizon:
+            sides = [groups[event_by(horizon, times, events) == side] for side in (1, 0)]
+            if not all(map(enough_patients, sides)):
+                had, free = map(count_patients, sides)
+                raise HilumError(
+                    f"At --horizon {horizon:g}, {had} patients have had the event and {free} are "
+                    f"known to be free of it; {MIN_PATIENTS} of each are needed. The horizon is in "
+                    f"the unit of {self.follow_up!r}, whose median is {np.nanmedian(times):g}."
+                )
+        median = label_numbers.rounded(np.array([np.median(times[events])]), 1)
+        horizons = tuple(sorted({*options.horizon} or {*median.tolist()}))
+        edges = follow_up.interval_edges(times[events], count, horizons)
+        return self.model_copy(update={"horizons": horizons, "edges": edges}), labels
+
+    def read(self, table: Table, headers: Sequence[str], notices: list[str]) -> np.ndarray:
+        cells = self.cells(table, headers[0], notices)
+        events = follow_up.read_events(table, headers[0], cells, self.event, self.censored)
+        times, unit = follow_up.read_times(table, headers[1], notices)
+        label_numbers.check_unit(table, headers[1], unit, self.unit)
+        return np.where(np.isnan(times + events)[:, None], np.nan, np.column_stack([times, events]))
+
+    def unknown(self, cases: int) -> np.ndarray:
+        return np.full((cases, 2), np.nan)
+
+    def reason_to_ignore(self, labels: np.ndarray, values: np.ndarray) -> str:
+        relative = follow_up.is_relative(labels[:, 0], values)
+        return "it goes with the follow-up time" if relative else ""
+
+    @property
+    def outputs(self) -> int:
+        return len(self.edges)
+
+    @property
+    def direction(self) -> np.ndarray:
+        return np.ones(self.outputs)
+
+    def encoded(self, labels: np.ndarray) -> np.ndarray:
+        """A censored case survived an interval if it was followed for half of it."""
+        times, events = (each[:, None] for each in _split(labels))
+        ends, starts = np.array(self.edges), np.array([-np.inf, *self.edges[:-1]])
+        survived = np.where(events, times > ends, times >= (starts.clip(min=0) + ends) / 2)
+        return np.where(
+            events & (starts < times) & (times <= ends), 1, np.where(survived, 0, np.nan)
+        )
+
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        times, events = _split(labels)
+        when = label_numbers.quantile_bins(np.where(events, times, np.nan), TIME_STRATA)
+        return np.where(np.isnan(times), UNLABELLED, np.where(events, 1 + when, 0))
+
+    def risks(self, estimates: np.ndarray) -> np.ndarray:
+        """[cases, intervals]: the probability of the event by the end of each."""
+        return 1 - np.cumprod(1 - estimates, axis=1)
+
+    def risk_by(self, horizon: float, estimates: np.ndarray) -> np.ndarray:
+        return self.risks(estimates)[:, self.edges.index(horizon)]
+
+    def risk_scores(self, estimates: np.ndarray) -> np.ndarray:
+        return self.risks(estimates).mean(axis=1)
+
+    def questions(self) -> list[Question]:
+        def holds(horizon: float, labels: np.ndarray) -> np.ndarray:
+            return event_by(horizon, *_split(labels))
+
+        by_horizon = [
+            Question.yes_or_no(f"{self.label} by {each:g}", partial(holds, each))
+            for each in self.horizons
+        ]
+        return [Question.yes_or_no(self.label, lambda labels: labels[:, 1]), *by_horizon]
+
+    def terms(self) -> tuple[str, ...]:
+        return self.label, self.event, *self.censored
+
+    def fit_decision(
+        self,
+        estimates: np.ndarray,
+        labels: np.ndarray,
+        groups: np.ndarray,
+        options: DecisionOptions,
+    ) -> RiskDecision:
+        return RiskDecision(
+            coverage=options.coverage, hazards=self.link.prior(self.encoded(labels))
+        )
+
+    def label_columns(self, labels: np.ndarray) -> dict[str, np.ndarray]:
+        return {"follow_up": labels[:, 0], "event": labels[:, 1].astype(int)}
+
+    def estimate_columns(
+        self, estimates: np.ndarray, predictions: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        risks = {f"risk_{each:g}": self.risk_by(each, estimates) for each in self.horizons}
+        return {"risk": self.risk_scores(estimates), **risks}
+
+    def metrics(
+        self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray, sample: Sample
+    ) -> Record:
+        risks = {each: self.risk_by(each, estimates) for each in self.horizons}
+        return self._scorecard(labels, estimates).metrics(risks, self.edges[-1], sample)
+
+    def headline_statistic(
+        self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray | None
+    ) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
+        return self._scorecard(labels, estimates).headline
+
+    def counts(self, labels: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
+        with_event = count_patients(groups[labels[:, 1] == 1])
+        return headcount(groups) | {"class_patients": [with_event, count_patients(groups)]}
+
+    def plots(
+        self, labels: np.ndarray, estimates: np.ndarray, groups: np.ndarray
+    ) -> dict[str, Any]:
+        card = self._scorecard(labels, estimates)
+        return {
+            "calibration": {
+                f"{each:g}": card.calibration(each, self.risk_by(each, estimates), groups)
+                for each in self.horizons
+            },
+            "kaplan_meier": card.kaplan_meier(follow_up.ticks(self.edges[-1]), groups),
+        }
+
+    def _scorecard(self, labels: np.ndarray, estimates: np.ndarray) -> SurvivalScorecard:
+        return SurvivalScorecard(*_split(labels), self.risk_scores(estimates))
+
+    def facts(self) -> dict[str, Any]:
+        return super().facts() | {
+            "event": self.event,
+            "follow_up": self.follow_up,
+            "unit": self.unit,
+        }
+
+    def describe(self) -> dict[str, str]:
+        return super().describe() | {
+            "event": self.event,
+            "censored": ", ".join(self.censored),
+            "follow-up": self.follow_up,
+            "horizons": ", ".join(f"{each:g}" for each in self.horizons),
+        }
+
+
+def _split(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return labels[:, 0], labels[:, 1] == 1
