@@ -143,9 +143,9 @@ def test_a_manifest_of_another_shape_is_refused(text, tmp_path):
     [
         ("tree", "scorer.predictor.head.forest.children", lambda each: each[::-1], "before its"),
         ("tree", "scorer.calibration.offset", lambda each: each[:1], "shape"),
-        ("tree", "decision.conformal.thresholds", lambda each: each[:9], "shape"),
+        ("tree", "conformal.thresholds", lambda each: each[:9], "shape"),
         ("tree", "familiarity.fields.mean", lambda each: each[:1], "shape"),
-        ("tree", "decision.trained_prevalence", lambda each: each * np.nan, "not numbers"),
+        ("tree", "trained_shares", lambda each: each * np.nan, "not numbers"),
         ("tree", "scorer.predictor.head.forest.value", np.negative, "FloatingPointError"),
         ("mlp", "scorer.predictor.head.log_prior", lambda each: each[:1], "shape"),
         ("svm", "scorer.predictor.head.weights", lambda each: each[:-1], "failed on these cases"),
