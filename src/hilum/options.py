@@ -71,6 +71,8 @@ class Options(BaseModel):
     @classmethod
     def _one_for_several(cls, value: Any, info: ValidationInfo) -> Any:
         several = get_origin(cls.model_fields[info.field_name or ""].annotation) is tuple
+        if several and value is None:
+            return ()
         return (value,) if several and isinstance(value, str | int | float) else value
 
 

@@ -94,6 +94,7 @@ def test_options_set_roles_whatever_the_case_and_spaces(cases, read):
     ]
     assert "--keep cannot make an input of 'site'" in reading.notices[0]
     assert describe_roles(reading.cohort.schema).splitlines() == [
+        "task      classes",
         "label     label",
         "classes   ill, well",
         "positive  ill",
