@@ -21,7 +21,18 @@ METRIC_NAMES = {
     "calibration_intercept": "Calibration intercept",
     "observed_over_expected": "Observed / expected",
     "weighted_kappa": "Weighted kappa",
+    "grade_error": "Error in grades",
+    "ordinal_c": "Ordinal C",
+    "mae": "MAE",
+    "rmse": "RMSE",
+    "r2": "R²",
+    "bias": "Bias",
+    "coverage": "Coverage",
+    "interval_width": "Interval width",
+    "c_index": "Harrell’s C",
+    "uno_c": "Uno’s C",
 }
+LOWER_IS_BETTER = ("mae", "rmse")
 
 SCHEME_NAMES = {
     "patient": "By patient",
