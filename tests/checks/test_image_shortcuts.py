@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 from checks.planted import audit, cohort_of, film, objects, picture, raised, with_frames
+from PIL import Image
+
+from hilum.prepare.blanking import Blanking
 
 LABELS = np.arange(60) % 2
 
@@ -11,26 +14,53 @@ def films():
     return np.array([film(random) for _ in LABELS])
 
 
+def told(result, words):
+    return any(words in finding.message for finding in raised(result))
+
+
 @pytest.mark.parametrize(
-    ("top", "left", "height", "width"),
-    [(0, 0, 10, 10), (8, 200, 12, 3), (168, 11, 45, 45), (30, 30, 10, 8), (10, 10, 32, 110)],
+    ("top", "left", "height", "width"), [(0, 0, 10, 10), (8, 200, 12, 3), (194, 2, 28, 28)]
 )
-def test_a_mark_is_wholly_blanked(films, top, left, height, width):
+def test_a_corner_mark_changes_nothing_that_is_kept(films, top, left, height, width):
     marked = films.copy()
     marked[LABELS == 1, top : top + height, left : left + width] = 255
     result = audit(with_frames(LABELS, marked))
-    assert (result.findings[0].kind, result.findings[0].severity) == ("image-shortcut", "error")
+    (finding,) = raised(result)
+    assert (finding.kind, finding.severity) == ("image-shortcut", "error")
     blanking = result.blanking["image"]
     assert (blanking.apply(marked) == blanking.apply(films)).all()
-    assert blanking.kept(224, 224).mean() > 0.3
+    assert (blanking.apply(films) == films)[films < 100].all()  # The lungs.
 
 
 def test_a_mark_that_moves_between_corners_is_blanked(films):
     marked = films.copy()
     for turn, case in enumerate(np.flatnonzero(LABELS)):
-        np.rot90(marked[case], turn)[12:50, 12:50] = 255
-    blanking = audit(with_frames(LABELS, marked)).blanking["image"]
-    assert (blanking.apply(marked) == blanking.apply(films)).all()
+        np.rot90(marked[case], turn)[4:28, 4:28] = 255
+    assert audit(with_frames(LABELS, marked)).blanking["image"].apply(marked).max() < 255
+
+
+def test_a_corner_mark_goes_from_tightly_framed_films_too(films):
+    tight = [Image.fromarray(frame).resize((224, 224), box=(30, 30, 194, 160)) for frame in films]
+    marked = np.where(np.arange(60)[:, None, None] < 24, np.array(tight), films)
+    marked[LABELS == 1, 196:220, 4:28] = 255
+    assert Blanking(anatomy=True).apply(marked).max() == 255
+    assert audit(with_frames(LABELS, marked)).blanking["image"].apply(marked).max() < 255
+
+
+def test_a_mark_on_images_without_anatomy_is_reported_and_kept():
+    marked = np.random.default_rng(0).integers(60, 160, (60, 224, 224), np.uint8)
+    marked[LABELS == 1, 4:28, 4:28] = 255
+    result = audit(with_frames(LABELS, marked))
+    assert told(result, "borders that are not blanked")
+    assert not result.blanking
+
+
+def test_anatomy_that_is_often_missed_in_one_class_is_reported():
+    random, labels = np.random.default_rng(0), np.arange(160) % 2
+    frames = np.array([film(random) for _ in labels])
+    frames[1:90:2] = random.integers(60, 160, (45, 224, 224), np.uint8)
+    frames[1::2, :20, :20] = 255
+    assert told(audit(with_frames(labels, frames)), "kind of anatomy")
 
 
 def test_a_lesion_in_the_chest_is_no_shortcut(films):

@@ -52,7 +52,7 @@ class ImageExplainer:
         # The frames with the most evidence in the direction of the whole clip's.
         leaning = alone if case.as_given >= odds[0] else -alone
         deciding = np.argsort(-leaning, kind="stable")[:FRAMES_SHOWN].tolist()
-        technique, maps = "gradients", self._gradient_maps(case, deciding)
+        technique, maps = "gradients", self._gradient_maps(case, picture, deciding)
         if not maps:
             technique = "occlusion"
             maps = [occlusion_map(case, column, stills[at], self._blanking) for at in deciding]
@@ -61,16 +61,27 @@ class ImageExplainer:
             "width": picture.width,
             "height": picture.height,
             "technique": technique,
-            "blanking": self._blanking.model_dump(),
+            "blanking": self._blanking.model_dump(exclude={"marks"}),
             "counted": bool(max(np.abs(heat).sum() for heat in maps) >= MIN_MAP_EVIDENCE),
             "frame_evidence": rounded(alone),
             "frames": [
-                {"frame": index + 1, "map": rounded(heat), "jpeg": _jpeg(shown, index)}
+                {
+                    "frame": index + 1,
+                    "map": rounded(heat),
+                    "jpeg": _jpeg(shown, index),
+                    "outline": self._outline(picture.frames[index]),
+                }
                 for index, heat in zip(deciding, maps, strict=True)
             ],
         }
 
-    def _gradient_maps(self, case: ExplainedCase, deciding: list[int]) -> list[np.ndarray]:
+    def _outline(self, frame: np.ndarray) -> list[float] | None:
+        anatomy = self._blanking.outline(frame)
+        return rounded(anatomy.reach) if anatomy else None
+
+    def _gradient_maps(
+        self, case: ExplainedCase, picture: Picture, deciding: list[int]
+    ) -> list[np.ndarray]:
         """Empty where gradients cannot be had."""
         encoder, jacobian = self._encoder, case.model.scorer.predictor.embedding_jacobian()
         if not (encoder and jacobian):
@@ -84,7 +95,9 @@ class ImageExplainer:
             heat = GradientTrace(encoder, frames[index]).map(slope)
             if heat is None:
                 return []
-            maps.append(heat * unblanked_fraction(self._blanking, *heat.shape))
+            maps.append(
+                heat * unblanked_fraction(self._blanking, picture.frames[index], *heat.shape)
+            )
         return maps
 
 

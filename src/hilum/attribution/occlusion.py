@@ -33,7 +33,7 @@ def occlusion_map(
     """
     frame = still.frames[0]
     profiles = _profiles(len(frame))
-    cells = np.argwhere(unblanked_fraction(blanking, GRID, GRID) > 0)
+    cells = np.argwhere(unblanked_fraction(blanking, frame, GRID, GRID) > 0)
     covers = (np.outer(profiles[down], profiles[across]) for down, across in cells)
     pictures = [replace(still, frames=hidden(frame, cover)[None]) for cover in covers]
     odds = case.odds([{column: picture} for picture in pictures])
@@ -42,9 +42,11 @@ def occlusion_map(
     return heat
 
 
-def unblanked_fraction(blanking: Blanking, rows: int, columns: int, detail: int = 16) -> np.ndarray:
-    """[rows, columns]: how much of each cell of a map lies outside the blanked margins."""
-    kept = blanking.kept(rows * detail, columns * detail)
+def unblanked_fraction(
+    blanking: Blanking, frame: np.ndarray, rows: int, columns: int, detail: int = 16
+) -> np.ndarray:
+    """[rows, columns]: how much of each cell of a map of `frame` is not blanked."""
+    kept = blanking.kept(rows * detail, columns * detail, blanking.outline(frame))
     return kept.reshape(rows, detail, columns, detail).mean(axis=(1, 3))
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from hilum.checks.borders import border_shortcuts
 from hilum.checks.exhibits import captioned
 from hilum.checks.finding import AUROC, MOST_EXAMPLES, Finding, leak_severity
-from hilum.checks.margins import margin_shortcut
 from hilum.checks.probe import Probe, Signal
 from hilum.checks.survey import ImageSummaries
 from hilum.cohort.cases import Cohort
@@ -12,6 +12,12 @@ from hilum.prepare.blanking import Blanking
 
 _SOURCES = "The classes probably come from different sources or were exported differently."
 _EXPORT = "Export every class in the same way, and check the model on another hospital's images."
+_BLANKED = "Training blanks what lies outside each image's anatomy, unless --no-blank is given."
+_NOT_BLANKED = (
+    "Training does not mend this, so the score may be too high: the cause lies within the anatomy, "
+    "or in images where none was found, and may be disease. If the average images show a mark, "
+    "remove it from the files."
+)
 
 
 def check_images(
@@ -20,22 +26,24 @@ def check_images(
     probe = Probe(cohort.class_indices, cohort.groups, survey.present, seed)
     if not probe.possible:
         return [], None
+    borders, facts = border_shortcuts(survey, probe), _side_facts(survey, probe)
     findings = []
-    if margins := margin_shortcut(survey, probe):
-        blanking = margins.blanking
-        remedy = (
-            f"Training blanks a frame of {blanking.margin:.0%} of each side and corner squares of "
-            f"{blanking.corner:.0%}, unless --no-blank is given. {_EXPORT}"
-        )
-        evidence = {"pictures": _class_averages(cohort, survey)}
-        findings.append(
-            _finding(column, "border and corner marks", margins.auroc, remedy, "", evidence)
-        )
-    for what, signal, unit, values in _side_facts(survey, probe):
+    for what, auroc, remedy in (
+        ("image borders outside the anatomy", borders.outside, _BLANKED),
+        ("image borders that are not blanked", borders.remaining, _NOT_BLANKED),
+    ):
+        if auroc:
+            evidence = {} if findings else {"pictures": _class_averages(cohort, survey)}
+            findings.append(_finding(column, what, auroc, f"{remedy} {_EXPORT}", "", evidence))
+    if borders.blanking:
+        # An image that stays whole among blanked ones is easy to tell from them.
+        kinds = np.where(survey.anatomy == "", "none", survey.anatomy)
+        facts.append(("kind of anatomy", probe.levels(kinds[probe.cases]), "anatomy found", kinds))
+    for what, signal, unit, values in facts:
         if signal.predictive:
             detail = _typical(cohort, survey, signal, unit, values)
             findings.append(_finding(column, what, signal.auroc, _EXPORT, detail, {}))
-    return findings, margins.blanking if margins else None
+    return findings, borders.blanking
 
 
 def _side_facts(survey: ImageSummaries, probe: Probe) -> list[tuple[str, Signal, str, np.ndarray]]:

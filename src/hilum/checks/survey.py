@@ -10,10 +10,9 @@ from hilum.checks.texture import SIDE, miniature
 from hilum.cohort.cases import Cohort
 from hilum.console import progress
 from hilum.features.image_store import SIZE, ImageStore
+from hilum.imaging.anatomy import find_anatomy
 from hilum.imaging.read import Picture
-
-CELLS = 32
-"""A thumbnail's side."""
+from hilum.prepare.blanking import CELLS
 
 _QUANTILES = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 _RIM = SIZE // 5
@@ -28,6 +27,10 @@ class ImageSummaries:
     """[cases, CELLS, CELLS]: each cell's mean grey."""
     edges: np.ndarray
     """The same shape: each cell's range of greys, which shows a mark too thin to move the mean."""
+    anatomy: np.ndarray
+    """The kind that was found, if any."""
+    within_anatomy: np.ndarray
+    """[cases, CELLS, CELLS]; all true where none was found."""
     widths: np.ndarray
     heights: np.ndarray
     formats: np.ndarray
@@ -45,6 +48,8 @@ class ImageSummaries:
             present=np.zeros(cases, bool),
             thumbnails=np.zeros((cases, CELLS, CELLS), np.uint8),
             edges=np.zeros((cases, CELLS, CELLS), np.uint8),
+            anatomy=np.full(cases, "", object),
+            within_anatomy=np.ones((cases, CELLS, CELLS), bool),
             widths=np.zeros(cases, int),
             heights=np.zeros(cases, int),
             formats=np.full(cases, "", object),
@@ -59,6 +64,8 @@ class ImageSummaries:
         self.present[case] = True
         self.thumbnails[case] = _pooled(frame.astype(np.uint16), np.add) // (SIZE // CELLS) ** 2
         self.edges[case] = _pooled(frame, np.maximum) - _pooled(frame, np.minimum)
+        if anatomy := find_anatomy(frame):
+            self.anatomy[case], self.within_anatomy[case] = anatomy.kind, anatomy.kept(CELLS, CELLS)
         self.widths[case], self.heights[case] = picture.width, picture.height
         self.formats[case], self.modalities[case] = picture.format, picture.modality or ""
         self.contrast[case] = _grey_quantiles(frame)

@@ -76,7 +76,7 @@ class ImageStore:
     ) -> list[np.ndarray | None]:
         """[frames, width] per source, or None where there is no picture."""
         self._digest_all(sources)
-        settings = READER_VERSION, encoder.identity, blanking.margin, blanking.corner
+        settings = READER_VERSION, encoder.identity, *blanking.identity
         keys = [
             self._embedding_key(source, index, settings) for index, source in enumerate(sources)
         ]

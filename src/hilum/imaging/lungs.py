@@ -25,7 +25,7 @@ def lung_box(frame: np.ndarray) -> tuple[int, int, int, int]:
     """
     height, width = frame.shape
     small = np.asarray(Image.fromarray(frame).resize((_SIDE, _SIDE), Image.Resampling.BOX))
-    threshold, separation = _otsu(small[_MIDDLE])
+    threshold, separation = otsu(small[_MIDDLE])
     tissue = small > threshold
     if _looks_like_ct(tissue, separation) and (lungs := _lung_mask(tissue)).any():
         rows, columns = np.nonzero(lungs)
@@ -79,7 +79,7 @@ def _on_both_sides(lungs: np.ndarray, body: np.ndarray) -> np.ndarray:
     return lungs
 
 
-def _otsu(pixels: np.ndarray) -> tuple[int, float]:
+def otsu(pixels: np.ndarray) -> tuple[int, float]:
     """Otsu's threshold, and the fraction of the variance that it explains."""
     fractions = np.bincount(pixels.ravel(), minlength=256) / pixels.size
     below, moment = fractions.cumsum(), (fractions * np.arange(256)).cumsum()

@@ -2,17 +2,36 @@
 
 import numpy as np
 
+from hilum.imaging.anatomy import Anatomy, find_anatomy
 from hilum.parts import Part
+
+CELLS = 32
+"""Cells along each side of the grid on which the audit looks at images."""
 
 
 class Blanking(Part):
-    """Shares of the side: a frame of width `margin`, and a square of `corner` in each corner."""
-
+    anatomy: bool = False
+    """Keep only each frame's own anatomy, or the whole frame where none is found."""
+    marks: tuple[int, ...] = ()
+    """Cells, numbered row by row, that hold a corner mark. They go even where they meet anatomy."""
     margin: float = 0
     corner: float = 0
+    """Of earlier models: a fixed frame and corner squares, in fractions of the side."""
 
-    def kept(self, height: int, width: int) -> np.ndarray:
-        """[height, width]: which pixels stay."""
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """For cache keys."""
+        return self.margin, self.corner, *(("anatomy", *self.marks) if self.anatomy else ())
+
+    def outline(self, frame: np.ndarray) -> Anatomy | None:
+        return find_anatomy(frame) if self.anatomy else None
+
+    def kept(self, height: int, width: int, outline: Anatomy | None = None) -> np.ndarray:
+        """[height, width]: which pixels stay, of a frame with this outline."""
+        if outline:
+            rows, columns = (np.arange(side) * CELLS // side for side in (height, width))
+            marked = np.isin(np.arange(CELLS**2), self.marks).reshape(CELLS, CELLS)
+            return np.asarray(outline.kept(height, width) & ~marked[rows][:, columns])
         down, across = (
             np.minimum(np.arange(side), np.arange(side)[::-1]) / side for side in (height, width)
         )
@@ -21,4 +40,8 @@ class Blanking(Part):
         return ~(in_frame | ((down < self.corner) & (across < self.corner)))
 
     def apply(self, frames: np.ndarray) -> np.ndarray:
-        return frames * self.kept(*frames.shape[-2:]) if self.margin or self.corner else frames
+        """[frames, height, width], black where blanked."""
+        if not any(self.identity):
+            return frames
+        height, width = frames.shape[1:]
+        return np.stack([frame * self.kept(height, width, self.outline(frame)) for frame in frames])

@@ -1,0 +1,51 @@
+import numpy as np
+import pandas as pd
+import pytest
+from checks.planted import film
+from PIL import Image
+
+import hilum
+
+
+def table_in(folder, change):
+    random, rows = np.random.default_rng(0), []
+    for case in range(80):
+        frame = film(random)
+        if case % 2:
+            change(frame)
+        Image.fromarray(frame).save(folder / f"{case}.png")
+        rows.append({"image": str(folder / f"{case}.png"), "label": ["well", "sick"][case % 2]})
+    return pd.DataFrame(rows)
+
+
+def mark(frame):
+    frame[2:30, 2:30] = 255
+
+
+def auroc(model):
+    return model.metrics["auroc"]["value"]
+
+
+def test_a_corner_mark_scores_at_chance(tmp_path, tiny_encoder):
+    table = table_in(tmp_path, mark)
+    assert auroc(hilum.train(table, "label", image_encoder=tiny_encoder)) < 0.65
+    assert auroc(hilum.train(table, "label", image_encoder=tiny_encoder, no_blank=True)) > 0.9
+
+
+def test_a_saved_model_reads_the_lung_base_and_not_the_corner(tmp_path, tiny_encoder):
+    def ill(frame):
+        mark(frame)
+        frame[155:180][frame[155:180] < 100] = 255
+
+    table = table_in(tmp_path, ill)
+    assert auroc(hilum.train(table, "label", tmp_path / "model", image_encoder=tiny_encoder)) > 0.9
+    model, frame = hilum.load(tmp_path / "model"), np.array(Image.open(table["image"][0]))
+    mark(frame)
+    Image.fromarray(frame).save(tmp_path / "marked.png")
+    new = pd.DataFrame({"image": [table["image"][0], str(tmp_path / "marked.png")]})
+    plain, marked = model.predict(new)["p_sick"]
+    assert plain == pytest.approx(marked, abs=1e-6)
+
+    (shown,) = hilum.explain(model, table, 2).images[0]["frames"]
+    heat = np.array(shown["map"])
+    assert heat.any() and not heat[0].any() and shown["outline"]
