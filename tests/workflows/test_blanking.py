@@ -26,19 +26,19 @@ def auroc(model):
     return model.metrics["auroc"]["value"]
 
 
-def test_a_corner_mark_scores_at_chance(tmp_path, tiny_encoder):
+def test_a_corner_mark_scores_at_chance(tmp_path, tiny_resnet):
     table = table_in(tmp_path, mark)
-    assert auroc(hilum.train(table, "label", image_encoder=tiny_encoder)) < 0.65
-    assert auroc(hilum.train(table, "label", image_encoder=tiny_encoder, no_blank=True)) > 0.9
+    assert auroc(hilum.train(table, "label", image_encoder=tiny_resnet)) < 0.65
+    assert auroc(hilum.train(table, "label", image_encoder=tiny_resnet, no_blank=True)) > 0.9
 
 
-def test_a_saved_model_reads_the_lung_base_and_not_the_corner(tmp_path, tiny_encoder):
+def test_a_saved_model_reads_the_lung_base_and_not_the_corner(tmp_path, tiny_resnet):
     def ill(frame):
         mark(frame)
         frame[155:180][frame[155:180] < 100] = 255
 
     table = table_in(tmp_path, ill)
-    assert auroc(hilum.train(table, "label", tmp_path / "model", image_encoder=tiny_encoder)) > 0.9
+    assert auroc(hilum.train(table, "label", tmp_path / "model", image_encoder=tiny_resnet)) > 0.9
     model, frame = hilum.load(tmp_path / "model"), np.array(Image.open(table["image"][0]))
     mark(frame)
     Image.fromarray(frame).save(tmp_path / "marked.png")
@@ -46,6 +46,6 @@ def test_a_saved_model_reads_the_lung_base_and_not_the_corner(tmp_path, tiny_enc
     plain, marked = model.predict(new)["p_sick"]
     assert plain == pytest.approx(marked, abs=1e-6)
 
-    (shown,) = hilum.explain(model, table, 2).images[0]["frames"]
+    (shown,) = hilum.explain(model, table, 2)["images"][0]["frames"]
     heat = np.array(shown["map"])
     assert heat.any() and not heat[0].any() and shown["outline"]
