@@ -87,8 +87,12 @@ class TransformersBackbone(ImageBackbone):
 
     def levels(self, pixels: Tensor) -> list[Level]:
         patch = getattr(self.body.config, "patch_size", None)
-        resized = {"interpolate_pos_encoding": True} if patch else {}
-        states = self.body(pixel_values=pixels, output_hidden_states=True, **resized).hidden_states
+        options: dict[str, Any] = {"interpolate_pos_encoding": True} if patch else {}
+        if patch and self.body.config.model_type == "vit_mae":
+            # It sorts the patches by this noise, so a rising one leaves each in its place.
+            order = torch.arange((self.config["size"] // patch) ** 2, device=pixels.device)
+            options["noise"] = order.float().expand(pixels.shape[0], -1)
+        states = self.body(pixel_values=pixels, output_hidden_states=True, **options).hidden_states
         if states[-1].ndim == 4:
             return [(None, _places(state)) for state in states[-STAGES:]]
         levels: list[Level] = []

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,23 @@ from huggingface_hub import hf_hub_download
 from hilum.encoders.backbones import ImageBackbone, TextBackbone, TimmBackbone, TransformersBackbone
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
+from hilum.encoders.weights import checked_features, named_weights, noting_unloaded
 from hilum.runtime.stored_module import StoredModule
 
 LONGEST_WINDOW = 512
 UNSTATED = "see the publisher's page"
+_Unloaded = dict[str, torch.Tensor]
+
+# Or transformers would ask a service outside the hub to convert a model that has no safetensors.
+os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
 
 
 def convert_image_encoder(name: str, size: int, regional: bool, zoned: bool) -> ImageEncoder:
     is_timm = "architecture" in _settings_file(name, "config.json")
-    module, mean, deviation, licence = (_from_timm if is_timm else _from_transformers)(name, size)
+    convert = _from_timm if is_timm else _from_transformers
+    module, unloaded, mean, deviation, licence = convert(name, size)
     module.config |= {"regional": regional, "zoned": zoned}
-    with torch.inference_mode():
-        width = module.eval()(module.example()["pixels"][:1]).shape[1]
+    width = checked_features(module, unloaded).shape[1]
     return ImageEncoder(
         **_stored(name, module),
         licence=licence,
@@ -36,12 +42,14 @@ def convert_image_encoder(name: str, size: int, regional: bool, zoned: bool) -> 
 def convert_text_encoder(name: str) -> TextEncoder:
     from transformers import AutoTokenizer
 
-    body, settings = _transformers_model(name)
+    body, settings, unloaded = _transformers_model(name)
+    module = TextBackbone(settings, body)
+    checked_features(module, unloaded)
     tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     # RoBERTa's positions start at 2.
     positions = settings.get("max_position_embeddings", LONGEST_WINDOW + 2) - 2
     return TextEncoder(
-        **_stored(name, TextBackbone(settings, body)),
+        **_stored(name, module),
         licence=UNSTATED,
         tokenizer=tokenizer.backend_tokenizer.to_str(),
         max_tokens=min(tokenizer.model_max_length, positions, LONGEST_WINDOW),
@@ -54,14 +62,15 @@ def _settings_file(name: str, file: str) -> dict[str, Any]:
     return json.loads(path.read_bytes())
 
 
-def _from_timm(name: str, size: int) -> tuple[ImageBackbone, Any, Any, str]:
+def _from_timm(name: str, size: int) -> tuple[ImageBackbone, _Unloaded, Any, Any, str]:
     import timm
 
     config = _settings_file(name, "config.json")
     settings = config.get("pretrained_cfg", config)
     resized: dict[str, Any] = {"img_size": size} if settings.get("fixed_input_size") else {}
     source = f"local-dir:{name}" if Path(name).is_dir() else f"hf-hub:{name}"
-    body = timm.create_model(source, pretrained=True, num_classes=0, **resized)
+    with noting_unloaded() as unloaded:
+        body = timm.create_model(source, pretrained=True, num_classes=0, **resized)
     module = TimmBackbone(
         size, config["architecture"], config.get("model_args", {}) | resized, body
     )
@@ -70,29 +79,33 @@ def _from_timm(name: str, size: int) -> tuple[ImageBackbone, Any, Any, str]:
         timm.get_pretrained_cfg(name.removeprefix("timm/")) if name.startswith("timm/") else None
     )
     licence = listed.license if listed else settings.get("license")
-    return module, settings["mean"], settings["std"], licence or UNSTATED
+    return module, unloaded, settings["mean"], settings["std"], licence or UNSTATED
 
 
-def _from_transformers(name: str, size: int) -> tuple[ImageBackbone, Any, Any, str]:
-    body, settings = _transformers_model(name, part="vision_model")
+def _from_transformers(name: str, size: int) -> tuple[ImageBackbone, _Unloaded, Any, Any, str]:
+    body, settings, unloaded = _transformers_model(name, part="vision_model")
     preprocessing = _settings_file(name, "preprocessor_config.json")
     mean, deviation = 0, 1
     if preprocessing.get("do_normalize", True):
         mean, deviation = preprocessing["image_mean"], preprocessing["image_std"]
-    return TransformersBackbone(size, settings, body), mean, deviation, UNSTATED
+    return TransformersBackbone(size, settings, body), unloaded, mean, deviation, UNSTATED
 
 
-def _transformers_model(name: str, part: str = "") -> tuple[Any, dict[str, Any]]:
+def _transformers_model(name: str, part: str = "") -> tuple[Any, dict[str, Any], _Unloaded]:
     from transformers import AutoModel
     from transformers.utils import logging
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    whole = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+    whole, loading = AutoModel.from_pretrained(
+        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+    )
     body = getattr(whole, part, whole)
+    if hasattr(body.config, "mask_ratio"):
+        body.config.mask_ratio = 0.0  # A masked autoencoder would hide most patches, at random.
     settings = json.loads(body.config.to_json_string(use_diff=False))
     settings.pop("_name_or_path", None)
-    return body, settings
+    return body, settings, named_weights(whole, loading["missing_keys"])
 
 
 def _stored(name: str, module: StoredModule) -> dict[str, Any]:

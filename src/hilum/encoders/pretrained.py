@@ -16,7 +16,7 @@ from hilum.errors import HilumError
 from hilum.files import replacing
 from hilum.storage import read_part, write_part
 
-CONVERSION = 1
+CONVERSION = 2
 """Raise it when `backbones` or `convert` change what an encoder gives."""
 
 Encoder = TypeVar("Encoder", ImageEncoder, TextEncoder)
@@ -67,10 +67,31 @@ def _converted(kind: type[Encoder], name: str, *options: int) -> Encoder:
     )
     try:
         return work(name, *options)
+    except HilumError as error:
+        raise HilumError(f"The encoder {name!r} is refused: {error}") from error
     except Exception as error:  # The hub, timm and transformers have no common error class.
+        if _is_gated(name, error):
+            raise HilumError(
+                f"The encoder {name!r} is gated: its publisher must grant you access. Accept the "
+                f"terms at https://huggingface.co/{name}, then run `hf auth login` or set HF_TOKEN."
+            ) from error
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise HilumError(
             f"The encoder {name!r} could not be downloaded or loaded: {cause} Check the name "
             "(publisher/model) and the network, or download it elsewhere and give its folder to "
             "--image-encoder or --text-encoder."
         ) from error
+
+
+def _is_gated(name: str, error: Exception) -> bool:
+    """transformers wraps the hub's refusal, or reports a missing file, so the hub is asked."""
+    from huggingface_hub import auth_check
+    from huggingface_hub.errors import GatedRepoError
+
+    if Path(name).is_dir() or isinstance(error, GatedRepoError):
+        return isinstance(error, GatedRepoError)
+    try:
+        auth_check(name)
+    except Exception as answer:
+        return isinstance(answer, GatedRepoError)
+    return False
