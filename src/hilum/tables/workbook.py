@@ -3,8 +3,8 @@
 import re
 import zipfile
 import zlib
-from itertools import chain
 from typing import IO, Any, BinaryIO
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -12,8 +12,10 @@ from hilum.errors import HilumError, nearest_names
 from hilum.tables.cells import fold, quoted
 from hilum.tables.grid import HEAD_ROWS, Grid, columns_of, header_row
 from hilum.tables.limits import MAX_BYTES, MAX_WORKBOOK_CELLS, check_limit, check_shape
+from hilum.tables.number_formats import column_number, formatted_cells
 from hilum.tables.typed import cell_text, holds_fractions
 
+_MALFORMED = (EOFError, RuntimeError, LookupError, ValueError)
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
@@ -24,11 +26,13 @@ def read_workbook(file: BinaryIO, name: str, sheet: str | None) -> Grid:
             _check_size(file, name)
         title, others, values = _read_sheet(file, name, sheet)
         rows = [[cell_text(value) for value in row] for row in values]
-        if rows and is_archive and _has_display_formats(file):
-            _apply_formats(file, title, rows)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        if rows and is_archive:
+            _apply_formats(file, title, values, rows)
+    except HilumError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, *_MALFORMED) as error:
         raise HilumError(
-            f"{name} cannot be opened as a workbook ({error}). If it is an archive, unpack it; "
+            f"{name} cannot be opened as a workbook ({error}). Save it again from a spreadsheet; "
             "if it has a password, save it without one."
         ) from error
     if not rows:
@@ -66,31 +70,15 @@ def _read_sheet(
     return best[0], [title for title in titles if title != best[0]], best[1]
 
 
-def _has_display_formats(file: BinaryIO) -> bool:
-    """Whether some cell may show 95% for 0.95, or 007 for 7. Reading formats is slow."""
-    with zipfile.ZipFile(file) as archive:
-        if "xl/styles.xml" not in archive.namelist():
-            return False
-        styles = archive.read("xl/styles.xml")
-    used = b"".join(re.findall(rb"<cellXfs.*?</cellXfs>", styles, re.DOTALL))
-    custom = re.search(rb'formatCode="(00+|[0#.,]+%)"', styles)
-    return bool(custom or re.search(rb'numFmtId="(9|10)"', used))
-
-
-def _apply_formats(file: BinaryIO, title: str, rows: list[list[str]]) -> None:
+def _apply_formats(
+    file: BinaryIO, title: str, values: list[list[Any]], rows: list[list[str]]
+) -> None:
     """Write such cells as the spreadsheet shows them, which is how its CSV has them."""
-    from openpyxl import load_workbook
-
-    sheet = load_workbook(file, read_only=True, data_only=True)[title]
-    sheet.reset_dimensions()
-    for cell in chain.from_iterable(sheet.iter_rows(max_row=len(rows))):
-        if type(cell.value) not in (int, float):
-            continue
-        row, column = rows[cell.row - 1], cell.column - 1
-        if re.fullmatch(r"[0#.,]+%", cell.number_format):
-            row[column] = f"{cell.value * 100:.12g}%"
-        elif re.fullmatch("00+", cell.number_format):
-            row[column] = row[column].zfill(len(cell.number_format))
+    with zipfile.ZipFile(file) as archive:
+        for row, column, show in formatted_cells(archive, title):
+            is_filled = row < len(values) and column < len(values[row])
+            if is_filled and type(values[row][column]) in (int, float):
+                rows[row][column] = show(values[row][column])
 
 
 def _named_sheet(sheet: str, titles: list[str], name: str) -> str:
@@ -118,9 +106,5 @@ def _check_extent(sheet: IO[bytes], name: str) -> None:
     while chunk := sheet.read(1 << 22):
         if cells := _FILLED_CELL.findall(chunk):
             rows = max(rows, int(cells[-1][1]))
-            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+            columns = max(columns, *map(column_number, {letters for letters, _ in cells}))
             check_shape(name, rows, columns, MAX_WORKBOOK_CELLS)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
