@@ -19,6 +19,9 @@ from hilum.outputs import claim, mark, release
 
 QUIET_WAIT_SECONDS = 5
 """How long to wait for another run's lock before telling the user."""
+# On Windows a file keeps for ever the access list of the folder that it was made in, so a closed
+# one would shut colleagues out of every output on a shared drive.
+_DRAFTS_MODE = 0o777 if os.name == "nt" else 0o700
 
 
 def check_writable(target: Path) -> None:
@@ -107,7 +110,7 @@ class _Staging:
 
     def make(self) -> None:
         for folder in (self.folder, self.drafts, self.backups):
-            folder.mkdir(mode=0o700)
+            folder.mkdir(mode=_DRAFTS_MODE)
             self._made = True
 
     def commit(self, names: Sequence[str]) -> None:
@@ -115,7 +118,8 @@ class _Staging:
         drafted = [name for name in names if (self.drafts / name).exists()]
         for name in drafted:
             if (self.parent / name).is_file() and (self.drafts / name).is_file():
-                shutil.copymode(self.parent / name, self.drafts / name)
+                with suppress(OSError):  # Some shared drives have no modes to set.
+                    shutil.copymode(self.parent / name, self.drafts / name)
         _fsync_all(self.drafts)
         if len(names) > 1 or (self.drafts / names[0]).is_dir():
             self.journal.write_text(json.dumps(drafted))

@@ -72,11 +72,10 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(table):
     ("note", "encoding"),
     [("发热三天", "gbk"), ("男", "gbk"), ("発熱と咳", "shift_jis"), ("кашель", "cp1251")],
 )
-def test_another_encoding_is_refused_until_it_is_named(table, note, encoding):
+def test_another_encoding_is_read_once_it_is_named(table, note, encoding):
     content = f"id,note\n1,{note}\n".encode(encoding)
     assert table(content, encoding=encoding).cells["note"][0] == note
-    with pytest.raises(HilumError, match=r"does not look like Windows-1252.*--encoding"):
-        table(content)
+    assert "--encoding" in table(content).notices[0]
 
 
 @pytest.mark.parametrize("note", ["80 µmol/L", "38.5 °C", "naïve", "Größe", "±2", "alterações"])

@@ -145,10 +145,13 @@ class Cache:
 
     def _discard(self) -> None:
         """Another run may have put a new file there already, which stays."""
-        with suppress(OSError):
-            if self.path.stat().st_ino == self._inode:
-                self.path.with_name(JOURNAL).unlink(missing_ok=True)
-                self.path.unlink()
         if self._database:
             self._database.close()
         self._database = None
+        with suppress(OSError):
+            if self.path.stat().st_ino == self._inode:
+                self.path.with_name(JOURNAL).unlink(missing_ok=True)
+                try:
+                    self.path.unlink()
+                except PermissionError:  # Windows deletes no file that anyone has open.
+                    os.truncate(self.path, 0)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -64,4 +65,9 @@ def process() -> None:
     """
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would give a file or a pipe its ANSI code page, which lacks most characters.
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     main()

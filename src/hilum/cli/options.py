@@ -1,9 +1,12 @@
-"""Handler-line options made from the options classes, so that each is declared once."""
+"""Command-line options made from the options classes, so that each is declared once."""
 
 import csv
+import os
 from collections.abc import Callable
-from functools import wraps
+from contextlib import suppress
+from functools import cache, partial, wraps
 from inspect import Parameter, signature
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, get_origin
 
@@ -38,8 +41,11 @@ def with_options(kind: type[BaseModel]) -> Callable[[Handler], Handler]:
         @wraps(command)
         def run(**given: Any) -> None:
             arguments = {parameter.name: given.pop(parameter.name) for parameter in own}
+            headers = cache(partial(_headers, arguments, given))
             options = {
-                name: _value(fields.get(name), value) for name, value in given.items() if value
+                name: _value(fields.get(name), value, headers)
+                for name, value in given.items()
+                if value
             }
             command(**arguments, **options)
 
@@ -76,20 +82,41 @@ def _annotation(name: str, field: FieldInfo) -> Any:
     return Annotated[list[str] | None, option] if several else Annotated[str | None, option]
 
 
-def _value(field: FieldInfo | None, value: Any) -> Any:
+def _value(field: FieldInfo | None, value: Any, headers: Callable[[], set[str]]) -> Any:
     origin = field and get_origin(field.annotation)
     if origin is tuple:
-        return tuple(value) if field and field.json_schema_extra == UNSPLIT else _items(value)
+        if field and field.json_schema_extra == UNSPLIT:
+            return tuple(value)
+        return tuple(item for text in value for item in _items(text, headers))
     return pairs(value) if origin is dict else value
 
 
-def _items(lists: list[str]) -> tuple[str, ...]:
-    """One list at a time, or a stray quote would run on into the next."""
+def _items(text: str, headers: Callable[[], set[str]]) -> list[str]:
+    """A list with commas between its items. A header, also before "=", is never split."""
+    if "," in text:
+        from hilum.tables.headers import match_header
+
+        if any(match_header(name, headers()) for name in (text, text.rpartition("=")[0])):
+            return [text]
     try:
-        rows = [next(csv.reader([text], skipinitialspace=True)) for text in lists]
+        return [item for item in next(csv.reader([text], skipinitialspace=True)) if item]
     except csv.Error as error:
         raise HilumError(
             f"A list of names cannot be read ({error}). Separate them with commas, and put a name "
             "that holds a comma or a line break in double quotes."
         ) from error
-    return tuple(item for row in rows for item in row if item)
+
+
+def _headers(arguments: dict[str, Any], given: dict[str, Any]) -> set[str]:
+    """Those with a comma, of the command's tables. Any fault in a table is reported later."""
+    from hilum.tables.options import FileOptions
+    from hilum.tables.sources import open_source
+
+    options, found = FileOptions(sheet=given.get("sheet"), encoding=given.get("encoding")), set()
+    for name in ("table", "source", "target"):
+        paths = arguments.get(name) or []
+        for path in filter(os.path.isfile, [paths] if isinstance(paths, Path) else paths):
+            with suppress(HilumError):
+                for grid in islice(open_source(path, options, 1, limited=False).grids(), 1):
+                    found |= {header for header in grid.headers if "," in header}
+    return found

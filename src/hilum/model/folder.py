@@ -113,9 +113,17 @@ def replacing_model(folder: Path, *, overwrite: bool) -> Iterator[tuple[Path, Pa
         yield public, private
         if private.exists():
             check_outside_models(places[1])
-            private.chmod(0o700)
+            _close_to_others(private)
         for place, draft in zip(places, (public, private), strict=True):
             _keep_other_files(place, draft)
+
+
+def _close_to_others(draft: Path) -> None:
+    """By copying, since `chmod` does nothing on Windows, and some shared drives refuse it."""
+    opened = draft.rename(draft.with_name(f".{draft.name}"))
+    draft.mkdir(mode=0o700)
+    for path in opened.iterdir():
+        shutil.copyfile(path, draft / path.name)
 
 
 def _keep_other_files(place: Path, draft: Path) -> None:

@@ -1,8 +1,6 @@
 """Bytes to text, for tables and note files."""
 
-import codecs
 import io
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +9,9 @@ from typing import BinaryIO, TextIO
 
 from hilum.errors import HilumError
 
-_WINDOWS_1252 = "windows-1252"
-_SAMPLE_BYTES = 1 << 18
+# Among more candidates than these, detectors take "µmol/L" in a table of numbers for Cyrillic.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+_SAMPLE_BYTES = 1 << 16
 _REMEDY = "Save it as UTF-8, or name its encoding, as in --encoding gb18030."
 
 
@@ -39,34 +38,20 @@ def opened_as_text(file: BinaryIO, name: str, encoding: str) -> Iterator[TextIO]
 
 
 def find_encoding(file: BinaryIO, name: str, notices: list[str]) -> str:
-    """UTF-8, UTF-16 or Windows-1252. A guess at any other is too often wrong to act on."""
-    file.seek(0)
-    if (marked := json.detect_encoding(file.read(4))) in ("utf-8-sig", "utf-16", "utf-32"):
-        return marked
+    """From the first text beyond ASCII, which may stand far down."""
     file.seek(0)
     blocks = iter(partial(file.read, _SAMPLE_BYTES), b"")
     sample = next((block for block in blocks if not block.isascii()), b"") + next(blocks, b"")
-    try:
-        codecs.utf_8_decode(sample, "strict", not file.read(1))
-    except UnicodeError:
-        _check_western(sample, name, notices)
-        return _WINDOWS_1252
-    return "utf-8"
+    if not sample:
+        return "utf-8"
+    from chardet import detect
 
-
-def _check_western(sample: bytes, name: str, notices: list[str]) -> None:
-    """Nearly any bytes are valid Windows-1252, so a detector is asked whether that is plausible."""
-    from chardetng_py import detect
-
-    text = sample.decode(_WINDOWS_1252, "replace")
-    word = re.findall(r"[^\x00-\x7f]+\w{0,12}", text)[0][:20]
-    # Without a Western domain as the hint, it takes "µmol/L" for Central European.
-    if detect(sample, tld=b"de") != _WINDOWS_1252:
-        raise HilumError(
-            f"{name} is not in UTF-8, and does not look like Windows-1252, in which it would "
-            f"hold {word!r}. {_REMEDY}"
+    found = detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    encoding = found["encoding"] or "cp1252"  # Control characters make it say "binary".
+    if encoding == "cp1252":
+        word = re.findall(r"[^\x00-\x7f]+\w{0,12}", sample.decode(encoding, "replace"))[0][:20]
+        notices.append(
+            f"{name} was read as Windows-1252, and so holds {word!r}. If that is garbled, "
+            "name its encoding, as in --encoding gb18030."
         )
-    notices.append(
-        f"{name} was read as Windows-1252, and so holds {word!r}. If that is garbled, "
-        "name its encoding, as in --encoding gb18030."
-    )
+    return encoding

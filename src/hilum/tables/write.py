@@ -1,11 +1,14 @@
 """Writing a table atomically, with text cells escaped so that they stay text."""
 
+import codecs
 import io
 import json
 import math
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +43,24 @@ def write_parts(parts: Iterable[pd.DataFrame], rows: int, path: str | os.PathLik
         else:
             separator = "\t" if suffix == ".tsv" else ","
             texts = (delimited(part, separator, header=not i) for i, part in enumerate(parts))
+            is_json = suffix in (".jsonl", ".ndjson")
             with draft.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(_json_lines(parts) if suffix in (".jsonl", ".ndjson") else texts)
+                file.writelines(_json_lines(parts) if is_json else texts)
+            if not is_json:
+                mark_for_excel(draft)
+
+
+def mark_for_excel(draft: Path) -> None:
+    """Excel reads a CSV file as UTF-8 only after a byte-order mark. Plain ASCII is spared one."""
+    marked = draft.with_name(f".{draft.name}")
+    with draft.open("rb") as plain:
+        if all(block.isascii() for block in iter(partial(plain.read, 1 << 20), b"")):
+            return
+        plain.seek(0)
+        with marked.open("wb") as file:
+            file.write(codecs.BOM_UTF8)
+            shutil.copyfileobj(plain, file)
+    marked.replace(draft)
 
 
 def _map_texts(frame: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
