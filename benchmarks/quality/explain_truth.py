@@ -23,6 +23,7 @@ from hilum.attribution.occlusion import hidden
 from hilum.attribution.probe import log_odds
 from hilum.cohort.load import read_new
 from hilum.console import silence
+from hilum.imaging.anatomy import Anatomy
 from hilum.imaging.read import read_picture
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
@@ -174,7 +175,12 @@ def removal(model: Model, inputs: list[Inputs], cases: list[Row]) -> list[Row]:
 
 def in_lungs(cases: list[Row], masks: list[np.ndarray]) -> list[Row]:
     pairs = list(zip(map(heat_of, cases), masks, strict=True))
-    kept = Blanking(**cases[0]["images"][0]["blanking"]).kept(SIDE, SIDE)
+    images = [case["images"][0] for case in cases]
+    reaches = [image["frames"][0]["outline"] for image in images]
+    kept = [
+        Blanking(**image["blanking"]).kept(SIDE, SIDE, reach and Anatomy("", np.array(reach)))
+        for image, reach in zip(images, reaches, strict=True)
+    ]
     return [
         {
             "films": len(pairs),
@@ -182,7 +188,9 @@ def in_lungs(cases: list[Row], masks: list[np.ndarray]) -> list[Row]:
                 [abs(heat)[mask].sum() / abs(heat).sum() for heat, mask in pairs]
             ),
             "their area": with_interval([mask.mean() for mask in masks]),
-            "of the unblanked area": with_interval([mask[kept].mean() for mask in masks]),
+            "of the unblanked area": with_interval(
+                [mask[own].mean() for mask, own in zip(masks, kept, strict=True)]
+            ),
         }
     ]
 

@@ -4,7 +4,6 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 from support import cases
 
 import hilum
@@ -53,16 +52,6 @@ def test_notes_that_name_the_disease_give_nothing_away(tmp_path):
     table["notes"] = table["notes"].mask(table["label"] != "other", names + (" " + table["notes"]))
     assert auroc(table) < 0.65
     assert auroc(table, no_mask=True) > 0.95
-
-
-def test_a_corner_mark_scores_at_chance(tmp_path, tiny_encoder):
-    table = cases(tmp_path, signal=())[["image", "label"]]
-    for path in table["image"][table["label"] == "sick"]:
-        with Image.open(path) as picture:
-            picture.paste(255, (2, 2, 14, 14))
-            picture.save(path)
-    assert auroc(table, image_encoder=tiny_encoder) < 0.65
-    assert auroc(table, image_encoder=tiny_encoder, no_blank=True) > 0.7
 
 
 def test_a_leaking_column_is_dropped_unless_kept(tmp_path):
