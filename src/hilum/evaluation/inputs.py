@@ -52,9 +52,9 @@ def public_input_facts(facts: Row, public_row: Callable[[Row], Row]) -> Row:
     }
 
 
-def inputs_sentence(summary: Row, metric: str = "auroc") -> str:
+def inputs_sentence(summary: Row) -> str:
     """For the verdict. It is empty where every case is complete."""
-    facts = summary["input_facts"]
+    facts, metric = summary["input_facts"], summary["compared"][0]
     about = "" if summary["private"] else "about "
 
     def percent(share: float) -> str:

@@ -1,37 +1,29 @@
 """The summary that may leave the hospital: no small count, no small group and no evidence."""
 
+from copy import deepcopy
 from typing import Any
 
 from hilum.evaluation.inputs import public_input_facts
 from hilum.evaluation.results import PublicFacts
-from hilum.evaluation.sites import RANKING_METRICS
 from hilum.evaluation.verdict import verdict
+from hilum.evaluation.wording import METRIC_NAMES
 from hilum.privacy import MIN_PATIENTS
-from hilum.stats.calibration import RiskCalibration
-from hilum.stats.class_metrics import METRICS
+from hilum.stats.auroc_interval import RANKING_METRICS
 from hilum.stats.resampling import undefined
 
 FEW = f"<{MIN_PATIENTS}"
 
-_METRICS = (*METRICS, *RiskCalibration.names(), "weighted_kappa")
+_METRICS = tuple(METRIC_NAMES)
 
 Row = dict[str, Any]
 
 
 def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
     """The same shape as `summary`, in which a count may be text: "<5", "≤120" or "about 40"."""
-    per_class = _per_class(summary)
-    sizes = [each["patients"] for each in summary["per_class"].values()]
-    large = {name for name, each in per_class.items() if each["patients"] != FEW}
     sent = {
-        **_row(summary | {"class_patients": sizes}, summary),
+        **_row(summary, summary),
         **{key: summary[key] for key in PublicFacts.names()},
         "private": False,
-        "per_class": per_class,
-        "confusion": [
-            _confusion_row(*pair)
-            for pair in zip(summary["confusion"], summary["confusion_patients"], strict=True)
-        ],
         "baseline": summary["baseline"] and _row(summary["baseline"], summary),
         "alone": {
             name: _row(row, summary) | {"fused": _row(row["fused"], summary)}
@@ -49,14 +41,27 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
             for title, rows in summary["pooled_subgroups"].items()
             if len(rows) > 1
         },
-        "curves": {
-            name: each
-            for name, each in summary["curves"].items()
-            if name in large and len(large) > 1
-        },
+        "plots": _plots(summary),
         "flow": _flow(summary["flow"], summary),
         "findings": [_finding(finding) for finding in summary["findings"]],
     }
+    if "confusion" in summary:
+        sent |= _classes(summary)
+    for key in {"per_class", "horizons"} & summary.keys() - sent.keys():
+        sent[key] = {name: _row(row, summary) for name, row in summary[key].items()}
+    per_class = sent.get("per_class", {})
+    sent["curves"] = {
+        name: each
+        for name, each in summary["curves"].items()
+        if per_class[name]["auroc"]["value"] is not None
+    }
+    return sent | {"verdict": verdict(sent)}
+
+
+def _classes(summary: Row) -> Row:
+    per_class, sizes = _per_class(summary), summary["class_patients"]
+    rows = zip(summary["confusion"], summary["confusion_patients"], strict=True)
+    sent: Row = {"per_class": per_class, "confusion": [_confusion_row(*pair) for pair in rows]}
     if summary["positive"] is not None:
         sent |= {name: per_class[summary["positive"]][name] for name in ("precision", "npv")}
     if summary["ordered"]:
@@ -64,7 +69,20 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
             name: figure if min(sum(sizes[:k]), sum(sizes[k:])) >= MIN_PATIENTS else undefined()
             for k, (name, figure) in enumerate(summary["this_or_worse"].items(), start=1)
         }
-    return sent | {"verdict": verdict(sent)}
+    return sent
+
+
+def _plots(summary: Row) -> Row:
+    """Their points rest on five patients already. Numbers at risk differ by those who left."""
+    if min(summary["class_patients"]) < MIN_PATIENTS:
+        return {}
+    plots = deepcopy(summary["plots"])
+    for curve in plots.get("kaplan_meier", {}).get("groups", {}).values():
+        counts = [
+            _counts({"cases": each, "patients": each}, blur=True) for each in curve["at_risk"]
+        ]
+        curve["at_risk"] = [each["patients"] for each in counts]
+    return plots
 
 
 def _row(row: Row, whole: Row) -> Row:

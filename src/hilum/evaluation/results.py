@@ -5,6 +5,9 @@ from typing import Any, Literal
 from hilum.record import Record
 from hilum.stats.calibration import RiskCalibration
 from hilum.stats.class_metrics import ClassHeadline, GradeMetrics
+from hilum.stats.regression_metrics import RegressionMetrics
+from hilum.stats.survival_metrics import SurvivalMetrics
+from hilum.tasks.wording import TaskWording
 
 
 class StudyFacts(Record):
@@ -35,23 +38,23 @@ class PublicFacts(StudyFacts):
     classes: list[str]
     positive: str | None
     ordered: bool
+    wording: TaskWording
     roles: dict[str, str]
     resamples: int
     answers_likeliest: bool
     skipped_splits: dict[str, str]
 
 
-class Metrics(GradeMetrics, RiskCalibration, PublicFacts):
+class Metrics(GradeMetrics, RegressionMetrics, SurvivalMetrics, RiskCalibration, PublicFacts):
     """A dictionary whose keys are also attributes, as in `metrics.auroc.low`.
 
-    `weighted_kappa` and `this_or_worse` are there for ordered classes, and the keys of
-    `RiskCalibration` for two classes.
+    Only the metrics of the task's own kind are there; those of `RiskCalibration` need two classes.
     """
 
     private: bool
     verdict: list[str]
     baseline: ClassHeadline | None
-    """Always answering the commonest class."""
+    """The same answer for every case."""
     alone: dict[str, ClassHeadline]
     reliance: dict[str, Any] | None
     """The `inputs` that the score rests on most, and the headline metric `without` them."""
@@ -62,5 +65,6 @@ class Metrics(GradeMetrics, RiskCalibration, PublicFacts):
     subgroups: dict[str, list[ClassHeadline]]
     pooled_subgroups: dict[str, list[ClassHeadline]]
     curves: dict[str, dict[str, Any]]
+    plots: dict[str, Any]
     flow: list[dict[str, Any]]
     findings: list[dict[str, Any]]

@@ -16,6 +16,7 @@ from hilum.evaluation.study import Study
 from hilum.evaluation.verdict import CHANCE, verdict
 from hilum.privacy import MIN_PATIENTS
 from hilum.record import Record
+from hilum.stats.auroc_interval import RANKING_METRICS
 from hilum.stats.resampling import Interval, Sample, resample_count
 from hilum.tasks.protocol import UNLABELLED
 
@@ -49,6 +50,7 @@ def summarise(study: Study) -> Metrics:
         # Pooling needs the cases, which `for_sending` does not have.
         pooled_subgroups=rows.subgroups(fewest=MIN_PATIENTS),
         curves=_curves(study),
+        plots=task.plots(cohort.labels, study.probabilities, cohort.groups),
         flow=[asdict(step) for step in study.flow],
         findings=sorted(study.findings, key=lambda each: _SEVERITIES.index(each["severity"])),
     )
@@ -67,11 +69,12 @@ class _Rows:
     def baseline(self) -> Row | None:
         if self._study.commonest is None:
             return None
-        shares = np.broadcast_to(self._study.commonest, self._study.probabilities.shape)
-        # Prevalence differs a little between folds, and would be ranked as if it were a score.
-        row = self._score(self._everyone, np.ones(shares.shape), shares.argmax(axis=1))
-        if row["auroc"]["value"] is not None:
-            row["auroc"] = Interval(value=CHANCE, low=CHANCE, high=CHANCE)
+        # The prior differs a little between folds, and would be ranked as if it were a score.
+        prior = self._study.commonest.mean(axis=0)
+        row = self._score(self._everyone, np.tile(prior, (len(self._everyone), 1)))
+        for name in row.keys() & RANKING_METRICS:
+            if row[name]["value"] is not None:
+                row[name] = Interval(value=CHANCE, low=CHANCE, high=CHANCE)
         return row
 
     def alone(self, probabilities: np.ndarray) -> Row:
@@ -83,7 +86,8 @@ class _Rows:
         if not (reliance := self._study.reliance):
             return None
         without = self._score(self._everyone, reliance.without)
-        return {"inputs": reliance.inputs, "without": {"auroc": without["auroc"]}}
+        metric = self._study.cohort.task.compared[0]
+        return {"inputs": reliance.inputs, "without": {metric: without[metric]}}
 
     def split(self, scheme: str) -> Row | None:
         if scheme == self._study.scheme:

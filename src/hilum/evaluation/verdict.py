@@ -4,9 +4,21 @@ from typing import Any
 
 from hilum.evaluation.inputs import inputs_sentence
 from hilum.evaluation.reliance import reliance_sentence
-from hilum.evaluation.wording import count, decimal, listed, population, span, with_interval
+from hilum.evaluation.wording import (
+    LOWER_IS_BETTER,
+    METRIC_NAMES,
+    count,
+    decimal,
+    listed,
+    population,
+    span,
+    with_interval,
+)
+from hilum.stats.auroc_interval import RANKING_METRICS
+from hilum.tasks.class_decision import BALANCED
 
 CHANCE = 0.5
+NO_SKILL = dict.fromkeys(RANKING_METRICS, CHANCE) | {"r2": 0}
 WIDE_INTERVAL = 0.15
 NOTABLE_DROP = 0.05
 
@@ -21,7 +33,18 @@ _FAULTS = {
 
 def verdict(summary: dict[str, Any]) -> list[str]:
     """Made from the summary alone, so that the one to be sent says no more than its tables do."""
-    parts = _ranking, _by_patient, _certainty, _accuracy, inputs_sentence, _sites, _reliance, _audit
+    parts = (
+        _ranking,
+        _by_patient,
+        _certainty,
+        _accuracy,
+        _thresholds,
+        _coverage,
+        inputs_sentence,
+        _sites,
+        _reliance,
+        _audit,
+    )
     sentences = [part(summary) for part in parts]
     return [sentence for sentence in sentences if sentence]
 
@@ -32,19 +55,22 @@ def _ranking(summary: dict[str, Any]) -> str:
         "row": f"On {population(summary)}, with no care to keep a patient out of training,",
         "external": f"On this table of {population(summary)},",
     }[summary["scheme"]]
-    auroc, classes = summary["auroc"], summary["classes"]
-    if auroc["value"] is None:
-        return f"{cases} AUROC cannot be given: it needs enough patients in two classes."
-    if len(classes) == 2:
-        other = next(name for name in classes if name != summary["positive"])
-        task = f"“{summary['positive']}” from “{other}” with an AUROC"
-    else:
-        task = f"the classes of “{summary['label']}” apart with a mean AUROC"
-    interval = f" (95% interval {span(auroc)})" if span(auroc) else ""
-    return (
-        f"{cases} the model told {task} of {decimal(auroc['value'])}{interval}, "
-        "where 0.5 is chance and 1 is perfect."
-    )
+    metric = summary["compared"][0]
+    if (score := summary[metric])["value"] is None:
+        return f"{cases} {METRIC_NAMES[metric]} cannot be given: it needs enough patients in two classes."
+    interval = f" (95% interval {span(score)})" if span(score) else ""
+    said = f"{cases} the model {summary['wording']['claim']} of {decimal(score['value'])}{interval}"
+    if metric in RANKING_METRICS:
+        return f"{said}, where 0.5 is chance and 1 is perfect."
+    if not (baseline := summary["baseline"]):
+        return f"{said}."
+    name = summary["wording"]["baseline"].lower()
+    return f"{said}, against {decimal(baseline[metric]['value'])} for answering {name}."
+
+
+def _score(summary: dict[str, Any], row: dict[str, Any]) -> str:
+    metric = summary["compared"][0]
+    return f"the {METRIC_NAMES[metric]} was {with_interval(row[metric])}"
 
 
 def _by_patient(summary: dict[str, Any]) -> str:
@@ -52,54 +78,89 @@ def _by_patient(summary: dict[str, Any]) -> str:
         return ""
     said = "That is unsafe: a model can score well by recognising the patient."
     if patient := summary["splits"]["patient"]:
-        return f"{said} On patients left out, the AUROC was {with_interval(patient['auroc'])}."
+        return f"{said} On patients left out, {_score(summary, patient)}."
     return said
 
 
 def _accuracy(summary: dict[str, Any]) -> str:
-    accuracy, baseline = summary["accuracy"]["value"], summary["baseline"]
-    if accuracy is None:
+    if "accuracy" not in summary["compared"] or (accuracy := summary["accuracy"]["value"]) is None:
         return ""
-    said = f"It was right in {accuracy:.0%} of cases"
+    said, baseline = f"It was right in {accuracy:.0%} of cases", summary["baseline"]
     if not baseline or baseline["accuracy"]["value"] is None:
         return f"{said}."
     commonest = baseline["accuracy"]["value"]
     return f"{said}, against {commonest:.0%} for always answering the commonest class."
 
 
+def _thresholds(summary: dict[str, Any]) -> str:
+    decision = summary["decision"]
+    if not ("thresholds" in decision or "operating point" in decision):
+        return ""
+    found, cleared = (summary[name]["value"] for name in ("sensitivity", "specificity"))
+    if found is None or cleared is None:
+        return ""
+    where = "its thresholds, on average,"
+    if "threshold" in decision:
+        where = f"its threshold of {decision['threshold']:g}"
+    said = f"At {where} it found {found:.0%} of the positive cases and cleared {cleared:.0%} of the rest."
+    if decision.get("operating point") == BALANCED:
+        return f"{said} A class is rare, so the classes weigh equally; --threshold changes that."
+    return said
+
+
+def _coverage(summary: dict[str, Any]) -> str:
+    if "coverage" not in summary or (covered := summary["coverage"]["value"]) is None:
+        return ""
+    wanted = summary["decision"].get("coverage")
+    return f"Its {f'{wanted:.0%} ' if wanted else ''}intervals held the true value in {covered:.0%} of cases."
+
+
 def _certainty(summary: dict[str, Any]) -> str:
-    low, high = summary["auroc"]["low"], summary["auroc"]["high"]
+    metric = next(name for name in summary["compared"] if name in NO_SKILL)
+    low, high, chance = summary[metric]["low"], summary[metric]["high"], NO_SKILL[metric]
     if low is None or summary["scheme"] == "row":
         return ""
-    if high < CHANCE:
+    interval = (
+        "interval" if metric == summary["compared"][0] else f"interval of {METRIC_NAMES[metric]}"
+    )
+    if high < chance:
         return "That is worse than chance: do not rely on this model."
-    if low <= CHANCE:
-        return "The interval includes 0.5, so these cases do not show that it beats chance."
-    if high - low > WIDE_INTERVAL:
-        return "It beats chance here, but the interval is wide: more patients are needed."
-    return "The interval lies clear of chance."
+    if low <= chance:
+        return (
+            f"The {interval} includes {chance:g}, so these cases do not show that it beats chance."
+        )
+    if high - low > WIDE_INTERVAL * 2 * (1 - chance):
+        return f"It beats chance here, but the {interval} is wide: more patients are needed."
+    return f"The {interval} lies clear of chance."
 
 
 def _sites(summary: dict[str, Any]) -> str:
     if summary["scheme"] == "external":
         return "The figures hold for patients like these, and only if none was used in training."
     site, patient = summary["splits"]["site"], summary["splits"]["patient"] or summary
-    if site and not site["sites_compared"]:
+    metric = summary["compared"][0]
+    ranks = metric in RANKING_METRICS
+    if site and ranks and not site["sites_compared"]:
         return (
-            "No site has two classes, so there is no AUROC by site, "
+            f"No site has two classes, so there is no {METRIC_NAMES[metric]} by site, "
             "and the model may be telling the sites apart rather than the classes."
         )
-    if not site or site["auroc"]["value"] is None:
+    if not site or site[metric]["value"] is None:
         return "There is no score on sites left out, so nothing here shows how it does elsewhere."
     compared, which = site["sites_compared"], count(site["sites_scored"], "site")
-    if compared < site["sites_scored"]:
+    if ranks and compared < site["sites_scored"]:
         which = f"the {compared:,} of {which} with more than one class"
-    said = f"Within sites left out of training the AUROC was {with_interval(site['auroc'])}"
+    said = f"Within sites left out of training {_score(summary, site)}"
     said += f", over {which}"
-    if (patient["auroc"]["value"] or 0) - site["auroc"]["value"] > NOTABLE_DROP:
+    home, away = patient[metric]["value"] or 0, site[metric]["value"]
+    if (
+        away > (1 + 2 * NOTABLE_DROP) * home
+        if metric in LOWER_IS_BETTER
+        else home - away > NOTABLE_DROP
+    ):
         return (
             f"{said}: it may have learned where patients come from, "
-            "and this lower figure is the better guide to a new hospital."
+            "and this worse score is the better guide to a new hospital."
         )
     return f"{said}."
 
@@ -107,7 +168,8 @@ def _sites(summary: dict[str, Any]) -> str:
 def _reliance(summary: dict[str, Any]) -> str:
     if not (reliance := summary["reliance"]):
         return ""
-    return reliance_sentence(reliance["inputs"], "AUROC", reliance["without"]["auroc"]["value"])
+    [(metric, without)] = reliance["without"].items()
+    return reliance_sentence(reliance["inputs"], METRIC_NAMES[metric], without["value"])
 
 
 def _audit(summary: dict[str, Any]) -> str:

@@ -42,8 +42,6 @@ SCHEME_NAMES = {
     "external": "On this table",
 }
 
-BASELINE_NAME = "Always answering the commonest class"
-
 
 def decimal(value: float | None, places: int = 2) -> str:
     return NO_FIGURE if value is None else f"{value:z.{places}f}"

@@ -9,8 +9,8 @@ from rich.cells import cell_len
 from hilum.console import printable
 from hilum.evaluation.inputs import inputs_sentence
 from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, population, with_interval
+from hilum.tasks.class_decision import BALANCED
 
-_COMPARED = ("auroc", "accuracy")
 MOST_SITES = 8
 
 
@@ -24,9 +24,10 @@ def describe_metrics(summary: dict[str, Any]) -> str:
     if summary["positive"] is not None:
         lines.append(f"Positive class: {summary['positive']}")
     lines += aligned(_other_figures(summary))
+    lines += _by_question(summary)
     lines += textwrap.wrap(inputs_sentence(summary), width=100)
     if site := summary["splits"]["site"]:
-        lines += ["", *_sites(site)]
+        lines += ["", *_sites(site, summary["compared"])]
     for name, reason in summary["skipped_splits"].items():
         lines += textwrap.wrap(f"No score by {name}: {reason}", width=100)
     return printable("\n".join(lines))
@@ -50,16 +51,39 @@ def _comparison(summary: dict[str, Any]) -> list[list[str]]:
     rows += [(SCHEME_NAMES[name], row) for name, row in summary["splits"].items() if name != main]
     if summary["cases"] != summary["patients"]:
         rows.append(("Each patient once", summary["each_patient_once"]))
-    rows.append(("Always the commonest class", summary["baseline"]))
+    rows.append((summary["wording"]["baseline"], summary["baseline"]))
     rows += [(f"{name} alone", row) for name, row in summary["alone"].items()]
-    return _table("", rows)
+    return _table("", rows, summary["compared"])
 
 
-def _sites(summary: dict[str, Any]) -> list[str]:
+def _by_question(summary: dict[str, Any]) -> list[str]:
+    """The threshold, or a row for each class, finding or horizon that has one of its own."""
+    decision, rows = summary["decision"], []
+    if "horizons" in summary:
+        metrics = "auroc", "brier", "observed_over_expected"
+        rows = _table("Event by", list(summary["horizons"].items()), metrics)
+    elif thresholds := decision.get("thresholds"):
+        rows = _table("", list(summary["per_class"].items()), ("auroc", "auprc", "sensitivity"))
+        rows[0].append("Threshold")
+        for row in rows[1:]:
+            row.append(f"{thresholds[row[0]]:g}")
+    lines = ["", *aligned(rows)] if rows else []
+    if "threshold" in decision:
+        lines.append(f"Threshold: {decision['threshold']:g}")
+    if decision.get("operating point") == BALANCED:
+        lines.append("A class is rare, so the classes weigh equally; --threshold changes that.")
+    return lines
+
+
+def _sites(summary: dict[str, Any], metrics: Sequence[str]) -> list[str]:
     sites = summary["sites"]
-    lines = aligned(_table("Site left out", [(row["name"], row) for row in sites[:MOST_SITES]]))
+    lines = aligned(
+        _table("Site left out", [(row["name"], row) for row in sites[:MOST_SITES]], metrics)
+    )
     if len(sites) > MOST_SITES:
         lines.append("The smaller sites are in the report.")
+    if "auroc" not in metrics:
+        return lines
     if not summary["sites_compared"]:
         lines.append("No site has two classes, so there is no AUROC by site.")
     elif summary["sites_compared"] < summary["sites_scored"]:
@@ -67,9 +91,11 @@ def _sites(summary: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _table(title: str, rows: Sequence[tuple[str, dict[str, Any] | None]]) -> list[list[str]]:
-    return [[title, *(METRIC_NAMES[metric] for metric in _COMPARED), "Cases"]] + [
-        [name, *(with_interval(row[metric], 3) for metric in _COMPARED), count(row["cases"])]
+def _table(
+    title: str, rows: Sequence[tuple[str, dict[str, Any] | None]], metrics: Sequence[str]
+) -> list[list[str]]:
+    return [[title, *(METRIC_NAMES[metric] for metric in metrics), "Cases"]] + [
+        [name, *(with_interval(row[metric], 3) for metric in metrics), count(row["cases"])]
         for name, row in rows
         if row
     ]
@@ -79,7 +105,7 @@ def _other_figures(summary: dict[str, Any]) -> list[list[str]]:
     rows = [
         [name, with_interval(summary[metric], 3)]
         for metric, name in METRIC_NAMES.items()
-        if metric in summary and metric not in _COMPARED
+        if metric in summary and metric not in summary["compared"]
     ]
     worse = summary.get("this_or_worse", {})
     return rows + [[f"AUROC, {name} or worse", with_interval(worse[name], 3)] for name in worse]

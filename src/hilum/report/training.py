@@ -5,10 +5,12 @@ from typing import Any
 from markupsafe import Markup
 
 from hilum.evaluation.verdict import CHANCE
-from hilum.evaluation.wording import BASELINE_NAME, SCHEME_NAMES
+from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES
 from hilum.report.pages import render
 from hilum.report.plots import Axis, Series, interval_plot, line_plot
 from hilum.report.robustness import robustness_section
+from hilum.report.task_plots import task_plots
+from hilum.stats.auroc_interval import RANKING_METRICS
 
 _DIAGONAL = ((0, 1), (0, 1))
 
@@ -22,29 +24,41 @@ def render_report(summary: dict[str, Any]) -> str:
         summary=summary,
         external=summary["scheme"] == "external",
         SCHEME_NAMES=SCHEME_NAMES,
-        BASELINE_NAME=BASELINE_NAME,
+        metric=summary["compared"][0],
         overview=_overview(summary),
-        site_plot=_sites(summary["splits"]["site"]),
+        site_plot=_sites(summary["splits"]["site"], summary["compared"][0]),
         stresses="robustness" in summary and robustness_section(summary["robustness"]),
-        plots=[_roc(curves), _precision_recall(curves), _calibration(curves)] if curves else [],
+        own_plots=task_plots(summary["plots"]),
+        curve_plots=[_roc(curves), _precision_recall(curves), _calibration(curves)]
+        if curves
+        else [],
         decision_plots=[_decision(name, each) for name, each in curves.items()],
     )
 
 
 def _overview(summary: dict[str, Any]) -> Markup:
-    rows = [(SCHEME_NAMES[name], row["auroc"]) for name, row in summary["splits"].items() if row]
-    if len(rows) < 2:
-        return Markup()
-    return interval_plot("AUROC by how cases were held out", rows, Axis("AUROC"), CHANCE)
+    metric = summary["compared"][0]
+    rows = [(SCHEME_NAMES[name], row[metric]) for name, row in summary["splits"].items() if row]
+    return _scores(metric, "by how cases were held out", rows) if len(rows) > 1 else Markup()
 
 
-def _sites(summary: dict[str, Any] | None) -> Markup:
-    if not summary or summary["auroc"]["value"] is None:
+def _sites(summary: dict[str, Any] | None, metric: str) -> Markup:
+    if not summary or summary[metric]["value"] is None:
         return Markup()
-    rows = [(row["name"], row["auroc"]) for row in summary["sites"]]
-    rows = [(name, auroc) for name, auroc in rows if auroc["value"] is not None]
-    rows.append(("Mean within sites", summary["auroc"]))
-    return interval_plot("AUROC within each site left out", rows, Axis("AUROC"), CHANCE)
+    rows = [
+        (row["name"], row[metric]) for row in summary["sites"] if row[metric]["value"] is not None
+    ]
+    return _scores(
+        metric, "within each site left out", [*rows, ("Mean within sites", summary[metric])]
+    )
+
+
+def _scores(metric: str, title: str, rows: list[tuple[str, Any]]) -> Markup:
+    name = METRIC_NAMES[metric]
+    if metric in RANKING_METRICS:
+        return interval_plot(f"{name} {title}", rows, Axis(name), CHANCE)
+    ends = [score["high"] or score["value"] or 0 for _, score in rows]
+    return interval_plot(f"{name} {title}", rows, Axis.around(name, [0, *ends]))
 
 
 def _series(curves: dict[str, Any], kind: str, marked: bool = False) -> list[Series]:

@@ -43,6 +43,7 @@ class OneClassMetrics(ProbabilityMetrics, Counts):
 
 class ClassMetrics(ProbabilityMetrics, Counts):
     per_class: dict[str, OneClassMetrics]
+    class_patients: list[int]
     confusion: list[list[int]]
     """Cases, with a row per true class."""
     confusion_patients: list[list[int]]
@@ -50,12 +51,15 @@ class ClassMetrics(ProbabilityMetrics, Counts):
 
 class GradeMetrics(ClassMetrics):
     weighted_kappa: Interval
+    grade_error: Interval
+    """The mean distance between the answer and the true grade."""
+    ordinal_c: Interval
     this_or_worse: dict[str, Interval]
     """The AUROC for each grade but the mildest."""
 
 
 HEADLINE, METRICS = Rates.names(), ProbabilityMetrics.names()
-_NOT_SHARES = ("brier", "weighted_kappa")
+_NOT_SHARES = ("brier", "weighted_kappa", "grade_error")
 
 
 def auroc(
@@ -83,6 +87,7 @@ def class_metrics(
     metrics = ClassMetrics(
         **of_class(None),
         per_class={name: OneClassMetrics(**of_class(k)) for k, name in enumerate(classes)},
+        class_patients=patients_in(card.labels, groups, card.classes).tolist(),
         confusion=card.confusion(np.ones((len(groups), 1)))[..., 0].astype(int).tolist(),
         confusion_patients=patients_in(card.cells, groups, cells).reshape(square).tolist(),
     )
@@ -94,6 +99,8 @@ def class_metrics(
     return GradeMetrics(
         **metrics,
         weighted_kappa=found["weighted_kappa", None],
+        grade_error=found["grade_error", None],
+        ordinal_c=found["ordinal_c", None],
         this_or_worse={name: found["this_or_worse", k] for k, name in enumerate(classes) if k},
     )
 

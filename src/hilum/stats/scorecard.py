@@ -1,7 +1,10 @@
 """Which statistic each named metric is, overall and for each class."""
 
+from functools import cached_property
+
 import numpy as np
 
+from hilum.stats.censoring import Concordance, c_index
 from hilum.stats.weighted import (
     Calibration,
     Ranking,
@@ -72,11 +75,22 @@ class Scorecard:
         return _keyed({"calibration_error": overall}, {"calibration_error": gaps})
 
     def ordered(self, weights: np.ndarray) -> Scores:
-        scores: Scores = {("weighted_kappa", None): weighted_kappa(self.confusion(weights))}
+        missed = np.abs(self.predictions - self.labels)
+        scores: Scores = {
+            ("weighted_kappa", None): weighted_kappa(self.confusion(weights)),
+            ("grade_error", None): ratio(missed @ weights, weights.sum(axis=0)),
+            ("ordinal_c", None): c_index(self._by_grade(weights), weights),
+        }
         for grade in range(1, self.classes):
             ranking = Ranking(self.labels >= grade, self.probabilities[:, grade:].sum(axis=1))
             scores["this_or_worse", grade] = ranking.auroc(weights)
         return scores
+
+    @cached_property
+    def _by_grade(self) -> Concordance:
+        """Pairs of different grades, ranked by the expected grade."""
+        expected = self.probabilities @ np.arange(self.classes)
+        return Concordance(-self.labels, np.ones(len(expected), bool), expected)
 
     def _aurocs(self, weights: np.ndarray) -> np.ndarray:
         if self.positive is not None:

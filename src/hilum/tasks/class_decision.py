@@ -14,6 +14,7 @@ from hilum.tasks.options import DecisionOptions
 from hilum.tasks.prevalence import at_prevalence, prevalence_by_class
 from hilum.tasks.protocol import Decided, Decision, Prevalence, Question, Task, Threshold
 
+BALANCED = "the classes weigh equally"
 RARE = 0.2
 """With a class under this prevalence, the likeliest class would seldom be that one."""
 
@@ -106,7 +107,7 @@ class ClassDecision(Decision):
             facts["operating point"] = f"{point.measure} {point.wanted:g}"
             facts["threshold"] = round(point.threshold, 3)
         elif self.balanced:
-            facts["operating point"] = "the classes weigh equally"
+            facts["operating point"] = BALANCED
             prevalence = [
                 float(f"{each:.3g}") for each in (self.prior if expected is None else expected)
             ]

@@ -20,6 +20,7 @@ from hilum.tasks.label_cells import one_spelling_of_yes_and_no, truth
 from hilum.tasks.links import SOFTMAX, Link
 from hilum.tasks.options import DecisionOptions, TaskOptions
 from hilum.tasks.protocol import KIND_OPTIONS, UNLABELLED, Decision, Question, Task
+from hilum.tasks.wording import TaskWording
 
 
 class Classes(Task):
@@ -209,6 +210,20 @@ class Classes(Task):
             "positive": positive,
             "ordered": self.ordered,
         }
+
+    def wording(self) -> TaskWording:
+        claim = f"told the classes of “{self.label}” apart with a mean AUROC"
+        outcome = f"The column “{self.label}”: {', '.join(self.classes)}"
+        outcome += ", from mildest to worst." if self.ordered else "."
+        if (k := self.question.positive_index) is not None:
+            claim = f"told “{self.classes[k]}” from “{self.classes[1 - k]}” with an AUROC"
+            outcome += f" The positive class is “{self.classes[k]}”."
+        return TaskWording(
+            claim=claim,
+            outcome=outcome,
+            output="A probability for each class, and an answer.",
+            baseline="Always the commonest class",
+        )
 
     def describe(self) -> dict[str, str]:
         return super().describe() | {

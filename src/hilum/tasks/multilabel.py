@@ -29,6 +29,7 @@ from hilum.tasks.protocol import (
     Task,
     Threshold,
 )
+from hilum.tasks.wording import TaskWording
 
 
 class FindingDecisions(Decision):
@@ -260,6 +261,14 @@ class Multilabel(Task):
 
     def facts(self) -> dict[str, Any]:
         return super().facts() | {"classes": list(self.findings)}
+
+    def wording(self) -> TaskWording:
+        return TaskWording(
+            claim=f"told present from absent, over {self.outputs} findings, with a mean AUROC",
+            outcome=f"Each of these findings, present or absent: {', '.join(self.findings)}.",
+            output="A probability for each finding, and those that pass their own threshold.",
+            baseline="The same probabilities for all",
+        )
 
     def describe(self) -> dict[str, str]:
         return super().describe() | {"findings": ", ".join(self.findings)}

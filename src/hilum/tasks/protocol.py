@@ -21,6 +21,7 @@ from hilum.tables.table import Table
 from hilum.tasks.label_cells import label_cells
 from hilum.tasks.links import Link
 from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
+from hilum.tasks.wording import TaskWording
 
 UNLABELLED = -1
 """The stratum, or the class index, of a case whose label is unknown."""
@@ -287,7 +288,18 @@ class Task(Part):
 
     def facts(self) -> dict[str, Any]:
         """What results and pages say of it, as plain data."""
-        return {"task": self.kind, "label": self.label, "compared": list(self.compared)}
+        return {
+            "task": self.kind,
+            "label": self.label,
+            "classes": [],
+            "positive": None,
+            "ordered": False,
+            "compared": list(self.compared),
+            "wording": self.wording(),
+        }
+
+    def wording(self) -> TaskWording:
+        raise NotImplementedError
 
     def describe(self) -> dict[str, str]:
         """Lines to print before the long work, by their titles."""

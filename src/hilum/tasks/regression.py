@@ -17,6 +17,7 @@ from hilum.tasks.conformal import COVERAGES, coverage_index
 from hilum.tasks.links import IDENTITY, Link
 from hilum.tasks.options import DecisionOptions, TaskOptions
 from hilum.tasks.protocol import UNLABELLED, Decided, Decision, Prevalence, Question, Task
+from hilum.tasks.wording import TaskWording
 
 STRATA = 5
 COPY_CORRELATION = 0.95
@@ -193,8 +194,13 @@ class Regression(Task):
     ) -> dict[str, Any]:
         return {"bland_altman": bland_altman(labels[:, 0], self.in_units(estimates), groups)}
 
-    def facts(self) -> dict[str, Any]:
-        return super().facts() | {"unit": self.unit}
+    def wording(self) -> TaskWording:
+        return TaskWording(
+            claim=f"predicted “{self.label}” with a mean absolute error",
+            outcome=f"The number in “{self.label}”{f', in {self.unit}' if self.unit else ''}.",
+            output="A number, with a conformal prediction interval.",
+            baseline="Always the mean",
+        )
 
     def describe(self) -> dict[str, str]:
         return super().describe() | {"unit": self.unit or ""}

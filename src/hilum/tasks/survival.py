@@ -22,6 +22,7 @@ from hilum.tasks import follow_up, label_numbers
 from hilum.tasks.links import SIGMOID, Link
 from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
 from hilum.tasks.protocol import UNLABELLED, Decided, Decision, Prevalence, Question, Task
+from hilum.tasks.wording import TaskWording
 
 TIME_STRATA = 3
 
@@ -224,24 +225,29 @@ class Survival(Task):
     def plots(
         self, labels: np.ndarray, estimates: np.ndarray, groups: np.ndarray
     ) -> dict[str, Any]:
-        card = self._scorecard(labels, estimates)
+        card, ticks = self._scorecard(labels, estimates), follow_up.ticks(self.edges[-1])
         return {
             "calibration": {
                 f"{each:g}": card.calibration(each, self.risk_by(each, estimates), groups)
                 for each in self.horizons
             },
-            "kaplan_meier": card.kaplan_meier(follow_up.ticks(self.edges[-1]), groups),
+            "kaplan_meier": card.kaplan_meier(ticks, groups) | {"time": self.follow_up},
         }
 
     def _scorecard(self, labels: np.ndarray, estimates: np.ndarray) -> SurvivalScorecard:
         return SurvivalScorecard(*_split(labels), self.risk_scores(estimates))
 
-    def facts(self) -> dict[str, Any]:
-        return super().facts() | {
-            "event": self.event,
-            "follow_up": self.follow_up,
-            "unit": self.unit,
-        }
+    def wording(self) -> TaskWording:
+        horizons = ", ".join(f"{each:g}" for each in self.horizons)
+        return TaskWording(
+            claim=f"ranked the cases by their time to “{self.label}” with a Harrell’s C",
+            outcome=(
+                f"The time in “{self.follow_up}”, which ends in the event where “{self.label}” is "
+                f"“{self.event}”, and is otherwise censored."
+            ),
+            output=f"A risk score, higher for sooner, and the risk of the event by {horizons}.",
+            baseline="The same risk for all",
+        )
 
     def describe(self) -> dict[str, str]:
         return super().describe() | {

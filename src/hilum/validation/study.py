@@ -93,7 +93,7 @@ def actions(setup: Setup, fit: Fit) -> Iterator[str]:
     for column in fit.scorer.blanking:
         yield f"Blanked the margins of {column!r}, which told the label. --no-blank keeps them."
     if not fit.scorer.predictor.columns():
-        yield "No input is left, so the model gives every case the training shares of the classes."
+        yield "No input is left, so the model gives every case the same answer."
 
 
 def unsafe_choices(setup: Setup, options: StudyOptions) -> Iterator[str]:
