@@ -40,7 +40,7 @@ def test_the_sections_come_in_order_with_the_site_score_at_the_top(summary):
     marks = [
         *("Verdict", "AUROC by patient", site, FINDING["message"], "ROC curve"),
         *("Precision and recall", "Confusion matrix", "Each patient counted once"),
-        *("Always answering the commonest class", "Each input alone", "80 and over"),
+        *("Always the commonest class", "Each input alone", "80 and over"),
         *("Act on everyone", "From table to analysis", "5-fold", "TRIPOD+AI"),
     ]
     places = [text.index(mark) for mark in marks]
@@ -121,7 +121,8 @@ def test_the_terminal_sets_the_site_score_beside_the_patient_score(summary):
     assert f"{summary['auroc']['value']:.3f}" in lines[patient]
     assert f"{summary['splits']['site']['auroc']['value']:.3f}" in lines[patient + 1]
     assert any(line.startswith("notes alone") for line in lines)
-    assert lines[-1] == "No score by time: no dates."
+    assert "No score by time: no dates." in lines
+    assert " ".join(summary["verdict"]) in " ".join(lines)
 
 
 def test_columns_allow_for_wide_characters():

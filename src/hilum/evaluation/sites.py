@@ -21,14 +21,18 @@ MOST_SITES = 100
 POOLED = "Smaller sites, together"
 
 
-def by_site(cohort: Cohort, estimates: np.ndarray, seed: int) -> Record:
+def by_site(
+    cohort: Cohort, estimates: np.ndarray, seed: int, answers: np.ndarray | None = None
+) -> Record:
     """The mean of the task's headline over sites, with a row for each. Every case has a site."""
     names, site = np.unique(cohort.sites, return_inverse=True)
     known: dict[bytes, Record] = {}
 
     def row(cases: np.ndarray) -> Record:
         if (key := cases.tobytes()) not in known:
-            known[key] = _within_sites(cohort, estimates, site, np.flatnonzero(cases), seed)
+            known[key] = _within_sites(
+                cohort, estimates, answers, site, np.flatnonzero(cases), seed
+            )
         return known[key]
 
     def rows(fewest: int) -> list[dict[str, Any]]:
@@ -42,16 +46,25 @@ def by_site(cohort: Cohort, estimates: np.ndarray, seed: int) -> Record:
 
 
 def _within_sites(
-    cohort: Cohort, estimates: np.ndarray, site: np.ndarray, cases: np.ndarray, seed: int
+    cohort: Cohort,
+    estimates: np.ndarray,
+    answers: np.ndarray | None,
+    site: np.ndarray,
+    cases: np.ndarray,
+    seed: int,
 ) -> Record:
     task, labels, estimates = cohort.task, cohort.labels[cases], estimates[cases]
     groups = cohort.groups[cases]
+
+    def answered(own: np.ndarray | slice) -> np.ndarray | None:
+        return None if answers is None else answers[cases][own]
+
     strata = np.unique(cohort.strata[cases], return_inverse=True)[1]
     sites = [np.flatnonzero(site[cases] == each) for each in np.unique(site[cases])]
     mixed = [own for own in sites if np.ptp(strata[own])]
     compared = np.concatenate([cases[:0], *mixed])
     sample = Sample(groups, seed)
-    row = task.headline(labels, estimates, None, sample).plus(
+    row = task.headline(labels, estimates, answered(slice(None)), sample).plus(
         sites_scored=len(sites),
         sites_compared=len(mixed),
         compared_patients=patients_in(strata[compared], groups[compared], strata.max() + 1),
@@ -59,7 +72,9 @@ def _within_sites(
     if len(sites) == 1:
         return row
     shares = patient_weights(groups)[:, None]
-    statistics = [task.headline_statistic(labels[own], estimates[own], None) for own in sites]
+    statistics = [
+        task.headline_statistic(labels[own], estimates[own], answered(own)) for own in sites
+    ]
     totals = [Totals(strata[own], strata.max() + 1) for own in sites]
 
     def mean_over_sites(weights: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """Everything that the metrics and the report are made from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -20,7 +21,7 @@ class Study:
     """Labelled cases only."""
     probabilities: np.ndarray
     predictions: np.ndarray
-    """Class indices. An operating point may have set them."""
+    """The task's answers, such as class indices. An operating point may have set them."""
     scheme: Literal["patient", "row", "external"] = "external"
     """How `probabilities` were kept from the cases that they score."""
     folds: int = 0
@@ -56,3 +57,5 @@ class Study:
     decision: dict[str, Any] = field(default_factory=dict)
     """Plain facts such as coverage, operating point and prevalence."""
     version: str = ""
+    answer: Callable[[np.ndarray], np.ndarray] | None = None
+    """From other estimates to answers, by the model's default rule. None takes the likeliest."""

@@ -79,8 +79,8 @@ class _Rows:
 
     def alone(self, probabilities: np.ndarray) -> Row:
         scored = _scored(probabilities)
-        fused = self._score(scored, self._study.probabilities)
-        return self._score(scored, probabilities).plus(fused=fused)
+        fused = self._answered(scored, self._study.probabilities)
+        return self._answered(scored, probabilities).plus(fused=fused)
 
     def reliance(self) -> dict[str, Any] | None:
         if not (reliance := self._study.reliance):
@@ -97,8 +97,14 @@ class _Rows:
             return None
         scored = _scored(probabilities)
         if scheme == "site":
-            return by_site(self._study.cohort.take(scored), probabilities[scored], self._study.seed)
-        return self._score(scored, probabilities)
+            study, estimates = self._study, probabilities[scored]
+            answers = study.answer(estimates) if study.answer else None
+            return by_site(study.cohort.take(scored), estimates, study.seed, answers)
+        return self._answered(scored, probabilities)
+
+    def _answered(self, members: np.ndarray, estimates: np.ndarray) -> Row:
+        answer = self._study.answer
+        return self._score(members, estimates, answer(estimates) if answer else None)
 
     def each_patient_once(self) -> Row:
         study = self._study

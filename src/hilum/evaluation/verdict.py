@@ -57,7 +57,8 @@ def _ranking(summary: dict[str, Any]) -> str:
     }[summary["scheme"]]
     metric = summary["compared"][0]
     if (score := summary[metric])["value"] is None:
-        return f"{cases} {METRIC_NAMES[metric]} cannot be given: it needs enough patients in two classes."
+        needs = "it needs enough patients in two classes"
+        return f"{cases} {METRIC_NAMES[metric]} cannot be given: {needs}."
     interval = f" (95% interval {span(score)})" if span(score) else ""
     said = f"{cases} the model {summary['wording']['claim']} of {decimal(score['value'])}{interval}"
     if metric in RANKING_METRICS:
@@ -65,7 +66,7 @@ def _ranking(summary: dict[str, Any]) -> str:
     if not (baseline := summary["baseline"]):
         return f"{said}."
     name = summary["wording"]["baseline"].lower()
-    return f"{said}, against {decimal(baseline[metric]['value'])} for answering {name}."
+    return f"{said}, against {decimal(baseline[metric]['value'])} for {name}."
 
 
 def _score(summary: dict[str, Any], row: dict[str, Any]) -> str:
@@ -102,7 +103,7 @@ def _thresholds(summary: dict[str, Any]) -> str:
     where = "its thresholds, on average,"
     if "threshold" in decision:
         where = f"its threshold of {decision['threshold']:g}"
-    said = f"At {where} it found {found:.0%} of the positive cases and cleared {cleared:.0%} of the rest."
+    said = f"At {where} its sensitivity was {found:.0%} and its specificity {cleared:.0%}."
     if decision.get("operating point") == BALANCED:
         return f"{said} A class is rare, so the classes weigh equally; --threshold changes that."
     return said
@@ -112,7 +113,8 @@ def _coverage(summary: dict[str, Any]) -> str:
     if "coverage" not in summary or (covered := summary["coverage"]["value"]) is None:
         return ""
     wanted = summary["decision"].get("coverage")
-    return f"Its {f'{wanted:.0%} ' if wanted else ''}intervals held the true value in {covered:.0%} of cases."
+    intervals = f"{wanted:.0%} intervals" if wanted else "intervals"
+    return f"Its {intervals} held the true value in {covered:.0%} of cases."
 
 
 def _certainty(summary: dict[str, Any]) -> str:

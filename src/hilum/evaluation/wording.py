@@ -29,8 +29,8 @@ METRIC_NAMES = {
     "bias": "Bias",
     "coverage": "Coverage",
     "interval_width": "Interval width",
-    "c_index": "Harrell’s C",
-    "uno_c": "Uno’s C",
+    "c_index": "Harrell C-index",
+    "uno_c": "Uno C-index",
 }
 LOWER_IS_BETTER = ("mae", "rmse")
 

@@ -7,9 +7,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from hilum.console import printable
-from hilum.evaluation.inputs import inputs_sentence
 from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, population, with_interval
-from hilum.tasks.class_decision import BALANCED
 
 MOST_SITES = 8
 
@@ -25,11 +23,12 @@ def describe_metrics(summary: dict[str, Any]) -> str:
         lines.append(f"Positive class: {summary['positive']}")
     lines += aligned(_other_figures(summary))
     lines += _by_question(summary)
-    lines += textwrap.wrap(inputs_sentence(summary), width=100)
     if site := summary["splits"]["site"]:
         lines += ["", *_sites(site, summary["compared"])]
     for name, reason in summary["skipped_splits"].items():
         lines += textwrap.wrap(f"No score by {name}: {reason}", width=100)
+    lines.append("")
+    lines += [textwrap.fill(each, 100, break_on_hyphens=False) for each in summary["verdict"]]
     return printable("\n".join(lines))
 
 
@@ -70,8 +69,6 @@ def _by_question(summary: dict[str, Any]) -> list[str]:
     lines = ["", *aligned(rows)] if rows else []
     if "threshold" in decision:
         lines.append(f"Threshold: {decision['threshold']:g}")
-    if decision.get("operating point") == BALANCED:
-        lines.append("A class is rare, so the classes weigh equally; --threshold changes that.")
     return lines
 
 

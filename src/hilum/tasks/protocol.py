@@ -33,7 +33,7 @@ KIND_OPTIONS = (
 
 Prevalence = float | Mapping[str, float]
 """The positive class's prevalence, or that of each class."""
-Threshold = float | Literal["likeliest"] | Mapping[str, float]
+Threshold = float | Literal["likeliest"] | dict[str, float]
 
 
 @dataclass(frozen=True)

@@ -240,7 +240,7 @@ class Survival(Task):
     def wording(self) -> TaskWording:
         horizons = ", ".join(f"{each:g}" for each in self.horizons)
         return TaskWording(
-            claim=f"ranked the cases by their time to “{self.label}” with a Harrell’s C",
+            claim=f"ranked the cases by their time to “{self.label}” with a Harrell C-index",
             outcome=(
                 f"The time in “{self.follow_up}”, which ends in the event where “{self.label}” is "
                 f"“{self.event}”, and is otherwise censored."

@@ -13,6 +13,8 @@ from hilum.methods.inputs import Inputs
 from hilum.methods.registry import method_named
 from hilum.model.model import Model
 from hilum.parts import parts_within
+from hilum.tasks.options import DecisionOptions
+from hilum.tasks.protocol import Threshold
 from hilum.validation.fitting import Fit, Fitter
 from hilum.validation.folds import OutOfFold
 from hilum.validation.options import StudyOptions
@@ -21,11 +23,19 @@ from hilum.validation.setup import Setup
 
 
 def training_study(
-    fitter: Fitter, options: StudyOptions, fit: Fit, validated: OutOfFold, model: Model
+    fitter: Fitter,
+    options: StudyOptions,
+    fit: Fit,
+    validated: OutOfFold,
+    model: Model,
+    threshold: Threshold | None,
 ) -> Study:
     setup = fitter.setup
     present = presence(setup.inputs, model.columns)
+    # An operating point was fitted to these cases, so it may not answer them again.
+    default = fit.decision(DecisionOptions(threshold=threshold))
     return Study(
+        answer=lambda estimates: default.decide(model.task, estimates).predictions,
         cohort=setup.cohort,
         probabilities=validated.probabilities,
         predictions=validated.predictions,

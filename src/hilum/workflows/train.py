@@ -110,7 +110,7 @@ def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Train
     here = options.model_copy(update={"prevalence": None})
     validated = cross_validate(fitter, folds, options.split, deciding=here, each_alone=True)
     model = whole_model(fitter, options, fit, validated.probabilities)
-    study = training_study(fitter, options, fit, validated, model)
+    study = training_study(fitter, options, fit, validated, model, options.threshold)
     schemes, skipped = other_schemes(fitter, options, limit.affords)
     done = study.actions + limit.savings
     return Training(

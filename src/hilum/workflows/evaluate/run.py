@@ -94,6 +94,7 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
         cohort=selection.cohort,
         probabilities=scores.probabilities[scored],
         predictions=scores.predictions[scored],
+        answer=lambda estimates: trained.decision.decide(trained.task, estimates).predictions,
         seed=chosen.seed,
         commonest=trained.decision.prior[None],
         flow=selection.flow,
