@@ -51,7 +51,8 @@ def audit_cohort(cohort: Cohort, image_store: ImageStore, rules: Rules, seed: in
             shortcuts, borders = check_images(asked, column, survey, seed)
             found += shortcuts
             if borders:
-                blanking.setdefault(column, borders)
+                marks = {*borders.marks, *blanking.get(column, borders).marks}
+                blanking[column] = Blanking(anatomy=True, marks=tuple(sorted(marks)))
         as_read = replace(asked, groups=cohort.groups)
         by_question[asked.task.label] = found + check_labels(as_read, cohort.task)
     findings += check_columns(questions, leaks, rules.keep)

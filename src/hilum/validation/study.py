@@ -101,7 +101,10 @@ def actions(setup: Setup, fit: Fit) -> Iterator[str]:
     if preparation.removed_words:
         yield f"Removed words that gave the label away: {', '.join(preparation.removed_words)}."
     for column in fit.scorer.blanking:
-        yield f"Blanked the margins of {column!r}, which told the label. --no-blank keeps them."
+        yield (
+            f"Blanked {column!r} outside each image's anatomy, since the image borders predict "
+            "the label. --no-blank keeps them."
+        )
     if not fit.scorer.predictor.columns():
         yield "No input is left, so the model gives every case the same answer."
 
@@ -112,4 +115,4 @@ def unsafe_choices(setup: Setup, options: StudyOptions) -> Iterator[str]:
     if options.no_mask:
         yield "Notes were not masked (--no-mask), so they may state the answer."
     if options.no_blank and setup.audit.blanking:
-        yield "The margins of the images tell the label and were kept (--no-blank)."
+        yield "Image borders that predict the label were kept (--no-blank)."
