@@ -94,7 +94,7 @@ def _explain(
     model: ModelSource, table: TableSource, out: PathLike | None, chosen: ExplainOptions
 ) -> Explanation:
     if out is not None:
-        check_output(Path(out), table)
+        check_output(Path(out), table, overwrite=chosen.overwrite)
     opened = load(model)
     reading = read_new(table, opened.table_schema, chosen)
     for notice in reading.notices:
