@@ -7,18 +7,20 @@ whole column, and only then does `read` give values. So no value depends on wher
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pyarrow.compute as pc
 
+from hilum.cohort.number_reader import NumberReader
 from hilum.cohort.paths import NOTE_SUFFIXES, Finder, NameSample, Places
 from hilum.cohort.schema import Column, Role
 from hilum.errors import HilumError
 from hilum.imaging.formats import IMAGE_SUFFIXES
-from hilum.tables.cells import as_category, as_note, as_text, counted, distinct, mapped, quoted
+from hilum.tables.cells import as_category, as_note, as_text, distinct, mapped
 from hilum.tables.decoding import decode
 from hilum.tables.limits import MAX_NOTE_BYTES, check_limit
-from hilum.tables.numbers import Evidence, Numbers, doubt_message, read_numbers
+from hilum.tables.numbers import Numbers
 from hilum.tables.options import FileOptions
 from hilum.tables.table import Table
 
@@ -33,7 +35,6 @@ FIELDS = {
 Values = tuple[np.ndarray, dict[int, str]]
 """A value per row, and the cause for each row that cannot be used."""
 
-_EXAMPLES = 200
 _NOTE_SUFFIX = "|".join(map(re.escape, NOTE_SUFFIXES))
 
 
@@ -45,10 +46,6 @@ def all_missing(role: Role, rows: int) -> np.ndarray:
 
 def is_note_file(cell: str) -> bool:
     return len(cell) < 260 and cell.lower().endswith(NOTE_SUFFIXES) and "\n" not in cell
-
-
-def unit_message(found: str, trained: str) -> str:
-    return f"it is in {found}, and the model learned from {trained}. Convert it."
 
 
 class Folders:
@@ -75,6 +72,9 @@ class InputReader:
     header: str
     folders: Folders
     notices: list[str]
+    fault: ClassVar[str] = ""
+    unchecked: ClassVar[None] = None
+    """Only a `NumberReader` has these to give."""
 
     def survey(self, part: Table) -> None:
         pass
@@ -90,8 +90,12 @@ class InputReader:
         return mapped(part.columns[self.header], as_category), {}
 
 
-def input_reader(column: Column, header: str, folders: Folders, notices: list[str]) -> InputReader:
-    kinds = {Role.IMAGE: _ImageReader, Role.TEXT: _NoteReader, Role.NUMBER: _NumberReader}
+def input_reader(
+    column: Column, header: str, folders: Folders, notices: list[str]
+) -> InputReader | NumberReader:
+    if column.role == Role.NUMBER:
+        return NumberReader(column, header, notices)
+    kinds = {Role.IMAGE: _ImageReader, Role.TEXT: _NoteReader}
     return kinds.get(column.role, InputReader)(column, header, folders, notices)
 
 
@@ -183,72 +187,6 @@ class _NoteReader(_FileReader):
             self.notices.extend(remarks)
             self._remarked = True
         return as_note(text)
-
-
-@dataclass
-class _NumberReader(InputReader):
-    _whole: Numbers | None = None
-    _largest: float = np.nan
-    _unread: int = 0
-    _first_unread: int = 0
-    _examples: list[str] = field(default_factory=list)
-    _has_units: bool = False
-
-    def __post_init__(self) -> None:
-        self._evidence = Evidence.of_unit(self.column.unit)
-
-    def survey(self, part: Table) -> None:
-        self._note(part, read_numbers(part, self.header, self._evidence))
-
-    def survey_whole(self, table: Table, numbers: Numbers | None = None) -> None:
-        known = self._evidence if self.column.unit else None
-        self._whole = numbers or read_numbers(table, self.header, known)
-        self._note(table, self._whole)
-
-    def _note(self, part: Table, numbers: Numbers) -> None:
-        self._evidence = numbers.evidence
-        self._has_units |= bool(numbers.units)
-        self._largest = np.fmax.reduce(numbers.values, initial=self._largest)
-        if len(numbers.unread):
-            self._first_unread = self._first_unread or part.lines[numbers.unread[0]]
-            first = numbers.unread[: max(_EXAMPLES - self._unread, 0)]
-            self._examples += part.columns[self.header].take(first).to_pylist()
-            self._unread += len(numbers.unread)
-
-    def settle(self) -> None:
-        header, trained, stated = self.header, self.column.unit, self._evidence.units
-        if self._unread:
-            self.notices.append(
-                f"{header!r} has no number in {counted(self._unread, 'cell')}, taken as "
-                f"missing: {quoted(self._examples)} (first in row {self._first_unread})."
-            )
-        if trained is None and len(stated) == 1:
-            self.notices.append(
-                f"{header!r} is in {stated[0]} here, and stated no unit in training. "
-                "Check that they are the same."
-            )
-        if trained == "%" and not self._has_units and self._largest <= 1:
-            self.notices.append(
-                f"{header!r} was in % in training, and is at most 1 here. If these are shares, "
-                "multiply them by 100."
-            )
-
-    def read(self, part: Table) -> Values:
-        numbers = self._whole or read_numbers(part, self.header, self._evidence)
-        cells = part.columns[self.header]
-        causes = {row: doubt_message(cells[row].as_py()) for row in numbers.doubtful.tolist()}
-        for unit, rows in numbers.units.items():
-            if cause := self._unit_fault(unit):
-                causes |= dict.fromkeys(rows.tolist(), cause)
-        if causes:
-            numbers.values[list(causes)] = np.nan
-        return numbers.values, causes
-
-    def _unit_fault(self, unit: str) -> str:
-        trained, stated = self.column.unit, self._evidence.units
-        if trained is None and len(stated) > 1:
-            return f"the column mixes {' and '.join(stated)}. Convert it to one unit."
-        return "" if trained in (None, unit) else unit_message(unit, trained or "")
 
 
 def _by_row(causes: dict[int, str], codes: np.ndarray) -> dict[int, str]:

@@ -35,16 +35,20 @@ class Description(BaseModel):
     """About how many had a value."""
     percentiles: tuple[float, float, float, float, float, float, float] | None = None
     """Of the numbers other than 0, at `PERCENTILES`. They lie further in if patients are few."""
+    spread: float = 0
+    """Their standard deviation; that of their logarithms if none is negative."""
     zeros: float = 0
     """The share of the numbers that are 0, which is the same on every scale."""
-    signed: bool = False
-    """Whether a number may be negative."""
+    signed: bool | None = False
+    """Whether a number may be negative. Older models do not always know."""
     values: tuple[str, ...] = ()
     """The known values of a category, or of a number that takes only a few."""
     shares: tuple[float, ...] = ()
-    """Of each of `values` among the filled cells. The rest were too rare to store."""
+    """Of each of `values` among the cells that hold one."""
+    rare: float | None = None
+    """The share of the filled cells whose value was too rare to store."""
     missing_codes: tuple[str, ...] = ()
-    """What `--missing` named."""
+    """What `--missing` named, and the usual codes that the table held."""
 
 
 PERCENTILES = (1, 5, 25, 50, 75, 95, 99)

@@ -9,10 +9,7 @@ from hilum.methods.inputs import Inputs
 from hilum.parts import Array, Part
 from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
-from hilum.privacy import enough_patients
 
-FAR_NUMBER = 8
-"""Standard deviations."""
 FAR_IMAGE = 3.0
 """Robust standard deviations of the logarithm of an image's distance."""
 LEAST_SPREAD = 0.12
@@ -56,7 +53,7 @@ class Familiarity(Part):
         images, words = {}, {}
         for column in cohort.images:
             features, present = described(inputs, column, encoder)
-            if enough_patients(cohort.groups[present]):
+            if cohort.holders[present].enough():
                 images[column] = ImageRange.fit(features[present])
         for column in cohort.texts:
             vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.groups)
@@ -66,9 +63,8 @@ class Familiarity(Part):
         return cls(images=images, words=words, fields=FieldScales.fit(cohort))
 
     def unfamiliar(self, inputs: Inputs, encoder: ImageEncoder | None) -> dict[str, np.ndarray]:
-        """For each column, the cases whose value is unlike those in training."""
-        far = np.abs(self.fields.deviations(inputs.cohort)) > FAR_NUMBER
-        flags = dict(zip(self.fields.numbers, far.T, strict=True))
+        """For each image and note, the cases unlike those in training. `InputCheck` does fields."""
+        flags = {}
         for column, usual in self.images.items():
             features, present = described(inputs, column, encoder)
             flags[column] = present & (usual.log_distance(features) > usual.limit)

@@ -7,16 +7,18 @@ from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from hilum.cohort.cases import Cohort
-from hilum.cohort.schema import Schema
+from hilum.cohort.completeness import MOST, share_lacking, unusual_gaps
+from hilum.cohort.schema import Role, Schema
 from hilum.command import method_with
 from hilum.console import say
 from hilum.methods.inputs import Inputs
+from hilum.model.described_inputs import from_moments
 from hilum.model.familiarity import Familiarity
 from hilum.model.options import PredictOptions
-from hilum.model.prediction import UNCHECKED, Prediction, Unseen
+from hilum.model.prediction import UNCHECKED, Prediction
 from hilum.model.profile import Profile
 from hilum.model.scorer import Scorer
 from hilum.options import parse_options
@@ -27,6 +29,7 @@ from hilum.tasks.classes import Classes
 from hilum.tasks.protocol import Decided, Decision, Prevalence, Task, Threshold
 
 NO_INPUT = "No usable input: every column that the model reads is empty or unknown in this row."
+_MARKED = (Role.NUMBER, Role.CATEGORY, Role.IMAGE, Role.TEXT)
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,13 @@ class Scores(Decided):
     """One entry per case. Where `errors` is not empty, the probabilities are NaN."""
 
     unfamiliar: dict[str, np.ndarray]
+    incomplete: np.ndarray
+    """Whether a case lacks most of what the model relies on."""
     errors: np.ndarray
+
+    @property
+    def any_unfamiliar(self) -> np.ndarray:
+        return np.any([np.zeros(len(self.errors), bool), *self.unfamiliar.values()], axis=0)
 
 
 class Model(Part):
@@ -57,6 +66,14 @@ class Model(Part):
     def _of_its_task(cls, decision: Any, info: ValidationInfo) -> Decision:
         kind = info.data["table_schema"].task.decision
         return kind.model_validate(decision, context=info.context)
+
+    @model_validator(mode="after")
+    def _described(self) -> Self:
+        """A folder from before inputs were described gets what its contents allow."""
+        if not self.table_schema.descriptions:
+            older = from_moments(self.table_schema, self.familiarity.fields, self.columns)
+            object.__setattr__(self, "table_schema", older)
+        return self
 
     def __repr__(self) -> str:
         facts = ", ".join(f"{key} {value}" for key, value in self.task.describe().items() if value)
@@ -149,8 +166,7 @@ class Model(Part):
         def answer(inputs: Inputs) -> pd.DataFrame:
             return self.answers(self.score(inputs, chosen.coverage, chosen.prevalence))
 
-        unseen = Unseen(self.familiarity.fields.levels)
-        prediction = Prediction(table, chosen, self.table_schema, unseen, answer)
+        prediction = Prediction(table, chosen, self.table_schema, answer)
         if self.adapted == "unlabelled":
             say(UNCHECKED)
         return prediction
@@ -164,9 +180,17 @@ class Model(Part):
         unfamiliar = self.familiarity.unfamiliar(
             inputs, self.scorer.predictor.frozen_image_encoder()
         )
+        lacking = share_lacking(raw.cohort, self.table_schema)
+        for marks in (raw.cohort.unfamiliar, unusual_gaps(raw.cohort, self.table_schema, lacking)):
+            unfamiliar |= {name: unfamiliar.get(name, False) | each for name, each in marks.items()}
+        # In one order, whichever marks a batch happens to hold.
+        names = (name for role in _MARKED for name in self.table_schema.names(role))
+        unfamiliar = {name: unfamiliar[name] for name in names if name in unfamiliar}
         errors = self._errors(raw)
         decided.probabilities[errors != ""] = np.nan
-        return Scores(**vars(decided), unfamiliar=unfamiliar, errors=errors)
+        return Scores(
+            **vars(decided), unfamiliar=unfamiliar, incomplete=lacking > MOST, errors=errors
+        )
 
     def answers(self, scores: Scores) -> pd.DataFrame:
         """The columns that `predict` writes and the server answers with."""
@@ -182,15 +206,14 @@ class Model(Part):
                 **self.task.set_columns(scores.sets, scored),
                 "unfamiliar": flags.any(axis=1),
                 "unfamiliar_inputs": ["|".join(columns[row]) for row in flags],
+                "incomplete": scores.incomplete & scored,
                 "error": scores.errors,
             }
         )
 
     def unseen_values(self, cohort: Cohort) -> list[str]:
-        """A notice per category column with values that the model does not know."""
-        unseen = Unseen(self.familiarity.fields.levels)
-        unseen.add(cohort)
-        return unseen.notices()
+        """The reading of a table now gives these notices."""
+        return []
 
     def _errors(self, raw: Inputs) -> np.ndarray:
         cohort = raw.cohort

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from hilum.cohort.cases import Cohort
 from hilum.cohort.headers import AN_ID, reason_to_ignore
 from hilum.cohort.new_cases import NewCases
 from hilum.cohort.schema import Role, Schema
@@ -22,7 +20,6 @@ UNCHECKED = (
     "This model was adapted without labels, so its probabilities are unchecked and every "
     "prediction set holds all classes. `hilum adapt --use-labels` gives sets for this hospital."
 )
-_EXAMPLES = 5
 
 
 class Prediction:
@@ -33,10 +30,9 @@ class Prediction:
         table: TableSource,
         options: PredictOptions,
         schema: Schema,
-        unseen: "Unseen",
         answer: Callable[[Inputs], pd.DataFrame],
     ) -> None:
-        self._options, self._schema, self._unseen, self._answer = options, schema, unseen, answer
+        self._options, self._schema, self._answer = options, schema, answer
         self._parts = read_in_parts(table, options, LONG_PART_SIZE if options.ray else None)
         self._cases = NewCases(self._parts, schema, options, whole=self._parts.is_single)
         self._index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(self))
@@ -59,16 +55,15 @@ class Prediction:
 
     def answers(self, *, bar: bool = False) -> Iterator[pd.DataFrame]:
         """A frame per batch. A `bar` takes over standard output until the last."""
-        unseen, done = self._unseen, 0
+        done = 0
         with progress("Predicting", len(self)) if bar else nullcontext(None) as advance:
             for inputs, identifiers in self._batches():
-                unseen.add(inputs.cohort)
                 frame = identified(self._answer(inputs), identifiers)
                 yield frame.set_axis(self._index[done : done + len(frame)])
                 done += len(frame)
                 if advance:
                     advance(len(frame))
-        self._cases.notices += unseen.notices()
+        self._cases.finish()
         self._say_notices()
 
     def _say_notices(self) -> None:
@@ -78,32 +73,6 @@ class Prediction:
 
 def _runs(rows: np.ndarray, length: int) -> list[np.ndarray]:
     return np.split(rows, range(length, len(rows), length))
-
-
-@dataclass
-class Unseen:
-    """A count of the category values that a model does not know."""
-
-    levels: dict[str, list[str]]
-    _cases: int = 0
-    _found: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
-
-    def add(self, cohort: Cohort) -> None:
-        self._cases += len(cohort)
-        for name, levels in self.levels.items():
-            cells = cohort.categories[name]
-            unseen = cells[~np.isin(cells, ["", *levels])]
-            count, examples = self._found.get(name, (0, []))
-            examples = list(dict.fromkeys([*examples, *unseen]))[:_EXAMPLES]
-            self._found[name] = count + len(unseen), examples
-
-    def notices(self) -> list[str]:
-        return [
-            f"Column {name!r}: {count} of {self._cases} values were unseen or rare in training "
-            f"({', '.join(map(repr, examples))}), and count as missing."
-            for name, (count, examples) in self._found.items()
-            if count
-        ]
 
 
 def row_identifiers(table: Table, schema: Schema) -> pd.DataFrame:

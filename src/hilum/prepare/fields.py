@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from hilum.cohort.cases import Cohort
 from hilum.parts import Array, Part
-from hilum.privacy import MIN_PATIENTS
 
 CLIP = 4.0
 """Standard deviations past which a value counts no further, so one typing error cannot rule."""
@@ -41,19 +39,15 @@ class FieldScales(Part):
 
     @classmethod
     def fit(cls, cohort: Cohort) -> Self:
-        def patients(selected: np.ndarray) -> int:
-            return len(pd.unique(cohort.groups[selected]))
-
         names, scales = [], []
         for name, cells in cohort.numbers.items():
             given = ~np.isnan(cells)
-            if patients(given) >= MIN_PATIENTS and np.ptp(cells[given]) > 0:
+            if cohort.holders[given].enough() and np.ptp(cells[given]) > 0:
                 names.append(name)
                 scales.append(_scale(cells[given]))
         levels = {}
         for name, cells in cohort.categories.items():
-            holders = pd.Series(cohort.groups).groupby(cells).nunique().drop("", errors="ignore")
-            if common := holders.index[holders >= MIN_PATIENTS].tolist():
+            if common := [value for value in cohort.holders.common(cells) if value]:
                 levels[name] = common
         knee, mean, deviation = np.array(scales).reshape(-1, 3).T
         return cls(numbers=names, knee=knee, mean=mean, deviation=deviation, levels=levels)

@@ -10,6 +10,7 @@ from PIL import Image
 from hilum.attribution.case import explain_case
 from hilum.cohort.cases import Cohort
 from hilum.cohort.headers import AN_ID, reason_to_ignore
+from hilum.cohort.input_check import InputCheck
 from hilum.cohort.records import read_records
 from hilum.cohort.schema import INPUT_ROLES, Column, Role
 from hilum.errors import HilumError, nearest_names
@@ -19,7 +20,8 @@ from hilum.model.model import Model
 from hilum.server.form import FormPart
 from hilum.server.options import ServeOptions
 from hilum.server.refusals import too_large
-from hilum.tables.headers import header_key
+from hilum.tables.headers import match_headers
+from hilum.tables.options import FileOptions
 
 MAX_NOTE_BYTES = 1_000_000
 MAX_FIELD_BYTES = 1000
@@ -48,9 +50,9 @@ class Service:
     def __init__(self, model: Model, options: ServeOptions) -> None:
         self.model, self.schema = model, model.table_schema
         self._choices: dict[str, Any] = options.model_dump(include={"coverage", "prevalence"})
-        columns = self.schema.columns
-        self._columns = {header_key(column.name): column for column in columns}
-        self._columns |= {column.name: column for column in columns}
+        self.reading = FileOptions(accept=options.accept, missing=options.missing)
+        InputCheck(self.schema, self.reading)  # A misspelt column fails at the start.
+        self._columns = {column.name: column for column in self.schema.columns}
 
     def case(self, parts: list[FormPart]) -> Case:
         case = Case({}, {})
@@ -61,7 +63,7 @@ class Service:
                 raise HilumError(f"The part {part.name!r} is repeated. Send one case a request.")
             seen.add(column.name)
             if column.role in INPUT_ROLES:
-                case.record[column.name] = value_of(part, column)
+                case.record[part.name] = value_of(part, column)
             if column.role == Role.IMAGE:
                 case.identifiers[column.name] = part.filename or ""
             elif column.role == Role.PATIENT or reason_to_ignore(column.name) == AN_ID:
@@ -72,7 +74,7 @@ class Service:
         return self.model.answers(self.model.score(Inputs(cohort), **self._choices))
 
     def answers(self, cases: list[Case]) -> list[CasePrediction]:
-        cohort = read_records([case.record for case in cases], self.schema)
+        cohort = read_records([case.record for case in cases], self.schema, self.reading)
         known = {name: {"", *kept} for name, kept in self.model.familiarity.fields.levels.items()}
         answers = []
         for index, row in enumerate(rows_of(self.scored(cohort))):
@@ -81,17 +83,18 @@ class Service:
         return answers
 
     def explanation(self, case: Case, towards: str | None) -> dict[str, Any]:
-        inputs = Inputs(read_records([case.record], self.schema))
+        inputs = Inputs(read_records([case.record], self.schema, self.reading))
         explained = explain_case(self.model, inputs, towards=towards, **self._choices)
         return explained | {"ids": {name: text for name, text in case.identifiers.items() if text}}
 
     def _column(self, name: str) -> Column:
         """A misspelt part would otherwise count as a missing input, and change the answer."""
-        if column := self._columns.get(name) or self._columns.get(header_key(name)):
-            return column
-        known = (column.name for column in self.schema.columns)
+        if name in self._columns:
+            return self._columns[name]
+        for known in match_headers(self._columns, [name]):
+            return self._columns[known]
         raise HilumError(
-            f"The part {name!r} is no column of the model. {nearest_names(name, known)}"
+            f"The part {name!r} is no column of the model. {nearest_names(name, self._columns)}"
         )
 
 

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from hilum.cohort.description_text import usual
 from hilum.cohort.schema import INPUT_ROLES, Role
 from hilum.model.export import is_exported
 from hilum.model.folder import METRICS
@@ -60,6 +61,7 @@ def schema_of(model: Model, upload_limit: int) -> dict[str, Any]:
                 "read": column.role in INPUT_ROLES and (column.name in read or not read),
                 "unit": column.unit,
                 "values": levels.get(column.name),
+                "usual": usual(column.description) if column.description else None,
             }
             for column in model.table_schema.columns
         ],
@@ -91,6 +93,7 @@ def answer_schema(model: Model) -> dict[str, Any]:
         "prediction_set": _TEXT | {"description": "The classes not ruled out, joined by |."},
         "unfamiliar": {"type": "boolean", "description": "Whether it is unlike the training data."},
         "unfamiliar_inputs": _TEXT | {"description": "The inputs that are, joined by |."},
+        "incomplete": {"type": "boolean", "description": "Whether most of its inputs are absent."},
         "error": _TEXT | {"description": "Empty in an answer."},
     }
     return {"type": "object", "properties": properties}

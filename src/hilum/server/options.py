@@ -31,6 +31,10 @@ class ServeOptions(Options):
     coverage: float | None = option(None, ge=0.5, le=0.99)
     """How often the prediction set holds the true class; by default as in training."""
     prevalence: PrevalenceOption = option()
+    missing: Several[str] = option(())
+    """More codes for a missing value, beside those like -999: VALUE, or COLUMN=VALUE."""
+    accept: Several[str] = option(())
+    """Columns that an uploaded table may hold on another scale. Its rows are marked unfamiliar."""
 
     def checked_token(self) -> str:
         """The token, or "" where none is given and none is needed."""

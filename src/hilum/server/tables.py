@@ -35,9 +35,9 @@ class UploadedTable:
         # Fields are read a column at a time, as `predict` reads them: one cell may settle what a
         # comma means in the others.
         fields = (Role.NUMBER, Role.CATEGORY)
-        cases = NewCases([table], schema, FileOptions(), whole=True, roles=fields)
+        cases = NewCases([table], schema, service.reading, whole=True, roles=fields)
         self._fields, found = cases.read(table), cases.headers
-        self.notices = cases.notices + service.model.unseen_values(self._fields)
+        self.notices = cases.notices
         self._cells = {
             column: mapped(table.columns[found[column.name]], as_text)
             for column in schema.columns

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hilum.tables.cells import counted, fold
-from hilum.tables.headers import header_key, is_age, split_unit
+from hilum.tables.cells import counted
+from hilum.tables.headers import is_age, split_unit
 
 OLDEST = 125
 """In years."""
@@ -136,13 +136,6 @@ def _possible(ordered: np.ndarray, header: str) -> tuple[float, float]:
     return rest[0] if below.size and below[-1] < rest[0] / 2 else low, high
 
 
-def declared(missing: Iterable[str], header: str) -> tuple[str, ...]:
-    """The codes that `--missing` gives for a column, as folded text."""
-    names = {header_key(header), header_key(split_unit(header)[0]), ""}
-    entries = (entry.rpartition("=") for entry in missing)
-    return tuple(fold(code) for name, _, code in entries if header_key(name) in names)
-
-
 def is_declared(values: np.ndarray, codes: Iterable[str]) -> np.ndarray:
     numbers = [
         float(code) for code in codes if code.removeprefix("-").replace(".", "", 1).isdecimal()
@@ -151,13 +144,14 @@ def is_declared(values: np.ndarray, codes: Iterable[str]) -> np.ndarray:
 
 
 def named(found: np.ndarray | dict[float, int], limit: int = 4) -> str:
-    """As in "-999 (12 cells), 9999 (1 cell)", from the values or from their counts."""
+    """As in "-999 (12 cells), 9999 (1 cell)", from values or their counts (inf: others)."""
     if isinstance(found, np.ndarray):
         found = dict(
             zip(*(each.tolist() for each in np.unique(found, return_counts=True)), strict=True)
         )
     commonest = sorted(found.items(), key=lambda pair: (-pair[1], pair[0]))
-    shown = [f"{value:.10g} ({counted(count, 'cell')})" for value, count in commonest[:limit]]
-    if others := sum(count for _, count in commonest[limit:]):
+    first = [(value, count) for value, count in commonest if value != np.inf][:limit]
+    shown = [f"{value:.10g} ({counted(count, 'cell')})" for value, count in first]
+    if others := sum(found.values()) - sum(count for _, count in first):
         shown.append(f"others ({counted(others, 'cell')})")
     return ", ".join(shown)

@@ -118,8 +118,6 @@ def _of_row(model: Model, reading: Reading, row: int, choices: dict[str, Any]) -
             "1, the first under the header."
         )
     cohort = reading.cohort.take(np.array([row - 1]))
-    for notice in model.unseen_values(cohort):
-        say(notice)
     try:
         case = explain_case(model, Inputs(cohort), **choices)
     except HilumError as error:
@@ -130,8 +128,6 @@ def _of_row(model: Model, reading: Reading, row: int, choices: dict[str, Any]) -
 
 
 def _of_table(model: Model, reading: Reading, most: int, choices: dict[str, Any]) -> dict[str, Any]:
-    for notice in model.unseen_values(reading.cohort):
-        say(notice)
     summary = explain_table(model, Inputs(reading.cohort), most, **choices)
     if failures := summary["failures"]:
         say(f"Left out, unscored: {counted(len(failures), 'row')}. {failures[0]['error']}")

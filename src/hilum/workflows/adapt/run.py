@@ -11,6 +11,7 @@ from hilum.adaptation.adapt import given_shares
 from hilum.adaptation.labelled import use_labels
 from hilum.adaptation.summary import describe_adaptation, finished, score
 from hilum.adaptation.transfer import Transfer
+from hilum.cohort.description import described
 from hilum.cohort.load import read_training
 from hilum.cohort.schema import Schema
 from hilum.command import Command, P
@@ -117,8 +118,6 @@ def _from_model(model: Model, target: TableSource, options: AdaptOptions) -> _Wo
             "Leave it out, or give the source table in place of the model."
         )
     table = _read_target(target, with_label(model.table_schema, options), options)
-    for notice in model.unseen_values(table.cohort):
-        say(notice)
     raw = Inputs(table.cohort, ImageStore(keep_pixels=True))
     return _Work(Transfer.of(model, raw, options.prevalence), table, raw, training_patients(model))
 
@@ -128,13 +127,13 @@ def _from_table(source: TableSource, target: TableSource, options: AdaptOptions)
     if options.no_guard and (options.prevalence is not None or not config.method.aligns):
         raise HilumError("--no-guard is for --method marpda without --prevalence. Leave it out.")
     reading = announced(read_training(source, options))
-    table = _read_target(target, reading.cohort.schema, options)
+    table = _read_target(target, described(reading.cohort), options)
     setup = Setup.after(reading, options)
     fitter = Fitter(setup, config)
     say(f"Fitting {config.method.name} to {len(setup.cohort):,} cases of the source.")
     move, fit = fit_and_move(fitter, table.cohort, options.prevalence, guard=not options.no_guard)
     done = list(actions(setup, fit))
-    for notice in (*done, *move.before.model.unseen_values(table.cohort)):
+    for notice in done:
         say(notice)
     trained = TrainingPatients.of(setup.cohort, setup.inputs.image_store, setup.audit.survey)
     raw = target_inputs(fitter, table.cohort)

@@ -1,0 +1,127 @@
+"""Whether a column of new cases is on another scale than in training.
+
+Sicker patients crowd one end of the training range, and move other columns too. Another scale
+moves one whole column, its far end included, past what any training patient had.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from hilum.cohort.ranges import NORMAL, comparable, familiar_range, outer_share, outside
+from hilum.cohort.schema import PERCENTILES, Description
+
+LEAST_FACTOR = 1.5
+CLEAR_FACTOR = 4.0
+"""Under this, nearly every value must lie past the training range."""
+EVIDENCE = 7.0
+"""The log-likelihood ratio over the sickest case mix that is allowed for."""
+USUAL_MIX = 1.3
+"""In standard deviations: how far a case mix may move a column, where no others can tell."""
+_FEWEST_OTHERS = 6
+_LEVELS = np.array(PERCENTILES) / 100
+
+
+def other_scales(
+    samples: Mapping[str, np.ndarray], descriptions: Mapping[str, Description], patients: int
+) -> list[str]:
+    """Of the `samples`, which hold no NaN, the columns that are on another scale."""
+    others = {
+        name: comparable(values[values != 0], descriptions[name])
+        for name, values in samples.items()
+        if descriptions[name].percentiles and not descriptions[name].values
+    }
+    suspects = [name for name in others if _has_moved(others[name], descriptions[name])]
+    if not suspects or patients < 2:
+        return []
+    shifts = {name: _shift(values, descriptions[name]) for name, values in others.items()}
+    return [
+        name
+        for name in suspects
+        if _is_other_scale(others[name], descriptions[name], patients, _case_mix(shifts, name))
+    ]
+
+
+def factor_of(values: np.ndarray, description: Description) -> float:
+    """By how much the column has grown: its median, or the spread of a signed one."""
+    _, _, lower, middle, upper, _, _ = description.percentiles or (1,) * 7
+    if description.signed and lower < 0:
+        return float(np.ptp(np.quantile(values, [0.25, 0.75]))) / ((upper - lower) or 1)
+    return float(np.median(values)) / (middle or 1)
+
+
+def _has_moved(values: np.ndarray, description: Description) -> bool:
+    if len(values) < 2:
+        return False
+    factor = factor_of(values, description)
+    return not 1 / LEAST_FACTOR < factor < LEAST_FACTOR or outside(values, description).mean() > 0.5
+
+
+def _is_other_scale(
+    values: np.ndarray, description: Description, patients: int, case_mix: float
+) -> bool:
+    assert description.percentiles
+    count, factor = min(len(values), patients), factor_of(values, description)
+    low, high = familiar_range(description)
+    far = max((values < low).mean(), (values > high).mean())
+    # An unusual value is rare, but less so in a column that few training patients had.
+    if far > 0.5 and evidence(count, far, max(outer_share(description) / 20, 0.004)) > EVIDENCE:
+        return True
+    if description.signed and description.percentiles[2] < 0:
+        varied = min(len(np.unique(values)), count, description.patients) >= 20
+        return varied and not 1 / 6 < factor < 6
+    if factor <= 0 or (values < 0).mean() > 0.25:
+        return count >= 10 and len(np.unique(values[values < 0])) >= 3 and not description.signed
+    side = 1 if factor > 1 else -1
+    moved, trained = side * values, (side * np.array(description.percentiles))[::side]
+    outer = outer_share(description)
+    levels = _LEVELS.clip(outer, 1 - outer)
+    if not _moved_whole(moved, trained, levels, side):
+        return False
+    if max(factor, 1 / factor) < CLEAR_FACTOR:
+        return evidence(count, (moved > trained[-1]).mean(), 0.5 + outer) > EVIDENCE
+    allowed = case_mix + 2 / math.sqrt(max(description.patients, 1))
+    return any(
+        evidence(count, (moved > edge).mean(), NORMAL.cdf(allowed - NORMAL.inv_cdf(level)))
+        > EVIDENCE
+        for edge, level in zip(trained[2:], levels[2:], strict=True)
+    )
+
+
+def _moved_whole(moved: np.ndarray, trained: np.ndarray, levels: np.ndarray, side: int) -> bool:
+    """Whether both ends have moved, and about as far as the middle."""
+    edge = max(0.05, levels[0], 1 / (len(moved) + 1))
+    at = [edge, 0.25, 0.5, 0.75, 1 - edge]
+    new, old = np.quantile(moved, at, method="nearest"), np.interp(at, levels, trained)
+    near, lower, middle, upper, far = side * np.log(np.abs(new / np.where(old, old, 1)))
+    # Patients picked for their own high values lie closer together than those of training.
+    narrowed = lower - upper > 0.15 + abs(math.log(abs(old[3] / old[1]))) * (
+        0.15 + 1.5 / len(moved) ** 0.5
+    )
+    return bool(min(near, far) > min(middle / 2, 1.0) and not narrowed)
+
+
+def _shift(values: np.ndarray, description: Description) -> float | None:
+    """How far the median has moved beyond chance, in standard deviations. None if unknown."""
+    if len(values) < 8 or description.patients < 50:
+        return None
+    scores = [NORMAL.inv_cdf(level) for level in _LEVELS]
+    score = np.interp(np.median(values), description.percentiles or (), scores)
+    return max(abs(float(score)) - 1.5 / math.sqrt(len(values)), 0)
+
+
+def _case_mix(shifts: Mapping[str, float | None], name: str) -> float:
+    """How far these patients may move a column, going by how far they move the others."""
+    others = [shift for other, shift in shifts.items() if other != name and shift is not None]
+    if len(others) < _FEWEST_OTHERS:
+        return USUAL_MIX
+    return min(0.3 + 2.5 * float(np.quantile(others, 0.8, method="lower")), 1.8)
+
+
+def evidence(count: int, seen: float, expected: float) -> float:
+    """The log-likelihood ratio of a binomial share, where it is above the one expected."""
+    if seen <= expected:
+        return 0
+    rest = (1 - seen) * math.log((1 - seen) / (1 - expected)) if seen < 1 else 0
+    return count * (seen * math.log(seen / expected) + rest)
