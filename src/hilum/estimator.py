@@ -69,6 +69,8 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
         no_mask: bool = False,
         no_blank: bool = False,
         images: str | Path | None = None,
+        missing: Names = None,
+        accept: Names = None,
         seed: int = 0,
         verbose: bool = False,
     ) -> None:
@@ -87,6 +89,8 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
         self.no_mask = no_mask
         self.no_blank = no_blank
         self.images = images
+        self.missing = missing
+        self.accept = accept
         self.seed = seed
         self.verbose = verbose
 
@@ -139,7 +143,7 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
         """[rows, classes], ordered as `classes_`. A row with no input gets the prevalences."""
         check_is_fitted(self)
         _check_frame(X)
-        answers = self.model_.predict(X, images=self.images)
+        answers = self.model_.predict(X, images=self.images, accept=self.accept)
         errors = answers["error"].to_numpy()
         for row in np.flatnonzero((errors != "") & (errors != NO_INPUT))[:1]:
             raise HilumError(f"The row of X with index {X.index[row]}: {errors[row]}")

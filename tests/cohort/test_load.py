@@ -60,12 +60,12 @@ def test_one_new_row_is_read_as_in_training(new):
 
 
 def test_a_bad_row_keeps_its_place(new):
-    rows = ["a.png,37,ok", "gone.png,37,ok", "a.png,99 °F,ok", "a.png,37,gone.txt", "b.png,warm,ok"]
+    rows = ["a.png,37,ok", "gone.png,37,ok", "a.png,99 kg,ok", "a.png,37,gone.txt", "b.png,warm,ok"]
     reading = new("image,temperature,notes\n" + "\n".join(rows))
     errors = reading.cohort.errors
     assert [bool(error) for error in errors] == [False, True, True, True, False]
     assert "'gone.png'" in errors[1]
-    assert "in °F, and the model learned from °C" in errors[2]
+    assert "in kg, and the model learned from °C" in errors[2]
     assert "'warm'" in reading.notices[-1]
 
 
@@ -98,7 +98,7 @@ def test_records_never_name_files(schema, tmp_path):
         {"image": str(tmp_path / "a.png")},
         {"age": "old"},
         {"age": "1,234"},
-        {"temperature": "99 F"},
+        {"temperature": "99 kg"},
         {"notes": "Fièvre".encode(), "age": "", "image": b""},
     ]
     cohort = read_records(records, schema)
@@ -122,6 +122,7 @@ def test_published_tables_need_only_a_label(data):
     reading = read_training(data / "ictcf/patients_wide_raw.csv", TableOptions(label="Morbidity"))
     for lab in list(reading.table.columns)[10:]:
         filled = reading.table.cells[lab] != ""
+        filled &= ~reading.cohort.unfamiliar.get(lab, np.False_)  # an MPV of 100 is a typing error
         np.testing.assert_equal(~np.isnan(reading.cohort.numbers[lab]), filled.to_numpy())
 
     workbook = data / "tongji/time_series_375_prerpocess_en.xlsx"

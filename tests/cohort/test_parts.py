@@ -142,10 +142,11 @@ def test_a_last_row_settles_the_first_and_notices_hold_totals(folder):
     rows = ['"1,234",2 L', "lost,", *["7,"] * 2500, "lost,", "2.5,500 mL"]
     (folder / "t.csv").write_text("\n".join(["x,volume", *rows]))
     values, notices = cases_of(in_parts(folder / "t.csv", 2000), False)
-    assert "it is in L" in values[""][0]
+    assert values["volume"][0] == 2000
     assert values["x"][0] == 1234
     assert notices[1:] == [
-        "'x' has no number in 2 cells, taken as missing: 'lost' (first in row 3)."
+        "'x' has no number in 2 cells, taken as missing: 'lost' (first in row 3).",
+        "Converted 'volume' from L to mL.",
     ]
 
 

@@ -102,7 +102,7 @@ def test_missing_and_stray_cells(cases, read):
 
 @pytest.mark.parametrize(
     ("cells", "units"),
-    [(["38.5 °C", "101 F"], r"°C .* and °F"), (["500 mL", "2 L"], r"mL .* and L")],
+    [(["38.5 °C", "70 kg"], "°C and kg"), (["90 mg/dL", "5 mmol/L"], "mg/dL and mmol/L")],
 )
 def test_mixed_units_are_named(cases, read, cells, units):
     with pytest.raises(HilumError, match=f"column 'x' mixes units: {units}"):

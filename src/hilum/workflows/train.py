@@ -13,6 +13,7 @@ from hilum.command import Command, P
 from hilum.console import say
 from hilum.evaluation.summary import summarise
 from hilum.features.image_stores import image_stores_at
+from hilum.model.described_inputs import stored_schema
 from hilum.model.familiarity import Familiarity
 from hilum.model.folder import check_destination
 from hilum.model.model import Model
@@ -111,6 +112,7 @@ def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Train
     validated = cross_validate(fitter, folds, options.split, deciding=here, each_alone=True)
     model = whole_model(fitter, options, fit, validated.probabilities)
     study = training_study(fitter, options, fit, validated, model, options.threshold)
+    study = replace(study, cohort=replace(cohort, schema=model.table_schema))
     schemes, skipped = other_schemes(fitter, options, limit.affords)
     done = study.actions + limit.savings
     return Training(
@@ -138,7 +140,7 @@ def whole_model(fitter: Fitter, options: TrainOptions, fit: Fit, held_out: np.nd
     return Model(
         version=__version__,
         settings=fitter.config.settings.for_sending(),
-        table_schema=cohort.schema,
+        table_schema=stored_schema(scorer, inputs, held_out),
         scorer=scorer,
         familiarity=familiarity,
         profile=profile,
