@@ -31,7 +31,7 @@ def test_an_outline_is_the_intersection_of_its_half_planes():
 def test_stored_models_keep_their_outline():
     anatomy = find_anatomy(film(np.random.default_rng(0)))
     assert anatomy.kind == "film"
-    assert anatomy.reach[::6] == pytest.approx([0.41, 0.404, 0.41, 0.3475], abs=0.001)
+    assert anatomy.reach[::6] == pytest.approx([0.42, 0.424, 0.42, 0.3575], abs=0.001)
 
 
 def test_the_fan_stays_and_lettering_beside_it_goes():

@@ -12,13 +12,12 @@ from hilum.prepare.separation import ALPHA
 MIN_MARK_AUROC = 0.72
 """The least AUROC of one cell that counts as a mark."""
 SURE_MARK_AUROC = 0.8
-"""The same within anatomy, where disease is a likelier cause."""
+"""The same for a cell that may be anatomy, where disease is a likelier cause."""
 
 _BORDER = ~Blanking(margin=1 / 8, corner=3 / 16).kept(CELLS, CELLS)
-_CORNERS = ~Blanking(corner=7 / CELLS).kept(CELLS, CELLS)
-_MOSTLY_ANATOMY = 0.75
-"""A cell that is anatomy in more of the images than this cannot be shown to hold a mark."""
-_SELDOM_SEEN = 0.1
+_CORNERS = ~Blanking(corner=1 / 4).kept(CELLS, CELLS)
+_SELDOM_SEEN, _OFTEN_SEEN = 0.1, 0.25
+"""In what share of the images a cell must show to count at all, and to be judged alone."""
 _HALF = CELLS // 2
 
 
@@ -43,7 +42,7 @@ def border_shortcuts(survey: ImageSummaries, probe: Probe) -> BorderShortcuts:
         blanking = Blanking(anatomy=True, marks=tuple(np.flatnonzero(marks).tolist()))
         kept = kept & ~(marks & found)
     remaining = _predicts(probe, layers, _BORDER & ~found)
-    if (peak := _peak(probe, _features(layers, _BORDER & kept))) >= SURE_MARK_AUROC:
+    if (peak := float(_cell_aurocs(probe, layers, _BORDER & kept).max())) >= SURE_MARK_AUROC:
         remaining = max(peak, remaining or 0)
     return BorderShortcuts(outside, remaining, blanking)
 
@@ -53,14 +52,11 @@ def _predicts(probe: Probe, layers: np.ndarray, seen: np.ndarray) -> float | Non
     features = _features(layers, seen)
     if not features.size:
         return None
-    whole, peak = probe.linear(features), _peak(probe, features)
+    whole = probe.linear(features)
+    peak = float(probe.each(features, ALPHA / features.shape[1]).max())
     if whole.predictive:
         return max(peak, whole.auroc)
     return peak if peak >= MIN_MARK_AUROC else None
-
-
-def _peak(probe: Probe, features: np.ndarray) -> float:
-    return float(probe.each(features, ALPHA / features.shape[1]).max()) if features.size else 0.5
 
 
 def _features(layers: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -88,14 +84,24 @@ def _corner_marks(probe: Probe, layers: np.ndarray, kept: np.ndarray) -> np.ndar
 
     In a tightly framed image the same mark falls within the outline, and would survive there.
     """
-    hidden = kept.mean(axis=0)
-    judged = _CORNERS & (hidden <= _MOSTLY_ANATOMY)
-    marks = np.zeros_like(judged)
-    if judged.any():
-        features = _filled(layers, ~kept)[:, :, judged]
+    from scipy import ndimage
+
+    around = np.ones((3, 3), bool)
+    marks = _cell_aurocs(probe, layers, ~kept & _CORNERS) >= SURE_MARK_AUROC
+    if marks.any():
+        # A mark that touches the body is taken for part of it. Follow it, if it ends in the corner.
+        predicts = _cell_aurocs(probe, layers, np.ones_like(kept)) >= SURE_MARK_AUROC
+        patches, _ = ndimage.label(predicts, around)
+        marks |= np.isin(patches, np.setdiff1d(patches[marks], [0, *patches[~_CORNERS]]))
+    return np.asarray(ndimage.binary_dilation(marks, around) & _CORNERS)
+
+
+def _cell_aurocs(probe: Probe, layers: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """[CELLS, CELLS]: how well each cell predicts the label, in the images where it is `seen`."""
+    share, cells = seen.mean(axis=0), np.full((CELLS, CELLS), 0.5)
+    if (judged := share >= _OFTEN_SEEN).any():
+        features = _filled(layers, seen)[:, :, judged]
         aurocs = probe.each(features, ALPHA / features[0].size).reshape(features.shape[1:])
         # Filled cells tie with each other, which draws the AUROC towards a half.
-        gain = (aurocs.max(axis=0) - 0.5) / (1 - hidden[judged] ** 2)
-        marks[judged] = 0.5 + gain >= SURE_MARK_AUROC
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(marks, 1), (3, 3))
-    return np.asarray(windows.any(axis=(2, 3)) & _CORNERS)
+        cells[judged] += (aurocs.max(axis=0) - 0.5) / (1 - (1 - share[judged]) ** 2)
+    return np.minimum(cells, 1)

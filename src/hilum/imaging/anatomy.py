@@ -17,7 +17,7 @@ DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 """Across + down * 1j."""
 
 MARGIN = 0.015
-CHEST_MARGIN = 0.035 + 0.025 * np.maximum(DIRECTIONS.imag, 0) ** 4
+CHEST_MARGIN = 0.045 + 0.035 * np.maximum(DIRECTIONS.imag, 0)
 """Wider below, where lung lies behind the diaphragm or under fluid."""
 _SURELY_FILM = 0.8
 """A film's outline would cut other images, while their outlines leave a film nearly whole."""

@@ -21,17 +21,16 @@ class Blanking(Part):
     @property
     def identity(self) -> tuple[object, ...]:
         """For cache keys."""
-        return self.margin, self.corner, *(("anatomy", *self.marks) if self.anatomy else ())
+        return self.margin, self.corner, *(("anatomy", self.marks) if self.anatomy else ())
 
     def outline(self, frame: np.ndarray) -> Anatomy | None:
-        return find_anatomy(frame) if self.anatomy else None
+        """Marks are blanked first, or one that touches the body would move its outline."""
+        return find_anatomy(frame * self._unmarked(*frame.shape)) if self.anatomy else None
 
     def kept(self, height: int, width: int, outline: Anatomy | None = None) -> np.ndarray:
         """[height, width]: which pixels stay, of a frame with this outline."""
         if outline:
-            rows, columns = (np.arange(side) * CELLS // side for side in (height, width))
-            marked = np.isin(np.arange(CELLS**2), self.marks).reshape(CELLS, CELLS)
-            return np.asarray(outline.kept(height, width) & ~marked[rows][:, columns])
+            return np.asarray(outline.kept(height, width) & self._unmarked(height, width))
         down, across = (
             np.minimum(np.arange(side), np.arange(side)[::-1]) / side for side in (height, width)
         )
@@ -45,3 +44,9 @@ class Blanking(Part):
             return frames
         height, width = frames.shape[1:]
         return np.stack([frame * self.kept(height, width, self.outline(frame)) for frame in frames])
+
+    def _unmarked(self, height: int, width: int) -> np.ndarray:
+        rows, columns = (np.arange(side) * CELLS // side for side in (height, width))
+        cells = np.ones(CELLS**2, bool)
+        cells[list(self.marks)] = False
+        return cells.reshape(CELLS, CELLS)[rows][:, columns]
