@@ -15,10 +15,8 @@ from hilum.stats.resampling import patient_weights
 
 PENALTY = 2.0
 """In units of the mean squared norm of a case's fields: they explain about a third of a label."""
-AS_STRONG = 1 / 3
-"""An input is named if it explains this much of what the strongest does."""
-RUNNER_UP = 1 / 5
-"""The lower bar for the second and third strongest."""
+AS_STRONG = (1 / 5,) * 2 + (1 / 3,) * 5 + (3 / 5,)
+"""To be named, what the second, third and later inputs must explain of what the strongest does."""
 _BEYOND_CHANCE = 6.0
 """Variance explained, in patients, above what chance gives on average."""
 
@@ -43,7 +41,9 @@ def find_reliance(
         len(cohort),
     )
     fitted = _out_of_fold_ridge(design, residuals, np.sqrt(weights), folds, penalty)
-    return Reliance(named, task.link(prior + fitted))
+    # One step of Fisher scoring from the prior, so that a rare class gets logits of its own size.
+    information = np.square(residuals).mean(axis=0).clip(min=1e-6)
+    return Reliance(named, task.link(prior + fitted / information))
 
 
 def _field_features(cohort: Cohort) -> dict[str, np.ndarray]:
@@ -75,11 +75,11 @@ def _strongest(
         coefficients, _, rank, _ = np.linalg.lstsq(design.T @ design, products, rcond=1e-6)
         strength[name] = (coefficients * products).sum() - rank
     first, *rest = sorted(strength, key=lambda name: -strength[name])
+    bars = np.take(AS_STRONG, np.arange(len(rest)), mode="clip") * strength[first]
     return [first] + [
         name
-        for place, name in enumerate(rest)
-        if strength[name]
-        >= max(strength[first] * (RUNNER_UP if place < 2 else AS_STRONG), _BEYOND_CHANCE)
+        for name, bar in zip(rest, bars, strict=True)
+        if strength[name] >= max(bar, _BEYOND_CHANCE)
     ]
 
 
