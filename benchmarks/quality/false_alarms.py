@@ -38,7 +38,11 @@ Maker = Callable[[np.random.Generator], pd.DataFrame]
 
 def real(path: str, random: np.random.Generator) -> pd.DataFrame:
     table = pd.read_csv(data_folder() / path, dtype=str).drop(columns=REAL[path])
-    return table.rename(columns={table.columns[0]: "patient_id"})
+    table = table.rename(columns={table.columns[0]: "patient_id"})
+    if "sex" not in table:
+        return table
+    # One real id has two sexes, and the warning about it is true.
+    return table[table.groupby("patient_id")["sex"].transform("nunique") < 2]
 
 
 def simulated(patients: int, fields: int, visits: int, random: np.random.Generator) -> pd.DataFrame:

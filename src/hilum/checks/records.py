@@ -40,7 +40,8 @@ def check_labels(asked: Cohort, task: Task) -> list[Finding]:
 def check_ids(cohort: Cohort) -> list[Finding]:
     findings = []
     for column, cells in (cohort.categories | cohort.numbers).items():
-        if _SEX_HEADERS.isdisjoint(name_tokens(column)) or len(np.unique(cells)) > 8:
+        named = not _SEX_HEADERS.isdisjoint(name_tokens(column))
+        if not (named or _spells_sexes(cells)) or len(np.unique(cells)) > 8:
             continue
         if column in cohort.categories:
             cells = np.array([_SEXES.get(cell, _code(cell)) for cell in cells])
@@ -51,6 +52,10 @@ def check_ids(cohort: Cohort) -> list[Finding]:
                 _of_patients(cohort, cases, "id-conflict", Severity.WARNING, column, what, remedy)
             )
     return findings
+
+
+def _spells_sexes(cells: np.ndarray) -> bool:
+    return cells.dtype == object and set(map(_SEXES.get, set(cells) - {""})) == {1.0, 2.0}
 
 
 def _code(cell: str) -> float:

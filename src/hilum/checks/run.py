@@ -68,7 +68,8 @@ def _each_once(by_question: dict[str, list[Finding]]) -> list[Finding]:
     alike: dict[tuple[str, ...], dict[str, list[Finding]]] = {}
     for question, findings in by_question.items():
         for finding in findings:
-            key = finding.kind, *(name for name in finding.columns if name != question)
+            columns = (name for name in finding.columns if name != question)
+            key = finding.kind, finding.remedy, *columns
             alike.setdefault(key, {}).setdefault(question, []).append(finding)
     once = []
     for shared in alike.values():
