@@ -7,6 +7,7 @@ import numpy as np
 from hilum.checks.columns import check_columns
 from hilum.checks.duplicates import check_duplicates
 from hilum.checks.finding import Finding, Severity
+from hilum.checks.gaps import check_gaps
 from hilum.checks.image_shortcuts import check_images
 from hilum.checks.notes import check_notes
 from hilum.checks.records import check_ids, check_labels
@@ -56,7 +57,7 @@ def audit_cohort(cohort: Cohort, image_store: ImageStore, rules: Rules, seed: in
         as_read = replace(asked, groups=cohort.groups)
         by_question[asked.task.label] = found + check_labels(as_read, cohort.task)
     findings += check_columns(questions, leaks, rules.keep)
-    findings += _each_once(by_question) + check_ids(cohort)
+    findings += _each_once(by_question) + check_ids(cohort) + check_gaps(cohort)
     findings.sort(key=_rank)
     return Audit(findings, groups, blanking, surveys, Preparation.removing(questions, leaks, rules))
 
