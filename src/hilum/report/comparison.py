@@ -8,7 +8,6 @@ from hilum.evaluation.wording import METRIC_NAMES, population, with_interval
 from hilum.report.pages import readable, render
 from hilum.report.plots import Axis, interval_plot
 from hilum.report.terminal import aligned
-from hilum.stats.class_metrics import HEADLINE
 
 TIME_COLUMNS = ["Training", "Encoding", "Prediction"]
 TIMES = (
@@ -57,7 +56,7 @@ def render_comparison(comparison: dict[str, Any]) -> str:
         scope=_scope(comparison),
         cautions=_cautions(comparison),
         plots=plots,
-        metrics=HEADLINE,
+        metrics=[name for name in METRIC_NAMES if runs and name in runs[0]],
         time_columns=TIME_COLUMNS,
         times={run["name"]: _times(run) for run in runs},
         about_seeds=SEEDS,

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from hilum.attribution.probe import MIN_EVIDENCE
+from hilum.imaging.anatomy import Anatomy
 from hilum.prepare.blanking import Blanking
 from hilum.report.pages import render
 
@@ -80,12 +81,15 @@ def _scale(rows: Iterable[Mapping[str, Any]]) -> float:
     return max([FAINT, *(abs(row["evidence"]) for row in rows)])
 
 
-def _overlays(maps: list[list[list[float]]], blanking: Mapping[str, float]) -> dict[str, Any]:
-    """A translucent PNG in base64 per map, on one scale, and the evidence at its ends."""
-    heat = np.array(maps, np.float32)
+def _overlays(frames: list[Mapping[str, Any]], blanking: Mapping[str, Any]) -> dict[str, Any]:
+    """A translucent PNG in base64 per frame's map, on one scale, and the evidence at its ends."""
+    heat = np.array([frame["map"] for frame in frames], np.float32)
     peak = max(float(np.abs(heat).max()), FAINT_MAP / heat[0].size)
-    kept = Blanking(**blanking).kept(_SIDE, _SIDE)
-    return {"peak": peak, "pngs": [_png(each / peak, kept) for each in heat]}
+    pngs = []
+    for each, frame in zip(heat, frames, strict=True):
+        outline = Anatomy("", np.array(frame["outline"])) if frame.get("outline") else None
+        pngs.append(_png(each / peak, Blanking(**blanking).kept(_SIDE, _SIDE, outline)))
+    return {"peak": peak, "pngs": pngs}
 
 
 def _png(heat: np.ndarray, kept: np.ndarray) -> str:

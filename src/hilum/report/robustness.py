@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from hilum.evaluation.wording import METRIC_NAMES, count, with_interval
+from hilum.evaluation.wording import LOWER_IS_BETTER, METRIC_NAMES, count, with_interval
 from hilum.report.plots import Axis, Series, interval_plot, line_plot
 from hilum.report.terminal import aligned
 
 METRICS = ("accuracy", "auroc")
 _NAMES = {"noise": "Gaussian noise", "blur": "Blur", "jpeg": "JPEG"}
-_COLUMNS = [f"{METRIC_NAMES[metric]}{lost}" for metric in METRICS for lost in ("", " lost")]
 
 Row = dict[str, Any]
 
@@ -20,22 +19,35 @@ def describe_robustness(robustness: dict[str, list[Row]]) -> str:
         [name, *(with_interval(figure, 3) for figure in _figures(row)), count(row["cases"])]
         for name, row in _named(robustness)
     ]
-    return "\n".join([*aligned([["Robustness", *_COLUMNS, "Cases"], *rows]), *_notes(robustness)])
+    header = ["Robustness", *_columns(robustness), "Cases"]
+    return "\n".join([*aligned([header, *rows]), *_notes(robustness)])
 
 
 def robustness_section(robustness: dict[str, list[Row]]) -> dict[str, Any]:
     """What `robustness.html` shows."""
-    corrupted = robustness["corrupted"]
-    losses = [(row["input"], row["lost"]["accuracy"]) for row in robustness["withheld"]]
+    corrupted, metrics = robustness["corrupted"], _metrics(robustness)
+    losses = [(row["input"], row["lost"][metrics[0]]) for row in robustness["withheld"]]
     ends = [0, *(end for _, loss in losses for end in loss.values() if end is not None)]
-    title = "Accuracy lost without each input"
+    title = f"{_lost(metrics[0])} without each input" if metrics else ""
     return {
-        "plots": [_falling(corrupted, metric) for metric in METRICS] if corrupted else [],
+        "plots": [_falling(corrupted, metric) for metric in metrics] if corrupted else [],
         "withheld": interval_plot(title, losses, Axis.around("", ends), 0) if ends[1:] else "",
-        "columns": _COLUMNS,
+        "columns": _columns(robustness),
         "rows": [(name, _figures(row), row) for name, row in _named(robustness)],
         "notes": list(_notes(robustness)),
     }
+
+
+def _metrics(robustness: dict[str, list[Row]]) -> list[str]:
+    return next((list(row["lost"]) for _, row in _named(robustness)), [])
+
+
+def _lost(metric: str) -> str:
+    return f"{METRIC_NAMES[metric]} {'added' if metric in LOWER_IS_BETTER else 'lost'}"
+
+
+def _columns(robustness: dict[str, list[Row]]) -> list[str]:
+    return [title for name in _metrics(robustness) for title in (METRIC_NAMES[name], _lost(name))]
 
 
 def _named(robustness: dict[str, list[Row]]) -> Iterator[tuple[str, Row]]:
@@ -46,7 +58,7 @@ def _named(robustness: dict[str, list[Row]]) -> Iterator[tuple[str, Row]]:
 
 
 def _figures(row: Row) -> list[dict[str, Any]]:
-    return [figure for metric in METRICS for figure in (row[metric], row["lost"][metric])]
+    return [figure for metric in row["lost"] for figure in (row[metric], row["lost"][metric])]
 
 
 def _notes(robustness: dict[str, list[Row]]) -> Iterator[str]:
@@ -58,14 +70,17 @@ def _notes(robustness: dict[str, list[Row]]) -> Iterator[str]:
 
 
 def _falling(corrupted: list[Row], metric: str) -> str:
-    series = []
+    series, error = [], metric in LOWER_IS_BETTER
     for kind, steps in groupby(corrupted, lambda row: row["corruption"]):
         if rows := [row for row in steps if row[metric]["value"] is not None]:
-            clean = rows[0][metric]["value"] + rows[0]["lost"][metric]["value"]
+            clean = (
+                rows[0][metric]["value"] + (-1 if error else 1) * rows[0]["lost"][metric]["value"]
+            )
             heights = [clean, *(row[metric]["value"] for row in rows)]
             across = [0, *(row["step"] for row in rows)]
             series.append(Series(_NAMES[kind], across, heights, "marked"))
     name = METRIC_NAMES[metric]
-    y = Axis.around(name, [0.5, 1, *(height for each in series for height in each.y)])
+    span = [0] if error else [0.5, 1]
+    y = Axis.around(name, [*span, *(height for each in series for height in each.y)])
     x = Axis("Step (0 is the image as it is)", 0, max(row["step"] for row in corrupted))
     return line_plot(f"{name} by step", series, x, y)

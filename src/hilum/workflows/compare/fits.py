@@ -25,6 +25,8 @@ TIMED_CASES = 16
 REPEATS, SECONDS_FOR_REPEATS = 5, 0.2
 
 Result = TypeVar("Result")
+StoredAnswers = tuple[list[list[float]], list[Any]]
+"""Estimates and predictions, a row per case."""
 
 
 class TimedImageStore(ImageStore):
@@ -42,14 +44,14 @@ class TimedImageStore(ImageStore):
 
 
 class ScoredFit(Part):
-    """One fit's probabilities for the cases that it scored, and its times."""
+    """One fit's answers for the cases that it scored, and its times."""
 
-    probabilities: list[list[float]]
+    answers: StoredAnswers
     training_seconds: float
     """Without `encoding_seconds`."""
     encoding_seconds: float
     seconds_per_case: float | None
-    before_adapting: list[list[float]] | None = None
+    before_adapting: StoredAnswers | None = None
     adaptation: str | None = None
     """The result of adapting, such as that nothing changed."""
 
@@ -60,7 +62,7 @@ def cached_fits(
     """The keys of `work` say what is scored. Each fit is cached as soon as it is made."""
     cache, fits, reused = Cache(), [], 0
     for scored, make in work.items():
-        key = cache_key("comparison", __version__, fitter.checkpoints.name, scored)
+        key = cache_key("comparison answers", __version__, fitter.checkpoints.name, scored)
         if not fresh and (stored := cache.get(key)):
             fits.append(ScoredFit.model_validate_json(stored))
             reused += 1

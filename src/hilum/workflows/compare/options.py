@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from hilum.errors import HilumError
-from hilum.methods.protocol import Method
 from hilum.options import (
     Converted,
     Option,
@@ -52,8 +51,8 @@ class CompareOptions(StudyOptions):
     """A folder for comparison.html and comparison.json."""
     overwrite: OverwriteOption = option(False)
 
-    def seeds_for(self, method: Method) -> range:
-        count = self.seeds or (1 if method.quick else NETWORK_SEEDS)
+    def seeds_for(self, *, quick: bool) -> range:
+        count = self.seeds or (1 if quick else NETWORK_SEEDS)
         return range(self.seed, self.seed + count)
 
     def check_fits(self, *, with_target: bool) -> None:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from hilum.evaluation.paired import Answers, difference, mean_headline
+from hilum.evaluation.wording import LOWER_IS_BETTER
 from hilum.files import to_json, write_text
 from hilum.report.comparison import describe_comparison, render_comparison
 from hilum.stats.resampling import headcount
 from hilum.validation.fitting import MethodConfig
-from hilum.workflows.compare.fits import ScoredFit
+from hilum.workflows.compare.fits import ScoredFit, StoredAnswers
 from hilum.workflows.compare.trials import Trial
 
 PAGE, DATA = "comparison.html", "comparison.json"
@@ -37,6 +38,10 @@ class Comparison:
         write_text(self.report(), folder / PAGE)
 
 
+def _read(stored: StoredAnswers) -> Answers:
+    return Answers(*map(np.array, stored))
+
+
 class Leaderboard:
     def __init__(self, trial: Trial, seed: int, unsafe: list[str]) -> None:
         self._scored, self._compared, self._seed = trial.scored, trial.compared, seed
@@ -47,10 +52,7 @@ class Leaderboard:
         self.failed: dict[str, str] = {}
 
     def add(self, name: str, config: MethodConfig, by_seed: list[list[ScoredFit]]) -> None:
-        answers = [
-            Answers.likeliest(np.concatenate([each.probabilities for each in folds]))
-            for folds in by_seed
-        ]
+        answers = [Answers.joined([_read(each.answers) for each in folds]) for folds in by_seed]
         fits = [fit for folds in by_seed for fit in folds]
         self._rows[name] = {
             "name": name,
@@ -62,8 +64,7 @@ class Leaderboard:
             "prediction_seconds_per_case": fits[0].seconds_per_case,
             "settings": config.settings.for_sending(),
         }
-        if fits[0].before_adapting:
-            before = [Answers.likeliest(np.array(each.before_adapting)) for each in fits]
+        if before := [_read(each.before_adapting) for each in fits if each.before_adapting]:
             self._rows[name] |= {
                 "before_adapting": mean_headline(before, self._scored, self._seed),
                 "adaptation": "; ".join(dict.fromkeys(str(each.adaptation) for each in fits)),
@@ -72,7 +73,10 @@ class Leaderboard:
 
     def comparison(self, waiting: list[str]) -> Comparison:
         rows, ranked_by = self._rows, self._compared[0]
-        best = max(rows, key=lambda name: rows[name][ranked_by]["value"] or 0, default="")
+        sign = -1 if ranked_by in LOWER_IS_BETTER else 1
+        scores = {name: row[ranked_by]["value"] for name, row in rows.items()}
+        ranks = {name: -np.inf if each is None else sign * each for name, each in scores.items()}
+        best = max(ranks, key=ranks.__getitem__, default="")
         task = self._scored.schema.task
         return Comparison(
             {

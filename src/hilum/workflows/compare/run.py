@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hilum.cohort.load import read_training
 from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.files import check_output
 from hilum.options import parse_options
 from hilum.tables.table import TableSource
+from hilum.tasks.classes import Classes
 from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fitter
-from hilum.validation.setup import Setup
+from hilum.validation.setup import Setup, announced
 from hilum.validation.study import unsafe_choices
 from hilum.workflows.compare.options import CompareOptions
 from hilum.workflows.compare.plan import planned
@@ -67,14 +69,19 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
     if chosen.out:
         for name in (PAGE, DATA):
             check_output(chosen.out / name, table, target, overwrite=chosen.overwrite)
-    setup = Setup.of(table, chosen)
+    reading = announced(read_training(table, chosen))
+    for config in configs.values():
+        config.method.check(reading.cohort.task)
+    if target is not None:
+        Classes.required(reading.cohort.task, "--target")
+    setup = Setup.after(reading, chosen)
     trial = on_folds(setup, chosen) if target is None else on_target(setup, chosen, target)
     leaderboard = Leaderboard(trial, chosen.seed, list(unsafe_choices(setup, chosen)))
     names = list(configs)
     for done, name in enumerate(names, start=1):
         say(f"Run {done} of {len(names)}: {name}")
         config = configs[name]
-        seeds = chosen.seeds_for(config.method)
+        seeds = chosen.seeds_for(quick=config.method.quick)
         fitters = [Fitter(setup, replace(config, seed=seed)) for seed in seeds]
         _attempt(name, fitters, trial, leaderboard)
         if chosen.out and is_main_process():

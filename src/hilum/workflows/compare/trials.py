@@ -17,12 +17,19 @@ from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
 from hilum.tables.table import TableSource
+from hilum.tasks.options import DecisionOptions
 from hilum.validation.fitting import Fitter, content_digest
 from hilum.validation.folds import main_folds
 from hilum.validation.setup import Setup
 from hilum.workflows.adapt.fit import fit_and_move, target_inputs
 from hilum.workflows.adapt.target import TargetTable
-from hilum.workflows.compare.fits import ScoredFit, cached_fits, seconds_per_case, timed
+from hilum.workflows.compare.fits import (
+    ScoredFit,
+    StoredAnswers,
+    cached_fits,
+    seconds_per_case,
+    timed,
+)
 from hilum.workflows.compare.options import CompareOptions
 
 
@@ -49,8 +56,9 @@ def on_folds(setup: Setup, options: CompareOptions) -> Trial:
             lambda each: scorer.probabilities(scorer.prepared(each.setup.inputs.take(scored))),
         )
         times["encoding_seconds"] += scoring["encoding_seconds"]
+        decided = fit.decision(DecisionOptions()).decide(setup.cohort.task, probabilities)
         return ScoredFit(
-            probabilities=probabilities.tolist(),
+            answers=(probabilities.tolist(), decided.predictions.tolist()),
             seconds_per_case=seconds_per_case(scorer, cases) if scored is masks[0] else None,
             **times,
         )
@@ -61,7 +69,7 @@ def on_folds(setup: Setup, options: CompareOptions) -> Trial:
 
     scored = setup.cohort.take(np.concatenate([np.flatnonzero(mask) for mask in masks]))
     facts = {"scheme": options.split, "folds": options.folds, "folds_scored": len(masks)}
-    return Trial(scored, ("auroc", "accuracy"), facts, run)
+    return Trial(scored, scored.task.compared, facts, run)
 
 
 def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Trial:
@@ -76,8 +84,8 @@ def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Tria
         )
         cases, model = target_inputs(fitter, target).take(scored), move.adapted.model
         return ScoredFit(
-            probabilities=_probabilities(model, cases),
-            before_adapting=_probabilities(move.before.model, cases),
+            answers=_answers(model, cases),
+            before_adapting=_answers(move.before.model, cases),
             adaptation=str(move.adapted.outcome),
             seconds_per_case=seconds_per_case(model.scorer, cases),
             **times,
@@ -120,8 +128,12 @@ def _read_target(
     return target.cohort, labelled
 
 
-def _probabilities(model: Model, cases: Inputs) -> list[list[float]]:
+def _answers(model: Model, cases: Inputs) -> StoredAnswers:
     """All runs are scored on the same cases, so one that a run cannot read gets its prior."""
     scores = model.score(cases)
-    unread = scores.errors != ""
-    return np.where(unread[:, None], model.decision.prior, scores.probabilities).tolist()
+    unread, prior = scores.errors != "", model.decision.prior
+    by_default = model.decision.decide(model.task, prior[None]).predictions
+    return (
+        np.where(unread[:, None], prior, scores.probabilities).tolist(),
+        np.where(unread, by_default, scores.predictions).tolist(),
+    )
