@@ -10,6 +10,7 @@ import numpy as np
 from hilum.adaptation.adapt import given_shares
 from hilum.adaptation.target import check_size
 from hilum.cohort.cases import Cohort
+from hilum.cohort.description import described
 from hilum.cohort.load import read_new
 from hilum.console import say
 from hilum.errors import HilumError
@@ -107,7 +108,7 @@ def _read_target(
     setup: Setup, options: CompareOptions, table: TableSource
 ) -> tuple[Cohort, Cohort]:
     """The cases without their labels, and with the labels of the patients that the source lacks."""
-    schema, image_store = setup.cohort.schema, setup.inputs.image_store
+    schema, image_store = described(setup.cohort), setup.inputs.image_store
     if options.prevalence is not None:
         given_shares(options.prevalence, schema.task, np.ones(schema.task.outputs))
     reading = read_new(table, schema, options, labelled=True)
