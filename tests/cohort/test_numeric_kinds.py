@@ -65,6 +65,11 @@ def test_large_measurements_stay(name):
     assert reason(MEASUREMENTS[name]) == ""
 
 
+def test_a_header_of_time_widens_only_the_range_of_excel_dates():
+    assert reason(random.integers(33_000, 46_000, N), "admitted") == "dates"
+    assert reason(random.integers(8_000, 24_000, N), "WBC at admission") == ""
+
+
 def test_long_numbers_that_are_dealt_evenly_are_ids_unless_named_as_counts():
     even = random.integers(3_500_000, 6_000_000, N)
     assert reason(even) == reason(7_654_000 + 3 * random.permutation(N)) == "an id"

@@ -10,8 +10,9 @@ from hilum.tables.headers import header_words
 
 _YEARS = 1990, 2040
 _DAY = 86_400
+_EXCEL = 25_569, 1
 _CLOCKS = (
-    (25_569, 1),  # Excel
+    _EXCEL,
     (0, 1),  # R
     (3_653, 1),  # SAS and Stata
     (719_529, 1),  # MATLAB
@@ -68,9 +69,9 @@ def _are_dates(known: np.ndarray, named: bool) -> bool:
 def _count_time(distinct: np.ndarray, named: bool) -> bool:
     """Dates lie far from 0 for their spread, as hardly any measurement does."""
     low, high = distinct[[0, -1]]
-    if not named and high - low > low / 4:
-        return False
-    for origin, steps in _CLOCKS:
+    narrow = high - low <= low / 4
+    # "White cells at admission" is named like a time too, and spreads over R's count of days.
+    for origin, steps in _CLOCKS if narrow else [_EXCEL] if named else []:
         first, last = 1970 + (np.array([low, high]) - origin) / steps / 365.25
         if _YEARS[0] <= first and last <= _YEARS[1]:
             return True
