@@ -93,15 +93,18 @@ def stream_predictions(
 
 def _counted(parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     """After the last part, says how many rows need a look."""
-    rows = failed = unfamiliar = 0
+    rows = failed = unfamiliar = incomplete = 0
     first = ""
     for part in parts:
         errors = part["error"][part["error"] != ""]
         rows, failed = rows + len(part), failed + len(errors)
         unfamiliar += int(part["unfamiliar"].sum())
+        incomplete += int(part["incomplete"].sum())
         first = first or next(iter(errors), "")
         yield part
     if failed:
         say(f"{failed} of {rows} rows could not be scored; see `error`. The first: {first}")
+    if incomplete:
+        say(f"{incomplete} of {rows} rows lack most of what the model relies on; see `incomplete`.")
     if unfamiliar:
         say(f"{unfamiliar} of {rows} rows are unlike the training data; see `unfamiliar`.")
