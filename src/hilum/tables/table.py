@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from hilum.errors import HilumError, nearest_names
 from hilum.tables.cells import Cells, from_texts, tidy
 from hilum.tables.decimal_marks import Marks, sampled, table_marks
+from hilum.tables.extra_rows import ExtraRows
 from hilum.tables.grid import Grid
 from hilum.tables.headers import NAMELESS, match_header
 from hilum.tables.options import FileOptions
@@ -112,7 +113,9 @@ class TableParts:
         filled: set[int] = set()
         samples: dict[int, Cells] = {}
         nothing, grid, rows, count = from_texts([]), Grid([], []), 0, 0
+        extra = ExtraRows()
         for grid in source.grids():
+            extra.see(grid)
             typed |= grid.typed
             for index, cells in enumerate(grid.columns):
                 samples[index] = sampled(samples.get(index, nothing), cells, rows)
@@ -122,6 +125,10 @@ class TableParts:
         self.is_single = count == 1
         self._only = [grid] if self.is_single else None
 
+        self._skipped = extra.found(samples)
+        skips = [
+            f"{source.name}, row {n} is skipped: it holds {w}." for n, w in self._skipped.items()
+        ]
         self._positions = _positions(grid.headers, filled, source.name)
         text = (sample for index, sample in samples.items() if index not in typed)
         self._blank = Table(
@@ -132,7 +139,7 @@ class TableParts:
             marks=table_marks(text, grid.separator, options.decimal),
             typed=frozenset(header for header, index in self._positions.items() if index in typed),
             from_folders=source.from_folders,
-            notices=grid.notices,
+            notices=grid.notices + skips,
         )
 
     def __iter__(self) -> Iterator[Table]:
@@ -143,7 +150,7 @@ class TableParts:
             lines = np.arange(grid.rows) + grid.first_line
             part = replace(self._blank, lines=lines, columns=columns)
             if grid.typed_by_hand:
-                part = part.filter(_data_rows(part))
+                part = part.filter(_data_rows(part) & ~np.isin(lines, list(self._skipped)))
             if len(part) and columns:
                 has_rows = True
                 yield part
