@@ -65,7 +65,7 @@ def _with_neighbours(
     if not places:
         return []
     for start, step in [(place, step) for place in places for step in (1, -1)]:
-        run = []
+        run: list[str] = []
         for name in order[start::step][1:]:
             if name in found:
                 found.update(run)
