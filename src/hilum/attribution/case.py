@@ -99,6 +99,7 @@ def _answer(model: Model, scores: Scores) -> dict[str, Any]:
         "probabilities": dict(zip(classes, scores.probabilities[0].tolist(), strict=True)),
         "prediction_set": [classes[index] for index in np.flatnonzero(scores.sets[0])],
         "unfamiliar_inputs": [name for name, flags in scores.unfamiliar.items() if flags[0]],
+        "incomplete": bool(scores.incomplete[0]),
     }
 
 

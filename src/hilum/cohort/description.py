@@ -46,7 +46,7 @@ def _of_values(cells: np.ndarray, holders: Holders) -> dict[str, object]:
     return {
         "values": [value if isinstance(value, str) else f"{value:zg}" for value in shares.index],
         "shares": shares.round(2).tolist(),
-        "rare": _share(~is_common, holders),
+        "rare": _share(~is_common, holders) or (0 if is_common.all() else 0.01),
     }
 
 

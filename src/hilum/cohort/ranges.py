@@ -10,7 +10,7 @@ from hilum.privacy import MIN_PATIENTS
 from hilum.tables.headers import is_age
 from hilum.tables.missing_codes import FAR_RATIO, OLDEST, is_skewed, looks_like_code
 
-REACH = 2.0
+REACH = 2.5
 """How far the range runs past an outer percentile, in its distances from the median."""
 WIDEST_RATIO = 10.0
 """On a long tail it ends sooner, at this many times the outer percentile."""
@@ -23,19 +23,19 @@ def outer_share(description: Description) -> float:
     return min(max(0.01, MIN_PATIENTS / max(holders, 1)), 0.5)
 
 
-def familiar_range(description: Description) -> tuple[float, float]:
+def familiar_range(description: Description, reach: float = REACH) -> tuple[float, float]:
     """A value outside it is marked. It is wider where few patients were seen."""
     if description.percentiles is None:
         return -math.inf, math.inf
     low, _, _, middle, _, _, high = description.percentiles
     if description.signed or low <= 0:
-        margin = max(REACH * (high - low) / 2, _chance_reach(description), abs(middle) / 10)
+        margin = max(reach * (high - low) / 2, _chance_reach(description), abs(middle) / 10)
         return low - margin, high + margin
     # One side may be cut off, as at a limit of detection, so each borrows from the other.
     width = math.log(high / low) or (0 if description.spread else math.log(2))
     sides = (max(side, width / 4) for side in (math.log(middle / low), math.log(high / middle)))
-    below, above = (min(REACH * side, math.log(WIDEST_RATIO)) for side in sides)
-    chance = math.exp(min(_chance_reach(description), 10))
+    below, above = (min(reach * side, math.log(WIDEST_RATIO)) for side in sides)
+    chance = max(math.exp(min(_chance_reach(description), 10)), 1.1)
     return low / max(math.exp(below), chance), high * max(math.exp(above), chance)
 
 

@@ -20,6 +20,10 @@ EVIDENCE = 7.0
 USUAL_MIX = 1.3
 """In standard deviations: how far a case mix may move a column, where no others can tell."""
 _FEWEST_OTHERS = 6
+_ROWS_FOR_A_MIX = 40
+_A_FEW = 6
+_REACH = 1.5
+"""Less than for one case, since most of a column must lie beyond it."""
 _LEVELS = np.array(PERCENTILES) / 100
 
 
@@ -48,7 +52,9 @@ def factor_of(values: np.ndarray, description: Description) -> float:
     _, _, lower, middle, upper, _, _ = description.percentiles or (1,) * 7
     if description.signed and lower < 0:
         return float(np.ptp(np.quantile(values, [0.25, 0.75]))) / ((upper - lower) or 1)
-    return float(np.median(values)) / (middle or 1)
+    # Of the two middle values, the one nearer to training's.
+    middles = np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]]
+    return float(np.clip(middle, *middles)) / (middle or 1)
 
 
 def _has_moved(values: np.ndarray, description: Description) -> bool:
@@ -59,28 +65,33 @@ def _has_moved(values: np.ndarray, description: Description) -> bool:
 
 
 def _is_other_scale(
-    values: np.ndarray, description: Description, patients: int, case_mix: float
+    values: np.ndarray, description: Description, patients: int, case_mix: float | None
 ) -> bool:
     assert description.percentiles
     count, factor = min(len(values), patients), factor_of(values, description)
-    low, high = familiar_range(description)
+    outer, (low, high) = outer_share(description), familiar_range(description, _REACH)
     far = max((values < low).mean(), (values > high).mean())
     # An unusual value is rare, but less so in a column that few training patients had.
-    if far > 0.5 and evidence(count, far, max(outer_share(description) / 20, 0.004)) > EVIDENCE:
-        return True
+    if far > 0.5 and evidence(count, far, max(outer / 20, 0.004)) > EVIDENCE:
+        return count >= _A_FEW or _few_suffice(values, description, patients)
     if description.signed and description.percentiles[2] < 0:
         varied = min(len(np.unique(values)), count, description.patients) >= 20
         return varied and not 1 / 6 < factor < 6
     if factor <= 0 or (values < 0).mean() > 0.25:
         return count >= 10 and len(np.unique(values[values < 0])) >= 3 and not description.signed
+
     side = 1 if factor > 1 else -1
     moved, trained = side * values, (side * np.array(description.percentiles))[::side]
-    outer = outer_share(description)
-    levels = _LEVELS.clip(outer, 1 - outer)
-    if not _moved_whole(moved, trained, levels, side):
+    levels, size = _LEVELS.clip(outer, 1 - outer), abs(math.log(factor))
+    beyond = (moved > trained[-1]).mean()
+    if not _moved_whole(moved, trained, levels, side, check_width=beyond < 0.8):
         return False
-    if max(factor, 1 / factor) < CLEAR_FACTOR:
-        return evidence(count, (moved > trained[-1]).mean(), 0.5 + outer) > EVIDENCE
+    if size < math.log(CLEAR_FACTOR):
+        return evidence(count, beyond, 0.5 + outer) > EVIDENCE
+    if case_mix is None or patients < _ROWS_FOR_A_MIX:
+        case_mix = max(case_mix or 0, USUAL_MIX)
+    elif _is_beyond_chance(size, count, description, case_mix):
+        return count >= _A_FEW or _few_suffice(values, description, patients)
     allowed = case_mix + 2 / math.sqrt(max(description.patients, 1))
     return any(
         evidence(count, (moved > edge).mean(), NORMAL.cdf(allowed - NORMAL.inv_cdf(level)))
@@ -89,17 +100,36 @@ def _is_other_scale(
     )
 
 
-def _moved_whole(moved: np.ndarray, trained: np.ndarray, levels: np.ndarray, side: int) -> bool:
+def _few_suffice(values: np.ndarray, description: Description, patients: int) -> bool:
+    """A few far values are usual on a long tail. In a narrow column, and alike, they are not."""
+    if description.signed or (values <= 0).any():
+        return len(values) > 2
+    widest = 0.9 if patients >= _ROWS_FOR_A_MIX else 0.3
+    alike = np.log(values).std() <= max(1.5 * description.spread, 0.5)
+    return bool(description.spread <= widest and alike)
+
+
+def _is_beyond_chance(size: float, count: int, description: Description, case_mix: float) -> bool:
+    """A t test of the median's logarithm, for a column too sparse to judge by its ends."""
+    if description.signed or not description.spread:
+        return False
+    error = math.sqrt(1 / count + 1 / description.patients)
+    return size / description.spread - case_mix > error * (3.2 + 16 / (description.patients - 2))
+
+
+def _moved_whole(
+    moved: np.ndarray, trained: np.ndarray, levels: np.ndarray, side: int, *, check_width: bool
+) -> bool:
     """Whether both ends have moved, and about as far as the middle."""
     edge = max(0.05, levels[0], 1 / (len(moved) + 1))
     at = [edge, 0.25, 0.5, 0.75, 1 - edge]
     new, old = np.quantile(moved, at, method="nearest"), np.interp(at, levels, trained)
-    near, lower, middle, upper, far = side * np.log(np.abs(new / np.where(old, old, 1)))
+    old = np.where(old, old, 1)
+    near, lower, middle, upper, far = side * np.log(np.abs(new / old))
     # Patients picked for their own high values lie closer together than those of training.
-    narrowed = lower - upper > 0.15 + abs(math.log(abs(old[3] / old[1]))) * (
-        0.15 + 1.5 / len(moved) ** 0.5
-    )
-    return bool(min(near, far) > min(middle / 2, 1.0) and not narrowed)
+    width = abs(math.log(abs(old[3] / old[1])))
+    narrowed = lower - upper > 0.15 + width * (0.15 + 1.5 / math.sqrt(len(moved)))
+    return bool(min(near, far) > min(middle / 2, 1.0) and not (narrowed and check_width))
 
 
 def _shift(values: np.ndarray, description: Description) -> float | None:
@@ -111,11 +141,11 @@ def _shift(values: np.ndarray, description: Description) -> float | None:
     return max(abs(float(score)) - 1.5 / math.sqrt(len(values)), 0)
 
 
-def _case_mix(shifts: Mapping[str, float | None], name: str) -> float:
-    """How far these patients may move a column, going by how far they move the others."""
+def _case_mix(shifts: Mapping[str, float | None], name: str) -> float | None:
+    """How far these patients may move a column, going by how far they move enough others."""
     others = [shift for other, shift in shifts.items() if other != name and shift is not None]
     if len(others) < _FEWEST_OTHERS:
-        return USUAL_MIX
+        return None
     return min(0.3 + 2.5 * float(np.quantile(others, 0.8, method="lower")), 1.8)
 
 

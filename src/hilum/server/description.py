@@ -10,6 +10,7 @@ from hilum.model.export import is_exported
 from hilum.model.folder import METRICS
 from hilum.model.model import Model
 from hilum.server.options import ServeOptions
+from hilum.tables.units import written
 
 FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
 _TEXT = {"type": "string"}
@@ -59,7 +60,7 @@ def schema_of(model: Model, upload_limit: int) -> dict[str, Any]:
                 "name": column.name,
                 "role": column.role,
                 "read": column.role in INPUT_ROLES and (column.name in read or not read),
-                "unit": column.unit,
+                "unit": column.unit and written(column.unit),
                 "values": levels.get(column.name),
                 "usual": usual(column.description) if column.description else None,
             }

@@ -77,7 +77,12 @@ def _is_far(code: float, count: int, others: np.ndarray) -> bool:
     if code == 9:
         return whole and count > 1 and gap > width
     if code == -1:
-        return low >= 0 and count > 2 and len(np.unique(others[:: 1 + len(others) // _SAMPLE])) > 2
+        return (
+            low >= 0
+            and high > 1
+            and count > 2
+            and len(np.unique(others[:: 1 + len(others) // _SAMPLE])) > 2
+        )
     if code < 0 <= low:
         return True
     lower, middle, upper = np.quantile(others, [0.25, 0.5, 0.75])

@@ -71,7 +71,9 @@ async function predictCase(signal, next) {
   checkSize(body);
   const answer = await (await call("predict", { body, signal })).json();
   const chance = percent(answer[`p_${answer.prediction}`]);
-  const doubt = answer.unfamiliar ? " This case is unlike the training data." : "";
+  const unlike = answer.unfamiliar_inputs.replaceAll("|", ", ");
+  let doubt = answer.unfamiliar ? ` This case is unlike the training data (${unlike}).` : "";
+  if (answer.incomplete) doubt += " It lacks most of what the model relies on.";
   const className = `callout headline ${doubt && "warning"}`;
   byId("answer").replaceChildren(
     element("p", { className }, element("b", {}, answer.prediction), `, with a probability of ${chance}.${doubt}`),
