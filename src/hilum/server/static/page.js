@@ -105,7 +105,9 @@ async function predictTable(signal, next) {
   checkSize(body);
   const { rows, notices, csv } = await (await call("table", { body, signal })).json();
   const failed = rows.filter((row) => row.error);
-  const href = URL.createObjectURL(new Blob([csv], { type: "text/csv" }));
+  // Excel reads UTF-8 only after a byte-order mark.
+  const mark = /[^\0-\x7f]/.test(csv) ? "\ufeff" : "";
+  const href = URL.createObjectURL(new Blob([mark, csv], { type: "text/csv" }));
   signal.addEventListener("abort", () => URL.revokeObjectURL(href));
   const headers = Object.keys(rows[0]);
   const shown = (value) => (typeof value === "number" ? value.toFixed(3) : String(value ?? ""));
