@@ -88,9 +88,9 @@ def _is_other_scale(
         return False
     if size < math.log(CLEAR_FACTOR):
         return evidence(count, beyond, 0.5 + outer) > EVIDENCE
-    if case_mix is None or patients < _ROWS_FOR_A_MIX:
-        case_mix = max(case_mix or 0, USUAL_MIX)
-    elif _is_beyond_chance(size, count, description, case_mix):
+    mix_is_known = case_mix is not None and patients >= _ROWS_FOR_A_MIX
+    case_mix = max(case_mix or 0, 0 if mix_is_known else USUAL_MIX)
+    if (mix_is_known or count >= 20) and _is_beyond_chance(size, count, description, case_mix):
         return count >= _A_FEW or _few_suffice(values, description, patients)
     allowed = case_mix + 2 / math.sqrt(max(description.patients, 1))
     return any(
@@ -110,7 +110,7 @@ def _few_suffice(values: np.ndarray, description: Description, patients: int) ->
 
 
 def _is_beyond_chance(size: float, count: int, description: Description, case_mix: float) -> bool:
-    """A t test of the median's logarithm, for a column too sparse to judge by its ends."""
+    """A t test of the median's logarithm, for a column whose ends are not well known."""
     if description.signed or not description.spread:
         return False
     error = math.sqrt(1 / count + 1 / description.patients)

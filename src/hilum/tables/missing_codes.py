@@ -87,8 +87,9 @@ def _is_far(code: float, count: int, others: np.ndarray) -> bool:
         return True
     lower, middle, upper = np.quantile(others, [0.25, 0.5, 0.75])
     # A long tail may reach a 99 by chance, but not the same one again and again.
-    if 0 < code < 100:
-        return bool(gap > width and (count > 2 or not is_skewed(low, middle, high)))
+    tail = is_skewed(low, middle, high) if code > 0 else is_skewed(-high, -middle, -low)
+    if abs(code) < 1000 and count <= 2 and (abs(code) < 10 or tail):
+        return bool(gap > 2.5 * width)
     return bool(gap > width or (count > 2 and abs(code) > 100 and gap > upper - lower))
 
 
