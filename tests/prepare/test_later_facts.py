@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from checks.planted import audit, cohort_of, objects, raised
 
+import hilum
 from hilum.cohort.load import read_training
 from hilum.cohort.options import TableOptions
 from hilum.cohort.outcome_names import names_an_outcome
@@ -133,6 +134,14 @@ def test_a_label_that_only_turns_on_is_a_warning(turning_on, severity):
         replace(cohort.take(order), rows=rows, numbers={"visit day": day[order]}),
     ):
         assert severity_of_changes(each) == [severity]
+
+
+def test_dates_under_any_header_order_the_visits():
+    cohort, day = visits(turning_on=True)
+    dates = {"c1": "1950-01-25", "c2": [f"2020-03-{20 + each:.0f}" for each in day]}
+    table = pd.DataFrame({"patient": cohort.groups, **dates, "y": cohort.class_indices})
+    findings = hilum.audit(table.sample(frac=1, random_state=0), "y").findings
+    assert [each.severity for each in findings if each.kind == "label-changes"] == ["warning"]
 
 
 def test_a_table_sorted_by_its_label_shows_no_order_of_visits():

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,14 +11,31 @@ from scipy.special import comb
 from scipy.stats import binom
 
 from hilum.cohort.cases import Cohort
+from hilum.errors import HilumError
 from hilum.prepare.separation import ALPHA
 from hilum.privacy import count_patients
+from hilum.tables.dates import read_times
 from hilum.tables.headers import header_words
+from hilum.tables.table import Table
 
 NEARLY_ALL = 0.85
 """Some patients do leave intensive care."""
 
 _VISIT = re.compile(r"\b(visit|offset|days?|hours?|weeks?|time ?(point)?|seq|order)\b|时间|天")
+
+
+def with_visit_times(cohort: Cohort, table: Table) -> Cohort:
+    """Without `--time`, the column of dates that tells most visits apart orders them."""
+    patients = count_patients(cohort.groups)
+    if patients == len(cohort) or not np.isnan(cohort.times).all():
+        return cohort
+    times, most = cohort.times, patients
+    for name in (each.name for each in cohort.schema.columns if each.reason == "dates"):
+        with suppress(HilumError):  # Dates in no sure order leave the order of the rows.
+            dates = read_times(table, name)[cohort.rows]
+            if (visits := pd.Series(dates).groupby(cohort.groups).nunique().sum()) > most:
+                times, most = dates, visits
+    return replace(cohort, times=times)
 
 
 def only_turns_on(changing: Cohort) -> bool:

@@ -6,6 +6,7 @@ from typing import Self
 
 from hilum.checks.describe import describe_findings
 from hilum.checks.run import Audit, audit_cohort
+from hilum.checks.visits import with_visit_times
 from hilum.cohort.cases import Cohort
 from hilum.cohort.describe import describe_roles
 from hilum.cohort.load import Reading, read_training
@@ -67,7 +68,7 @@ def rules_of(reading: Reading, options: AuditOptions, *, mask: bool = True) -> R
 
 def audited(reading: Reading, image_store: ImageStore, rules: Rules, seed: int) -> Audit:
     """The audit opens every image, so a broken one stops the work here, before any encoding."""
-    audit = audit_cohort(reading.cohort, image_store, rules, seed)
+    audit = audit_cohort(with_visit_times(reading.cohort, reading.table), image_store, rules, seed)
     for column, sources in reading.cohort.images.items():
         if broken := [case for case, source in enumerate(sources) if image_store.failure(source)]:
             place = reading.table.where(column, reading.cohort.rows[broken[0]])
