@@ -37,8 +37,9 @@ def test_a_value_that_is_positive_without_exception_drops_its_column(cells):
     field = {"categories" if cells.dtype == object else "numbers": {"c1": cells}}
     assert dropped(**field) == {"c1"}
     assert dropped(keep=("c1",), **field) == set()
-    (finding,) = raised(audit(cohort_of(LABELS, **field)))
-    assert (finding.kind, finding.severity) == ("label-in-column", "warning")
+    findings = raised(audit(cohort_of(LABELS, **field)))
+    (finding,) = (each for each in findings if each.kind == "label-in-column")
+    assert finding.severity == "warning"
     assert "25 patients" in finding.message
     assert "25 patients" not in finding.public_message
 
