@@ -17,6 +17,7 @@ __version__ = "0.2.0"
 _HOMES = {
     "Assembly": "assembly.result",
     "HilumClassifier": "estimator",
+    "HilumRegressor": "estimator",
     "load": "model.folder",
     "Model": "model.model",
     "serve": "server.run",
@@ -46,6 +47,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from hilum.assembly.result import Assembly as Assembly
     from hilum.estimator import HilumClassifier as HilumClassifier
+    from hilum.estimator import HilumRegressor as HilumRegressor
     from hilum.model.folder import load as load
     from hilum.model.model import Model as Model
     from hilum.server.run import serve as serve

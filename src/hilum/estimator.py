@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
@@ -31,26 +31,7 @@ from hilum.workflows.options import TrainOptions
 Names = str | Sequence[str] | None
 
 
-class HilumClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier over a DataFrame of image paths, notes and fields.
-
-    The parameters are the options of `hilum train` with the same names. `fit` audits, masks and
-    fits once; cross-validation is left to scikit-learn. It sets `classes_`, `model_` (for
-    `hilum.explain` and `hilum.predict`) and `findings_` (the audit's).
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> X = pd.read_csv("cases.csv")
-    >>> y = X.pop("diagnosis")
-    >>> classifier = hilum.HilumClassifier(ignore="sex").fit(X, y)
-    >>> classifier.predict_proba(X.head(3)).shape
-    (3, 2)
-    >>> classifier.predict(X.to_numpy())
-    Traceback (most recent call last):
-    hilum.errors.HilumError: X is a ndarray. Give a pandas DataFrame...
-    """
-
+class _Estimator(BaseEstimator):
     def __init__(
         self,
         method: str = "auto",
@@ -103,22 +84,13 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
             self.settings = (self.settings or {}) | changes
         return self
 
-    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` names each row's patient, for an `X` that has no such column."""
-        _check_frame(X)
-        labels = column_or_1d(y, warn=True)
-        check_consistent_length(X, labels, groups)
-        if pd.isna(labels).any():
-            raise HilumError("y has missing labels. Leave those rows out of X and y.")
-        check_classification_targets(labels)
-        classes, codes = np.unique(labels, return_inverse=True)
-        names = _class_names(classes)
-
-        # A column of X that is y itself is replaced, and so is never an input.
-        header = getattr(y, "name", None)
-        header = header if isinstance(header, str) and header else _unused("label", X)
-        given = self.get_params() | {"label": header, "unlabelled": (), "verbose": None}
-        table = X.assign(**{header: np.array(names)[codes]})
+    def _fit(
+        self, X: pd.DataFrame, labels: dict[str, Any], groups: ArrayLike | None, task: str
+    ) -> None:
+        """A column of `X` with the name of a label is replaced, and so is never an input."""
+        given = self.get_params() | {"label": tuple(labels), "task": task}
+        given |= {"unlabelled": (), "verbose": None}
+        table = X.assign(**labels)
         if groups is not None:
             given["patient"] = _unused("patient", table)
             table[given["patient"]] = [f"P{code}" for code in pd.factorize(column_or_1d(groups))[0]]
@@ -129,33 +101,119 @@ class HilumClassifier(ClassifierMixin, BaseEstimator):
         with nullcontext() if self.verbose else silence():
             fitter = Fitter(Setup.of(table, options), config)
             self.model_ = _fitted_once(fitter)
-
-        self.classes_, self._names = classes, names
         self.findings_ = Findings(fitter.setup.audit.findings)
         self.feature_names_in_ = X.columns.to_numpy(object)
         self.n_features_in_ = X.shape[1]
-        if rare := [name for name in names if name not in self.model_.classes]:
+
+    def _answers(self, X: pd.DataFrame) -> pd.DataFrame:
+        """A row with no input gets the answer for a case of which nothing is known."""
+        check_is_fitted(self)
+        _check_frame(X)
+        model = self.model_
+        answers = model.predict(X, images=self.images, accept=self.accept)
+        errors = answers["error"].to_numpy()
+        for row in np.flatnonzero((errors != "") & (errors != NO_INPUT))[:1]:
+            raise HilumError(f"The row of X with index {X.index[row]}: {errors[row]}")
+        prior = model.decision.decide(model.task, model.decision.prior[None])
+        columns = model.task.estimate_columns(prior.probabilities, prior.predictions)
+        return answers.fillna({name: cells[0] for name, cells in columns.items()})
+
+
+class HilumClassifier(ClassifierMixin, _Estimator):
+    """A classifier over a DataFrame of image paths, notes and fields.
+
+    The parameters are the options of `hilum train` with the same names. `fit` audits, masks and
+    fits once; cross-validation is left to scikit-learn. It sets `classes_`, `model_` (for
+    `hilum.explain` and `hilum.predict`) and `findings_` (the audit's).
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.read_csv("cases.csv")
+    >>> y = X.pop("diagnosis")
+    >>> classifier = hilum.HilumClassifier(ignore="sex").fit(X, y)
+    >>> classifier.predict_proba(X.head(3)).shape
+    (3, 2)
+    >>> classifier.predict(X.to_numpy())
+    Traceback (most recent call last):
+    hilum.errors.HilumError: X is a ndarray. Give a pandas DataFrame...
+    """
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """`y` has a class per row, or a 0/1 column per finding, with NaN for unknown.
+
+        `groups` names each row's patient, for an `X` that has no such column.
+        """
+        _check_frame(X)
+        self._several = np.ndim(y) == 2 and np.shape(y)[1] > 1
+        if self._several:
+            check_consistent_length(X, y, groups)
+            findings = y if isinstance(y, pd.DataFrame) else pd.DataFrame(y).add_prefix("finding ")
+            self.classes_, self._names = np.arange(findings.shape[1]), list(map(str, findings))
+            self._fit(
+                X, dict(zip(self._names, findings.to_numpy().T, strict=True)), groups, "multilabel"
+            )
+        else:
+            header, labels = _one_column(X, y, groups)
+            check_classification_targets(labels)
+            self.classes_, codes = np.unique(labels, return_inverse=True)
+            self._names = _class_names(self.classes_)
+            self._fit(X, {header: np.array(self._names)[codes]}, groups, "classes")
+        if rare := [name for name in self._names if name not in self.model_.task.explained()]:
             message = f"Never predicted, having fewer than {MIN_PATIENTS} patients: {rare}."
             warnings.warn(message, stacklevel=2)
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         """[rows, classes], ordered as `classes_`. A row with no input gets the prevalences."""
-        check_is_fitted(self)
-        _check_frame(X)
-        answers = self.model_.predict(X, images=self.images, accept=self.accept)
-        errors = answers["error"].to_numpy()
-        for row in np.flatnonzero((errors != "") & (errors != NO_INPUT))[:1]:
-            raise HilumError(f"The row of X with index {X.index[row]}: {errors[row]}")
-        known = answers[[f"p_{name}" for name in self.model_.classes]].to_numpy(float)
-        probabilities = np.zeros((len(X), len(self.classes_)))
-        places = [self._names.index(name) for name in self.model_.classes]
-        probabilities[:, places] = np.where(np.isnan(known), self.model_.decision.prior, known)
-        return probabilities
+        answers = self._answers(X)
+        columns = [f"p_{name}" for name in self._names]
+        return answers.reindex(columns=columns, fill_value=0).to_numpy(float)
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        """The likeliest class, or each finding likelier than not, as scikit-learn expects."""
+        probabilities = self.predict_proba(X)
+        if self._several:
+            return (probabilities > 0.5).astype(int)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+
+class HilumRegressor(RegressorMixin, _Estimator):
+    """A regressor over a DataFrame of image paths, notes and fields.
+
+    Its parameters and attributes are those of `HilumClassifier`. `model_.predict` also gives each
+    number's interval.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.read_csv("cases.csv")
+    >>> y = X.pop("age")
+    >>> hilum.HilumRegressor().fit(X, y).predict(X.head(3)).shape
+    (3,)
+    >>> hilum.HilumRegressor().fit(X, X["sex"])
+    Traceback (most recent call last):
+    hilum.errors.HilumError: ...is not a number...
+    """
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """`groups` names each row's patient, for an `X` that has no such column."""
+        _check_frame(X)
+        header, labels = _one_column(X, y, groups)
+        self._fit(X, {header: labels}, groups, "regression")
+        return self
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self._answers(X)["prediction"].to_numpy(float)
+
+
+def _one_column(X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None) -> tuple[str, np.ndarray]:
+    labels = column_or_1d(y, warn=True)
+    check_consistent_length(X, labels, groups)
+    if pd.isna(labels).any():
+        raise HilumError("y has missing labels. Leave those rows out of X and y.")
+    header = getattr(y, "name", None)
+    return header if isinstance(header, str) and header else _unused("label", X), labels
 
 
 def _fitted_once(fitter: Fitter) -> Model:

@@ -81,7 +81,14 @@ class Trained:
 def trained(method, planted, new, tmp_path_factory):
     name, settings = method
     folder = tmp_path_factory.mktemp(name) / "model"
-    training = hilum.train(planted, "label", folder, method=name, settings=settings, folds=2)
+    training = hilum.train(
+        planted.assign(copy=planted["label"]),
+        "label",
+        folder,
+        method=name,
+        settings=settings,
+        folds=2,
+    )
     model = hilum.load(folder)
     return Trained(training, folder, model, model.predict(new))
 
@@ -172,7 +179,8 @@ def test_it_is_audited_calibrated_and_reported(trained, method):
     metrics = json.loads((trained.folder / "metrics.json").read_text())
     assert metrics["method"] == method[0]
     assert metrics["inputs"] == trained.model.columns
-    assert isinstance(metrics["findings"], list)
+    assert "label-in-column" in {finding["kind"] for finding in metrics["findings"]}
+    assert "copy" not in metrics["inputs"]
     assert metrics["calibration_error"]["value"] is not None
     assert trained.model.scorer.calibration.weights != 1
     assert "Calibration" in (trained.folder / "report.html").read_text()

@@ -15,6 +15,7 @@ from hilum.model.scorer import fit_calibration
 from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.probability import class_prevalence, softmax
 from hilum.stats.resampling import patient_weights
+from hilum.tasks.class_decision import is_rare
 from hilum.tasks.conformal import Conformal
 from hilum.tasks.protocol import UNLABELLED
 
@@ -68,7 +69,9 @@ def use_labels(
         held_out[scored] = softmax(fitted(~scored)(logits[None, scored]))
     scorer = recalibrated(scorer, fitted(np.ones(len(labels), bool)))
     model = moved_to(target, scorer, class_prevalence(indices, logits.shape[1]))
-    model = model.with_decision(conformal=Conformal.fit(held_out, indices, groups))
+    model = model.with_decision(
+        conformal=Conformal.fit(held_out, indices, groups), balanced=is_rare(indices)
+    )
     probabilities = np.full(every.shape, np.nan)
     probabilities[known] = held_out
     return model.model_copy(update={"adapted": "labelled"}), probabilities

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hilum.attribution.probe import VARIANTS_AT_ONCE, ExplainedCase, log_odds
+from hilum.attribution.probe import VARIANTS_AT_ONCE, ExplainedCase
 from hilum.methods.capabilities import LateFusion
 
 
@@ -24,7 +24,7 @@ class BranchAblation:
         estimates[position] = self._fusion.branches[position].estimates(features)
         logits = self._fusion.fuse(estimates, self._present.repeat(len(features), 0))
         calibrated = self._probe.model.scorer.calibration(logits[None]) + self._probe.shift
-        return self._probe.as_given - log_odds(calibrated, self._probe.towards)
+        return self._probe.as_given - self._probe.score(calibrated)
 
     def term_evidence(self, position: int, terms: list[str]) -> dict[str, float]:
         """For each known term of the note: its entry is zeroed, and the vector normalised again."""

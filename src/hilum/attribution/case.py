@@ -8,7 +8,7 @@ import numpy as np
 from hilum.attribution.fields import field_evidence, interactions
 from hilum.attribution.images import ImageExplainer
 from hilum.attribution.memory import CaseImageStore
-from hilum.attribution.probe import ExplainedCase, probability, rounded
+from hilum.attribution.probe import ExplainedCase, rounded
 from hilum.attribution.words import note_evidence
 from hilum.errors import HilumError, nearest_names
 from hilum.features.text_store import TextStore
@@ -35,7 +35,7 @@ def explain_case(
     """
     if len(raw) != 1:
         raise HilumError(f"One case is explained at a time, and {len(raw)} were given.")
-    asked = None if towards is None else class_index(model, towards)
+    asked = None if towards is None else explained_index(model, towards)
     image_store = CaseImageStore()
     raw = replace(raw, image_store=image_store, text_store=TextStore())
     filled = raw.cohort.filled()
@@ -48,15 +48,20 @@ def explain_case(
     scores = model.score(raw, coverage, prevalence)
     if scores.errors[0]:
         raise HilumError(scores.errors[0])
-    explained = int(scores.predictions[0]) if asked is None else asked
+    explained = asked
+    if explained is None:
+        explained = model.task.explained_by_default(scores.probabilities[0], scores.predictions[0])
     case = ExplainedCase(
-        model, model.scorer.prepared(raw), explained, prevalence_shift(model, prevalence)
+        model,
+        model.scorer.prepared(raw),
+        explained,
+        model.decision.logit_shift(model.task, prevalence),
     )
 
     fields = field_evidence(case)
     return {
         **_answer(model, scores),
-        "towards": model.classes[explained],
+        "towards": model.task.explained()[explained],
         "log_odds": rounded(case.as_given),
         "inputs": _input_evidence(case, given),
         "images": [image.evidence(case) for image in images],
@@ -73,31 +78,31 @@ def explain_case(
     }
 
 
-def class_index(model: Model, name: str) -> int:
-    for index, known in enumerate(model.classes):
-        if fold(known) == fold(name):
+def explained_index(model: Model, name: str) -> int:
+    names = model.task.explained()
+    for index, known in enumerate(names):
+        if fold(name) in (fold(known), fold(known).removeprefix("risk_")):
             return index
     raise HilumError(
-        f"--towards names {name!r}, which is no class. {nearest_names(name, model.classes)}"
+        f"--towards names {name!r}, which is no class, finding or horizon of the model. "
+        f"{nearest_names(name, names)}"
     )
 
 
-def prevalence_shift(model: Model, prevalence: Prevalence | None) -> np.ndarray:
-    """[classes]: what correcting for another population adds to the logits."""
-    expected = model.class_decision("explain").expected(model.task, prevalence)
-    if expected is None:
-        return np.zeros(len(model.classes))
-    return np.log(expected / model.decision.prior)
-
-
 def _answer(model: Model, scores: Scores) -> dict[str, Any]:
-    classes = model.classes
+    """`probabilities` has each class, finding or horizon. The other keys are those of `predict`."""
+    task = model.task
+    columns = task.estimate_columns(scores.probabilities, scores.predictions)
+    answer = {name: cells.tolist()[0] for name, cells in columns.items()}
+    chances = [name for name in answer if name.startswith(("p_", "risk_"))]
+    sets = np.flatnonzero(scores.sets[0])
     return {
-        "label": model.table_schema.task.label,
+        "label": task.label,
         "method": model.scorer.method,
-        "prediction": classes[scores.predictions[0]],
-        "probabilities": dict(zip(classes, scores.probabilities[0].tolist(), strict=True)),
-        "prediction_set": [classes[index] for index in np.flatnonzero(scores.sets[0])],
+        "wording": task.wording(),
+        "probabilities": {name.removeprefix("p_"): answer.pop(name) for name in chances},
+        **answer,
+        "prediction_set": [task.explained()[index] for index in sets],
         "unfamiliar_inputs": [name for name, flags in scores.unfamiliar.items() if flags[0]],
         "incomplete": bool(scores.incomplete[0]),
     }
@@ -116,8 +121,8 @@ def _input_evidence(case: ExplainedCase, given: list[str]) -> list[dict[str, Any
         {
             "name": name,
             "evidence": rounded(case.as_given - odds_without),
-            "without": probability(odds_without),
-            "alone": probability(odds_alone),
+            "without": case.model.task.explained_value(odds_without),
+            "alone": case.model.task.explained_value(odds_alone),
         }
         for name, odds_without, odds_alone in zip(
             inputs, *case.odds(without + alone).reshape(2, -1), strict=True

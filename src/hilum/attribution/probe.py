@@ -1,6 +1,7 @@
 """Scoring one case with some of its cells changed or withheld.
 
-Evidence is always a difference in the calibrated log-odds of one class against the rest.
+Evidence is always a difference in the task's `explained_score`: for classes, the calibrated
+log-odds of one against the rest.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,29 +13,19 @@ import numpy as np
 
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
-from hilum.probability import softmax
 
 MIN_EVIDENCE = 0.01
 """Evidence under this moves a probability by a quarter of a percentage point at most."""
 VARIANTS_AT_ONCE = 256
+_STEP = 1e-4
 
 Change = Mapping[str, Any]
 """New cells, by column."""
 
 
 def calibrated_logits(model: Model, inputs: Inputs, shift: np.ndarray) -> np.ndarray:
-    """[cases, classes]. `shift` is the correction for prevalence."""
+    """[cases, outputs]. `shift` is the correction for prevalence."""
     return model.scorer.calibration(model.scorer.predictor.logits(inputs)[None]) + shift
-
-
-def log_odds(logits: np.ndarray, towards: np.ndarray | int) -> np.ndarray:
-    """[cases]: of one class, or of one class per case, against the rest."""
-    own = np.arange(logits.shape[1]) == np.reshape(towards, (-1, 1))
-    return (logits * own).sum(axis=1) - np.logaddexp.reduce(np.where(own, -np.inf, logits), axis=1)
-
-
-def probability(odds: float) -> float:
-    return float(softmax(np.array([odds, 0]))[0])
 
 
 def rounded(evidence: Any) -> Any:
@@ -54,9 +45,12 @@ class ExplainedCase:
     def logits(self) -> np.ndarray:
         return calibrated_logits(self.model, self.inputs, self.shift)
 
+    def score(self, logits: np.ndarray) -> np.ndarray:
+        return self.model.task.explained_score(logits, self.towards)
+
     @property
     def as_given(self) -> float:
-        return float(log_odds(self.logits, self.towards)[0])
+        return float(self.score(self.logits)[0])
 
     def odds(self, changes: Sequence[Change]) -> np.ndarray:
         """The log-odds under each change."""
@@ -65,7 +59,7 @@ class ExplainedCase:
             for start in range(0, len(changes), VARIANTS_AT_ONCE)
         ]
         logits = [calibrated_logits(self.model, batch, self.shift) for batch in batches]
-        return log_odds(np.concatenate([self.logits[:0], *logits]), self.towards)
+        return self.score(np.concatenate([self.logits[:0], *logits]))
 
     def evidence(self, changes: Sequence[Change]) -> np.ndarray:
         """How far the log-odds fall under each change."""
@@ -75,10 +69,10 @@ class ExplainedCase:
         return {name: self._missing[name] for name in columns}
 
     def log_odds_gradient(self) -> np.ndarray:
-        """[classes]: the gradient of the log-odds with respect to the method's own logits."""
-        own = np.arange(self.inputs.outputs) == self.towards
-        rivals = softmax(np.where(own, -np.inf, self.logits[0]))
-        return (own - rivals) * self.model.scorer.calibration.weights[0]
+        """[outputs]: the gradient of the log-odds with respect to the method's own logits."""
+        steps = _STEP * np.eye(self.inputs.outputs)
+        slopes = (self.score(self.logits + steps) - self.score(self.logits - steps)) / (2 * _STEP)
+        return slopes * self.model.scorer.calibration.weights[0]
 
     @cached_property
     def _missing(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from hilum.attribution.case import class_index, explain_case
+from hilum.attribution.case import explain_case, explained_index
 from hilum.attribution.fields import Rows, strongest_first
 from hilum.attribution.images import as_jpeg, differentiable_encoder
 from hilum.attribution.probe import MIN_EVIDENCE, rounded
@@ -17,7 +17,6 @@ from hilum.console import progress, silence
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
-from hilum.tasks.classes import Classes
 
 MAX_OCCLUDED = 8
 """Occlusion costs some fifty predictions a case, so only this many cases get such a map."""
@@ -34,9 +33,11 @@ def explain_table(
 
     Signed evidence is for `towards`, else the positive class, else each case's predicted class.
     """
-    towards = Classes.required(model.task, "explain").positive if towards is None else towards
+    task = model.task.facts()
+    if towards is None:
+        towards = task["positive"] if task["classes"] else model.task.explained()[0]
     if towards is not None:
-        class_index(model, towards)
+        explained_index(model, towards)
     chosen = _sample(range(len(raw)), most)
     most_mapped = len(chosen) if differentiable_encoder(model) else MAX_OCCLUDED
     filled = raw.cohort.filled()
@@ -59,13 +60,16 @@ def explain_table(
     return {
         "label": model.table_schema.task.label,
         "method": model.scorer.method,
+        "wording": task["wording"],
         "rows": len(raw),
         "cases": len(cases),
         "failures": failures,
         "inputs": _sizes(_every(cases, "inputs")),
         "fields": _sizes(_every(cases, "fields")),
         "by_prediction": towards is None,
-        "classes": [_for_class(name, groups[name]) for name in model.classes if name in groups],
+        "classes": [
+            _for_class(name, groups[name]) for name in model.task.explained() if name in groups
+        ],
     }
 
 

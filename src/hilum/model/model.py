@@ -162,9 +162,10 @@ class Model(Part):
     def prediction(self, table: TableSource, options: dict[str, Any]) -> Prediction:
         """Checks the options and the whole table, and scores nothing yet."""
         chosen = parse_options(PredictOptions, options)
+        model = self.at_threshold(chosen.threshold)
 
         def answer(inputs: Inputs) -> pd.DataFrame:
-            return self.answers(self.score(inputs, chosen.coverage, chosen.prevalence))
+            return model.answers(model.score(inputs, chosen.coverage, chosen.prevalence))
 
         prediction = Prediction(table, chosen, self.table_schema, answer)
         if self.adapted == "unlabelled":

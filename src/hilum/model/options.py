@@ -2,12 +2,14 @@
 
 from hilum.options import PrevalenceOption, RayOption, option
 from hilum.tables.options import FileOptions
+from hilum.tasks.options import ThresholdOption
 
 
 class AnswerOptions(FileOptions):
     coverage: float | None = option(None, ge=0.5, le=0.99)
-    """How often the prediction set holds the true class; by default as in training."""
+    """How often the prediction set or interval holds the truth; by default as in training."""
     prevalence: PrevalenceOption = option()
+    threshold: ThresholdOption = option()
 
 
 class PredictOptions(AnswerOptions):

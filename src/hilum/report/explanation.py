@@ -11,7 +11,7 @@ from PIL import Image
 from hilum.attribution.probe import MIN_EVIDENCE
 from hilum.imaging.anatomy import Anatomy
 from hilum.prepare.blanking import Blanking
-from hilum.report.pages import render
+from hilum.report.pages import readable, render
 
 FOR, AGAINST = (230, 97, 0), (11, 116, 222)
 """Orange and blue, which stay apart under colour blindness and over grey."""
@@ -27,12 +27,12 @@ _SIDE = 224
 
 def render_case(case: Mapping[str, Any]) -> str:
     """The page for what `explain_case` returned."""
-    return _page("explanation/case.html", case=case)
+    return _page("explanation/case.html", case=case, wording=case["wording"], answer=_answer(case))
 
 
 def render_table(summary: Mapping[str, Any]) -> str:
     """The page for what `explain_table` returned."""
-    return _page("explanation/table.html", summary=summary)
+    return _page("explanation/table.html", summary=summary, wording=summary["wording"])
 
 
 def describe_case(case: Mapping[str, Any]) -> str:
@@ -40,9 +40,9 @@ def describe_case(case: Mapping[str, Any]) -> str:
     shares = ", ".join(f"{name} {share:.3f}" for name, share in case["probabilities"].items())
     words = [row | {"name": row["word"]} for note in case["notes"] for row in note["words"]]
     lines = [
-        f"Row {case['row']}{ids}: {case['prediction']} ({shares})",
-        f"Prediction set: {', '.join(case['prediction_set'])}",
-        f"Evidence for {case['towards']}, in log-odds:",
+        f"Row {case['row']}{ids}: {_answer(case)}" + f" ({shares})" * bool(shares),
+        *[f"Prediction set: {', '.join(case['prediction_set'])}"] * bool(case["prediction_set"]),
+        f"Evidence for {case['towards']}, in {case['wording']['evidence']}:",
         *_lines("+z.2f", inputs=case["inputs"], words=words, fields=case["fields"]),
     ]
     idle = [image["column"] for image in case["images"] if not image["counted"]]
@@ -54,7 +54,15 @@ def describe_case(case: Mapping[str, Any]) -> str:
 def describe_table(summary: Mapping[str, Any]) -> str:
     scope = f"{summary['cases']:,} of {summary['rows']:,} rows"
     lines = _lines(".2f", inputs=summary["inputs"], fields=summary["fields"])
-    return "\n".join([f"Mean size of the evidence, in log-odds, over {scope}:", *lines])
+    unit = summary["wording"]["evidence"]
+    return "\n".join([f"Mean size of the evidence, in {unit}, over {scope}:", *lines])
+
+
+def _answer(case: Mapping[str, Any]) -> str:
+    if "risk" in case:
+        return f"risk score {case['risk']:.3f}"
+    interval = f" ({readable(case['low'])} to {readable(case['high'])})" if "low" in case else ""
+    return readable(case["prediction"]) + interval
 
 
 def _lines(form: str, **groups: list[dict[str, Any]]) -> list[str]:

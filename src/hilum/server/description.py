@@ -4,6 +4,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from hilum.cohort.description_text import usual
 from hilum.cohort.schema import INPUT_ROLES, Role
 from hilum.model.export import is_exported
@@ -27,7 +29,6 @@ _REFUSALS = {
 
 
 def card_of(model: Model, options: ServeOptions) -> dict[str, Any]:
-    point = model.class_decision("serve").operating_point
     return {
         **model.task.facts(),
         "method": model.scorer.method,
@@ -37,7 +38,10 @@ def card_of(model: Model, options: ServeOptions) -> dict[str, Any]:
         "exported": is_exported(model),
         "coverage": options.coverage or model.decision.coverage,
         "prevalence": options.prevalence,
-        "operating_point": point and point.model_dump(mode="json"),
+        "operating_point": model.decision.model_dump(include={"operating_point"}).get(
+            "operating_point"
+        ),
+        "decision": model.decision.facts(model.task),
         "metrics": _metrics(model),
     }
 
@@ -54,7 +58,7 @@ def schema_of(model: Model, upload_limit: int) -> dict[str, Any]:
     read, levels = set(model.columns), model.familiarity.fields.levels
     return {
         "label": model.table_schema.task.label,
-        "classes": model.classes,
+        "classes": model.task.facts()["classes"],
         "columns": [
             {
                 "name": column.name,
@@ -88,10 +92,18 @@ def case_parts(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def answer_schema(model: Model) -> dict[str, Any]:
+    task, prior = model.task, model.decision.prior[None]
+    decided = model.decision.decide(task, prior)
+    example = task.estimate_columns(prior, decided.predictions)
     properties = {
-        "prediction": _TEXT | {"enum": model.classes},
-        **{f"p_{name}": {"type": "number"} for name in model.classes},
-        "prediction_set": _TEXT | {"description": "The classes not ruled out, joined by |."},
+        **{
+            name: _TEXT if isinstance(cells[0], str) else {"type": "number"}
+            for name, cells in example.items()
+        },
+        **dict.fromkeys(
+            task.set_columns(decided.sets, np.ones(1, bool)),
+            _TEXT | {"description": "What is not ruled out, joined by |."},
+        ),
         "unfamiliar": {"type": "boolean", "description": "Whether it is unlike the training data."},
         "unfamiliar_inputs": _TEXT | {"description": "The inputs that are, joined by |."},
         "incomplete": {"type": "boolean", "description": "Whether most of its inputs are absent."},

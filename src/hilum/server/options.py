@@ -8,6 +8,7 @@ from pydantic import SecretStr
 
 from hilum.errors import HilumError
 from hilum.options import Converted, Option, Options, PrevalenceOption, Several, option
+from hilum.tasks.options import ThresholdOption
 
 TOKEN_VARIABLE = "HILUM_TOKEN"
 SHORTEST_TOKEN = 16
@@ -29,8 +30,9 @@ class ServeOptions(Options):
     patience: Option[float] = option(20, gt=0, le=3600)
     """Seconds before a silent client is dropped; 20 by default."""
     coverage: float | None = option(None, ge=0.5, le=0.99)
-    """How often the prediction set holds the true class; by default as in training."""
+    """How often the prediction set or interval holds the truth; by default as in training."""
     prevalence: PrevalenceOption = option()
+    threshold: ThresholdOption = option()
     missing: Several[str] = option(())
     """More codes for a missing value, beside those like -999: VALUE, or COLUMN=VALUE."""
     accept: Several[str] = option(())

@@ -72,7 +72,7 @@ def serving(model: ModelSource, **options: Any) -> Iterator[str]:
     """Serves `model` in the background within this block. Yields its address once it is ready."""
     chosen = parse_options(ServeOptions, options)
     chosen.checked_token()
-    service = Service(load(model), chosen)
+    service = Service(load(model).at_threshold(chosen.threshold), chosen)
     with _bound(chosen.host, chosen.port) as listener, closing(Worker()) as worker:
         say("Warming up the model.")
         # One image and a batch take different code paths. The worker has its own thread pools.

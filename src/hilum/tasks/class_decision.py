@@ -12,11 +12,25 @@ from hilum.tasks.conformal import COVERAGES, Conformal
 from hilum.tasks.operating_point import OperatingPoint
 from hilum.tasks.options import DecisionOptions
 from hilum.tasks.prevalence import at_prevalence, prevalence_by_class
-from hilum.tasks.protocol import Decided, Decision, Prevalence, Question, Task, Threshold
+from hilum.tasks.protocol import (
+    UNLABELLED,
+    Decided,
+    Decision,
+    Prevalence,
+    Question,
+    Task,
+    Threshold,
+)
 
 BALANCED = "the classes weigh equally"
 RARE = 0.2
 """With a class under this prevalence, the likeliest class would seldom be that one."""
+
+
+def is_rare(indices: np.ndarray) -> bool:
+    """Whether one of the classes among these cases is."""
+    cases = np.unique(indices[indices != UNLABELLED], return_counts=True)[1]
+    return bool(cases.min() < RARE * cases.sum())
 
 
 class ClassDecision(Decision):
@@ -93,6 +107,10 @@ class ClassDecision(Decision):
             return Decided(corrected, np.where(called, positive, 1 - positive), sets)
         weighed = estimates / self.trained_prevalence if self.balanced else corrected
         return Decided(corrected, weighed.argmax(axis=1), sets)
+
+    def logit_shift(self, task: Task, prevalence: Prevalence | None) -> np.ndarray:
+        expected = self.expected(task, prevalence)
+        return np.zeros(task.outputs) if expected is None else np.log(expected / self.prior)
 
     def at_threshold(self, task: Task, threshold: Threshold) -> Self:
         given = _threshold(task.questions()[0], threshold)

@@ -14,7 +14,7 @@ from hilum.stats.scorecard import Scorecard
 from hilum.tables.cells import counted, fold, quoted
 from hilum.tables.table import Table
 from hilum.tasks import class_names
-from hilum.tasks.class_decision import RARE, ClassDecision
+from hilum.tasks.class_decision import ClassDecision, is_rare
 from hilum.tasks.finding_names import spelled_finding
 from hilum.tasks.label_cells import one_spelling_of_yes_and_no, truth
 from hilum.tasks.links import SOFTMAX, Link
@@ -86,8 +86,7 @@ class Classes(Task):
         changes = {"classes": tuple(classes), "positive": positive, "ordered": bool(order)}
         task = self.model_copy(update=changes)
         labels = task._labels_of(np.array([*self.classes, ""], dtype=object)[indices])
-        cases = np.bincount(task.strata(labels) + 1)[1:]
-        return task.model_copy(update={"balanced": bool(cases.min() < RARE * cases.sum())}), labels
+        return task.model_copy(update={"balanced": is_rare(task.strata(labels))}), labels
 
     def _mention_uncertain_code(self, classes: Iterable[str], notices: list[str]) -> None:
         if set(map(fold, classes)) == {"-1", "0", "1"}:
@@ -202,6 +201,15 @@ class Classes(Task):
     ) -> Scorecard:
         return Scorecard(self.strata(labels), estimates, predictions, self.question.positive_index)
 
+    def explained(self) -> tuple[str, ...]:
+        return self.classes
+
+    def explained_by_default(self, estimates: np.ndarray, prediction: np.ndarray) -> int:
+        return int(prediction)
+
+    def explained_score(self, logits: np.ndarray, towards: int) -> np.ndarray:
+        return logits[:, towards] - np.logaddexp.reduce(np.delete(logits, towards, axis=1), axis=1)
+
     def facts(self) -> dict[str, Any]:
         index = self.question.positive_index
         positive = None if index is None else self.classes[index]
@@ -223,6 +231,8 @@ class Classes(Task):
             outcome=outcome,
             output="A probability for each class, and an answer.",
             baseline="Always the commonest class",
+            evidence="log-odds",
+            value="Probability",
         )
 
     def describe(self) -> dict[str, str]:

@@ -15,7 +15,7 @@ from hilum.stats.resampling import Sample, headcount
 from hilum.tables.cells import fold, quoted
 from hilum.tables.table import Table
 from hilum.tasks import finding_cells
-from hilum.tasks.class_decision import RARE, ClassDecision
+from hilum.tasks.class_decision import ClassDecision, is_rare
 from hilum.tasks.classes import Classes
 from hilum.tasks.finding_names import NO_FINDING, means_none
 from hilum.tasks.links import SIGMOID, Link
@@ -60,6 +60,13 @@ class FindingDecisions(Decision):
             np.column_stack([each.predictions == 1 for each in decided]),
             np.column_stack([each.sets[:, 1] | (each.predictions == 1) for each in decided]),
         )
+
+    def logit_shift(self, task: Task, prevalence: Prevalence | None) -> np.ndarray:
+        given = zip(
+            self.each, task.questions(), _by_finding(task, prevalence, "--prevalence"), strict=True
+        )
+        shifts = [own.logit_shift(Classes.of(asked), each) for own, asked, each in given]
+        return np.diff(shifts)[:, 0]
 
     def at_threshold(self, task: Task, threshold: Threshold) -> Self:
         given = zip(
@@ -143,7 +150,7 @@ class Multilabel(Task):
         if not kept.all():
             notices.append(f"Left out, since a finding needs {rule}: {quoted(names[~kept], 30)}.")
         names, labels = names[kept], labels[:, kept]
-        rare = np.abs(np.nanmean(labels, axis=0) - 0.5) > 0.5 - RARE
+        rare = [is_rare(own[~np.isnan(own)]) for own in labels.T]
         return self.model_copy(
             update={"findings": tuple(names), "rare": tuple(names[rare])}
         ), labels
@@ -259,6 +266,12 @@ class Multilabel(Task):
         sides = [count_patients(groups[(labels == side).any(axis=1)]) for side in (0, 1)]
         return headcount(groups) | {"class_patients": sides}
 
+    def explained(self) -> tuple[str, ...]:
+        return self.findings
+
+    def explained_by_default(self, estimates: np.ndarray, prediction: np.ndarray) -> int:
+        return int(np.argmax(estimates + prediction))
+
     def facts(self) -> dict[str, Any]:
         return super().facts() | {"classes": list(self.findings)}
 
@@ -268,6 +281,8 @@ class Multilabel(Task):
             outcome=f"Each of these findings, present or absent: {', '.join(self.findings)}.",
             output="A probability for each finding, and those that pass their own threshold.",
             baseline="The same probabilities for all",
+            evidence="log-odds",
+            value="Probability",
         )
 
     def describe(self) -> dict[str, str]:

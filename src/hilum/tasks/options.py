@@ -58,7 +58,7 @@ class LabelOptions(FileOptions):
 
 class TaskOptions(LabelOptions):
     label: Several[str] = option((), json_schema_extra=UNSPLIT)
-    """The column to learn. Give it several times for a column per finding."""
+    """The column to learn, or one for each finding."""
     task: Literal["classes", "multilabel", "ordinal", "regression", "survival"] | None = None
     """classes, multilabel, ordinal, regression or survival; inferred by default."""
     horizon: Several[Annotated[float, Field(gt=0, allow_inf_nan=False)]] = option(())

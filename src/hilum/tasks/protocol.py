@@ -19,7 +19,7 @@ from hilum.stats.auroc_interval import interval_of
 from hilum.stats.resampling import Sample
 from hilum.tables.table import Table
 from hilum.tasks.label_cells import label_cells
-from hilum.tasks.links import Link
+from hilum.tasks.links import SIGMOID, Link
 from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
 from hilum.tasks.wording import TaskWording
 
@@ -111,6 +111,10 @@ class Decision(Part):
         prevalence: Prevalence | None = None,
     ) -> Decided:
         raise NotImplementedError
+
+    def logit_shift(self, task: "Task", prevalence: Prevalence | None) -> np.ndarray:
+        """[outputs]: what correcting for another prevalence adds to the logits."""
+        return np.zeros(task.outputs)
 
     def at_threshold(self, task: "Task", threshold: Threshold) -> Self:
         task.refuse("--threshold")
@@ -285,6 +289,22 @@ class Task(Part):
     ) -> dict[str, Any]:
         """The data of its own plots, by their names. No point rests on fewer than five patients."""
         return {}
+
+    def explained(self) -> tuple[str, ...]:
+        """What evidence can speak for: each class, each finding, a higher number or a risk."""
+        raise NotImplementedError
+
+    def explained_by_default(self, estimates: np.ndarray, prediction: np.ndarray) -> int:
+        """For one case, an index into `explained`."""
+        return 0
+
+    def explained_score(self, logits: np.ndarray, towards: int) -> np.ndarray:
+        """[cases]: what evidence is a difference in, such as the log-odds of one class."""
+        return logits[:, towards]
+
+    def explained_value(self, score: float) -> float:
+        """That score as a probability, or in the label's unit."""
+        return float(SIGMOID(np.array(score)))
 
     def facts(self) -> dict[str, Any]:
         """What results and pages say of it, as plain data."""

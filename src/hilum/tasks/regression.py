@@ -194,12 +194,20 @@ class Regression(Task):
     ) -> dict[str, Any]:
         return {"bland_altman": bland_altman(labels[:, 0], self.in_units(estimates), groups)}
 
+    def explained(self) -> tuple[str, ...]:
+        return (f"a higher {self.label}",)
+
+    def explained_value(self, score: float) -> float:
+        return float(self.in_units(np.array([[score]]))[0])
+
     def wording(self) -> TaskWording:
         return TaskWording(
             claim=f"predicted “{self.label}” with a mean absolute error",
             outcome=f"The number in “{self.label}”{f', in {self.unit}' if self.unit else ''}.",
             output="A number, with a conformal prediction interval.",
             baseline="Always the mean",
+            evidence=f"standard deviations of “{self.label}” (one is {self.scale:g})",
+            value="Prediction",
         )
 
     def describe(self) -> dict[str, str]:

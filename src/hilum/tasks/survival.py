@@ -237,6 +237,14 @@ class Survival(Task):
     def _scorecard(self, labels: np.ndarray, estimates: np.ndarray) -> SurvivalScorecard:
         return SurvivalScorecard(*_split(labels), self.risk_scores(estimates))
 
+    def explained(self) -> tuple[str, ...]:
+        return "risk", *(f"risk_{each:g}" for each in self.horizons)
+
+    def explained_score(self, logits: np.ndarray, towards: int) -> np.ndarray:
+        hazards = self.link(logits)
+        risk = self.estimate_columns(hazards, hazards)[self.explained()[towards]]
+        return self.link.inverse(risk.clip(1e-12, 1 - 1e-12))
+
     def wording(self) -> TaskWording:
         horizons = ", ".join(f"{each:g}" for each in self.horizons)
         return TaskWording(
@@ -247,6 +255,8 @@ class Survival(Task):
             ),
             output=f"A risk score, higher for sooner, and the risk of the event by {horizons}.",
             baseline="The same risk for all",
+            evidence="log-odds",
+            value="Risk",
         )
 
     def describe(self) -> dict[str, str]:

@@ -11,3 +11,7 @@ class TaskWording(Record):
     """What the model gives for a case."""
     baseline: str
     """The name of the answer that knows nothing of the case."""
+    evidence: str
+    """The unit of an explanation's evidence."""
+    value: str
+    """What `Task.explained_value` is."""

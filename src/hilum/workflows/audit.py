@@ -59,7 +59,7 @@ class _AuditCommand(Command[P]):
         table
             A file, a DataFrame, or a folder with one subfolder of images per class.
         label
-            The column to learn.
+            The column to learn, or one for each finding.
 
         Returns
         -------

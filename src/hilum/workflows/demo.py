@@ -3,15 +3,20 @@
 import os
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-from hilum.console import say
+import numpy as np
+
+from hilum.console import say, silence
 from hilum.errors import HilumError
+from hilum.evaluation.wording import METRIC_NAMES, with_interval
 from hilum.files import check_writable
 from hilum.model.folder import REPORT
 from hilum.outputs import check_outside_models
 from hilum.workflows.predict import predict
 from hilum.workflows.results import Training
 from hilum.workflows.simulate import LABEL, simulate
+from hilum.workflows.simulate_outcomes import simulate_outcomes
 from hilum.workflows.train import train
 
 FOLDER = "hilum-demo"
@@ -19,7 +24,7 @@ SIMULATED = "The cohort is simulated, so these figures are no evidence of accura
 
 
 def demo(out: str | os.PathLike[str] | None = None) -> Training:
-    """Simulates a cohort, trains on it, and predicts for new cases.
+    """Simulates a cohort, trains on it, predicts for new cases, and shows each kind of outcome.
 
     Parameters
     ----------
@@ -52,4 +57,20 @@ def demo(out: str | os.PathLike[str] | None = None) -> Training:
     predict(training.model, new, folder / "predictions.csv")
     say(f"Simulated tables: {cases} and {new}\nPredictions: {folder / 'predictions.csv'}")
     say(f"Report: {folder / 'model' / REPORT}")
+    say("The same patients with each other kind of outcome, also simulated:")
+    for table, options in simulate_outcomes(cases):
+        say(_other_outcome(table, options))
     return training
+
+
+def _other_outcome(table: Path, options: dict[str, Any]) -> str:
+    """Trains on it, and gives the command that does the same, with the score."""
+    with silence():
+        metrics = train(table, **options).metrics
+    flags = [
+        f"--{name.replace('_', '-')} {','.join(map(str, np.atleast_1d(value)))}"
+        for name, value in options.items()
+    ]
+    score = f"{METRIC_NAMES[metrics.compared[0]]} {with_interval(metrics[metrics.compared[0]])}"
+    command = f"hilum train {table} {' '.join(flags)} --out {table.with_suffix('')}"
+    return f"  {command}\n    {metrics.task}: {score}"

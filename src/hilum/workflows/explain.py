@@ -95,7 +95,7 @@ def _explain(
 ) -> Explanation:
     if out is not None:
         check_output(Path(out), table, overwrite=chosen.overwrite)
-    opened = load(model)
+    opened = load(model).at_threshold(chosen.threshold)
     reading = read_new(table, opened.table_schema, chosen)
     for notice in reading.notices:
         say(notice)

@@ -48,7 +48,7 @@ class _TrainCommand(Command[P]):
         table
             A file, a DataFrame, or a folder with one subfolder of images per class.
         label
-            The column to learn.
+            The column to learn, or one for each finding.
         out
             The folder for the model. Without it nothing is written.
 

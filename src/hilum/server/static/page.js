@@ -21,7 +21,8 @@ onSubmit(byId("table"), [byId("rows")], predictTable);
 byId("work").hidden = false;
 
 function describe(card) {
-  byId("title").textContent = `${card.label}: ${card.classes.join(card.classes.length > 2 ? ", " : " or ")}`;
+  const classes = card.classes.join(card.positive === null ? ", " : " or ");
+  byId("title").textContent = classes ? `${card.label}: ${classes}` : card.label;
   document.title = `hilum: ${card.label}`;
   byId("about").textContent = card.metrics?.verdict?.[0] ?? `Method: ${card.method}.`;
 }
@@ -70,19 +71,33 @@ async function predictCase(signal, next) {
   next(byId("answer"), "Scoring…");
   checkSize(body);
   const answer = await (await call("predict", { body, signal })).json();
-  const chance = percent(answer[`p_${answer.prediction}`]);
+  const [headline, detail] = inWords(answer);
   const unlike = answer.unfamiliar_inputs.replaceAll("|", ", ");
   let doubt = answer.unfamiliar ? ` This case is unlike the training data (${unlike}).` : "";
   if (answer.incomplete) doubt += " It lacks most of what the model relies on.";
   const className = `callout headline ${doubt && "warning"}`;
   byId("answer").replaceChildren(
-    element("p", { className }, element("b", {}, answer.prediction), `, with a probability of ${chance}.${doubt}`),
+    element("p", { className }, element("b", {}, headline), `${detail}.${doubt}`),
   );
   byId("answer").focus();
 
   next(byId("explanation"), "Working out why…");
   const page = await (await call("explain", { body, signal, accept: "text/html" })).text();
   byId("explanation").replaceChildren(mainOf(page));
+}
+
+/** An answer's headline, and the rest of its sentence. */
+function inWords(answer) {
+  const rounded = (value) => String(Number(value.toPrecision(3)));
+  if ("low" in answer) return [rounded(answer.prediction), `, with an interval of ${rounded(answer.low)} to ${rounded(answer.high)}`];
+  if ("risk" in answer) {
+    const horizons = Object.keys(answer).filter((name) => name.startsWith("risk_"));
+    return [`Risk ${horizons.map((name) => `${percent(answer[name])} by ${name.slice("risk_".length)}`).join(", ")}`, ""];
+  }
+  const whole = `p_${answer.prediction}` in answer;
+  const names = whole ? [answer.prediction] : answer.prediction.split("|").filter((name) => `p_${name}` in answer);
+  const chances = names.map((name) => percent(answer[`p_${name}`])).join(", ");
+  return [names.join(", ") || answer.prediction, chances && `, with ${names.length > 1 ? "probabilities" : "a probability"} of ${chances}`];
 }
 
 /** The body of a page that the server wrote, with users' text escaped. */

@@ -24,6 +24,7 @@ from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
 from hilum.options import PathLike, parse_options
 from hilum.tables.table import TableSource
+from hilum.tasks.classes import Classes
 from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.setup import Setup, announced
@@ -141,6 +142,7 @@ def _from_table(source: TableSource, target: TableSource, options: AdaptOptions)
 
 
 def _read_target(target: TableSource, schema: Schema, options: AdaptOptions) -> TargetTable:
+    Classes.required(schema.task, "adapt")
     if options.prevalence is not None:
         given_shares(options.prevalence, schema.task, np.ones(schema.task.outputs))
     return TargetTable.read(target, schema, options)
@@ -163,7 +165,8 @@ def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
     summary = describe_adaptation(move, before, after, used_labels=options.use_labels)
     summary |= model_facts(model) | {"actions": work.actions, "tables": work.tables}
     if held_out is not None:
-        after = replace(after, probabilities=held_out, predictions=held_out.argmax(axis=1))
+        answers = model.decision.decide(model.task, held_out).predictions
+        after = replace(after, probabilities=held_out, predictions=answers)
     else:
         del summary["decision"]["coverage"]
     figures = {

@@ -37,7 +37,7 @@ class _CompareCommand(Command[P]):
         table
             A file, a DataFrame, or a folder with one subfolder of images per class.
         label
-            The column to learn.
+            The column to learn, or one for each finding.
         target
             Another hospital's table, whose labels only score the runs.
 
