@@ -155,7 +155,10 @@ def test_a_few_labels_recalibrate_and_are_not_scored_again(sent, tmp_path):
 
 def test_a_far_site_is_warned_of_and_labels_show_a_reversed_ranking(sent):
     target = labs(shift=(8, -8), apart=-0.3)
-    assert "Do not rely" in hilum.adapt(sent, target.drop(columns="label"))["warnings"][0]
+    assert (
+        "Do not rely"
+        in hilum.adapt(sent, target.drop(columns="label"), accept="ldh")["warnings"][0]
+    )
     reversed_ = hilum.adapt(sent, labs(shift=(3, 3), apart=-1))
     assert "reversed" in reversed_["warnings"][0]
     assert not hilum.adapt(sent, labs())["warnings"]

@@ -73,14 +73,20 @@ def _of_numbers(values: np.ndarray, holders: Holders) -> dict[str, object]:
 
 def _percentiles(ordered: np.ndarray, holders: Holders) -> list[float]:
     """Each is a mean over enough patients, with as many more at or beyond it on either side."""
-    last = len(ordered) - 1
-    inner = _reach(holders), last - _reach(holders[::-1])
+    count = len(ordered)
+    # Where each case is a patient, and all or none have an id, any run of this length is enough.
+    alike = len(pd.unique(holders.groups)) == count and len(pd.unique(holders.known)) == 1
+    first = _reach(holders)
+    last = count - 1 - (first if alike else _reach(holders[::-1]))
+    steps = np.arange(1, 2 * count + 1)
+    outwards = steps // 2 * (-1) ** (steps + 1)
     means = []
     for percent in PERCENTILES:
-        rank = round(last * percent / 100)
-        rank = min(max(rank, inner[0]), inner[1]) if inner[0] <= inner[1] else last // 2
-        nearest = np.argsort(np.abs(np.arange(last + 1) - rank), kind="stable")
-        means.append(float(ordered[nearest[: _reach(holders[nearest]) + 1]].mean()))
+        rank = round((count - 1) * percent / 100)
+        nearest = outwards + (min(max(rank, first), last) if first <= last else (count - 1) // 2)
+        nearest = nearest[(nearest >= 0) & (nearest < count)]
+        reach = first if alike else _reach(holders[nearest])
+        means.append(float(ordered[nearest[: reach + 1]].mean()))
     width, whole = means[-2] - means[1], not (ordered % 1).any()
     return sorted(round(mean, _places(mean, width, whole)) for mean in means)
 

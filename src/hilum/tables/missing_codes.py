@@ -19,7 +19,7 @@ FAR_RATIO = 2.5
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
 _REPEATS = [(10**digits - 1) // 9 * digit for digits in range(3, 8) for digit in (7, 8)]
 _LARGE = [*_NINES, *_REPEATS, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
-_CODES = np.array([*_LARGE, 9, *np.negative([*_LARGE, 1, 7, 8, 9, 9.9, 9.99, 77, 88])])
+_CODES = np.unique([*_LARGE, 9, *np.negative([*_LARGE, 1, 7, 8, 9, 9.9, 9.99, 77, 88])])
 _FEWEST = 5
 """Other values, for one to be far from."""
 _ENOUGH_FOR_A_SHAPE = 100
@@ -27,7 +27,7 @@ _SAMPLE = 20_000
 
 
 def looks_like_code(values: np.ndarray) -> np.ndarray:
-    return np.isin(values, _CODES)
+    return _CODES.take(np.searchsorted(_CODES, values), mode="clip") == values
 
 
 def is_skewed(low: float, middle: float, high: float) -> bool:
