@@ -3,7 +3,7 @@ import pytest
 from hilum.cohort.describe import describe_roles
 from hilum.errors import HilumError
 
-TWICE = ["007", "007", "7", "7", "a", "A", "b", "b", "c", "c", "d", "d"]
+TWICE = ["007", "7.0", "8", "8", "a", "A", "b", "b", "c", "c", "d", "d"]
 NAMES = [f"{first} {last}" for first in ("Ann", "Bo", "Cy") for last in ("Ek", "Li", "Ng", "Oz")]
 
 
@@ -40,8 +40,8 @@ def test_an_id_on_first_rows_is_filled_down_and_a_stray_gap_is_not(cases, read):
     first = [cell for patient in "abcdef" for cell in (patient, "")]
     assert read(cases(patient=first)).cohort.patients.tolist() == list("aabbccddeeff")
     gaps = read(cases(patient=[*TWICE[:10], "", "N/A"]))
-    assert gaps.cohort.groups[-3:].tolist() == [4, 5, 6]
-    assert "a patient of its own" in gaps.notices[0]
+    assert sorted(gaps.cohort.groups[-3:]) == [4, 5, 6]
+    assert "a patient of its own" in " ".join(gaps.notices)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_options_set_roles_whatever_the_case_and_spaces(cases, read):
     assert list(roles(reading).values()) == [
         *("--ignore", "label", "patient", "number", "site", "text")
     ]
-    assert "--keep cannot make an input of 'site'" in reading.notices[0]
+    assert "--keep cannot make an input of 'site'" in reading.notices[-1]
     assert describe_roles(reading.cohort.schema).splitlines() == [
         "task      classes",
         "label     label",

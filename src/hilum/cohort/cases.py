@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from hilum.cohort.schema import Schema
-from hilum.privacy import Holders
+from hilum.privacy import Holders, count_patients
 from hilum.tasks.classes import Classes, as_labels
 from hilum.tasks.protocol import UNLABELLED, Task
 
@@ -42,6 +43,8 @@ class Cohort:
     """Floats; NaN where missing."""
     categories: dict[str, np.ndarray] = field(default_factory=dict)
     """Trimmed, case-folded text; "" where missing."""
+    other_ids: dict[str, np.ndarray] = field(default_factory=dict)
+    """Where no column is known to be the patient: the ids that may be, or may number the visit."""
     unfamiliar: dict[str, np.ndarray] = field(default_factory=dict)
     """Of new cases: by column, those whose value does not fit the model's description."""
 
@@ -90,7 +93,22 @@ class Cohort:
     @cached_property
     def holders(self) -> Holders:
         """Decides which words and values of these cases a model may store."""
-        return Holders(self.groups, self.patients != "")
+        known, groups = self.patients != "", self.groups
+        if not known.all():
+            # Equal rows count once, unless the table has so few values that most rows are equal.
+            records = pd.factorize(self.record_hashes())[0]
+            if records.max() * 2 >= count_patients(groups):
+                lowest = pd.Series(groups).groupby(records).transform("min")
+                groups = np.where(known, groups, lowest.groupby(groups).transform("min"))
+        return Holders(groups, known)
+
+    def record_hashes(self) -> np.ndarray:
+        """Of each case's notes and fields, whatever their headers."""
+        numbers = (np.where(np.isnan(cells), np.inf, cells) for cells in self.numbers.values())
+        hashes = np.zeros(len(self), np.uint64)
+        for cells in (*self.texts.values(), *numbers, *self.categories.values()):
+            hashes = pd.util.hash_array(hashes) + pd.util.hash_array(cells)
+        return hashes
 
     @property
     def labelled(self) -> np.ndarray:

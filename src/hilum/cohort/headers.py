@@ -33,7 +33,7 @@ _SITE = re.compile(
     r"((study|clinical|source|data|medical|recruiting|treating|admitting|referring|origin) )?"
     r"(name of )?(site|hospital|hosp|centre|center|location|source|institution|institute"
     r"|clinic|facility|klinik|krankenhaus|zentrum|hopital|centro|ospedale|datasource|dataset"
-    r"|医院|中心|院区|来源|机构)"
+    r"|(redcap )?data access group|redcap dag|dag|医院|中心|院区|来源|机构)"
     r"( ?(id|name|code|no|number|名称|编号))?"
 )
 _IDENTIFIER = re.compile(
@@ -73,6 +73,11 @@ def patient_rank(header: str) -> int | None:
 
 def is_site(header: str) -> bool:
     return bool(_SITE.fullmatch(header_words(header)))
+
+
+def is_row_number(header: str) -> bool:
+    words = header_words(header)
+    return header.startswith(NAMELESS) or bool(re.fullmatch(r"idx|index|row( no| number)?", words))
 
 
 def is_file(header: str) -> bool:

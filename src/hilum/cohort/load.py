@@ -4,21 +4,27 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hilum.cohort.cases import Cohort, FlowStep
 from hilum.cohort.describe import describe_roles
+from hilum.cohort.header_row import require_header_row
+from hilum.cohort.headers import AN_ID
+from hilum.cohort.ids import as_id
 from hilum.cohort.inputs import FIELDS, Folders, input_reader
 from hilum.cohort.new_cases import NewCases
 from hilum.cohort.options import TableOptions
-from hilum.cohort.patients import find_patient_column, read_patients, read_sites
-from hilum.cohort.roles import infer_columns, named_columns
+from hilum.cohort.order import numbered
+from hilum.cohort.patients import find_patient_column, read_patients
+from hilum.cohort.roles import infer_columns, named_columns, with_found
 from hilum.cohort.schema import INPUT_ROLES, Column, Role, Schema
+from hilum.cohort.sites import read_sites
 from hilum.errors import HilumError
 from hilum.privacy import MIN_PATIENTS, count_patients
-from hilum.tables.cells import counted
+from hilum.tables.cells import counted, mapped
 from hilum.tables.dates import read_times
+from hilum.tables.headers import match_headers
 from hilum.tables.options import FileOptions
+from hilum.tables.stray_rows import summary_notice, summary_rows
 from hilum.tables.table import Table, TableSource, read_table
 from hilum.tasks.protocol import UNLABELLED
 from hilum.tasks.registry import task_in
@@ -39,14 +45,19 @@ class Reading:
 
 def read_training(source: TableSource, options: TableOptions, *, strict: bool = True) -> Reading:
     """The labelled cases, with inferred roles. Without `strict`, small classes are kept."""
-    table = read_table(source, options)
+    table = _cases_in(source, options)
+    require_header_row(table)
     notices = list(table.notices)
     named = named_columns(table, options)
-    patient = named.header("patient")
+    label, patient = named.header("label") or "", named.header("patient")
     task = task_in(table, named.headers("label"), options)
     labels = task.read(table, task.columns, notices)
-    patients, groups = read_patients(table, patient, notices, task.strata(labels))
-    if patient is None:
+    taken = {header for header, by in named.options.items() if by != "ignore"}
+    patients = read_patients(
+        table, patient, notices, label=label, taken=taken, certain=bool(options.patient)
+    )
+    groups, named = patients.groups, with_found(table, named, patients, notices)
+    if not patients.ids.any():
         notices.append(f"{_NO_PATIENT_COLUMN} If one does, give --patient.")
 
     flow = [_step("Rows in the table", groups)]
@@ -84,22 +95,24 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
         schema=schema,
         rows=np.flatnonzero(keep),
         lines=kept.lines,
-        patients=patients[keep],
-        groups=pd.factorize(groups[keep])[0],
+        patients=patients.ids[keep],
+        groups=groups[keep],
         sites=read_sites(kept, named.header("site")),
         times=read_times(kept, time) if time else np.full(len(kept), np.nan),
         labels=labels[keep],
         errors=np.full(len(kept), "", dtype=object),
+        other_ids=_other_ids(kept, schema),
         **inputs,
     )
-    return Reading(cohort, table, notices, flow)
+    id_order = np.where(cohort.patients != "", patients.codes[keep], -1)
+    return Reading(numbered(cohort, id_order), table, notices, flow)
 
 
 def read_new(
     source: TableSource, schema: Schema, options: FileOptions, *, labelled: bool = False
 ) -> Reading:
     """One case per row, each column read as it was in training."""
-    table = read_table(source, options)
+    table = _cases_in(source, options) if labelled else read_table(source, options)
     cases = NewCases([table], schema, options, whole=True)
     found, notices = cases.headers, cases.notices
     cohort = cases.read(table)
@@ -107,18 +120,36 @@ def read_new(
     def header_of(role: Role) -> str | None:
         return next((found[name] for name in schema.names(role) if name in found), None)
 
-    labels = cohort.labels
+    labels, outcomes = cohort.labels, [found.get(name) for name in schema.task.columns]
     if labelled:
         headers = [found.get(name) or table.require(name) for name in schema.task.columns]
         labels = schema.task.read(table, headers, notices)
     in_use = {found.get(name, "") for name in schema.names(Role.LABEL, Role.NUMBER, Role.CATEGORY)}
     patient = header_of(Role.PATIENT) or find_patient_column(table, in_use)
-    if labelled and patient is None:
+    taken = {found.get(name, "") for name in schema.names(Role.LABEL, Role.SITE, *INPUT_ROLES)}
+    # The labels of a target are no part of adapting to it, even to tell who is who.
+    label, unseen = (outcomes[0], []) if labelled else (None, outcomes)
+    cells = replace(table, columns={h: c for h, c in table.columns.items() if h not in unseen})
+    patients = read_patients(cells, patient, notices, label=label, taken=taken)
+    if labelled and not patients.ids.any():
         notices.append(_NO_PATIENT_COLUMN)
-    patients, groups = read_patients(table, patient, notices)
     sites = read_sites(table, header_of(Role.SITE))
-    cohort = replace(cohort, patients=patients, groups=groups, sites=sites, labels=labels)
-    return Reading(cohort, table, notices, [_step("Rows in the table", groups)])
+    cohort = replace(
+        cohort, patients=patients.ids, groups=patients.groups, sites=sites, labels=labels
+    )
+    cohort = replace(cohort, other_ids=_other_ids(table, schema))
+    cohort = numbered(cohort, np.where(patients.ids != "", patients.codes, -1))
+    return Reading(cohort, table, notices, [_step("Rows in the table", cohort.groups)])
+
+
+def _cases_in(source: TableSource, options: FileOptions) -> Table:
+    """Without the totals that only their sums give away, or that a DataFrame has kept."""
+    table = read_table(source, options)
+    columns = list(table.columns.values())
+    if rows := summary_rows(columns, len(table), lambda: [columns]):
+        notices = [*table.notices, summary_notice(table.lines[rows].tolist())]
+        return replace(table.filter(~np.isin(np.arange(len(table)), rows)), notices=notices)
+    return table
 
 
 def _raise_faults(table: Table, header: str, causes: dict[int, str]) -> None:
@@ -126,6 +157,14 @@ def _raise_faults(table: Table, header: str, causes: dict[int, str]) -> None:
         row = min(causes)
         count = f"This holds for {counted(len(causes), 'row')} of {len(table):,}."
         raise HilumError(f"{table.where(header, row)}: {causes[row]} {count}")
+
+
+def _other_ids(table: Table, schema: Schema) -> dict[str, np.ndarray]:
+    if schema.names(Role.PATIENT):
+        return {}
+    names = [column.name for column in schema.columns if column.reason == AN_ID]
+    found = match_headers(names, table.columns)
+    return {name: mapped(table.columns[header], as_id) for name, header in found.items()}
 
 
 def _step(description: str, groups: np.ndarray) -> FlowStep:

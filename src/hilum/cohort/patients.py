@@ -1,23 +1,34 @@
-"""Which rows are one patient, and which site they are from."""
+"""Which rows are one patient."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from hilum.cohort import headers
-from hilum.tables.cells import (
-    as_category,
-    commonest_spellings,
-    counted,
-    distinct,
-    fold,
-    is_missing,
-    mapped,
-    tidy,
-)
+from hilum.cohort.fill_down import filled_down
+from hilum.cohort.hidden_ids import Candidate, hidden_ids, path_columns
+from hilum.cohort.ids import as_id, id_codes
+from hilum.cohort.likeness import Rows
+from hilum.cohort.repeats import repeated_rows
+from hilum.tables.cells import counted, distinct, quoted
 from hilum.tables.table import Table
-from hilum.tasks.protocol import UNLABELLED
 
-_NO_ID = frozenset({"unknown", "none", "missing", "anonymous"})
+
+@dataclass(frozen=True)
+class Patients:
+    ids: np.ndarray
+    """As typed; "" where there is none."""
+    codes: np.ndarray
+    """A number per patient, in the order of the ids; -1 for a row that stands alone."""
+    columns: tuple[str, ...] = ()
+    """The columns of ids, with the patient's own last."""
+
+    @property
+    def groups(self) -> np.ndarray:
+        alone = -1 - np.arange(len(self.codes))
+        return pd.factorize(np.where(self.codes < 0, alone, self.codes))[0]
 
 
 def find_patient_column(table: Table, taken: set[str]) -> str | None:
@@ -27,7 +38,7 @@ def find_patient_column(table: Table, taken: set[str]) -> str | None:
         rank = headers.patient_rank(header)
         if rank is None or header in taken:
             continue
-        ids = {_as_id(value) for value in distinct(cells)[0]} - {""}
+        ids = {as_id(value) for value in distinct(cells)[0]} - {""}
         # "Case" or "Patient" may hold yes and no, and "Hospital no" may number hospitals.
         if not ids or (len(ids) <= 3 and rank > 0 and len(table) >= 10):
             continue
@@ -39,32 +50,60 @@ def find_patient_column(table: Table, taken: set[str]) -> str | None:
     return min(ranked)[-1] if ranked else None
 
 
-def find_site_column(table: Table, taken: set[str]) -> str | None:
-    named = [header for header in table.columns if headers.is_site(header) and header not in taken]
-    varied = [header for header in named if len(distinct(table.columns[header])[0]) > 1]
-    vague = ("location", "source", "dataset")
-    return min(varied or named, key=lambda header: fold(header).endswith(vague), default=None)
-
-
-def _as_id(cell: str) -> str:
-    if cell.isalnum() and cell[-1].isdigit():  # the usual id, and there may be millions
-        return cell
-    return "" if is_missing(cell) or cell.strip().casefold() in _NO_ID else tidy(cell)
-
-
 def read_patients(
-    table: Table, header: str | None, notices: list[str], labels: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's id and group. A row without an id is a group of its own."""
-    if header is None:
-        return np.full(len(table), "", dtype=object), np.arange(len(table))
-    ids = mapped(table.columns[header], _as_id)
-    empty = ids == ""
-    if empty.any():
-        above = np.maximum.accumulate(np.where(empty, 0, np.arange(len(ids))))
-        rows = counted(int(empty.sum()), "row")
-        if _only_on_first_rows(ids, above, labels):
-            ids = ids[above]
+    table: Table,
+    header: str | None,
+    notices: list[str],
+    *,
+    label: str | None = None,
+    taken: Collection[str] = (),
+    certain: bool = False,
+) -> Patients:
+    """By the ids in `header`. Unless that is `certain` or plainly named, the cells have a say.
+
+    The columns in `taken` have other roles, though their paths may still name the patient.
+    """
+    found = Patients(np.full(len(table), "", dtype=object), np.full(len(table), -1))
+    if header is not None:
+        found = _from_column(table, header, label, notices)
+        rank = headers.patient_rank(header)
+        if certain or (rank is not None and rank < headers.VAGUE_RANK):
+            return found
+    paths = path_columns(table)
+    others = {*taken, label or "", header or ""}
+    known = found.codes if header else None
+    for candidate in hidden_ids(Rows(table, label), others, paths, known):
+        found = _joined(found, candidate)
+        notices.append(_evidence(candidate))
+    if (found.codes >= 0).any():
+        return found
+    # Distinct ids under any header keep rows apart. A row's number and its files do not.
+    compared = (name for name in table.columns if not headers.is_row_number(name))
+    copies = repeated_rows([table.columns[n] for n in compared if n not in (*paths, label)])
+    if copies is None:
+        return found
+    row = int(np.argmax(copies != np.arange(len(table))))
+    notices.append(
+        f"{counted(len(table) - len(np.unique(copies)), 'row')} of {len(table):,} repeat another "
+        f"more exactly than chance allows, as row {table.lines[row]} does row "
+        f"{table.lines[copies[row]]}. Such rows are taken as one patient."
+    )
+    return replace(found, codes=copies)
+
+
+def _from_column(table: Table, header: str, label: str | None, notices: list[str]) -> Patients:
+    typed, indices = distinct(table.columns[header])
+    names = [as_id(cell) for cell in typed]
+    numbers = id_codes(names)
+    ids, codes = np.array(names, object)[indices], numbers[indices]
+    if len(set(names) - {""}) > numbers.max(initial=-1) + 1:
+        spellings = pd.Series(names).groupby(numbers).unique()
+        example = next(each for each in spellings if len(each) > 1)
+        notices.append(f"{header!r} spells ids in several ways, taken as one: {quoted(example)}.")
+    if empty := int((codes < 0).sum()):
+        rows = counted(empty, "row")
+        if (above := filled_down(codes, table, header, label)) is not None:
+            ids, codes = ids[above], codes[above]
             notices.append(
                 f"{header!r} stands only on each patient's first row: filled down into {rows}."
             )
@@ -73,24 +112,31 @@ def read_patients(
                 f"{header!r} is empty in {rows}, and each is taken as a patient of its own. "
                 "If they belong to the patient above, fill the id in."
             )
-    keys = [id_.casefold() or row for row, id_ in enumerate(ids)]
-    return ids, pd.factorize(np.array(keys, dtype=object))[0]
+    return Patients(ids, codes, (header,))
 
 
-def _only_on_first_rows(ids: np.ndarray, above: np.ndarray, labels: np.ndarray | None) -> bool:
-    """Whether no id runs on over two rows, and the gaps are many or keep the label above."""
-    empty = ids == ""
-    if empty[0] or (~empty[1:] & (ids[1:] == ids[:-1])).any():
-        return False
-    if labels is None:
-        return empty.mean() >= 0.25
-    agree = ((labels == labels[above]) | (labels == UNLABELLED))[empty].mean()
-    return empty.mean() >= 0.5 or (empty.sum() >= 5 and agree >= 0.9)
+def _joined(found: Patients, candidate: Candidate) -> Patients:
+    """No rows that were together are parted."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    groups, has = found.groups, candidate.groups >= 0
+    size = 2 * len(groups)
+    links = groups[has], len(groups) + candidate.groups[has]
+    graph = coo_array((np.ones(has.sum()), links), shape=(size, size))
+    return Patients(
+        ids=np.where(has, candidate.names[candidate.indices], found.ids),
+        codes=connected_components(graph, directed=False)[1][groups],
+        columns=found.columns if candidate.part else (*found.columns, candidate.header),
+    )
 
 
-def read_sites(table: Table, header: str | None) -> np.ndarray:
-    if header is None:
-        return np.full(len(table), "", dtype=object)
-    cells = table.columns[header]
-    spellings = commonest_spellings(cells)
-    return mapped(cells, lambda cell: spellings[fold(cell)] if as_category(cell) else "")
+def _evidence(candidate: Candidate) -> str:
+    header = repr(candidate.header)
+    where = f"A {candidate.part} in the paths of {header}" if candidate.part else header
+    alike = candidate.likeness.overall or candidate.likeness.constant
+    return (
+        f"{where} is taken as the patient ({quoted(candidate.sample, 2)}): it makes "
+        f"{len(candidate.sizes):,} small groups{' of rows that are alike' if alike else ''}. "
+        f"If it is not, give --patient{'' if candidate.part else ' or --keep'}."
+    )

@@ -8,8 +8,10 @@ from hilum.cohort.file_columns import file_columns, names_files
 from hilum.cohort.guess import guess_column, sample_of
 from hilum.cohort.options import TableOptions
 from hilum.cohort.paths import Finder
-from hilum.cohort.patients import find_patient_column, find_site_column
+from hilum.cohort.patients import Patients, find_patient_column
+from hilum.cohort.same_reading import SAME_READING, same_reading
 from hilum.cohort.schema import INPUT_ROLES, Column, Role
+from hilum.cohort.sites import find_site_column, site_in_cells
 from hilum.errors import HilumError
 from hilum.machine import allowed_cores
 from hilum.tables import class_folders
@@ -25,7 +27,7 @@ _NAMED_ROLES = {
     "image": Role.IMAGE,
     "text": Role.TEXT,
 }
-_IGNORED_BY = {"ignore": "--ignore", "time": "the time of each case"}
+_IGNORED_BY = {"ignore": "--ignore", "time": "the time of each case", "id": headers.AN_ID}
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,17 @@ def named_columns(table: Table, options: TableOptions) -> Named:
     return Named(named, frozenset(map(table.require, options.keep)))
 
 
+def with_found(table: Table, named: Named, patients: Patients, notices: list[str]) -> Named:
+    """With the columns of ids and the site that only the cells gave away."""
+    options = named.options | dict.fromkeys(patients.columns[:-1], "id")
+    options |= dict.fromkeys(patients.columns[-1:], "patient")
+    if not named.header("site") and (
+        site := site_in_cells(table, set(options), patients.ids, notices)
+    ):
+        options[site] = "site"
+    return Named(options, named.kept)
+
+
 def infer_columns(
     table: Table, named: Named, finder: Finder, notices: list[str]
 ) -> tuple[list[Column], dict[str, Numbers]]:
@@ -80,6 +93,8 @@ def infer_columns(
     files = file_columns(samples, finder, images_named=images_named)
     if not images_named and not any(column.role == Role.IMAGE for column in files.values()):
         files |= _ids_as_images(table, named, finder, alone=not samples)
+    labels = [header for header, option in named.options.items() if option == "label"]
+    siblings = set(same_reading(table, labels, open_)) - named.kept
     with ThreadPoolExecutor(allowed_cores()) as pool:  # Arrow parses outside the interpreter lock.
         guesses = {
             header: pool.submit(guess_column, table, header, sample, keep=header in named.options)
@@ -95,6 +110,8 @@ def infer_columns(
             column = Column(name=header, role=_NAMED_ROLES[option])
         elif option in _IGNORED_BY:
             column = Column(name=header, role=Role.IGNORED, reason=_IGNORED_BY[option])
+        elif header in siblings:
+            column = Column(name=header, role=Role.IGNORED, reason=SAME_READING)
         else:
             column, read = guesses[header].result()
             if read is not None:

@@ -5,12 +5,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from hilum.checks.duplicates import matches
 from hilum.checks.fingerprint import LENGTH
 from hilum.checks.survey import ImageSummaries
+from hilum.checks.texture import SIDE
 from hilum.cohort.cases import Cohort
+from hilum.cohort.ids import shared_ids
 from hilum.features.image_store import ImageStore
 from hilum.parts import Array, Part
 from hilum.privacy import count_patients
@@ -21,9 +23,13 @@ SPARE_BITS = 6
 
 class TrainingPatients(Part):
     ids: list[str]
+    other_ids: dict[str, list[str]] = Field(default_factory=dict)
+    """By column, where none is known to be the patient's but nearly every row has its own."""
     records: Array
     """Hashes of the records that could belong to no other patient."""
     fingerprints: dict[str, Array]
+    miniatures: dict[str, Array] = Field(default_factory=dict)
+    """Of the same pictures, to find mirrored, turned and cropped copies. Older folders: none."""
 
     @model_validator(mode="after")
     def _can_be_compared(self) -> Self:
@@ -32,6 +38,9 @@ class TrainingPatients(Part):
         for each in self.fingerprints.values():
             if each.shape[1:] != (LENGTH,) or each.dtype.kind != "f" or np.isnan(each).any():
                 raise ValueError("its fingerprints are of another kind")
+        for name, each in self.miniatures.items():
+            if each.shape != (len(self.fingerprints.get(name, ())), SIDE, SIDE):
+                raise ValueError("its miniatures do not go with its fingerprints")
         return self
 
     @classmethod
@@ -45,16 +54,23 @@ class TrainingPatients(Part):
         telling = (holders == 1) & (_surprisal(cohort) >= needed)
         return cls(
             ids=sorted(set(cohort.patients) - {""}),
+            other_ids={
+                name: sorted(different)
+                for name, cells in cohort.other_ids.items()
+                if len(different := set(cells) - {""}) >= 0.9 * len(cells)
+            },
             records=np.union1d(plain[telling], with_id[cohort.patients != ""]),
             fingerprints={name: one.fingerprints[one.present] for name, one in surveys.items()},
+            miniatures={name: one.miniatures[one.present] for name, one in surveys.items()},
         )
 
     def share_a_picture(self, cases: int, surveys: dict[str, ImageSummaries]) -> np.ndarray:
         shared = np.zeros(cases, bool)
         for survey in surveys.values():
             present = np.flatnonzero(survey.present)
-            for trained in self.fingerprints.values():
-                pairs = np.reshape(matches(survey.fingerprints[present], trained), (-1, 2))
+            for name, trained in self.fingerprints.items():
+                miniatures = survey.miniatures[present], self.miniatures.get(name)
+                pairs = matches(survey.fingerprints[present], trained, *miniatures)
                 shared[present[pairs[:, 0]]] = True
         return shared
 
@@ -62,8 +78,15 @@ class TrainingPatients(Part):
         plain, with_id = np.isin(_record_hashes(cohort, image_store), self.records)
         return plain | with_id
 
-    def share_an_id(self, cohort: Cohort) -> np.ndarray:
-        return pd.Series(cohort.patients).isin(self.ids).to_numpy()
+    def share_an_id(self, cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
+        """The cases with a training patient's id, and those of them that chance cannot explain."""
+        shared, proven = shared_ids(cohort.patients.tolist(), self.ids)
+        sure = shared & proven
+        for name, cells in cohort.other_ids.items():
+            if len(earlier := self.other_ids.get(name, ())):
+                matched, proven = shared_ids(cells.tolist(), earlier)
+                sure |= matched & proven
+        return shared | sure, sure
 
 
 def _record(cohort: Cohort) -> dict[str, np.ndarray]:

@@ -58,11 +58,10 @@ class TargetTable:
         if trained is None or not known.any():
             return cohort
         seen = trained.share_a_picture(len(cohort), survey_images(cohort, image_store))
-        seen = np.isin(
-            cohort.groups, cohort.groups[seen | trained.share_a_record(cohort, image_store)]
-        )
+        seen |= trained.share_a_record(cohort, image_store) | trained.share_an_id(cohort)[1]
+        seen = np.isin(cohort.groups, cohort.groups[seen])
         if count := count_patients(cohort.groups[seen & known]):
-            say(f"Left out the labels of {count} patients whose picture or record was in training.")
+            say(f"Left out the labels of {count} patients who were in training.")
         return replace(cohort, labels=np.where(seen[:, None], np.nan, cohort.labels))
 
 
@@ -73,9 +72,18 @@ def with_patients(
     new = TrainingPatients.of(cohort, image_store, survey_images(cohort, image_store))
     if trained is None:
         return new
-    pictures = [*trained.fingerprints.values(), *new.fingerprints.values()]
+    columns = list(enumerate((each, name) for each in (trained, new) for name in each.fingerprints))
     return TrainingPatients(
         ids=sorted({*trained.ids, *new.ids}),
+        other_ids={
+            name: sorted({*trained.other_ids.get(name, ()), *new.other_ids.get(name, ())})
+            for name in trained.other_ids | new.other_ids
+        },
         records=np.union1d(trained.records, new.records),
-        fingerprints={str(number): each for number, each in enumerate(pictures)},
+        fingerprints={str(at): each.fingerprints[name] for at, (each, name) in columns},
+        miniatures={
+            str(at): each.miniatures[name]
+            for at, (each, name) in columns
+            if name in each.miniatures
+        },
     )

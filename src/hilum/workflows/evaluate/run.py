@@ -156,15 +156,19 @@ def _leave_out_seen(
         say(NOT_CHECKED)
         return None, [NOT_CHECKED]
     cohort = selection.cohort
-    same_id = trained.share_an_id(cohort)
+    same_id, sure = trained.share_an_id(cohort)
     seen = trained.share_a_picture(len(cohort), survey_images(cohort, image_store))
-    seen |= trained.share_a_record(cohort, image_store) | (same_id & same_ids)
+    seen |= trained.share_a_record(cohort, image_store) | (same_id if same_ids else sure)
     seen = np.isin(cohort.groups, cohort.groups[seen])
     left_out, kept = selection.patients(seen), selection.patients(same_id & ~seen)
-    evidence = "picture, whole record or id" if same_ids else "picture or whole record"
+    evidence = (
+        "picture, whole record or id" if same_ids or sure.any() else "picture or whole record"
+    )
     notices = []
     if left_out:
         notices.append(f"Left out {left_out} patients whose {evidence} was in training.")
+    if sure.any() and not same_ids:
+        notices.append("More ids match than two separate numberings could share by chance.")
     if kept:
         notices.append(
             f"Kept {kept} patients who share only their id with a training patient. "
