@@ -18,6 +18,7 @@ from hilum.cohort.patients import find_patient_column, read_patients
 from hilum.cohort.roles import infer_columns, named_columns, with_found
 from hilum.cohort.schema import INPUT_ROLES, Column, Role, Schema
 from hilum.cohort.sites import read_sites
+from hilum.cohort.training_codes import without_codes
 from hilum.errors import HilumError
 from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.tables.cells import counted, mapped
@@ -105,7 +106,8 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
         **inputs,
     )
     id_order = np.where(cohort.patients != "", patients.codes[keep], -1)
-    return Reading(numbered(cohort, id_order), table, notices, flow)
+    cohort = without_codes(numbered(cohort, id_order), options, notices)
+    return Reading(cohort, table, notices, flow)
 
 
 def read_new(

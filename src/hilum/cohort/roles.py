@@ -12,6 +12,7 @@ from hilum.cohort.patients import Patients, find_patient_column
 from hilum.cohort.same_reading import SAME_READING, same_reading
 from hilum.cohort.schema import INPUT_ROLES, Column, Role
 from hilum.cohort.sites import find_site_column, site_in_cells
+from hilum.cohort.stated_units import in_one_unit
 from hilum.errors import HilumError
 from hilum.machine import allowed_cores
 from hilum.tables import class_folders
@@ -115,8 +116,7 @@ def infer_columns(
         else:
             column, read = guesses[header].result()
             if read is not None:
-                _refuse_mixed_units(table, header, read)
-                numbers[header] = read
+                column, numbers[header] = in_one_unit(column, read, table, notices)
         if header in named.kept and column.role not in INPUT_ROLES:
             why = column.reason or f"the {column.role.value}"
             notices.append(f"--keep cannot make an input of {header!r} ({why}).")
@@ -132,16 +132,3 @@ def _ids_as_images(table: Table, named: Named, finder: Finder, alone: bool) -> d
     if not names_files(header, sample_of(table.columns[header]), finder):
         return {}
     return {header: Column(name=header, role=Role.IMAGE)}
-
-
-def _refuse_mixed_units(table: Table, header: str, numbers: Numbers) -> None:
-    if len(numbers.units) > 1:
-        cells = table.columns[header]
-        units = " and ".join(
-            f"{unit} ({cells[int(rows[0])].as_py()!r}, row {table.lines[rows[0]]})"
-            for unit, rows in numbers.units.items()
-        )
-        raise HilumError(
-            f"{table.name}, column {header!r} mixes units: {units}. Convert it to one unit, "
-            "or leave it out with --ignore."
-        )

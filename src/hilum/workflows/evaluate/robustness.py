@@ -9,11 +9,12 @@ import numpy as np
 from hilum.cohort.cases import Cohort
 from hilum.console import progress, say, silence
 from hilum.evaluation.paired import Answers
+from hilum.evaluation.wording import LOWER_IS_BETTER
 from hilum.features.image_store import SIZE
 from hilum.imaging.corruptions import CORRUPTIONS, Corruption
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
-from hilum.report.robustness import METRICS, describe_robustness
+from hilum.report.robustness import describe_robustness
 from hilum.stats.resampling import headcount, undefined
 from hilum.tasks.protocol import Prevalence
 from hilum.validation.study import presence
@@ -100,12 +101,14 @@ class _StressTest:
         """The metrics after a change, and what was lost, on the cases that can still be scored."""
         scored = ~np.isnan(changed.probabilities).any(axis=1)
         cohort, clean, changed = cohort.take(scored), clean.take(scored), changed.take(scored)
+        compared = cohort.task.compared
+        found = lost = {metric: undefined() for metric in compared}
         if scored.any():
-            found = changed.headline(cohort, self._seed)
-            lost = clean.less(changed, cohort, METRICS, self._seed)
-        else:
-            found = lost = {metric: undefined() for metric in METRICS}
-        metrics = {metric: found[metric] for metric in METRICS}
+            found, lost = changed.headline(cohort, self._seed), {}
+            for metric in compared:
+                more, less = (changed, clean) if metric in LOWER_IS_BETTER else (clean, changed)
+                lost |= more.less(less, cohort, [metric], self._seed)
+        metrics = {metric: found[metric] for metric in compared}
         return {**metrics, **headcount(cohort.groups), "lost": lost}
 
     def _corrupted_chunk(

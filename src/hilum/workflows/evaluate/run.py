@@ -71,11 +71,11 @@ evaluate = _EvaluateCommand(EvaluateOptions).function
 
 def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -> Evaluation:
     if chosen.out:
-        check_output(chosen.out, table)
+        check_output(chosen.out, table, overwrite=chosen.overwrite)
     trained = load(model).at_threshold(chosen.threshold)
     schema = with_label(trained.table_schema, chosen)
     reading = read_new(table, schema, chosen, labelled=True)
-    for notice in (*reading.notices, *trained.unseen_values(reading.cohort)):
+    for notice in reading.notices:
         say(notice)
     selection = _Selection(reading.cohort, reading.flow, reading.table.name)
     selection.keep(reading.cohort.labelled, "With a label that the model knows")
@@ -95,6 +95,7 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
         probabilities=scores.probabilities[scored],
         predictions=scores.predictions[scored],
         answer=lambda estimates: trained.decision.decide(trained.task, estimates).predictions,
+        unfamiliar=scores.any_unfamiliar[scored],
         seed=chosen.seed,
         commonest=trained.decision.prior[None],
         flow=selection.flow,
