@@ -78,7 +78,7 @@ def test_a_malformed_body_is_refused(client, kind, body, status):
 
 
 def test_an_unknown_category_is_told(client):
-    answer = client.post("/predict", data={"crp": "40", "sex": "féminin"})
+    answer = client.post("/predict", data={"crp": "40", "sex": "indéterminé"})
     assert json.loads(answer.headers["Hilum-Unknown-Values"]) == ["sex"]
 
 

@@ -56,7 +56,7 @@ class Familiarity(Part):
             if cohort.holders[present].enough():
                 images[column] = ImageRange.fit(features[present])
         for column in cohort.texts:
-            vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.groups)
+            vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.holders)
             commonest = np.argsort(vocabulary.idf, kind="stable")[:COMMON_WORDS]
             if len(commonest) >= WORDS_TO_JUDGE:
                 words[column] = [vocabulary.terms[index] for index in commonest]
