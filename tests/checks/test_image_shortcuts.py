@@ -51,7 +51,7 @@ def test_a_mark_on_images_without_anatomy_is_reported_and_kept():
     marked = np.random.default_rng(0).integers(60, 160, (60, 224, 224), np.uint8)
     marked[LABELS == 1, 4:28, 4:28] = 255
     result = audit(with_frames(LABELS, marked))
-    assert told(result, "borders that are not blanked")
+    assert told(result, "unblanked image borders")
     assert not result.blanking
 
 

@@ -30,7 +30,7 @@ def check_images(
     findings = []
     for what, auroc, remedy in (
         ("image borders outside the anatomy", borders.outside, _BLANKED),
-        ("image borders that are not blanked", borders.remaining, _NOT_BLANKED),
+        ("unblanked image borders", borders.remaining, _NOT_BLANKED),
     ):
         if auroc:
             evidence = {} if findings else {"pictures": _class_averages(cohort, survey)}

@@ -8,6 +8,8 @@ from hilum.checks.neighbours import close_pairs, components
 
 MIN_AGREEMENT = 0.92
 """Copies reach about 0.98, two films of one patient 0.91, and those of two patients 0.71."""
+MIN_AGREEMENT_TURNED = 0.84
+"""Of a mirrored or far turned picture, which is no second film of the patient."""
 MATCH_DISTANCE = 0.65
 """Between unit descriptors."""
 MIN_VOTES = 2
@@ -42,8 +44,10 @@ def moved_copies(miniatures: np.ndarray) -> np.ndarray:
 def _are_copies(ones: np.ndarray, others: np.ndarray, moves: np.ndarray) -> np.ndarray:
     after = agreement(ones, others, aligned(ones, others, moves))
     before = agreement(ones, others, np.tile(UNMOVED, (len(ones), 1)))
+    turned = np.abs(np.angle(moves[:, 0])) > np.radians(30)
+    needed = np.where(turned | (moves[:, 1] != 0), MIN_AGREEMENT_TURNED, MIN_AGREEMENT)
     # Pictures that agree as they lie are left to their fingerprints, which know a shared template.
-    return np.asarray((after > MIN_AGREEMENT) & (1 - after < (1 - before) / 2))
+    return np.asarray((after > needed) & (1 - after < (1 - before) / 2))
 
 
 def _proposals(keypoints: Keypoints) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,9 @@
 """Blanking the borders of an image, where marks and frames reveal its source."""
 
+from typing import Annotated
+
 import numpy as np
+from pydantic import Field
 
 from hilum.imaging.anatomy import Anatomy, find_anatomy
 from hilum.parts import Part
@@ -12,7 +15,7 @@ CELLS = 32
 class Blanking(Part):
     anatomy: bool = False
     """Keep only each frame's own anatomy, or the whole frame where none is found."""
-    marks: tuple[int, ...] = ()
+    marks: tuple[Annotated[int, Field(ge=0, lt=CELLS**2)], ...] = ()
     """Cells, numbered row by row, that hold a corner mark. They go even where they meet anatomy."""
     margin: float = 0
     corner: float = 0
