@@ -49,3 +49,13 @@ def test_a_saved_model_reads_the_lung_base_and_not_the_corner(tmp_path, tiny_res
     (shown,) = hilum.explain(model, table, 2)["images"][0]["frames"]
     heat = np.array(shown["map"])
     assert heat.any() and not heat[0].any() and shown["outline"]
+
+
+def test_evaluate_leaves_out_changed_copies_of_training_pictures(tmp_path, tiny_resnet):
+    table = table_in(tmp_path, mark)
+    hilum.train(table[:50], "label", tmp_path / "model", image_encoder=tiny_resnet)
+    for path in table["image"][:6]:
+        image = Image.open(path).transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+        image.rotate(12).crop((15, 10, 215, 210)).save(path)
+    metrics = hilum.evaluate(tmp_path / "model", pd.concat([table[:6], table[50:]]))
+    assert (metrics["seen_in_training"]["patients_left_out"], metrics["cases"]) == (6, 30)

@@ -27,7 +27,7 @@ def check_images(
     if not probe.possible:
         return [], None
     borders, facts = border_shortcuts(survey, probe), _side_facts(survey, probe)
-    findings = []
+    findings: list[Finding] = []
     for what, auroc, remedy in (
         ("image borders outside the anatomy", borders.outside, _BLANKED),
         ("unblanked image borders", borders.remaining, _NOT_BLANKED),

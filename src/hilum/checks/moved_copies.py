@@ -34,7 +34,8 @@ def moved_copies(miniatures: np.ndarray) -> np.ndarray:
         tried = np.unique(np.unique(pairs, return_index=True)[1] // 2)
         for start in range(0, len(tried), _AT_ONCE):
             some = tried[start : start + _AT_ONCE]
-            same = _are_copies(*miniatures[pairs[some].T].astype(np.float32), moves[some])
+            ones, others = miniatures[pairs[some].T].astype(np.float32)
+            same = _are_copies(ones, others, moves[some])
             copies = np.concatenate([copies, pairs[some[same]]])
         pairs, moves = np.delete(pairs, tried, axis=0), np.delete(moves, tried, axis=0)
     sets = components(len(miniatures), copies)
