@@ -1,30 +1,25 @@
 """Choosing one image per modality from a study."""
 
-import re
 from collections import defaultdict
 
 import numpy as np
 from pydicom import uid
 
+from hilum.assembly.anatomy import body_part, view
 from hilum.assembly.dicom_headers import Header
 
 RULE = (
     "  X-ray: a frontal film (PA, then AP, then no stated view), for presentation, original "
     "before derived, then the first by series and image number.\n"
     "  CT and MRI: the axial series, original before derived, with most slices; never a scout.\n"
-    "  Others: the file with the most frames. No screenshots or other parts of the body."
+    "  Others: the file with the most frames. No screenshots.\n"
+    "  A stated body part must include the chest."
 )
 
 _COLUMNS = {"CT": "ct", "MR": "mri", "US": "ultrasound", "OT": "image", "SC": "image", "": "image"}
 _COLUMNS |= dict.fromkeys(("CR", "DX", "RG", "DR", "RF", "XA"), "xray")
 _NOT_PICTURES = ("SEG", "RTDOSE", "DOC", "SR", "PR", "KO")
 _STACKS = ("ct", "mri", "pt_image")
-_SIDEWAYS = re.compile(r"\b(LL|RL|[LR]LD|[LR][LAP]O|LAT|LATERAL|OBL|OBLIQUE)\b|侧位|斜位")
-_FRONTAL = re.compile(r"\b(PA|AP)\b|正位|正侧位")
-_OTHER_BODY_PARTS = re.compile(
-    r"HEAD|SKULL|BRAIN|NECK|[CL]SPINE|ABDOMEN|ABDOMENPELVIS|PELVIS|HIP|KNEE|LEG|ANKLE|FOOT|FEMUR"
-    r"|SHOULDER|ARM|ELBOW|WRIST|HAND|FINGER|EXTREMITY|BREAST"
-)
 _AXIAL = 0.8
 """The least cosine between a slice's normal and the long axis of the body."""
 
@@ -54,19 +49,6 @@ def choose(headers: dict[int, Header]) -> dict[str, list[int]]:
     return chosen
 
 
-def view(header: Header) -> str | None:
-    """PA, AP, "" if none is stated, or None for a film that is not frontal."""
-    for keyword in ("ViewPosition", "SeriesDescription"):
-        text = header.get(keyword, "").upper().replace("_", " ")
-        frontal, sideways = _FRONTAL.search(text), _SIDEWAYS.search(text)
-        if frontal and not sideways:
-            return frontal[1] or ""
-        if sideways and not frontal:
-            return None
-    # The rows of a lateral film run to the front or the back.
-    return None if header.get("PatientOrientation", "").startswith(("A", "P")) else ""
-
-
 def _is_usable(header: Header) -> bool:
     kind = header.get("ImageType", "")
     captured = header.get("SOPClassUID") == uid.SecondaryCaptureImageStorage
@@ -75,7 +57,6 @@ def _is_usable(header: Header) -> bool:
         or "SCREEN SAVE" in kind
         or header.get("Modality") in _NOT_PICTURES
         or (captured and "dose" in header.get("SeriesDescription", "").lower())
-        or _OTHER_BODY_PARTS.fullmatch(header.get("BodyPartExamined", "").upper())
     )
 
 
@@ -91,6 +72,7 @@ def _is_derived(header: Header) -> bool:
 
 def _film_order(header: Header) -> tuple[int | str, ...]:
     return (
+        not body_part(header),
         {"PA": 0, "AP": 1}.get(view(header) or "", 2),
         header.get("PresentationIntentType") == "FOR PROCESSING",
         _is_derived(header),
@@ -113,7 +95,8 @@ def _axial_series(files: list[int], headers: dict[int, Header]) -> list[int]:
             slices = sum(_number(headers[file], "NumberOfFrames", 1) for file in members)
             lone = slices == 1
             number = _number(middle, "SeriesNumber")
-            ranked.append((lone, axial is None, _is_derived(middle), -slices, number, name))
+            doubts = (lone, not body_part(middle), axial is None, _is_derived(middle))
+            ranked.append((*doubts, -slices, number, name))
     return series[min(ranked)[-1]] if ranked else []
 
 
