@@ -41,6 +41,11 @@ class Holders:
     def __getitem__(self, cases: Any) -> Self:
         return type(self)(self.groups[cases], self.known[cases])
 
+    @property
+    def fewest(self) -> int:
+        """How many groups a site or a subgroup needs to be named."""
+        return MIN_PATIENTS if self.known.any() else MIN_ROWS
+
     def enough(self) -> bool:
         """Whether something learned from all these cases may be stored."""
         known = len(pd.unique(self.groups[self.known]))
