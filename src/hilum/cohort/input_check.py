@@ -122,7 +122,11 @@ class InputCheck:
         name, taken = column.name, self._is_code(column.name, values)
         if name not in self.accepted:
             taken |= ranges.impossible(values, column, description)
-        odd = ~np.isnan(values) if name in self._wrong else ranges.outside(values, description)
+        odd = (
+            ~np.isnan(values)
+            if name in self._wrong
+            else ranges.unusual(values, column, description)
+        )
         if not taken.any():
             return values, odd
         counts = self._taken.setdefault(name, Counter())

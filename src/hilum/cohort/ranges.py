@@ -12,8 +12,8 @@ from hilum.tables.missing_codes import FAR_RATIO, OLDEST, is_skewed, looks_like_
 
 REACH = 2.5
 """How far the range runs past an outer percentile, in its distances from the median."""
-WIDEST_RATIO = 10.0
-"""On a long tail it ends sooner, at this many times the outer percentile."""
+WIDEST_RATIOS = (10.0, 5.0)
+"""On a long tail it ends sooner, at this many times below and above the outer percentiles."""
 NORMAL = NormalDist()
 
 
@@ -34,7 +34,9 @@ def familiar_range(description: Description, reach: float = REACH) -> tuple[floa
     # One side may be cut off, as at a limit of detection, so each borrows from the other.
     width = math.log(high / low) or (0 if description.spread else math.log(2))
     sides = (max(side, width / 4) for side in (math.log(middle / low), math.log(high / middle)))
-    below, above = (min(reach * side, math.log(WIDEST_RATIO)) for side in sides)
+    below, above = (
+        min(reach * side, math.log(most)) for side, most in zip(sides, WIDEST_RATIOS, strict=True)
+    )
     chance = max(math.exp(min(_chance_reach(description), 10)), 1.1)
     return low / max(math.exp(below), chance), high * max(math.exp(above), chance)
 
@@ -63,6 +65,15 @@ def outside(values: np.ndarray, description: Description) -> np.ndarray:
     far = (values < low) | (values > high)
     if description.percentiles and (description.zeros or _reaches_zero(description)):
         far &= values != 0
+    return far
+
+
+def unusual(values: np.ndarray, column: Column, description: Description) -> np.ndarray:
+    """`outside`, or a child among adults: ages spread too evenly for a range to show that."""
+    far = outside(values, description)
+    if description.percentiles and is_age(column.name) and _knows_its_ends(description):
+        low = description.percentiles[0]
+        far |= (values < low / 2) & (low >= 16)
     return far
 
 

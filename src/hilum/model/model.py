@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
-from hilum.cohort.cases import Cohort
 from hilum.cohort.completeness import MOST, share_lacking, unusual_gaps
 from hilum.cohort.schema import Role, Schema
 from hilum.command import method_with
@@ -211,10 +210,6 @@ class Model(Part):
                 "error": scores.errors,
             }
         )
-
-    def unseen_values(self, cohort: Cohort) -> list[str]:
-        """The reading of a table now gives these notices."""
-        return []
 
     def _errors(self, raw: Inputs) -> np.ndarray:
         cohort = raw.cohort
