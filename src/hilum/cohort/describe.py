@@ -1,6 +1,8 @@
 """A schema as a few lines to print before long work."""
 
 from hilum.cohort.schema import Role, Schema
+from hilum.tables.headers import split_unit
+from hilum.tables.units import written
 
 _SHOWN = 12
 
@@ -9,7 +11,9 @@ def describe_roles(schema: Schema) -> str:
     lines = schema.task.describe()
     for role in (Role.PATIENT, Role.SITE, Role.IMAGE, Role.TEXT, Role.NUMBER, Role.CATEGORY):
         names = [
-            f"{column.name} [{column.unit}]" if column.unit else column.name
+            f"{column.name} [{written(column.unit)}]"
+            if column.unit and not split_unit(column.name)[1]
+            else column.name
             for column in schema.columns
             if column.role == role
         ]

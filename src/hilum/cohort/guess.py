@@ -72,7 +72,7 @@ def guess_column(
         )
         if reason:
             return ignored(reason)
-        return Column(name=header, role=Role.NUMBER, unit=next(iter(numbers.units), None)), numbers
+        return Column(name=header, role=Role.NUMBER), numbers
 
     values, codes = distinct(cells)
     if _is_prose(sample):
