@@ -44,7 +44,7 @@ def find_leaks(cohort: Cohort, names: tuple[str, ...] | None) -> Leaks:
     results = any(results_leak(readings[name], written[name], RESULTS_ALPHA) for name in readings)
     readings = _studied(cohort.texts, name_masker(names, results))
     words = {
-        name: leaking_words([note.words for note in notes], written[name])
+        name: leaking_words(_storable(cohort, notes), written[name])
         for name, notes in readings.items()
     }
     leaks = Leaks(names, results, words, {})
@@ -86,6 +86,12 @@ def _rarer_class(asked: Cohort) -> int:
     labels = asked.class_indices
     sizes = [count_patients(asked.groups[labels == k]) for k in range(len(asked.classes))]
     return sorted([0, *sizes])[-2]
+
+
+def _storable(cohort: Cohort, notes: list[MaskedNote]) -> list[list[str]]:
+    """The removed words are stored, and rarer ones are in no vocabulary."""
+    common = cohort.holders.common_items(note.words for note in notes)
+    return [[word for word in note.words if word in common] for note in notes]
 
 
 def _studied(texts: dict[str, np.ndarray], masker: Masker) -> dict[str, list[MaskedNote]]:

@@ -4,19 +4,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from hilum.checks.describe import describe_findings
 from hilum.checks.run import Audit, audit_cohort
 from hilum.checks.visits import with_visit_times
 from hilum.cohort.cases import Cohort
 from hilum.cohort.describe import describe_roles
 from hilum.cohort.load import Reading, read_training
+from hilum.cohort.order import canonical, numbered
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.features.image_store import ImageStore
 from hilum.features.image_stores import LOCAL_STORES, ImageStores
 from hilum.features.text_store import TextStore
 from hilum.methods.inputs import Inputs
-from hilum.prepare.preparation import Rules
+from hilum.prepare.preparation import Preparation, Rules
 from hilum.tables.table import TableSource
 from hilum.validation.options import AuditOptions, FeatureOptions, StudyOptions
 
@@ -27,7 +30,7 @@ class Setup:
     audit: Audit
     rules: Rules
     cohort: Cohort
-    """With its labels. Patients who share a picture are one group."""
+    """With its labels, in an order by content. Patients who share a picture are one group."""
     inputs: Inputs
     """The same cases, not yet prepared."""
 
@@ -48,10 +51,19 @@ class Setup:
         image_store = image_stores.of(reading.cohort.images, keep_pixels=True)
         audit = audited(reading, image_store, rules, options.seed)
         say(describe_findings(audit.findings))
-        cohort = replace(reading.cohort, groups=audit.groups)
+        cohort = _in_order(replace(reading.cohort, groups=audit.groups), audit.preparation)
         blanking = {} if options.no_blank else audit.blanking
         inputs = Inputs(cohort, image_store, TextStore(on_disk=True), blanking)
         return cls(reading, audit, rules, cohort, inputs)
+
+
+def _in_order(cohort: Cohort, preparation: Preparation) -> Cohort:
+    """By the columns that stay, so that one which is dropped does not even move the folds."""
+    if not preparation.dropped:
+        return canonical(cohort)
+    kept = Preparation(dropped=preparation.dropped).apply(cohort)
+    kept = canonical(numbered(kept, np.where(cohort.patients != "", cohort.groups, -1)))
+    return replace(cohort.take(np.searchsorted(cohort.rows, kept.rows)), groups=kept.groups)
 
 
 def announced(reading: Reading) -> Reading:
