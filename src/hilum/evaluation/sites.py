@@ -10,7 +10,6 @@ import numpy as np
 
 from hilum.cohort.cases import Cohort
 from hilum.evaluation import subgroups
-from hilum.privacy import MIN_PATIENTS
 from hilum.record import Record
 from hilum.stats.auroc_interval import RANKING_METRICS, Size, auroc_interval, balanced_size
 from hilum.stats.class_metrics import patients_in
@@ -42,7 +41,7 @@ def by_site(
         return [{"name": name, **row(cases)} for name, cases in levels]
 
     whole = row(np.ones(len(site), bool))
-    return whole.plus(sites=rows(1), pooled_sites=rows(MIN_PATIENTS))
+    return whole.plus(sites=rows(1), pooled_sites=rows(cohort.holders.fewest))
 
 
 def _within_sites(

@@ -14,7 +14,6 @@ from hilum.evaluation.results import Metrics, StudyFacts
 from hilum.evaluation.sites import by_site
 from hilum.evaluation.study import Study
 from hilum.evaluation.verdict import CHANCE, verdict
-from hilum.privacy import MIN_PATIENTS
 from hilum.record import Record
 from hilum.stats.auroc_interval import RANKING_METRICS
 from hilum.stats.resampling import Interval, Sample, resample_count
@@ -48,7 +47,7 @@ def summarise(study: Study) -> Metrics:
         each_patient_once=rows.each_patient_once(),
         subgroups=rows.subgroups(fewest=1),
         # Pooling needs the cases, which `for_sending` does not have.
-        pooled_subgroups=rows.subgroups(fewest=MIN_PATIENTS),
+        pooled_subgroups=rows.subgroups(fewest=cohort.holders.fewest),
         curves=_curves(study),
         plots=task.plots(cohort.labels, study.probabilities, cohort.groups),
         flow=[asdict(step) for step in study.flow],

@@ -158,4 +158,4 @@ def _out_of_fold_table(setup: Setup, folds: np.ndarray, validated: OutOfFold) ->
             **cohort.task.label_columns(cohort.labels),
             **cohort.task.estimate_columns(validated.probabilities, validated.predictions),
         }
-    )
+    ).sort_values("row", ignore_index=True)

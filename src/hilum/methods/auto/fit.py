@@ -68,7 +68,7 @@ def _sources(inputs: Inputs, settings: AutoSettings) -> Iterator[FeatureSource]:
             expansion = Expansion.fit(embeddings.values[embeddings.present, 0])
             yield ImageSource(column=column, encoder=encoder, expansion=expansion)
     for column in cohort.texts:
-        vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.groups)
+        vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.holders)
         yield WordSource(column=column, vocabulary=vocabulary)
         if settings.text_encoder:
             yield TextEmbeddingSource(column=column, encoder=text_encoder(settings.text_encoder))

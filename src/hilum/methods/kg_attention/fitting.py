@@ -105,7 +105,7 @@ def _dialogue_reader(inputs: Inputs, settings: KgAttentionSettings) -> DialogueR
     if columns and settings.words:
         said = ([sentence for step in steps for sentence in step] for steps in cases)
         counts = [term_counts(inputs, sentences, settings.denials) for sentences in said]
-        vocabulary = Vocabulary.fit(counts, groups)
+        vocabulary = Vocabulary.fit(counts, inputs.cohort.holders)
     if columns and settings.text_encoder:
         meanings = _sentence_embedder(inputs, cases, settings.text_encoder)
     return DialogueReader(

@@ -1,7 +1,6 @@
 """A case's fields and notes as one string of character codes."""
 
 import unicodedata
-from collections import Counter, defaultdict
 from typing import Self
 
 import numpy as np
@@ -9,7 +8,6 @@ import numpy as np
 from hilum.cohort.cases import Cohort
 from hilum.parts import Part
 from hilum.prepare.fields import FieldScales
-from hilum.privacy import MIN_PATIENTS
 
 PADDING, RARE, SEPARATOR, FIRST_LETTER = range(4)
 THRESHOLDS = np.array([-1.0, 0.0, 1.0])
@@ -36,11 +34,7 @@ class Alphabet(Part):
             fold_case=fold_case,
             length=length,
         )
-        used: dict[int, set[str]] = defaultdict(set)
-        for group, texts in zip(cohort.groups, bare._texts(cohort), strict=True):
-            used[group].update(*texts)
-        patients = Counter(letter for letters in used.values() for letter in letters)
-        common = sorted(letter for letter, count in patients.items() if count >= MIN_PATIENTS)
+        common = sorted(cohort.holders.common_items(map("".join, bare._texts(cohort))))
         return bare.model_copy(update={"letters": "".join(common)})
 
     @property
