@@ -20,10 +20,11 @@ FEWEST_GROUPS = 10
 _DEEPEST = 5
 _PATH = re.compile(r"[^\n]{1,250}\.[A-Za-z]\w{1,3}|[^\s/\\]*([/\\][^/\\\n]+){2,}[/\\]?")
 _LINK = re.compile(r"://|^www\.|^10\.\d{4}|@")
-_CODE = re.compile(r"(?=.*\d)['#]?\w+([ ._:/#-]{1,2}\w+){0,5}|\w{2,}")
+_CODE = re.compile(r"(?=.*\d)['#-]?\w+([ ._:/#-]{1,2}\w+){0,5}|\w{2,}")
 _NAME = re.compile(r"[^\W\d]+,?( [^\W\d]+\.?){1,2}")
 _NUMBER = re.compile(r"[<>≤≥+-]? ?\d*([.,]\d+)?( ?[^\d\s]\D*)?")
 _WHOLE = re.compile(r"\d{1,18}([.,]0)?")
+_WITH_CHECK_LETTER = re.compile(r"\d{5,}[A-Za-z]{1,2}")
 _SAYS_PATIENT = re.compile(
     r"(?<![a-z])(patient|person|subject|subj|sub|participant|pat|pt|mrn|患者|病人)"
     r"[ _#-]?(id)?[ _-]?\d+",
@@ -126,7 +127,7 @@ def _column(table: Table, header: str) -> Candidate | None:
         if len(cell) > 64 or _LINK.search(cell):
             return False
         if _NUMBER.fullmatch(cell) and any(map(str.isdigit, cell)):
-            return bool(_WHOLE.fullmatch(cell))
+            return bool(_WHOLE.fullmatch(cell) or _WITH_CHECK_LETTER.fullmatch(cell))
         return bool(_CODE.fullmatch(cell) or _NAME.fullmatch(cell)) and not looks_like_date(cell)
 
     glance = _glance(cells)
