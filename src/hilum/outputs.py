@@ -45,7 +45,7 @@ def running(command: str) -> Iterator[None]:
 
 
 def claim(target: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
-    """Announces a file that will be written. Fails if it may not be."""
+    """Announces a file, or a folder of links, that will be written. Fails if it may not be."""
     run = _run.get() or _Run("")
     foreign = _is_foreign(target, run)
     run.replaces_foreign |= foreign
@@ -80,7 +80,7 @@ def protect_throughout(path: Path) -> None:
 def mark(draft: Path, target: Path) -> None:
     """Called just before a draft takes its place, so that no kill leaves an output unmarked."""
     run = _run.get()
-    if run is None or not draft.is_file() or _real(target) not in run.overwrite:
+    if run is None or not draft.exists() or _real(target) not in run.overwrite:
         return
     # A file may have been saved there while the run worked.
     if not run.overwrite[_real(target)] and _is_foreign(target, run):
@@ -121,7 +121,8 @@ def _is_model(folder: Path) -> bool:
 def _is_foreign(target: Path, run: _Run) -> bool:
     """An empty file is not: scripts make one to reserve a name."""
     try:
-        return target.is_file() and target.stat().st_size > 0 and not _mark_of(target, run).exists()
+        is_filled = target.exists() and (target.is_dir() or target.stat().st_size > 0)
+        return is_filled and not _mark_of(target, run).exists()
     except OSError:
         return True
 
@@ -129,8 +130,12 @@ def _is_foreign(target: Path, run: _Run) -> bool:
 def _mark_of(file: Path, run: _Run) -> Path:
     from platformdirs import user_state_path
 
-    with file.open("rb") as content:
-        digest = hashlib.file_digest(content, "sha256").hexdigest()
+    if file.is_dir():
+        names = sorted(path.relative_to(file).as_posix() for path in file.rglob("[!.]*"))
+        digest = hashlib.sha256(ascii(names).encode()).hexdigest()
+    else:
+        with file.open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
     return user_state_path("hilum", appauthor=False) / "outputs" / f"{run.command}-{digest}"
 
 

@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 from datetime import date
 from importlib import import_module
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -147,3 +148,14 @@ def test_a_statistical_file_that_is_cut_short_is_refused(tmp_path, kind):
     (tmp_path / "a").write_bytes((tmp_path / "a").read_bytes()[:-90])
     with pytest.raises(HilumError, match="Export it again"):
         cells(tmp_path / "a")
+
+
+def test_sas_labels_come_from_the_catalog_beside_the_table(tmp_path, monkeypatch):
+    """Only SAS writes catalogs, so the library's answer is a mock."""
+    path, formats = tmp_path / "a.xpt", {"sex": "SEXF8", "pain": "BEST12"}
+    pyreadstat.write_xport(SURVEY[["sex", "pain"]], path, variable_format=formats)
+    catalog = SimpleNamespace(value_labels={"SEXF": {1.0: "M", 2.0: "F"}})
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda file, encoding: (None, catalog))
+    assert cells(path)["sex"] == ["1", "2", "2", "9", "1"]
+    (tmp_path / "formats.sas7bcat").touch()
+    assert cells(path)["sex"] == ["M", "F", "F", "9", "M"]

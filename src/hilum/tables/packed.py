@@ -54,7 +54,9 @@ def unpacked(file: BinaryIO, name: str) -> Iterator[tuple[BinaryIO, str]]:
                 member = _only_table(archive, name)
                 stream = stack.enter_context(archive.open(member))
                 yield cast(BinaryIO, stream), table_suffix(member)
-    except (*_DAMAGE, import_module(_ZSTANDARD).ZstdError) as error:
+    except HilumError:
+        raise
+    except (*_DAMAGE, ValueError, import_module(_ZSTANDARD).ZstdError) as error:
         raise HilumError(
             f"{name} cannot be opened as a workbook or a packed table ({error}). If it is cut "
             "short, copy it again; if it has a password, save it without one."

@@ -52,11 +52,11 @@ def read_statistical(
             labels = _catalog_labels(path, about.original_variable_types, encoding)
     except HilumError:
         raise
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as e:
+    except Exception as error:  # A damaged file fails in many ways.
         raise HilumError(
-            f"{name} cannot be read as a Stata, SPSS or SAS file ({e}). Export it again, or name "
-            "its encoding, as in --encoding gb18030."
-        ) from e
+            f"{name} cannot be read as a Stata, SPSS or SAS file ({error}). Export it again, or "
+            "name its encoding, as in --encoding gb18030."
+        ) from error
     check_shape(name, *frame.shape)
 
     notices = []

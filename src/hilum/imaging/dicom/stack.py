@@ -55,7 +55,7 @@ def _upright(grey: np.ndarray, frame: Frame) -> np.ndarray:
     sides = "".join(str(direction).strip()[:1].upper() for direction in stated)
     if frame.modality == "ultrasound" or not re.fullmatch("[LRAP][HF]|[HF][LRAP]", sides):
         return grey
-    along_rows, down_columns = sides
+    along_rows, down_columns = sides[0], sides[1]
     turns = {"F": 0, "H": 2}.get(down_columns, 1 if along_rows == "H" else 3)
     is_mirrored = sides in ("RF", "LH", "HR", "FL")
     turned = np.rot90(grey, turns)
