@@ -1,7 +1,11 @@
 """The names of concepts, from the CONCEPT table or else from what the source called them."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from hilum.assembly.omop.folder import CdmFolder, field, looked_up
 from hilum.tables.cells import Cells, tidy
@@ -10,6 +14,8 @@ from hilum.tables.headers import header_key
 # The vocabulary has millions of these, and no table that is read refers to them.
 _UNUSED_DOMAINS = pa.array(["Drug", "Device", "Geography"])
 _FIELDS = ("concept_id", "concept_name", "concept_code")
+# As OHDSI's vocabulary is downloaded: with tabs, and with quotation marks as plain characters.
+_DOWNLOAD_START = b"concept_id\tconcept_name\t"
 _VISITS = {
     "9201": "Inpatient Visit",
     "9202": "Outpatient Visit",
@@ -21,10 +27,10 @@ _VISITS = {
 class Concepts:
     def __init__(self, folder: CdmFolder) -> None:
         parts = [pa.table({name: pa.array([], pa.string()) for name in _FIELDS})]
-        for part in folder.all_parts("concept"):
-            used = pc.invert(pc.is_in(field(part, "domain_id"), _UNUSED_DOMAINS))
-            columns = {name: field(part, name, name != "concept_code") for name in _FIELDS}
-            parts.append(pa.table(columns).filter(used))
+        for path in folder.files("concept"):
+            for part in _read(folder, path):
+                used = pc.invert(pc.is_in(part["domain_id"], _UNUSED_DOMAINS))
+                parts.append(part.filter(used).select(_FIELDS))
         self._table = pa.concat_tables(parts)
         self._names, self._codes = dict(_VISITS), dict[str, str]()
         self._searched: set[str | None] = {"0", None}
@@ -60,6 +66,23 @@ class Concepts:
             found = self._table.filter(pc.is_in(self._table["concept_id"], pa.array(list(new))))
             for id_, name, code in zip(*found.to_pydict().values(), strict=True):
                 self._names[id_], self._codes[id_] = name, code
+
+
+def _read(folder: CdmFolder, path: Path) -> Iterator[pa.Table]:
+    names = (*_FIELDS, "domain_id")
+    with pa.input_stream(path) as stream:
+        is_download = stream.read(len(_DOWNLOAD_START)) == _DOWNLOAD_START
+    if is_download:
+        parse = csv.ParseOptions("\t", quote_char=False, invalid_row_handler=lambda row: "skip")
+        types = dict.fromkeys(names, pa.string())
+        convert = csv.ConvertOptions(
+            column_types=types, include_columns=names, include_missing_columns=True
+        )
+        with csv.open_csv(path, parse_options=parse, convert_options=convert) as batches:
+            yield from (pa.table(batch) for batch in batches)
+    elif path in folder.filled_files("concept"):
+        for part in folder.parts(path):
+            yield pa.table({name: field(part, name, name in names[:2]) for name in names})
 
 
 def unnamed(ids: Cells) -> Cells:

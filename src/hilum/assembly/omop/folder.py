@@ -71,7 +71,7 @@ def times(part: Table, event: str, required: bool = False) -> Cells:
     day = field(part, f"{event}_date", required and f"{event}_datetime" not in part.columns)
     stated = pc.coalesce(precise, day).combine_chunks().dictionary_encode()
     bare = pc.replace_substring_regex(
-        stated.dictionary, r"[ T]0?0:00(:00(\.0+)?)?( ?[Z+-].*)?$", r" \3"
+        stated.dictionary, r"[ T]0?0:00(:00(\.0+)?)?( ?[A-Z+-].*)?$", r" \3"
     )
     return pa.chunked_array([pc.utf8_trim_whitespace(bare).take(stated.indices)])
 
