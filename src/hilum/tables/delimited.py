@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from operator import length_hint
@@ -43,7 +43,9 @@ def read_delimited(text: TextIO, name: str, size: int) -> Iterator[Grid]:
     list(islice(reader.records(text, checked=False), start + 1))
     while lines := text.readlines(part_size(size, len(headers))):
         first_line = reader.row + 1
-        yield Grid(headers, reader.columns(lines, text), first_line, separator, typed_by_hand=True)
+        columns = reader.columns(lines, text)
+        cut_off = reader.short_rows == [reader.row] and not lines[-1].endswith(("\r", "\n"))
+        yield Grid(headers, columns, first_line, separator, typed_by_hand=True, cut_off=cut_off)
 
 
 def _find_separator(lines: list[str], name: str) -> str:
@@ -66,6 +68,8 @@ class _DelimitedReader:
     width: int = 0
     row: int = 0
     """The number of the last row read."""
+    short_rows: list[int] = field(default_factory=list)
+    """The first two rows with fewer cells than headers."""
     _extra_cell: tuple[int, int] | None = None
     """The first row with an empty cell too many, and its length."""
     _last_is_optional: bool = False
@@ -150,6 +154,8 @@ class _DelimitedReader:
                 self._check_extra_cell()
             if len(row) > width and any(map(str.strip, row[width:])):
                 raise self._too_many(self.row, len(row))
+            if len(row) < width and len(self.short_rows) < 2 and any(row):
+                self.short_rows.append(self.row)
             rows.append(row[:width])
             if not length_hint(own):
                 break

@@ -27,6 +27,7 @@ class ExtraRows:
     """By line, the rows that begin with a word such as "Total", after the last that does not."""
     _words: int = 0
     _others: int = 0
+    _cut_off: int | None = None
 
     def see(self, grid: Grid) -> None:
         if not (grid.typed_by_hand and grid.rows and len(grid.columns) > 1):
@@ -35,6 +36,9 @@ class ExtraRows:
         is_word = pc.match_substring_regex(grid.columns[0], _SUMMARY)
         words = np.flatnonzero(is_word.fill_null(False))
         others = np.flatnonzero(pc.invert(is_word).fill_null(False))
+        if grid.cut_off:
+            self._cut_off = grid.first_line + grid.rows - 1
+            others = others[others < grid.rows - 1]
         self._words, self._others = self._words + len(words), self._others + len(others)
         if len(others):
             self._foot, words = {}, words[words > others[-1]]
@@ -45,6 +49,8 @@ class ExtraRows:
         found = {}
         if self._first and (units := _units(self._first[1], samples)):
             found[self._first[0]] = f"units ({quoted(units)}), which belong in the headers"
+        if self._cut_off and self._others:
+            found[self._cut_off] = "too few cells, as if the file were cut off"
         # A word that also stands among the cases is one of the column's values.
         if self._words == len(self._foot) and self._others >= _LEAST_CASES:
             for line, (word, *rest) in self._foot.items():

@@ -22,6 +22,8 @@ class Grid:
     notices: list[str] = field(default_factory=list)
     typed_by_hand: bool = False
     """Whether empty rows and repeated headers are dropped."""
+    cut_off: bool = False
+    """Whether the file ends in the middle of this part's last row."""
 
     @property
     def rows(self) -> int:
