@@ -15,7 +15,7 @@ from hilum.tables.headers import header_key
 _UNUSED_DOMAINS = pa.array(["Drug", "Device", "Geography"])
 _FIELDS = ("concept_id", "concept_name", "concept_code")
 # As OHDSI's vocabulary is downloaded: with tabs, and with quotation marks as plain characters.
-_DOWNLOAD_START = b"concept_id\tconcept_name\t"
+_DOWNLOAD_START = b"concept_id\t"
 _VISITS = {
     "9201": "Inpatient Visit",
     "9202": "Outpatient Visit",
@@ -73,7 +73,9 @@ def _read(folder: CdmFolder, path: Path) -> Iterator[pa.Table]:
     with pa.input_stream(path) as stream:
         is_download = stream.read(len(_DOWNLOAD_START)) == _DOWNLOAD_START
     if is_download:
-        parse = csv.ParseOptions("\t", quote_char=False, invalid_row_handler=lambda row: "skip")
+        parse = csv.ParseOptions(
+            delimiter="\t", quote_char=False, invalid_row_handler=lambda row: "skip"
+        )
         types = dict.fromkeys(names, pa.string())
         convert = csv.ConvertOptions(
             column_types=types, include_columns=names, include_missing_columns=True
