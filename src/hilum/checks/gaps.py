@@ -33,7 +33,7 @@ def _empty_records(cohort: Cohort) -> list[Finding]:
     if len(names) < min(_FEWEST_FIELDS, max(len(fields) / 2, 1)):
         return []
     has = np.array([filled[name] for name in names])
-    bare = ~has.any(axis=0)
+    bare = has.sum(axis=0) == 0
     absent = 1 - np.mean([filled[name].mean() for name in fields])
     if bare.mean() > 0.5:
         patients = patients_in(cohort, bare)

@@ -43,4 +43,6 @@ def _lacks(cohort: Cohort, schema: Schema) -> tuple[dict[str, float], np.ndarray
     reliances = {
         n: d.reliance for n, d in schema.descriptions.items() if d.reliance and n in filled
     }
-    return reliances, ~np.array([filled[name] for name in reliances], bool).reshape(-1, len(cohort))
+    return reliances, ~np.array([filled[name] for name in reliances], bool).reshape(
+        len(reliances), len(cohort)
+    )

@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ def described(cohort: Cohort) -> Schema:
     return cohort.schema.with_descriptions(descriptions)
 
 
-def _of_values(cells: np.ndarray, holders: Holders) -> dict[str, object]:
+def _of_values(cells: np.ndarray, holders: Holders) -> dict[str, Any]:
     common = holders.common(cells)
     is_common = pd.Series(cells).isin(common).to_numpy()
     shares = pd.Series(cells[is_common]).value_counts(normalize=True).sort_index()
@@ -55,8 +56,8 @@ def _share(cases: np.ndarray, holders: Holders) -> float:
     return max(round(cases.mean(), 2), 0.01) if enough_patients(holders.groups[cases]) else 0
 
 
-def _of_numbers(values: np.ndarray, holders: Holders) -> dict[str, object]:
-    facts: dict[str, object] = {"signed": bool(values.min() < 0)}
+def _of_numbers(values: np.ndarray, holders: Holders) -> dict[str, Any]:
+    facts: dict[str, Any] = {"signed": bool(values.min() < 0)}
     different = pd.unique(values)
     if len(different) <= min(_FEW_NUMBERS, len(values) / 10) and not (different % 1).any():
         facts |= _of_values(values, holders)

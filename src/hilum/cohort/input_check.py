@@ -101,9 +101,9 @@ class InputCheck:
         """One comparison of all the numbers spares most columns a closer one."""
         names = [name for name in cohort.numbers if name in self._columns]
         bounds = np.array([self._plain_range(name) for name in names]).reshape(-1, 2, 1)
-        values = np.array([cohort.numbers[name] for name in names]).reshape(-1, len(cohort))
-        beyond = ((values < bounds[:, 0]) | (values > bounds[:, 1])).any(axis=1)
-        return [name for name, look in zip(names, beyond.tolist(), strict=True) if look]
+        values = np.array([cohort.numbers[name] for name in names]).reshape(len(names), len(cohort))
+        beyond = ((values < bounds[:, 0]) | (values > bounds[:, 1])).sum(axis=1)
+        return [names[index] for index in np.flatnonzero(beyond)]
 
     def _plain_range(self, name: str) -> tuple[float, float]:
         description = self._columns[name][1]

@@ -73,7 +73,7 @@ class NumberReader:
 
     def _note(self, part: Table, numbers: Numbers) -> None:
         self._evidence = numbers.evidence
-        self._filled += len(part) - np.count_nonzero(np.isnan(numbers.values))
+        self._filled += len(part) - int(np.isnan(numbers.values).sum())
         self._stating += sum(map(len, numbers.units.values()))
         if len(numbers.unread):
             self._first_unread = self._first_unread or part.lines[numbers.unread[0]]

@@ -1,6 +1,7 @@
 """The schema that a model stores: each input that it reads, described, with its reliance."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,7 @@ def _explained(cells: np.ndarray, estimates: np.ndarray) -> float:
 
 def from_moments(schema: Schema, fields: FieldScales, read: list[str]) -> Schema:
     """What an older folder allows: it stored means, deviations and the common categories."""
-    descriptions = {name: {} for name in schema.names(Role.IMAGE, Role.TEXT)}
+    descriptions: dict[str, Any] = {name: {} for name in schema.names(Role.IMAGE, Role.TEXT)}
     descriptions |= {name: {"values": values} for name, values in fields.levels.items()}
     moments = zip(
         fields.knee.tolist(), fields.mean.tolist(), fields.deviation.tolist(), strict=True
@@ -98,7 +99,7 @@ def from_moments(schema: Schema, fields: FieldScales, read: list[str]) -> Schema
     )
 
 
-def _of_moments(knee: float, mean: float, deviation: float) -> dict[str, object]:
+def _of_moments(knee: float, mean: float, deviation: float) -> dict[str, Any]:
     scores = np.array([NORMAL.inv_cdf(percent / 100) for percent in PERCENTILES])
     if knee > 0:  # It is half the geometric mean of the absolute values other than 0.
         spread = min(deviation * 1.2 if mean > 1 else max(deviation, 1.5), 10)

@@ -46,7 +46,9 @@ def _line(unit: str, wanted: str) -> tuple[float, float] | None:
     if one.dimensionless and (unit in _SHARES) != (wanted in _SHARES):
         return None
     offset = zero.m_as(target.text)
-    return float(f"{(one.m_as(target.text) - offset) * given.count / target.count:.14g}"), offset
+    return float(
+        f"{(one.m_as(target.text) - offset) * given.multiple / target.multiple:.14g}"
+    ), offset
 
 
 @cache

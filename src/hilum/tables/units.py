@@ -60,7 +60,7 @@ _QUOTIENT = re.compile(r"(?P<top>[^/]*)/(?P<bottom>.+?)(?P<qualifier>feu|ddu|/1\
 class UnitExpression(NamedTuple):
     text: str
     """In Pint's spelling."""
-    count: float = 1.0
+    multiple: float = 1.0
     """The factor in a unit such as 10^9/L."""
     qualifier: str = ""
     """What else must agree, such as a D-dimer's FEU."""
