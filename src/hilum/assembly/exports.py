@@ -11,6 +11,7 @@ from hilum.assembly.fhir import read_fhir
 from hilum.assembly.folders import Listing, list_files
 from hilum.assembly.layout import Layout, TableProfile, infer_layout, likely_label
 from hilum.assembly.named_files import read_notes, read_pictures
+from hilum.assembly.omop import VISIT, read_omop
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.recipe import AssemblyRecipe, SavedTable
 from hilum.assembly.records import Kind, RecordSet
@@ -33,6 +34,7 @@ class ExportPaths:
     tables: list[TableSource]
     notes: list[Path]
     fhir: list[Path]
+    omop: list[Path]
 
 
 @dataclass
@@ -52,16 +54,20 @@ class Exports:
     _studies: dict[str, int] = field(default_factory=dict)
 
     def read(self, given: ExportPaths) -> None:
-        dicom, images, notes, fhir = (
+        dicom, images, notes, fhir, omop = (
             [list_files(path, f"--{option}", self.outputs) for path in getattr(given, option)]
-            for option in ("dicom", "images", "notes", "fhir")
+            for option in ("dicom", "images", "notes", "fhir", "omop")
         )
         self._read_dicom(dicom)
         with_studies = self._ids()
         self._read_tables(given.tables)
         remarks: list[str] = []
-        if fhir:
-            self.sources += read_fhir(fhir, self._ids(), self.options, remarks)
+        if omop and not (self.options.at or self.sources or images or fhir):
+            remarks.append("Each visit is a case. For one kind, give --at 'Inpatient Visit'.")
+            self.options = self.options.model_copy(update={"at": VISIT})
+        for read, listings in ((read_fhir, fhir), (read_omop, omop)):
+            if listings:
+                self.sources += read(listings, self._ids(), self._still_wanted(), remarks)
         numbered = 0
         for listing in images:
             pictures = read_pictures(listing, self._ids(), self.options, with_studies, numbered)
@@ -74,15 +80,19 @@ class Exports:
         self._find_among_tests("label", Kind.OUTCOME)
         self._check_names()
 
+    def _still_wanted(self) -> AssembleOptions:
+        """Without the outcome, if an earlier source has given it."""
+        return self.options.model_copy(update={"label": None} if self._holds(Kind.OUTCOME) else {})
+
     def _ids(self) -> set[str]:
         return {id_ for source in self.sources for id_ in source.patients.names} - {""}
 
     def _read_dicom(self, listings: list[Listing]) -> None:
-        reader = StudyReader(self.series_folder, not self.options.at, self.links, self._studies)
-        for listing in listings:
-            say(f"{listing.name}: reading the headers of {len(listing.places):,} files.")
-            self.sources.append(reader.read(listing))
-            if not any(self.sources[-1].patients.names):
+        make_cases, parts = not self.options.at, self.options.body_part
+        reader = StudyReader(self.series_folder, make_cases, self.links, self._studies, parts)
+        for listing, source in zip(listings, reader.read_folders(listings), strict=True):
+            self.sources.append(source)
+            if not any(source.patients.names):
                 raise HilumError(
                     f"{listing.name} holds no DICOM image with a patient id. If it holds "
                     "pictures named by patient, give it as --images."

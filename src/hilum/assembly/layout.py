@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from hilum.assembly import words
-from hilum.assembly.ids import as_id, loose_id, read_ids
+from hilum.assembly.ids import as_id, loose_id
 from hilum.assembly.options import AssembleOptions, Shape
+from hilum.assembly.table_ids import read_ids
 from hilum.cohort import headers
 from hilum.cohort.guess import glance_at, most, sample_of
 from hilum.cohort.patients import find_patient_column
@@ -96,7 +97,7 @@ def infer_layout(
             f"{table.name} tells patients apart by {patient!r}, and names are never written. "
             "Name a column of ids with --patient, or give --pseudonymise."
         )
-    ids, _ = read_ids(table.columns[patient], timed=bool(profile.dates))
+    ids, _ = read_ids(table, patient)
     stated = np.array([bool(name) for name in ids.names])[ids.codes]
     repeats = np.bincount(ids.codes[stated], minlength=1).max() > 1
     taken = {patient, *profile.dates, *profile.named([options.label, *options.ignore])}

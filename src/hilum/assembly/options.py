@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator
 
-from hilum.options import Converted, Option, Options, PathOption, Several, option
+from hilum.options import Converted, Option, Options, OverwriteOption, PathOption, Several, option
 from hilum.tables.options import FileOptions
 
 Statistic = Literal["first", "lowest", "highest", "count"]
@@ -73,7 +73,7 @@ class AssembleOptions(Options):
     window: Converted[Duration, timedelta] = option("7d")
     """How long before the index time a value or note may be from; 7d by default."""
     history: Converted[Duration | None, timedelta] = option()
-    """A longer window for FHIR Conditions, as in 10y."""
+    """A longer window for conditions in FHIR or OMOP, as in 10y."""
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
     """The zone of the times that state none, as in Asia/Shanghai."""
     dates: Literal["day-first", "month-first"] | None = None
@@ -104,6 +104,12 @@ class AssembleOptions(Options):
     """Columns or tests to leave out."""
     keep: Several[str] = option(())
     """Columns to use though they seem to be ids or to have been recorded after the outcome."""
+    body_part: Several[str] = option(())
+    """Body parts to accept in DICOM beside the chest, as in ABDOMEN."""
+    id_system: str | None = None
+    """What the other sources' ids are in FHIR or OMOP: id, source_value, or a system's URI."""
+    partial: Option[bool] = option(False)
+    """Use a FHIR search though some of its pages are missing."""
     sheet: str | None = None
     """The sheet of each workbook, by name or number."""
     encoding: str | None = None
@@ -114,6 +120,7 @@ class AssembleOptions(Options):
     """Replace patient and study ids by keyed hashes."""
     key: PathOption = option()
     """The file with the key for --pseudonymise. By default it is among your settings."""
+    overwrite: OverwriteOption = option(False)
 
     @property
     def day_first(self) -> bool | None:

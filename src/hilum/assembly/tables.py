@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hilum.assembly import words
-from hilum.assembly.ids import as_id, read_ids
+from hilum.assembly.ids import as_id
 from hilum.assembly.layout import Layout, TableProfile, varies
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.records import Categorical, Kind, RecordSet, Status, Values, read_timestamps
+from hilum.assembly.table_ids import read_ids
 from hilum.cohort import headers
 from hilum.cohort.guess import guess_column, most
 from hilum.cohort.schema import Role
@@ -46,7 +47,7 @@ class TableReader:
         self.repeated: list[str] = []
         """Columns that never change for a patient, and so may not be from the row's time."""
         self._stamps: dict[str, Timestamps] = {}
-        ids, filled = read_ids(table.columns[layout.patient], timed=layout.time is not None)
+        ids, filled = read_ids(table, layout.patient)
         if filled:
             self.remarks.append(
                 f"  {layout.patient!r} stands only on each patient's first row: filled down into "

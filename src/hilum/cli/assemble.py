@@ -23,6 +23,7 @@ def assemble(
     table: Annotated[list[Path] | None, _source("A table: long, wide, or a row a patient.")] = None,
     notes: Annotated[list[Path] | None, _source("A folder of text files, or a table.")] = None,
     fhir: Annotated[list[Path] | None, _source("FHIR R4 in NDJSON or bundles.")] = None,
+    omop: Annotated[list[Path] | None, _source("A folder of OMOP CDM tables.")] = None,
     out: Annotated[Path, typer.Option(help="The case table to write.")] = Path("cases.csv"),
     recipe: Annotated[
         Path | None, typer.Option(help="Join as an earlier run did, into the same columns.")
@@ -37,6 +38,7 @@ def assemble(
         table=table,
         notes=notes,
         fhir=fhir,
+        omop=omop,
         recipe=recipe,
         out=out,
         **options,

@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 from zlib import crc32
 
 from hilum.errors import HilumError
+from hilum.outputs import protect
 from hilum.tables.cells import normalised, quoted
 from hilum.tables.file_names import is_mask, is_visible
 
@@ -62,6 +63,7 @@ class Finder:
         paths: dict[str, Path] = {}
         for folder in (*places.folders[:1], self.base, *places.folders[1:], *places.spare):
             paths |= self._held([cell for cell in cells if cell not in paths], folder)
+        protect(paths.values())
         return paths
 
     def places(self, cells: Sequence[str]) -> Places:

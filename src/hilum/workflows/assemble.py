@@ -18,11 +18,11 @@ from hilum.console import say
 from hilum.errors import HilumError
 from hilum.files import check_output
 from hilum.options import PathLike, parse_options
+from hilum.outputs import claim
+from hilum.tables.file_names import is_table_name
 from hilum.tables.table import TableSource
 
 Paths = PathLike | Sequence[PathLike] | None
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
 
 
 class _AssembleCommand(Command[P]):
@@ -35,6 +35,7 @@ class _AssembleCommand(Command[P]):
         fhir: Paths = None,
         recipe: PathLike | None = None,
         out: PathLike | None = None,
+        omop: Paths = None,
         *_: P.args,
         **options: P.kwargs,
     ) -> Assembly:
@@ -42,7 +43,7 @@ class _AssembleCommand(Command[P]):
 
         Parameters
         ----------
-        dicom, images, table, notes, fhir
+        dicom, images, table, notes, fhir, omop
             The exports, each a path or a list of paths. A table may be a DataFrame.
         recipe
             An earlier run's recipe, to join in the same way into the same columns.
@@ -68,7 +69,7 @@ class _AssembleCommand(Command[P]):
         Traceback (most recent call last):
         hilum.errors.HilumError: Name the exports with ...
         """
-        return _assemble(_given(dicom, images, table, notes, fhir), recipe, out, options)
+        return _assemble(_given(dicom, images, table, notes, fhir, omop), recipe, out, options)
 
 
 assemble = _AssembleCommand(AssembleOptions).function
@@ -82,7 +83,7 @@ def _assemble(
     chosen = _options(options, saved)
     outputs = Outputs.beside(Path(out or "cases.csv"))
     if out is not None:
-        _check_outputs(outputs, given, [recipe_path, chosen.key, options.get("config")])
+        _check_outputs(outputs, given, recipe_path, chosen)
 
     exports = Exports(chosen, saved, outputs.series, list(outputs))
     exports.read(given)
@@ -99,16 +100,16 @@ def _assemble(
 
 
 def _given(*named: Any) -> ExportPaths:
-    dicom, images, tables, notes, fhir = map(_several, named)
-    if not (dicom or images or tables or fhir):
-        raise HilumError("Name the exports with --dicom, --images, --table or --fhir.")
+    dicom, images, tables, notes, fhir, omop = map(_several, named)
+    if not (dicom or images or tables or fhir or omop):
+        raise HilumError("Name the exports with --dicom, --images, --table, --fhir or --omop.")
 
     def is_table(source: Any) -> bool:
-        return not isinstance(source, Path) or source.suffix.lower() in _TABLE_SUFFIXES
+        return not isinstance(source, Path) or is_table_name(source.name)
 
     tables += [source for source in notes if is_table(source)]
     return ExportPaths(
-        dicom, images, tables, [source for source in notes if not is_table(source)], fhir
+        dicom, images, tables, [source for source in notes if not is_table(source)], fhir, omop
     )
 
 
@@ -124,27 +125,23 @@ def _options(given: dict[str, Any], saved: AssemblyRecipe | None) -> AssembleOpt
     if saved:
         if chosen.also and chosen.also != saved.options.also:
             raise HilumError("A recipe fixes the columns. Leave out --also, or --recipe.")
-        chosen = saved.options.model_copy(update=chosen.model_dump(exclude_unset=True))
+        named = chosen.model_dump(exclude_unset=True) | {"overwrite": chosen.overwrite}
+        chosen = saved.options.model_copy(update=named)
     if chosen.key and not chosen.pseudonymise:
         raise HilumError("--key is for --pseudonymise. Give both, or neither.")
     return chosen.model_copy(update={"key": chosen.key and key_path(chosen.key).absolute()})
 
 
-def _check_outputs(outputs: Outputs, given: ExportPaths, others: list[Any]) -> None:
-    named = [*given.dicom, *given.images, *given.tables, *given.notes, *given.fhir]
+def _check_outputs(
+    outputs: Outputs, given: ExportPaths, recipe: Path | None, chosen: AssembleOptions
+) -> None:
+    named = [*given.dicom, *given.images, *given.tables, *given.notes, *given.fhir, *given.omop]
     sources = [source.resolve() for source in named if isinstance(source, Path)]
-    check_output(outputs.table, *sources, *others)
-    check_output(outputs.records, *sources, *others)
-    check_output(outputs.recipe, *sources, *others[1:])
+    for path in (outputs.table, outputs.records, *{outputs.recipe} - {recipe}):
+        check_output(path, *sources, recipe, chosen.key, overwrite=chosen.overwrite)
     if any(source.is_relative_to(outputs.series) for source in sources):
         raise HilumError(f"--out would replace {outputs.series}, a source. Choose another name.")
-    # Only an earlier run leaves a recipe, so without one these are somebody else's.
-    for path in outputs if not outputs.recipe.exists() else ():
-        among_sources = any(path.is_relative_to(source) for source in sources)
-        if path.exists() and (among_sources or path == outputs.series):
-            raise HilumError(
-                f"--out would replace {path}, which assemble did not write. Choose another name."
-            )
+    claim(outputs.series, sources, overwrite=chosen.overwrite)
 
 
 def _pseudonymised(cases: pd.DataFrame, options: AssembleOptions) -> pd.DataFrame:
