@@ -164,8 +164,8 @@ def test_sites_from_the_cells(read):
 @pytest.mark.parametrize("title", ["Ogółem", ""])
 def test_a_row_of_sums_is_no_patient(read, title):
     table, ids = visits(1, 30)
-    table.insert(0, "patient_id", ids)
-    table["label"] = ids % 2
+    table.insert(0, "patient_id", ids.astype(str))
+    table["label"] = ids % 2.0
     table.loc[30] = [title, *table.iloc[:, 1:].sum().round(1)]
     assert read(table).flow[0].cases == 30
 

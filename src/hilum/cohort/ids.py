@@ -31,6 +31,10 @@ def id_keys(ids: Sequence[str]) -> list[str]:
 
     `943 476 0007` is `9434760007` if both are there. `1-12` is neither `11-2` nor `112`.
     """
+    typed = pa.array(ids, pa.string())
+    if pc.all(pc.match_substring_regex(typed, r"^([A-Za-z]*[0-9]+)?$")).as_py():  # The usual ids.
+        plain = pc.replace_substring_regex(pc.ascii_lower(typed), r"^([a-z]*)0+([0-9])", r"\1\2")
+        return plain.to_numpy(zero_copy_only=False).tolist()
     runs = [None if id_.isdecimal() and id_.isascii() else _runs(id_) for id_ in ids]
     keys = [
         (id_.lstrip("0") or "0") if parts is None else _key(parts) or id_

@@ -21,9 +21,7 @@ class Vocabulary(Part):
     """Inverse document frequency, with each patient as one document."""
 
     @classmethod
-    def fit(cls, notes: Sequence[Counter[str]], holders: Holders | np.ndarray) -> Self:
-        if isinstance(holders, np.ndarray):
-            holders = Holders(holders, np.ones(len(holders), bool))
+    def fit(cls, notes: Sequence[Counter[str]], holders: Holders) -> Self:
         common = holders.common_items(notes)
         shared = sorted((-count, term) for term, count in common.items())
         terms = sorted(term for _, term in shared[: min(MAX_TERMS, MAX_CELLS // len(notes))])
