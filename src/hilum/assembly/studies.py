@@ -53,9 +53,6 @@ class StudyReader:
     _studies: dict[tuple[str, str], int] = field(default_factory=dict)
     _seen: set[tuple[str | None, ...]] = field(default_factory=set)
 
-    def read(self, listing: Listing) -> RecordSet:
-        return self.read_folders([listing])[0]
-
     def read_folders(self, listings: list[Listing]) -> list[RecordSet]:
         """All folders at once, since an id in one may be another issuer's in the next."""
         silence_decoders()
@@ -159,6 +156,7 @@ def _read_headers(listing: Listing) -> tuple[list[SourceRecord], dict[int, _Imag
     """A record for each file and, by position, those that are images of a patient."""
     records = [SourceRecord(place, status=Status.DAMAGED) for place in listing.places]
     images = {}
+    say(f"{listing.name}: reading the headers of {len(records):,} files.")
     with progress("Reading DICOM headers", len(records)) as advance:
         for file, path in enumerate(listing.paths()):
             if header := _image_header(path, records[file]):

@@ -20,18 +20,13 @@ _is_identifying = lru_cache(maxsize=1 << 14)(words.is_identifying)
 
 
 def read_fhir(
-    listings: list[Listing],
-    known: set[str],
-    options: AssembleOptions,
-    remarks: list[str],
-    id_system: str | None = None,
-    partial: bool = False,
+    listings: list[Listing], known: set[str], options: AssembleOptions, remarks: list[str]
 ) -> list[RecordSet]:
     """`known` holds the other sources' ids, which decide what identifies a Patient."""
     reader, pages = EntryReader(options), list[Page]()
     exports = [_read_export(listing, reader, pages) for listing in listings]
     if missing := missing_pages(pages):
-        if not partial:
+        if not options.partial:
             raise HilumError(
                 f"{missing}. A result or an outcome on another page would seem absent. Save every "
                 "page, or give --partial to use what is here."
@@ -39,7 +34,7 @@ def read_fhir(
         remarks.append(f"FHIR: {missing}. The absence of an outcome is not read as follow-up.")
     resources = [resource for export in exports for resource in export]
     assign_servers(resources)
-    name_patients(resources, known, id_system, remarks)
+    name_patients(resources, known, options.id_system, remarks)
     keep_latest(resources)
     tests, answers = reader.tests.names(distinct=True), reader.answers.names(distinct=False)
     for resource in resources:

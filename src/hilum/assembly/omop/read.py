@@ -37,15 +37,11 @@ _MEASUREMENTS = Layout(
 
 
 def read_omop(
-    listings: list[Listing],
-    known: set[str],
-    options: AssembleOptions,
-    remarks: list[str],
-    id_system: str | None = None,
+    listings: list[Listing], known: set[str], options: AssembleOptions, remarks: list[str]
 ) -> list[RecordSet]:
     """`known` holds the other sources' ids, which decide what identifies a person."""
     folders = [CdmFolder(listing, options.for_files()) for listing in listings]
-    names = name_persons(folders, known, id_system, remarks)
+    names = name_persons(folders, known, options.id_system, remarks)
     readers = (_CdmReader(*pair, options) for pair in zip(folders, names, strict=True))
     return [source for reader in readers for source in reader.sources()]
 
