@@ -10,7 +10,6 @@ import tifffile
 from imaging.test_dicom import table
 
 from hilum.errors import HilumError
-from hilum.imaging.hounsfield import say_not_hounsfield
 from hilum.imaging.read import read_picture
 
 
@@ -122,12 +121,12 @@ def test_a_ct_without_its_intercept_is_recognised(chest, dicom, offset, dtype):
         np.testing.assert_array_equal(frames(copy), expected)
 
 
-def test_another_volume_keeps_its_values_and_is_mentioned(film, capsys):
-    say_not_hounsfield.cache_clear()
+def test_another_volume_keeps_its_values_and_is_mentioned(film, dicom):
     for scale in (1, 16):
         volume = np.stack([film, film]).astype("i2") * scale
-        np.testing.assert_array_equal(frames(nifti(volume))[0], film)
-        assert ("Hounsfield" in capsys.readouterr().err) == (scale > 1)
+        for copy in (nifti(volume), dicom(volume, Modality="CT")):
+            np.testing.assert_array_equal(frames(copy)[0], film)
+            assert ("Hounsfield" in read_picture(copy).notice) == (scale > 1)
 
 
 def test_a_real_ct_without_its_intercept(data):

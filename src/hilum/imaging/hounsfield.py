@@ -1,13 +1,14 @@
 """CT values: the lung window, and scans that were saved without their rescale intercept."""
 
-from functools import cache
-
 import numpy as np
 
-from hilum.console import say
 from hilum.imaging.levels import quantised
 
 AIR_HU = -1000
+NOT_HOUNSFIELD = (
+    "Some volumes or CT slices are not in Hounsfield units, and so get no lung window. If they "
+    "are CT, export them again with their rescale slope and intercept."
+)
 _LUNG_CENTRE_HU = -600
 _LUNG_WIDTH_HU = 1500
 _SAMPLE = 200_000
@@ -34,11 +35,3 @@ def lost_offset(values: np.ndarray) -> int:
         if min(air, tissue) > 0.1 and 2 * max(between, bone) < tissue and 5 * dense < tissue:
             return offset
     return 0
-
-
-@cache
-def say_not_hounsfield() -> None:
-    say(
-        "Some volumes or CT slices are not in Hounsfield units, and so get no lung window. If "
-        "they are CT, export them again with their rescale slope and intercept."
-    )

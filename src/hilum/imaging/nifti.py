@@ -9,7 +9,7 @@ from nibabel.nifti1 import Nifti1Header
 from nibabel.nifti2 import Nifti2Header
 
 from hilum.errors import HilumError
-from hilum.imaging.hounsfield import AIR_HU, lost_offset, lung_window, say_not_hounsfield
+from hilum.imaging.hounsfield import AIR_HU, NOT_HOUNSFIELD, lost_offset, lung_window
 from hilum.imaging.levels import eight_bits
 from hilum.imaging.limits import check_size
 from hilum.imaging.picture import Picture, picture_of
@@ -51,9 +51,8 @@ def read_nifti(file: IO[bytes], size: int | None, frames: int) -> Picture:
     # NIfTI names no modality. Only Hounsfield units reach so far below zero.
     if (values < AIR_HU / 2).any():
         return picture_of(map(lung_window, values), size, "NIfTI", "ct")
-    if count > 1 and values.max() > -AIR_HU:
-        say_not_hounsfield()
-    return picture_of(eight_bits(values), size, "NIfTI")
+    notices = [NOT_HOUNSFIELD] if count > 1 and values.max() > -AIR_HU else []
+    return picture_of(eight_bits(values), size, "NIfTI", notices=notices)
 
 
 def _read_header(file: IO[bytes]) -> Nifti1Header:

@@ -1,6 +1,6 @@
 """What every format is read into, and the sampling and resizing that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,8 @@ class Picture:
     height: int
     format: str
     modality: str | None = None
+    notice: str = ""
+    """What the user must be told, on every run, of how it was read."""
 
 
 def picture_of(
@@ -26,15 +28,19 @@ def picture_of(
     size: int | None,
     format: str,
     modality: str | None = None,
+    notices: Sequence[str] = (),
 ) -> Picture:
-    """A picture from upright 8-bit frames at full size, resized as they arrive."""
+    """A picture from upright 8-bit frames at full size, resized as they arrive.
+
+    `notices` is looked at last, since decoding may add to it.
+    """
     frames: list[np.ndarray] = []
     for grey in greys:
         image = Image.fromarray(grey) if isinstance(grey, np.ndarray) else grey
         if not frames:
             width, height = image.size
         frames.append(np.asarray(resized(image, (size or width, size or height))))
-    return Picture(np.stack(frames), width, height, format, modality)
+    return Picture(np.stack(frames), width, height, format, modality, "".join(notices[:1]))
 
 
 def resized(

@@ -10,7 +10,7 @@ from pydicom.pixels import apply_color_lut
 from hilum.imaging import levels
 from hilum.imaging.dicom.header import Frame
 from hilum.imaging.dicom.pixels import byte_order, stored_values
-from hilum.imaging.hounsfield import AIR_HU, lost_offset, lung_window, say_not_hounsfield
+from hilum.imaging.hounsfield import AIR_HU, NOT_HOUNSFIELD, lost_offset, lung_window
 
 _RESCALE = "PixelValueTransformationSequence"
 _VOI = "FrameVOILUTSequence"
@@ -18,15 +18,16 @@ _MATERIAL_MAPS = ("MGML", "Z_EFF", "ED", "EDW", "PCT")
 """Rescale Types of a spectral CT that are no attenuation (PS3.3, C.11.1.1.2)."""
 
 
-def displayed(frames: Sequence[Frame]) -> Iterator[np.ndarray]:
+def displayed(frames: Sequence[Frame], notices: list[str]) -> Iterator[np.ndarray]:
     """The frames of one picture. What their headers leave open is settled once for them all."""
-    stack = _Stack(frames)
+    stack = _Stack(frames, notices)
     for frame, stored in stack.frames:
         yield stack.shown(frame, stored)
 
 
 class _Stack:
-    def __init__(self, frames: Sequence[Frame]) -> None:
+    def __init__(self, frames: Sequence[Frame], notices: list[str]) -> None:
+        self._notices = notices
         self.frames = [(frame, _without_palette(frame)) for frame in frames]
         self._greys = [(frame, stored) for frame, stored in self.frames if stored.ndim == 2]
 
@@ -83,7 +84,7 @@ class _Stack:
         if (offset := lost_offset(values)) or values.min() < 0:
             return offset
         if values.max() > -AIR_HU:
-            say_not_hounsfield()
+            self._notices.append(NOT_HOUNSFIELD)
         return None
 
 

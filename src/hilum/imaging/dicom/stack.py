@@ -25,13 +25,13 @@ def read_dicom(source: ImageSource, size: int | None, frames: int) -> Picture:
         stack = read_frames(source)
     if not stack:
         raise HilumError("it is a DICOM file with no image in it. Name the image file instead.")
-    first = stack[0]
+    first, notices = stack[0], list[str]()
     directions = first.directions
     is_placed = len(stack) == 1 or all(frame.position.size == 3 for frame in stack)
     if directions is None or not is_placed or first.modality in ("xray", "ultrasound"):
-        sampled = displayed([stack[index] for index in evenly(len(stack), frames)])
+        sampled = displayed([stack[index] for index in evenly(len(stack), frames)], notices)
         return picture_of(
-            (_upright(grey, first) for grey in sampled), size, "DICOM", first.modality
+            (_upright(grey, first) for grey in sampled), size, "DICOM", first.modality, notices
         )
     if len(stack) > 1:
         stack = _by_position(stack, directions)
@@ -40,10 +40,10 @@ def read_dicom(source: ImageSource, size: int | None, frames: int) -> Picture:
     slices = axial_slices(
         (len(stack), rows, columns),
         directions,
-        lambda indices: displayed([stack[index] for index in indices]),
+        lambda indices: displayed([stack[index] for index in indices], notices),
         frames,
     )
-    return picture_of(slices, size, "DICOM", first.modality)
+    return picture_of(slices, size, "DICOM", first.modality, notices)
 
 
 def _upright(grey: np.ndarray, frame: Frame) -> np.ndarray:
