@@ -4,28 +4,35 @@ python -m benchmarks input_checks [--splits 5] [scales alarms marks hospitals co
 """
 
 import argparse
+import os
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 import hilum
 from benchmarks.shared.tasks import data_folder, markdown
-from hilum.cohort import mismatches
+from hilum.cohort import mismatches, new_cases
 from hilum.cohort.cases import Cohort
 from hilum.cohort.description import described
 from hilum.cohort.input_check import InputCheck
 from hilum.cohort.load import read_training
+from hilum.cohort.new_cases import NewCases
 from hilum.cohort.options import TableOptions
 from hilum.cohort.schema import Schema
 from hilum.console import silence
 from hilum.errors import HilumError
+from hilum.model import model as models
 from hilum.model.described_inputs import from_moments
 from hilum.prepare.fields import FieldScales
 from hilum.privacy import count_patients
@@ -202,25 +209,42 @@ def shapes(_: int) -> Rows:
 
 
 def cost(_: int) -> Rows:
-    """CPU time inside the check, as a share of `predict` in a process that has started."""
-    for name, copies in (("ictcf", 1), ("ictcf", 20), ("SUPPORT", 10)):
-        path, label = TABLES[name]
-        model = hilum.train(data_folder() / path, label=label, folds=2).model
-        bare = model.model_copy(update={"table_schema": model.table_schema.with_descriptions({})})
-        with tempfile.TemporaryDirectory() as folder:
-            table = pd.concat([pd.read_csv(data_folder() / path, dtype=str)] * copies)
-            table.to_csv(new := Path(folder) / "new.csv", index=False)
-            times = np.zeros((5, 2))
-            for repeat, which in np.ndindex(times.shape):
-                started = time.process_time()
-                (bare, model)[which].predict(new)
-                times[repeat, which] = time.process_time() - started
-        without, checked = times.min(axis=0)
+    """CPU time inside the check, over that of `predict` in a running process and as a new one."""
+    spent = [0.0]
+
+    def timed(function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*given: Any) -> Any:
+            started = time.process_time()
+            result = function(*given)
+            spent[0] += time.process_time() - started
+            return result
+
+        return call
+
+    steps = (
+        (NewCases, "_judge"),
+        (new_cases._Sample, "add"),
+        (new_cases._Sample, "table"),
+        (InputCheck, "apply"),
+        (models, "share_lacking"),
+    )
+    for name in ("ictcf", "SUPPORT"):
+        table, label = data_folder() / TABLES[name][0], TABLES[name][1]
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as patches:
+            model = hilum.train(table, label, out := Path(folder) / "model", folds=2).model
+            for owner, step in steps:
+                patches.enter_context(patch.object(owner, step, timed(getattr(owner, step))))
+            spent[0], started, children = 0, time.process_time(), sum(os.times()[2:4])
+            rows = [len(model.predict(table)) for _ in range(3)]
+            running, check = (time.process_time() - started) / 3, spent[0] / 3
+            command = sys.executable, "-m", "hilum", "predict", str(out), str(table)
+            subprocess.run(command, check=True, capture_output=True)
         yield {
             "Table": name,
-            "Rows": len(table),
-            "Without (s)": without,
-            "Ratio": checked / without,
+            "Rows": rows[0],
+            "Check (s)": check,
+            "Of the command": check / (sum(os.times()[2:4]) - children),
+            "Of a call in Python": check / running,
         }
 
 

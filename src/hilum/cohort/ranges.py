@@ -10,9 +10,9 @@ from hilum.privacy import MIN_PATIENTS
 from hilum.tables.headers import is_age
 from hilum.tables.missing_codes import FAR_RATIO, OLDEST, is_skewed, looks_like_code
 
-REACH = 2.5
+REACH = 3.0
 """How far the range runs past an outer percentile, in its distances from the median."""
-WIDEST_RATIOS = (10.0, 5.0)
+WIDEST_RATIOS = (15.0, 7.0)
 """On a long tail it ends sooner, at this many times below and above the outer percentiles."""
 NORMAL = NormalDist()
 
