@@ -48,6 +48,7 @@ def test_folds_by_patient_are_not_fooled_where_folds_by_row_are():
 
 def test_notes_that_name_the_disease_give_nothing_away(tmp_path):
     table = cases(tmp_path, signal=(), classes=("COVID-19", "other"))[["notes", "label"]]
+    table["patient_id"] = range(len(table))  # Without ids, a stored word needs 20 rows.
     names = np.resize(["SARS-CoV-2", "coronavirus", "Covid"], len(table))
     table["notes"] = table["notes"].mask(table["label"] != "other", names + (" " + table["notes"]))
     assert auroc(table) < 0.65
