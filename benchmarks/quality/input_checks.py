@@ -222,17 +222,17 @@ def cost(_: int) -> Rows:
         return call
 
     steps = (
-        (NewCases, "_judge"),
         (new_cases._Sample, "add"),
         (new_cases._Sample, "table"),
         (InputCheck, "apply"),
         (models, "share_lacking"),
     )
-    for name in ("ictcf", "SUPPORT"):
+    # A long table's sample is read once more. A short one is read once either way.
+    for name, judge in (("ictcf", (InputCheck, "judge")), ("SUPPORT", (NewCases, "_judge"))):
         table, label = data_folder() / TABLES[name][0], TABLES[name][1]
         with tempfile.TemporaryDirectory() as folder, ExitStack() as patches:
             model = hilum.train(table, label, out := Path(folder) / "model", folds=2).model
-            for owner, step in steps:
+            for owner, step in (*steps, judge):
                 patches.enter_context(patch.object(owner, step, timed(getattr(owner, step))))
             spent[0], started, children = 0, time.process_time(), sum(os.times()[2:4])
             rows = [len(model.predict(table)) for _ in range(3)]

@@ -68,13 +68,21 @@ class NewCases:
         for reader in self._readers.values():
             reader.settle()
         self._absent = self._absent_inputs()
-        self._judge(first if whole else sample.table(first))
+        judged = self._judge(first if whole else sample.table(first))
+        # A short table is its own sample, so its fields need not be read again.
+        self._fields = judged if len(judged) == self.rows else None
 
     def read(self, part: Table) -> Cohort:
         """One case per row. A cell that cannot be used gives its row an error."""
-        cohort = self._read(part, INPUT_ROLES)
+        if self._fields is None:
+            fields = self._read(part, _FIELD_ROLES)
+        else:
+            fields = self._fields.take(np.searchsorted(self._fields.lines, part.lines))
+        files = self._read(part, (Role.IMAGE, Role.TEXT))
+        errors = np.where(fields.errors != "", fields.errors, files.errors)
+        cohort = replace(files, numbers=fields.numbers, categories=fields.categories, errors=errors)
         absent = dict.fromkeys(self._absent, np.ones(len(part), bool))
-        cohort = self._check.apply(replace(cohort, unfamiliar=cohort.unfamiliar | absent))
+        cohort = self._check.apply(replace(cohort, unfamiliar=fields.unfamiliar | absent))
         if self._whole:
             self.finish()
         return cohort
@@ -93,11 +101,11 @@ class NewCases:
                     errors[row] = errors[row] or f"Column {reader.header!r}: {cause}"
                 if (unchecked := reader.unchecked) is not None and column.description:
                     marks[column.name] = unchecked
-            elif column.role in FIELDS:
+            elif column.role in roles:
                 inputs[FIELDS[column.role]][column.name] = all_missing(column.role, len(part))
         return Cohort.anonymous(self._schema, part.lines, errors, inputs | {"unfamiliar": marks})
 
-    def _judge(self, table: Table) -> None:
+    def _judge(self, table: Table) -> Cohort:
         cases = self._read(table, _FIELD_ROLES)
         rows = np.arange(0, len(table), _stride(len(table)))
         patients = len(rows)
@@ -112,6 +120,7 @@ class NewCases:
         self.notices += self._check.judge(
             cases.take(rows), patients or len(rows), table.name, faults
         )
+        return cases
 
     def _absent_inputs(self) -> list[str]:
         """The chief inputs that the whole table lacks, if together they are most of the model."""
@@ -135,26 +144,30 @@ class _Sample:
 
     def __init__(self, headers: list[str]) -> None:
         self._headers, self._rows = headers, 0
-        self._pieces: list[tuple[np.ndarray, pa.Table]] = []
+        self._pieces: list[tuple[np.ndarray, np.ndarray, pa.Table]] = []
 
     def add(self, part: Table) -> None:
         positions = np.arange(len(part)) + self._rows
         stride = _stride(self._rows)
         self._rows += len(part)
-        piece = positions, pa.table({header: part.columns[header] for header in self._headers})
+        piece = (
+            positions,
+            part.lines,
+            pa.table({header: part.columns[header] for header in self._headers}),
+        )
         thinned = [] if stride == (stride := _stride(self._rows)) else self._pieces
         self._pieces = self._pieces[len(thinned) :]
-        for positions, cells in (*thinned, piece):
+        for positions, lines, cells in (*thinned, piece):
             if (kept := positions % stride == 0).any():
                 self._pieces.append(
-                    (positions[kept], cells.filter(kept) if self._headers else cells)
+                    (positions[kept], lines[kept], cells.filter(kept) if self._headers else cells)
                 )
 
     def table(self, first: Table) -> Table:
-        positions, pieces = zip(*self._pieces, strict=True)
+        _, lines, pieces = zip(*self._pieces, strict=True)
         cells = pa.concat_tables(pieces).combine_chunks()
         columns = {header: cells[header] for header in self._headers}
-        return replace(first, lines=np.concatenate(positions), columns=columns)
+        return replace(first, lines=np.concatenate(lines), columns=columns)
 
 
 def _stride(rows: int) -> int:
