@@ -46,7 +46,9 @@ def file_columns(
 def names_files(header: str, sample: list[str], finder: Finder) -> bool:
     """Whether ids, under a header that says nothing of images, are the names of image files."""
     glance = glance_at(sample)
-    if not _mostly_different(sample) or most(glance, lambda cell: len(cell) > 100):
+    # A table may have several rows for each image.
+    varied = _mostly_different(sample) or len(set(sample)) > 9
+    if not varied or most(glance, lambda cell: len(cell) > 100):
         return False
     if most(glance, parse_number) and headers.reason_to_ignore(header) != headers.AN_ID:
         return False
