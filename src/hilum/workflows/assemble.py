@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from hilum.assembly.exports import ExportPaths, Exports
-from hilum.assembly.ids import key_path, pseudonyms
+from hilum.assembly.ids import hide_file_names, key_path, pseudonyms
 from hilum.assembly.join import PATIENT, STUDY, join
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.recipe import AssemblyRecipe
@@ -88,8 +87,9 @@ def _assemble(
     exports = Exports(chosen, saved, outputs.series, list(outputs))
     exports.read(given)
     joined = join(exports)
-    cases = _pseudonymised(joined.cases, chosen) if chosen.pseudonymise else joined.cases
-    assembly = Assembly(cases, joined.summary, joined.recipe, exports.sources)
+    assembly = Assembly(joined.cases, joined.summary, joined.recipe, exports.sources)
+    if chosen.pseudonymise:
+        assembly = _pseudonymised(assembly, chosen)
     if out is not None:
         assembly.write(outputs, joined.links, with_recipe=outputs.recipe != recipe_path)
     elif joined.links:
@@ -144,7 +144,7 @@ def _check_outputs(
     claim(outputs.series, sources, overwrite=chosen.overwrite)
 
 
-def _pseudonymised(cases: pd.DataFrame, options: AssembleOptions) -> pd.DataFrame:
+def _pseudonymised(assembly: Assembly, options: AssembleOptions) -> Assembly:
     path = key_path(options.key)
     made = not path.exists()
     hashed = pseudonyms(path)
@@ -152,6 +152,10 @@ def _pseudonymised(cases: pd.DataFrame, options: AssembleOptions) -> pd.DataFram
         f"Ids are hashed with {'a new key, now' if made else 'the key'} in {path}. Keep it, and "
         "never send it with the table. Notes, paths and pixels are not de-identified."
     )
-    return cases.assign(
+    hide_file_names(assembly.sources, hashed)
+    cases = assembly.cases
+    cases = cases.assign(
         **{name: cases[name].map(hashed) for name in (PATIENT, STUDY) if name in cases}
     )
+    sources = [counts | {"near misses": {}} for counts in assembly.summary["sources"]]
+    return replace(assembly, cases=cases, summary=assembly.summary | {"sources": sources})
