@@ -11,7 +11,7 @@ from hilum.attribution.fields import strongest_first
 from hilum.attribution.marking import marked_pieces
 from hilum.attribution.probe import ExplainedCase, rounded
 from hilum.methods.capabilities import LateFusion
-from hilum.notes.words import Word, words
+from hilum.notes.words import UNCERTAIN_PREFIX, Word, words
 
 MAX_VARIANTS = 96
 """A note with more distinct words is withheld in this many runs of neighbouring words."""
@@ -37,7 +37,12 @@ def note_evidence(case: ExplainedCase, column: str, written: str) -> dict[str, A
         for word in unit:
             by_character[word.start : word.end] += each
     rows = [
-        {"word": _name(text, unit), "denied": all(word.denied for word in unit), "evidence": each}
+        {
+            "word": _name(text, unit),
+            "denied": all(word.denied for word in unit),
+            "uncertain": all(word.uncertain for word in unit),
+            "evidence": each,
+        }
         for unit, each in zip(units, rounded(evidence), strict=True)
     ]
     return {
@@ -61,8 +66,10 @@ def _by_branch(
         if branch.columns != [column] or not found:
             continue
         if branch.terms is not None:
+            marked = {word.marked_term for word in found}
             for term, evidence in ablation.term_evidence(position, branch.terms).items():
-                by_term[term] += evidence
+                # A vocabulary that does not mark doubt counts an uncertain word as the plain one.
+                by_term[term if term in marked else UNCERTAIN_PREFIX + term] += evidence
             continue
         runs = _runs(found, min(ENCODED_RUNS, len(found)))
         features, _ = branch.features(

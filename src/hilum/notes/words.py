@@ -1,12 +1,17 @@
-"""The words of a note, with the negated ones marked."""
+"""The words of a note, with the denied and the uncertain ones marked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hilum.notes.denials import denied_positions
+from hilum.notes.assertions import Assertion, assertions
 from hilum.notes.tokens import is_chinese, is_word, token_spans, tokens
 
-DENIED_PREFIX = "no_"
+DENIED_PREFIX, UNCERTAIN_PREFIX = "no_", "maybe_"
+_PREFIXES = {
+    Assertion.STATED: "",
+    Assertion.UNCERTAIN: UNCERTAIN_PREFIX,
+    Assertion.DENIED: DENIED_PREFIX,
+}
 
 
 @dataclass(frozen=True)
@@ -16,40 +21,53 @@ class Word:
     term: str
     start: int
     end: int
-    denied: bool
+    assertion: Assertion
+
+    @property
+    def denied(self) -> bool:
+        return self.assertion is Assertion.DENIED
+
+    @property
+    def uncertain(self) -> bool:
+        return self.assertion is Assertion.UNCERTAIN
 
     @property
     def marked_term(self) -> str:
         """The word as `terms` spells it."""
-        return DENIED_PREFIX + self.term if self.denied else self.term
+        return _PREFIXES[self.assertion] + self.term
 
 
 def words(text: str) -> list[Word]:
     """The words in order, each with its place in `text`."""
     spans = token_spans(text)
     return [
-        Word(term, spans[first][0], spans[last][1], denied)
-        for term, first, last, denied in _read(text)
+        Word(term, spans[first][0], spans[last][1], assertion)
+        for term, first, last, assertion in _read(text)
     ]
 
 
 def terms(text: str) -> list[str]:
-    """The words in order, a denied one as a term of its own: "no", "no_opacity"."""
-    return [DENIED_PREFIX + term if denied else term for term, _, _, denied in _read(text)]
+    """The words in order, marked if denied or uncertain: "no_opacity", "maybe_opacity"."""
+    return [_PREFIXES[assertion] + term for term, _, _, assertion in _read(text)]
 
 
-def _read(text: str) -> Iterator[tuple[str, int, int, bool]]:
-    """Each term, the positions of its first and last token, and whether it is denied."""
+def without_doubt(marked: Iterable[str]) -> list[str]:
+    """The terms, with an uncertain word as if it were stated."""
+    return [term.removeprefix(UNCERTAIN_PREFIX) for term in marked]
+
+
+def _read(text: str) -> Iterator[tuple[str, int, int, Assertion]]:
+    """Each term, the positions of its first and last token, and how it is asserted."""
     note = tokens(text)
-    denied = denied_positions(note)
-    distinct = set(note)
-    wanted = set(filter(is_word, distinct))
-    chinese = set(filter(is_chinese, wanted))
+    marked, stated = assertions(note), Assertion.STATED
+    wanted = set(filter(is_word, set(note)))
+    chinese = set() if text.isascii() else set(filter(is_chinese, wanted))
     previous = ""
     for position, token in enumerate(note):
         if token in wanted:
+            assertion = marked.get(position, stated)
             if previous in chinese and token in chinese:
-                both_denied = position in denied and position - 1 in denied
-                yield previous + token, position - 1, position, both_denied
-            yield token, position, position, position in denied
+                shared = assertion if marked.get(position - 1) is assertion else stated
+                yield previous + token, position - 1, position, shared
+            yield token, position, position, assertion
         previous = token

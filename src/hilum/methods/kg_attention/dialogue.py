@@ -10,7 +10,7 @@ import numpy as np
 from hilum.encoders.text import TextEncoder
 from hilum.methods.inputs import Inputs
 from hilum.methods.kg_attention.scale import Scale
-from hilum.notes.words import DENIED_PREFIX, words
+from hilum.notes.words import DENIED_PREFIX, without_doubt, words
 from hilum.parts import Part
 from hilum.prepare.vocabulary import Vocabulary
 
@@ -50,9 +50,10 @@ def term_counts(inputs: Inputs, sentences: Sequence[Sentence], denials: bool) ->
     counts: Counter[str] = Counter()
     for _, text in sentences:
         marked = inputs.text_store.term_counts(text)
-        counts.update(
-            marked if denials else (term.removeprefix(DENIED_PREFIX) for term in marked.elements())
-        )
+        if denials:
+            counts.update(marked)
+        else:
+            counts.update(t.removeprefix(DENIED_PREFIX) for t in without_doubt(marked.elements()))
     return counts
 
 
