@@ -27,7 +27,8 @@ _SYNONYMS = (
     ncovid-19 c-19 新型肺炎 武汉肺炎 新冠病毒肺炎 新型冠状病毒感染的肺炎""",
     """tuberculosis tb ptb mtb tbc tuberculous tubercular mycobacterium-tuberculosis m-tuberculosis
     phthisis 结核 肺结核 结核病 结核杆菌 結核 肺結核""",
-    "pneumonia pneumonic bronchopneumonia pneumonitis pna 肺炎 肺部感染",
+    """pneumonia pneumonic bronchopneumonia pleuropneumonia pneumonitis pna cap hap vap hcap lrti
+    chest-infection lung-infection lower-respiratory-tract-infection 肺炎 肺部感染""",
     "influenza flu influenzal h1n1 h3n2 h5n1 h7n9 grippe 流感 流行性感冒 甲流 乙流",
     "pneumothorax ptx hydropneumothorax collapsed-lung 气胸 氣胸",
     """ards acute-respiratory-distress-syndrome adult-respiratory-distress-syndrome

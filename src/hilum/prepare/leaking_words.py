@@ -1,5 +1,6 @@
 """Fitted rules for notes: which words and statements give the label away."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from itertools import chain
 
 import numpy as np
 
+from hilum.notes.findings import FINDINGS
 from hilum.notes.tokens import is_chinese
 from hilum.prepare.lexicon import Lexicon
 from hilum.prepare.masking import MaskedNote
@@ -18,6 +20,13 @@ from hilum.privacy import MIN_PATIENTS
 OWN_SHARE = 0.5
 STRAY_RATIO = 0.02
 """A word is a class's own if `OWN_SHARE` of it has the word, and others this much as often."""
+
+EMPTYING_SEPARATES = 0.57
+"""The balanced accuracy from which emptied notes cost a column. A few of them do not."""
+
+MOSTLY = 0.9
+_CAPITALS = re.compile(r"(?a)\b[A-Z]{2,6}\b")
+_LONE_CAPITALS = re.compile(r"(?:^|[.:\n])\s{0,4}([A-Z]{2,4})(?=[.\n]|\Z)")
 
 
 @dataclass(frozen=True)
@@ -39,19 +48,54 @@ def results_leak(readings: Sequence[MaskedNote], weights: np.ndarray, alpha: flo
     return association(facts.T @ weights, weights.sum(axis=0), alpha)
 
 
-def leaking_words(notes: Sequence[Collection[str]], weights: np.ndarray) -> list[WordLeak]:
-    """`notes` are sets of words, and `weights` is [notes, classes]. The worst come first."""
+def emptying_leak(written: np.ndarray, masked: np.ndarray, weights: np.ndarray) -> float | None:
+    """The balanced accuracy of being empty after masking, where masking made that a leak."""
+    is_empty = np.array([not any(map(str.isalnum, note)) for note in masked])
+    totals = weights.sum(axis=0)
+    emptied, empty = (
+        association(fact[None] @ weights, totals) or 0
+        for fact in (is_empty & (written != ""), is_empty)
+    )
+    return empty if min(emptied, empty) >= EMPTYING_SEPARATES else None
+
+
+def suspect_words(readings: Sequence[MaskedNote]) -> set[str]:
+    """Abbreviations, and words that keep to the sentences of masked names."""
+    counts = Counter(chain.from_iterable(note.words for note in readings))
+    beside_names = Counter(chain.from_iterable(note.companions for note in readings))
+    in_capitals = Counter(chain.from_iterable(_abbreviations(note.masked) for note in readings))
+    return {
+        word
+        for word, count in (beside_names | in_capitals).items()
+        if count >= max(MIN_PATIENTS, MOSTLY * counts[word]) and len(word) > 1
+    }
+
+
+def _abbreviations(text: str) -> set[str]:
+    """In a note all in capitals, only a short word that makes a whole sentence is one."""
+    pattern = _LONE_CAPITALS if text.isupper() else _CAPITALS
+    return set(map(str.lower, pattern.findall(text)))
+
+
+def leaking_words(
+    notes: Sequence[Collection[str]], weights: np.ndarray, suspects: Collection[str] = ()
+) -> list[WordLeak]:
+    """`notes` are sets of words, and `weights` is [notes, classes]. The worst come first.
+
+    One of the `suspects` is a class's own however few of that class have it.
+    """
     totals = weights.sum(axis=0)
     fewest = max(MIN_PATIENTS, OWN_SHARE * totals[totals > 0].min(initial=np.inf))
     counts = Counter(chain.from_iterable(notes))
     tried = sum(count >= MIN_PATIENTS for count in counts.values())
     # A word's notes are at least as many as its patients, so few words need weighing.
-    words = sorted(word for word, count in counts.items() if count >= fewest)
+    words = sorted(word for word, count in counts.items() if count >= fewest or word in suspects)
     if not words:
         return []
     splits = best_splits(word_hits(notes, words, weights), totals)
     inside, outside = splits.shares
-    is_own = (inside >= OWN_SHARE) & (outside <= STRAY_RATIO * inside)
+    is_suspect = np.array([word in suspects for word in words])
+    is_own = ((inside >= OWN_SHARE) | is_suspect) & (outside <= STRAY_RATIO * inside)
     for word in np.flatnonzero(is_own):
         is_own[word] = words[word] not in EVERYDAY and not _observations().occurs_in(words[word])
     telling = is_own | (splits.cautious_accuracy >= NEARLY_SEPARATES)
@@ -73,4 +117,4 @@ def word_hits(
 
 @lru_cache(maxsize=1)
 def _observations() -> Lexicon:
-    return Lexicon(OBSERVATIONS)
+    return Lexicon(OBSERVATIONS | FINDINGS)

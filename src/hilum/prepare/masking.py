@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise
 
+from hilum.notes.lines import unwrapped
 from hilum.notes.tokens import is_chinese, token_spans, tokens
+from hilum.prepare.clauses import SENTENCE_ENDS, around_names
 from hilum.prepare.cutting import cut
 from hilum.prepare.lexicon import Lexicon, covered
 from hilum.prepare.statements import clauses, result_statements
-from hilum.prepare.word_lists import GLUE
+from hilum.prepare.word_lists import ALSO_WORDS, GLUE
 
 _CLAUSE_ENDS = frozenset(".,;:!?\n。、 ")
 _SPEAKERS = "patient", "者"
@@ -28,14 +30,19 @@ class MaskedNote:
     """For each test result that the note states, whether it is positive."""
     words: frozenset[str]
     """The words of `masked`; for Chinese, characters and pairs of them."""
+    companions: frozenset[str] = frozenset()
+    """Those of them that stand only in sentences that something was taken from."""
 
 
 class Masker:
     """Only `study` keeps a note in memory, and only training calls it."""
 
-    def __init__(self, phrases: tuple[str, ...], *, variants: bool, statements: bool) -> None:
-        self._lexicon = Lexicon(phrases, variants=variants)
-        self._statements = statements
+    def __init__(
+        self, phrases: tuple[str, ...], *, are_names: bool, statements: bool, whole_clauses: bool
+    ) -> None:
+        self._lexicon = Lexicon(phrases, variants=are_names)
+        self._are_names, self._statements = are_names, statements
+        self._whole_clauses = whole_clauses
         self._studied: dict[str, MaskedNote] = {}
 
     def study(self, text: str) -> MaskedNote:
@@ -49,10 +56,18 @@ class Masker:
     def _read(self, text: str, passes: int = _MOST_PASSES) -> MaskedNote:
         note = tokens(text)
         found = covered(self._lexicon.find(note))
+        if self._whole_clauses and self._are_names:
+            found = {at for at in found if note[at] not in ALSO_WORDS or note[at].upper() in text}
         statements = result_statements(note, found) if self._statements else []
         found |= covered(statement.span for statement in statements)
         results = frozenset(statement.positive for statement in statements)
-        if not (gone := found | _stranded(note, found)):
+        if self._whole_clauses:
+            # A cut shortens a line, which would then no longer pass for wrapped.
+            gone = around_names(note, found, takes_answers=self._are_names)
+            text = unwrapped(text) if gone else text
+        else:
+            gone = found | _stranded(note, found)
+        if not gone:
             return MaskedNote(text, (), (), results, _words(note))
         places = token_spans(text)
         masked = cut(text, _stretches(gone, places))
@@ -63,17 +78,24 @@ class Masker:
             return MaskedNote(masked, removed, stated, results, _words(tokens(masked)))
         # Closing a gap can make a new name, as in "intensive COVID care".
         again = self._read(masked, passes - 1)
-        return MaskedNote(again.masked, removed, stated, results, again.words)
+        companions = again.words - _words(_other_sentences(note, found)) if found else frozenset()
+        return MaskedNote(again.masked, removed, stated, results, again.words, companions)
 
 
-@lru_cache(maxsize=4)
-def name_masker(names: tuple[str, ...], statements: bool) -> Masker:
-    return Masker(names, variants=True, statements=statements)
+def name_masker(names: tuple[str, ...], statements: bool, whole_clauses: bool = True) -> Masker:
+    return _masker(names, are_names=True, statements=statements, whole_clauses=whole_clauses)
 
 
-@lru_cache(maxsize=8)
-def word_masker(words: tuple[str, ...]) -> Masker:
-    return Masker(words, variants=False, statements=False)
+def word_masker(words: tuple[str, ...], whole_clauses: bool = True) -> Masker:
+    return _masker(words, are_names=False, statements=False, whole_clauses=whole_clauses)
+
+
+_masker = lru_cache(maxsize=12)(Masker)
+
+
+def _other_sentences(note: list[str], found: set[int]) -> list[str]:
+    untouched = filter(found.isdisjoint, clauses(note, SENTENCE_ENDS))
+    return [token for each in untouched for token in (*note[each.start : each.stop], ".")]
 
 
 def _words(note: list[str]) -> frozenset[str]:

@@ -21,6 +21,22 @@ EVERYDAY = GLUE | listed(
 )
 """Denials and everyday words, which no name and no fitted rule removes."""
 
+ANSWERS = listed(
+    "y n am so think believe sure maybe yeah positive negative unknown 对 是 有 过 嗯 得 阳 阴 性"
+)
+"""With everyday words, what a bare answer to a question is made of."""
+
+SPEAKERS = listed("patient pt relative 病人 患者 家属")
+
+CONCLUSIONS = listed(
+    """impression imp diagnosis diagnoses dx ddx assessment conclusion opinion summary 诊断 初步诊断
+    印象 结论"""
+)
+"""Headings over a diagnosis."""
+
+ALSO_WORDS = listed("cap caps hap")
+"""Abbreviations of diseases that count only in capitals."""
+
 GENERIC = listed(
     """diagnosis diagnoses diagnostic dx label labels class classes finding findings result results
     outcome target group category type status case cases final primary main truth ground gold
