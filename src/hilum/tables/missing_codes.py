@@ -99,6 +99,8 @@ def _negatives_are_impossible(ordered: np.ndarray) -> bool:
     rest = ordered[negatives:]
     if not 0 < negatives <= len(ordered) / 4 or len(rest) < 4 * _FEWEST:
         return False
+    if ordered[0] >= -1 and ordered[-1] <= 1:
+        return False  # rescaled
     different = np.unique(rest[:: 1 + len(rest) // _SAMPLE])
     if len(different) < 2 * _FEWEST:
         return False
