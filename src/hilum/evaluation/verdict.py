@@ -9,6 +9,7 @@ from hilum.evaluation.wording import (
     METRIC_NAMES,
     count,
     decimal,
+    estimate,
     listed,
     population,
     span,
@@ -35,6 +36,7 @@ def verdict(summary: dict[str, Any]) -> list[str]:
     """Made from the summary alone, so that the one to be sent says no more than its tables do."""
     parts = (
         _ranking,
+        _unscored,
         _by_patient,
         _certainty,
         _accuracy,
@@ -57,16 +59,25 @@ def _ranking(summary: dict[str, Any]) -> str:
     }[summary["scheme"]]
     metric = summary["compared"][0]
     if (score := summary[metric])["value"] is None:
-        needs = "it needs enough patients in two classes"
+        needs = "it needs enough patients with different outcomes"
         return f"{cases} {METRIC_NAMES[metric]} cannot be given: {needs}."
     interval = f" (95% interval {span(score)})" if span(score) else ""
-    said = f"{cases} the model {summary['wording']['claim']} of {decimal(score['value'])}{interval}"
+    said = f"{cases} the model {summary['wording']['claim']} of {estimate(score)}{interval}"
     if metric in RANKING_METRICS:
         return f"{said}, where 0.5 is chance and 1 is perfect."
     if not (baseline := summary["baseline"]):
         return f"{said}."
     name = summary["wording"]["baseline"].lower()
     return f"{said}, against {decimal(baseline[metric]['value'])} for {name}."
+
+
+def _unscored(summary: dict[str, Any]) -> str:
+    if "per_class" not in summary or "confusion" in summary or summary["auroc"]["value"] is None:
+        return ""
+    scored = [key for key, row in summary["per_class"].items() if row["auroc"]["value"] is not None]
+    names = [f"“{name}”" for name in summary["classes"] if name not in scored]
+    lack = "Too few patients are known to have, or to lack,"
+    return f"{lack} {listed(names)} to give an AUROC there." if names else ""
 
 
 def _score(summary: dict[str, Any], row: dict[str, Any]) -> str:

@@ -1,9 +1,11 @@
 """Metrics and counts as text, the same in the verdict, the pages and the terminal."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 NO_FIGURE = "n/a"
+_ROUNDING_ERROR = 1e-14
 
 METRIC_NAMES = {
     "auroc": "AUROC",
@@ -44,19 +46,41 @@ SCHEME_NAMES = {
 
 
 def decimal(value: float | None, places: int = 2) -> str:
-    return NO_FIGURE if value is None else f"{value:z.{places}f}"
+    return _fixed(value, _places([value], places))
+
+
+def estimate(figure: Mapping[str, Any], places: int = 2) -> str:
+    """The value alone, to as many places as its interval."""
+    return _fixed(figure["value"], _places(_numbers(figure), places))
 
 
 def span(figure: Mapping[str, Any], places: int = 2) -> str:
     """The interval alone, or "" where there is none."""
     if figure.get("low") is None or figure["low"] == figure["high"]:
         return ""
-    return f"{decimal(figure['low'], places)} to {decimal(figure['high'], places)}"
+    places = _places(_numbers(figure), places)
+    return f"{_fixed(figure['low'], places)} to {_fixed(figure['high'], places)}"
 
 
 def with_interval(figure: Mapping[str, Any], places: int = 2) -> str:
-    value, interval = decimal(figure["value"], places), span(figure, places)
+    value, interval = estimate(figure, places), span(figure, places)
     return f"{value} ({interval})" if interval else value
+
+
+def _numbers(figure: Mapping[str, Any]) -> list[float | None]:
+    return [figure.get(key) for key in ("value", "low", "high")]
+
+
+def _places(numbers: Sequence[float | None], usual: int) -> int:
+    """An error in the label's unit may have any size: a tiny one keeps two significant digits."""
+    size = max(abs(each or 0) for each in numbers)
+    if size >= 1000:
+        return 0
+    return max(usual, 1 - math.floor(math.log10(size))) if size > _ROUNDING_ERROR else usual
+
+
+def _fixed(value: float | None, places: int) -> str:
+    return NO_FIGURE if value is None else f"{value:z,.{places}f}"
 
 
 def count(number: int | str, noun: str = "") -> str:

@@ -50,6 +50,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         decimal=wording.decimal,
+        estimate=wording.estimate,
         span=wording.span,
         with_interval=wording.with_interval,
         counted=wording.count,

@@ -8,7 +8,6 @@ from hilum.evaluation.wording import LOWER_IS_BETTER, METRIC_NAMES, count, with_
 from hilum.report.plots import Axis, Series, interval_plot, line_plot
 from hilum.report.terminal import aligned
 
-METRICS = ("accuracy", "auroc")
 _NAMES = {"noise": "Gaussian noise", "blur": "Blur", "jpeg": "JPEG"}
 
 Row = dict[str, Any]

@@ -74,7 +74,7 @@ class SurvivalScorecard:
         horizons = {}
         for horizon, outcome in outcomes.items():
             sides = [count_patients(groups[outcome == side]) for side in (0, 1)]
-            horizons[f"{horizon:g}"] = HorizonMetrics(
+            horizons[f"{horizon:.12g}"] = HorizonMetrics(
                 auroc=interval_of("auroc", draws["auroc", horizon], sides),
                 brier=percentile_interval(draws["brier", horizon]),
                 observed_over_expected=percentile_interval(draws["ratio", horizon]),

@@ -51,7 +51,10 @@ def read_joined(
             f"The model has no finding for {commonest}."
             " Give --label-as FROM=TO for one under another name, or FROM=none to pass over it."
         )
-        if strange.total() > np.nansum(labels):
+        # A long tail of rare names is usual. Other names for the model's own findings leave those
+        # unseen, and every case would count as free of them.
+        unseen = ~(labels == 1).any(axis=0)
+        if strange.total() > np.nansum(labels) and unseen.mean() >= 0.5:
             raise HilumError(f"{place}: {told}")
         notices.append(told)
     return labels

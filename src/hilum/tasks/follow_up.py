@@ -1,22 +1,24 @@
 """Reading who had the event and for how long each was followed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from hilum.errors import HilumError
-from hilum.tables.cells import as_text, counted, fold, mapped, quoted
+from hilum.privacy import MIN_PATIENTS, count_patients
+from hilum.stats.censoring import event_by
+from hilum.tables.cells import counted, fold, quoted
 from hilum.tables.headers import header_words
+from hilum.tables.numbers import parse_number
 from hilum.tables.table import Table
 from hilum.tasks.class_names import illness, named_class
-from hilum.tasks.label_cells import one_spelling_of_yes_and_no, truth
-from hilum.tasks.label_numbers import numbers_in, rank_correlation, rounded
+from hilum.tasks.label_cells import BLANK, label_cells, one_spelling_of_yes_and_no, truth
+from hilum.tasks.label_numbers import numbers_in, rounded
 
 MAX_INTERVALS = 12
 EVENTS_PER_INTERVAL = 25
-RELATIVE_CORRELATION = 0.8
 
 _REVERSED = re.compile(r"\b(cens\w*|cnsr|alive|living|surviv(ed|or)|free)\b")
 """Under such a header, 1 may mean that the event did not happen."""
@@ -59,16 +61,68 @@ def read_events(
     return np.array(found)[codes]
 
 
-def read_times(table: Table, header: str, notices: list[str]) -> tuple[np.ndarray, str | None]:
-    times, unit = numbers_in(table, header, mapped(table.columns[header], as_text))
+def read_times(
+    table: Table, header: str, label_as: Mapping[str, str]
+) -> tuple[np.ndarray, str | None]:
+    # Blanks and small numbers in --label-as are about the events. The rest may be codes here.
+    codes = {
+        old: new
+        for old, new in label_as.items()
+        if (number := parse_number(old)) and not 0 <= np.nan_to_num(number.value) < 9
+    }
+    times, unit = numbers_in(table, header, label_cells(table, header, (), codes, []), codes)
     for row in np.flatnonzero(times < 0)[:1]:
         raise HilumError(
             f"{table.where(header, row)}: a follow-up time cannot be {times[row]:g}. Correct it, "
             "or empty the cell if it is not known."
         )
-    if missing := int(np.isnan(times).sum()):
-        notices.append(f"{header!r} gives no follow-up time in {counted(missing, 'row')}.")
     return times, unit
+
+
+def check_gaps(
+    table: Table,
+    headers: Sequence[str],
+    times: np.ndarray,
+    events: np.ndarray,
+    label_as: Mapping[str, str],
+    notices: list[str],
+) -> None:
+    """Stops where empty cells would take away the censored cases, and so raise every risk."""
+    untimed = np.isnan(times)
+    censored, happened = untimed[events == 0], untimed[events == 1]
+    among_events = happened.mean() if len(happened) else 0
+    if censored.sum() >= MIN_PATIENTS and censored.mean() > among_events + 0.5:
+        raise HilumError(
+            f"{table.name}: {headers[1]!r} is empty in {counted(int(censored.sum()), 'row')} "
+            "without the event. Give each the time until which it was followed."
+        )
+    blank = (np.isnan(events) & ~untimed & table.columns[headers[0]].is_null().to_numpy()).sum()
+    if not len(censored) and blank >= MIN_PATIENTS and BLANK not in map(fold, label_as):
+        raise HilumError(
+            f"{table.name}: {headers[0]!r} marks only the event, and is empty in "
+            f"{counted(int(blank), 'row')}. Give --label-as {BLANK}=0 if those were censored, or "
+            f"{BLANK}=unknown."
+        )
+    if missing := int(untimed.sum()):
+        notices.append(f"{headers[1]!r} gives no follow-up time in {counted(missing, 'row')}.")
+
+
+def check_horizon(
+    horizon: float, header: str, times: np.ndarray, events: np.ndarray, groups: np.ndarray
+) -> None:
+    had, free = (count_patients(groups[event_by(horizon, times, events) == k]) for k in (1, 0))
+    if min(had, free) < MIN_PATIENTS:
+        raise HilumError(
+            f"At --horizon {horizon:g}, {had} patients have had the event and {free} are known to "
+            f"be free of it; {MIN_PATIENTS} of each are needed. The horizon is in the unit of "
+            f"{header!r}, whose median is {np.nanmedian(times):g}."
+        )
+
+
+def usual_horizon(times: np.ndarray, events: np.ndarray) -> float:
+    """The median time to the event, rounded. Where that is 0, the next time that there is."""
+    median = np.median(times[events]) or min(times[times > 0], default=1)
+    return float(rounded(np.array([median]), 1)[0])
 
 
 def interval_edges(
@@ -90,20 +144,3 @@ def ticks(end: float) -> np.ndarray:
     """Round times from 0 to about `end`, for the numbers at risk."""
     step = rounded(np.array([end / 5]), 1)[0] or 1
     return np.arange(max(round(end / step), 1) + 1) * step
-
-
-def is_relative(times: np.ndarray, values: np.ndarray) -> bool:
-    """Whether a column is the follow-up in another unit, or another time within the follow-up.
-
-    A length of stay, or the time to another event, ends at the latest when the follow-up does, and
-    often exactly then. A measurement at the start does neither.
-    """
-    if abs(rank_correlation(times, values)) >= RELATIVE_CORRELATION:
-        return True
-    both = ~np.isnan(times + values)
-    times, values = times[both], values[both]
-    ends_with_it = np.unique(values[np.isclose(values, times)])
-    # Small scores also lie below the follow-up, but no more often than chance has it.
-    later_by_chance = np.searchsorted(np.sort(times), values).sum() / max(len(times), 1)
-    later = (values > times + 1e-9).sum()
-    return len(ends_with_it) >= 5 and later <= 0.05 * later_by_chance and later_by_chance >= 10

@@ -1,6 +1,6 @@
 """Several findings, each present, absent or unknown. A label has a column per finding."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -12,82 +12,16 @@ from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 from hilum.record import Record
 from hilum.stats.finding_metrics import FindingScorecards, both_sides
 from hilum.stats.resampling import Sample, headcount
-from hilum.tables.cells import fold, quoted
+from hilum.tables.cells import quoted
 from hilum.tables.table import Table
 from hilum.tasks import finding_cells
 from hilum.tasks.class_decision import ClassDecision, is_rare
-from hilum.tasks.classes import Classes
+from hilum.tasks.finding_decisions import FindingDecisions, by_finding
 from hilum.tasks.finding_names import NO_FINDING, means_none
 from hilum.tasks.links import SIGMOID, Link
 from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
-from hilum.tasks.protocol import (
-    UNLABELLED,
-    Decided,
-    Decision,
-    Prevalence,
-    Question,
-    Task,
-    Threshold,
-)
+from hilum.tasks.protocol import UNLABELLED, Decision, Question, Task
 from hilum.tasks.wording import TaskWording
-
-
-class FindingDecisions(Decision):
-    """A decision between two classes for each finding. Predictions are [cases, findings]."""
-
-    each: list[ClassDecision]
-
-    @property
-    def prior(self) -> np.ndarray:
-        return np.array([decision.prior[1] for decision in self.each])
-
-    def decide(
-        self,
-        task: Task,
-        estimates: np.ndarray,
-        coverage: float | None = None,
-        prevalence: Prevalence | None = None,
-    ) -> Decided:
-        given = _by_finding(task, prevalence, "--prevalence")
-        decided = [
-            decision.decide(Classes.of(question), both_sides(chance), coverage, own)
-            for decision, question, chance, own in zip(
-                self.each, task.questions(), estimates.T, given, strict=True
-            )
-        ]
-        return Decided(
-            np.column_stack([each.probabilities[:, 1] for each in decided]),
-            np.column_stack([each.predictions == 1 for each in decided]),
-            np.column_stack([each.sets[:, 1] | (each.predictions == 1) for each in decided]),
-        )
-
-    def logit_shift(self, task: Task, prevalence: Prevalence | None) -> np.ndarray:
-        given = zip(
-            self.each, task.questions(), _by_finding(task, prevalence, "--prevalence"), strict=True
-        )
-        shifts = [own.logit_shift(Classes.of(asked), each) for own, asked, each in given]
-        return np.diff(shifts)[:, 0]
-
-    def at_threshold(self, task: Task, threshold: Threshold) -> Self:
-        given = zip(
-            self.each, task.questions(), _by_finding(task, threshold, "--threshold"), strict=True
-        )
-        each = [
-            decision if own is None else decision.at_threshold(Classes.of(question), own)
-            for decision, question, own in given
-        ]
-        return self.model_copy(update={"each": each})
-
-    def facts(self, task: Task) -> dict[str, Any]:
-        each = zip(self.each, task.questions(), strict=True)
-        thresholds = {asked.name: own.facts(Classes.of(asked))["threshold"] for own, asked in each}
-        return {"coverage": self.coverage, "thresholds": thresholds}
-
-    def misfits(self, task: Task) -> Iterator[str]:
-        if len(self.each) != task.outputs:
-            yield "it has not one decision for each finding."
-        for decision, question in zip(self.each, task.questions(), strict=False):
-            yield from decision.misfits(Classes.of(question))
 
 
 class Multilabel(Task):
@@ -125,6 +59,13 @@ class Multilabel(Task):
             return task
         if len(options.label) == 1 and task._finding_of(options.label[0]) is None:
             return task.model_copy(update={"label": options.label[0], "headers": ()})
+        for name in options.label:
+            if task._finding_of(name) is None and not (means_none(name) or name in self.headers):
+                raise HilumError(
+                    f"--label names {name!r}, and the model's findings are "
+                    f"{quoted(self.findings, 20)}. If it is one of them, give --label-as "
+                    f"'{name}=FINDING'."
+                )
         return task.model_copy(update={"headers": options.label})
 
     def narrowed(
@@ -154,6 +95,25 @@ class Multilabel(Task):
         return self.model_copy(
             update={"findings": tuple(names), "rare": tuple(names[rare])}
         ), labels
+
+    def headers_in(self, table: Table, found: Mapping[str, str], notices: list[str]) -> list[str]:
+        """A table may lack the columns of some findings, or have them under `--label-as`."""
+        if not self.headers:
+            return super().headers_in(table, found, notices)
+        renamed = {self._finding_of(header): header for header in table.columns}
+        renamed.pop(None, None)
+        headers = [found.get(name) or renamed.get(self._finding_of(name)) for name in self.headers]
+        present = [header for header in headers if header]
+        read = set(map(self._finding_of, present))
+        if lacking := [name for k, name in enumerate(self.findings) if k not in read]:
+            told = (
+                f"{table.name} gives no column for {quoted(lacking, 10)}. For one under another "
+                "header, give --label-as HEADER=FINDING; for a column of lists, --label."
+            )
+            if len(lacking) == self.outputs:
+                raise HilumError(told)
+            notices.append(f"{told} The other findings are scored.")
+        return present
 
     def read(self, table: Table, headers: Sequence[str], notices: list[str]) -> np.ndarray:
         if not self.headers:
@@ -200,14 +160,14 @@ class Multilabel(Task):
         ]
 
     def terms(self) -> tuple[str, ...]:
-        return self.findings
+        return *self.findings, *(name for name in self.headers if not means_none(name))
 
     def check(self, options: DecisionOptions) -> None:
         self._options_by_finding(options)
 
     def _options_by_finding(self, options: DecisionOptions) -> list[DecisionOptions]:
-        thresholds = _by_finding(self, options.threshold, "--threshold")
-        prevalences = _by_finding(self, options.prevalence, "--prevalence")
+        thresholds = by_finding(self, options.threshold, "--threshold")
+        prevalences = by_finding(self, options.prevalence, "--prevalence")
         return [
             options.model_copy(update={"threshold": threshold, "prevalence": prevalence})
             for threshold, prevalence in zip(thresholds, prevalences, strict=True)
@@ -277,7 +237,7 @@ class Multilabel(Task):
 
     def wording(self) -> TaskWording:
         return TaskWording(
-            claim=f"told present from absent, over {self.outputs} findings, with a mean AUROC",
+            claim="told whether each finding was present with a mean AUROC",
             outcome=f"Each of these findings, present or absent: {', '.join(self.findings)}.",
             output="A probability for each finding, and those that pass their own threshold.",
             baseline="The same probabilities for all",
@@ -287,14 +247,3 @@ class Multilabel(Task):
 
     def describe(self) -> dict[str, str]:
         return super().describe() | {"findings": ", ".join(self.findings)}
-
-
-def _by_finding(task: Task, value: Any, option: str) -> list[Any]:
-    """One value for all findings, or a value for some by name and None for the rest."""
-    names = [fold(question.name) for question in task.questions()]
-    if not isinstance(value, Mapping):
-        return [value] * len(names)
-    given = {fold(name): each for name, each in value.items()}
-    if strange := [name for name in value if fold(name) not in names]:
-        raise HilumError(f"{option} names {quoted(strange)}, which the model has no finding for.")
-    return [given.get(name) for name in names]

@@ -1,12 +1,13 @@
 """The options that say what is predicted, and how an estimate becomes an answer."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from hilum.options import (
-    UNSPLIT,
     Converted,
     Option,
     Options,
@@ -18,9 +19,17 @@ from hilum.options import (
 from hilum.tables.options import FileOptions
 
 
+def _as_text(label: Any) -> Any:
+    """A label from Python or TOML may be a number, or true or false."""
+    return str(label) if isinstance(label, Real | np.bool_) else label
+
+
+_AS_TEXT = BeforeValidator(_as_text)
+
+
 def _assignments(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {str(key): str(each) for key, each in value.items()}
+        return {_as_text(key): _as_text(each) for key, each in value.items()}
     return pairs([value] if isinstance(value, str) else value)
 
 
@@ -49,7 +58,7 @@ ThresholdOption = Annotated[
 class LabelOptions(FileOptions):
     """For a labelled table and a trained model."""
 
-    label: Several[str] = option((), json_schema_extra=UNSPLIT)
+    label: Several[str] = option(())
     """The column of labels, if its header is not the one of training."""
     label_as: LabelAsOption = option({})
     follow_up: str | None = None
@@ -57,17 +66,17 @@ class LabelOptions(FileOptions):
 
 
 class TaskOptions(LabelOptions):
-    label: Several[str] = option((), json_schema_extra=UNSPLIT)
+    label: Several[str] = option(())
     """The column to learn, or one for each finding."""
     task: Literal["classes", "multilabel", "ordinal", "regression", "survival"] | None = None
     """classes, multilabel, ordinal, regression or survival; inferred by default."""
     horizon: Several[Annotated[float, Field(gt=0, allow_inf_nan=False)]] = option(())
     """Times at which to give the risk of the event, in the unit of --follow-up."""
-    positive: str | None = None
+    positive: Annotated[Converted[str | None, float], _AS_TEXT] = option()
     """The positive class of two, or the label that means the event."""
     finding: str | None = None
     """Learn this one finding against the rest."""
-    order: Several[str] = option(())
+    order: Converted[tuple[Annotated[str, _AS_TEXT], ...], str | Sequence[str | float]] = option(())
     """The classes from mildest to worst."""
     unlabelled: Several[str] = option(("todo", "unknown", "pending", "?"))
     """Labels that mean not known, in place of todo, unknown, pending and ?."""

@@ -14,6 +14,7 @@ from hilum.errors import HilumError
 from hilum.tables.numbers import parse_number
 from hilum.tables.table import Table
 from hilum.tasks.classes import Classes
+from hilum.tasks.label_numbers import numbers_in
 from hilum.tasks.options import TaskOptions
 
 
@@ -32,6 +33,7 @@ class Ordinal(Classes):
                 f"The grades in {task.label!r} are not numbers. Give them with --order, the "
                 "mildest first."
             )
+        numbers_in(table, task.label, task.cells(table, task.label, []), task.label_as)
         return task.model_copy(update={"classes": tuple(sorted(numbers, key=numbers.__getitem__))})
 
     @property

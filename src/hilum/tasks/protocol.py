@@ -21,10 +21,9 @@ from hilum.tables.table import Table
 from hilum.tasks.label_cells import label_cells
 from hilum.tasks.links import SIGMOID, Link
 from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
+from hilum.tasks.question import UNLABELLED as UNLABELLED
+from hilum.tasks.question import Question as Question
 from hilum.tasks.wording import TaskWording
-
-UNLABELLED = -1
-"""The stratum, or the class index, of a case whose label is unknown."""
 
 KIND_OPTIONS = (
     *("positive", "finding", "order", "follow_up", "horizon"),
@@ -34,52 +33,6 @@ KIND_OPTIONS = (
 Prevalence = float | Mapping[str, float]
 """The positive class's prevalence, or that of each class."""
 Threshold = float | Literal["likeliest"] | dict[str, float]
-
-
-@dataclass(frozen=True)
-class Question:
-    """A view of the outcome as classes, so that the audit, masking and curves serve every kind."""
-
-    name: str
-    classes: tuple[str, ...]
-    positive: str | None
-    indices: Callable[[np.ndarray], np.ndarray]
-    """Labels to each case's index into `classes`, or `UNLABELLED`."""
-    probabilities: Callable[[np.ndarray], np.ndarray] | None = None
-    """Estimates to [cases, classes], if the task's estimates answer it."""
-    balanced: bool = False
-    """Whether a class is so rare that the default answer weighs the classes equally."""
-
-    @classmethod
-    def yes_or_no(
-        cls,
-        name: str,
-        holds: Callable[[np.ndarray], np.ndarray],
-        chance: Callable[[np.ndarray], np.ndarray] | None = None,
-    ) -> Self:
-        """`holds` maps labels to 1, 0 or NaN, and `chance` maps estimates to a probability."""
-        return cls(
-            name,
-            (f"not {name}", name),
-            name,
-            lambda labels: np.nan_to_num(holds(labels), nan=UNLABELLED).astype(int),
-            chance and (lambda estimates: chance(estimates)[:, None] * [-1, 1] + [1, 0]),
-        )
-
-    @property
-    def positive_index(self) -> int | None:
-        """The class whose metrics are the overall ones; None where those are means over classes."""
-        if len(self.classes) != 2:
-            return None
-        return 1 if self.positive is None else self.classes.index(self.positive)
-
-    def positive_for(self, option: str) -> int:
-        if self.positive_index is None:
-            raise HilumError(
-                f"{option} needs two classes, and this task has {len(self.classes)}. "
-                "To learn one class against the rest, train with --finding."
-            )
-        return self.positive_index
 
 
 @dataclass(frozen=True)
@@ -143,6 +96,8 @@ class Task(Part):
     decision: ClassVar[type[Decision]]
     independent: ClassVar[bool] = False
     """Whether each output is an outcome of its own, with its own weights and calibration."""
+    forecasts: ClassVar[bool] = False
+    """Whether the label is by its nature something that happens after each case."""
     takes: ClassVar[tuple[str, ...]]
     """Those of `KIND_OPTIONS` that apply. The others are refused."""
     compared: ClassVar[tuple[str, ...]]
@@ -170,9 +125,16 @@ class Task(Part):
     def cells(self, table: Table, header: str, notices: list[str]) -> np.ndarray:
         return label_cells(table, header, self.unlabelled, self.label_as, notices)
 
+    def relatives(self, labels: np.ndarray, numbers: Mapping[str, np.ndarray]) -> dict[str, str]:
+        """The columns of numbers that are the outcome in another form, each with the reason."""
+        return {}
+
     def reason_to_ignore(self, labels: np.ndarray, values: np.ndarray) -> str:
-        """Why a column of numbers is another form of the outcome; "" if it is not."""
-        return ""
+        return self.relatives(labels, {"": values}).get("", "")
+
+    def headers_in(self, table: Table, found: Mapping[str, str], notices: list[str]) -> list[str]:
+        """A new table's headers to `read`. `found` has those that match a name in `columns`."""
+        return [found.get(name) or table.require(name) for name in self.columns]
 
     def narrowed(
         self,

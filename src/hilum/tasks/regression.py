@@ -1,6 +1,6 @@
 """A number, with a conformal interval. Estimates are standardised; answers are in its own unit."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
@@ -17,11 +17,10 @@ from hilum.tasks.conformal import COVERAGES, coverage_index
 from hilum.tasks.links import IDENTITY, Link
 from hilum.tasks.options import DecisionOptions, TaskOptions
 from hilum.tasks.protocol import UNLABELLED, Decided, Decision, Prevalence, Question, Task
+from hilum.tasks.relatives import of_label
 from hilum.tasks.wording import TaskWording
 
 STRATA = 5
-COPY_CORRELATION = 0.95
-"""A column that ranks the cases this much like the label is the label in another form."""
 
 
 class IntervalDecision(Decision):
@@ -63,6 +62,9 @@ class Regression(Task):
     centre: float = 0
     """The median, rounded."""
     scale: float = 1
+    """The standard deviation, rounded."""
+    size: float = 0
+    """How large the labels were in training, roughly; 0 before it."""
     floor: float = -np.inf
     ceiling: float = np.inf
 
@@ -74,7 +76,8 @@ class Regression(Task):
     @classmethod
     def found_in(cls, table: Table, headers: Sequence[str], options: TaskOptions) -> Self:
         task = cls(label=headers[0], **options.reading())
-        _, unit = label_numbers.numbers_in(table, task.label, task.cells(table, task.label, []))
+        cells = task.cells(table, task.label, [])
+        _, unit = label_numbers.numbers_in(table, task.label, cells, task.label_as)
         return task.model_copy(update={"unit": unit})
 
     def narrowed(
@@ -95,7 +98,10 @@ class Regression(Task):
                 f"{2 * MIN_PATIENTS} patients. Check --label, or add patients."
             )
         scale = label_numbers.rounded(np.array([values.std()]))[0]
-        changes = {"centre": round(np.median(values), 1 - int(np.log10(scale))), "scale": scale}
+        # On a long tail, the deviation would round the median away.
+        spread = np.subtract(*np.quantile(values, [0.75, 0.25])) or scale
+        centre = round(np.median(values), 1 - int(np.floor(np.log10(spread))))
+        changes = {"centre": centre, "scale": scale, "size": _size(values)}
         # A score's ends show as many patients at one extreme value.
         if enough_patients(groups[values == values.min()]):
             changes["floor"] = values.min()
@@ -107,13 +113,14 @@ class Regression(Task):
 
     def read(self, table: Table, headers: Sequence[str], notices: list[str]) -> np.ndarray:
         cells = self.cells(table, headers[0], notices)
-        values, unit = label_numbers.numbers_in(table, headers[0], cells)
+        values, unit = label_numbers.numbers_in(table, headers[0], cells, self.label_as)
         label_numbers.check_unit(table, headers[0], unit, self.unit)
+        if len(known := values[~np.isnan(values)]) >= MIN_PATIENTS:
+            label_numbers.mention_other_scale(headers[0], _size(known), self.size, notices)
         return values[:, None]
 
-    def reason_to_ignore(self, labels: np.ndarray, values: np.ndarray) -> str:
-        copy = abs(label_numbers.rank_correlation(labels[:, 0], values)) >= COPY_CORRELATION
-        return "another form of the label" if copy else ""
+    def relatives(self, labels: np.ndarray, numbers: Mapping[str, np.ndarray]) -> dict[str, str]:
+        return of_label(labels[:, 0], numbers)
 
     @property
     def outputs(self) -> int:
@@ -212,3 +219,7 @@ class Regression(Task):
 
     def describe(self) -> dict[str, str]:
         return super().describe() | {"unit": self.unit or ""}
+
+
+def _size(values: np.ndarray) -> float:
+    return float(label_numbers.rounded(np.quantile(np.abs(values), [0.75]), 1)[0])

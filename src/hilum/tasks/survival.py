@@ -4,7 +4,7 @@ A method gives the hazard in each of a few intervals, as in the discrete-time mo
 Every horizon ends an interval, and the other intervals hold about equally many events.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self, cast
 
@@ -12,16 +12,18 @@ import numpy as np
 
 from hilum.errors import HilumError
 from hilum.parts import Array, misshapen
-from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
+from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.record import Record
 from hilum.stats.censoring import event_by
 from hilum.stats.resampling import Sample, headcount
 from hilum.stats.survival_metrics import SurvivalScorecard
 from hilum.tables.table import Table
 from hilum.tasks import follow_up, label_numbers
+from hilum.tasks.label_numbers import written
 from hilum.tasks.links import SIGMOID, Link
 from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
 from hilum.tasks.protocol import UNLABELLED, Decided, Decision, Prevalence, Question, Task
+from hilum.tasks.relatives import of_follow_up
 from hilum.tasks.wording import TaskWording
 
 TIME_STRATA = 3
@@ -71,6 +73,7 @@ class Survival(Task):
 
     link: ClassVar[Link] = SIGMOID
     decision: ClassVar[type[Decision]] = RiskDecision
+    forecasts: ClassVar = True
     takes: ClassVar = "positive", "follow_up", "horizon"
     compared: ClassVar = ("c_index",)
 
@@ -81,7 +84,7 @@ class Survival(Task):
                 "Name the column with the time to the event or censoring: --follow-up."
             )
         time = table.require(options.follow_up)
-        unit = follow_up.read_times(table, time, [])[1]
+        unit = follow_up.read_times(table, time, options.label_as)[1]
         task = cls(
             label=headers[0], follow_up=time, unit=unit, event="", censored=(), **options.reading()
         )
@@ -115,32 +118,27 @@ class Survival(Task):
                 f"{2 * MIN_PATIENTS} patients, and has it in {count}."
             )
         for horizon in options.horizon:
-            sides = [groups[event_by(horizon, times, events) == side] for side in (1, 0)]
-            if not all(map(enough_patients, sides)):
-                had, free = map(count_patients, sides)
-                raise HilumError(
-                    f"At --horizon {horizon:g}, {had} patients have had the event and {free} are "
-                    f"known to be free of it; {MIN_PATIENTS} of each are needed. The horizon is in "
-                    f"the unit of {self.follow_up!r}, whose median is {np.nanmedian(times):g}."
-                )
-        median = label_numbers.rounded(np.array([np.median(times[events])]), 1)
-        horizons = tuple(sorted({*options.horizon} or {*median.tolist()}))
+            follow_up.check_horizon(horizon, self.follow_up, times, events, groups)
+        horizons = tuple(sorted({*options.horizon} or {follow_up.usual_horizon(times, events)}))
         edges = follow_up.interval_edges(times[events], count, horizons)
         return self.model_copy(update={"horizons": horizons, "edges": edges}), labels
 
     def read(self, table: Table, headers: Sequence[str], notices: list[str]) -> np.ndarray:
         cells = self.cells(table, headers[0], notices)
         events = follow_up.read_events(table, headers[0], cells, self.event, self.censored)
-        times, unit = follow_up.read_times(table, headers[1], notices)
+        times, unit = follow_up.read_times(table, headers[1], self.label_as)
         label_numbers.check_unit(table, headers[1], unit, self.unit)
+        follow_up.check_gaps(table, headers, times, events, self.label_as, notices)
+        if self.edges and len(ended := times[(events == 1) & ~np.isnan(times)]) >= MIN_PATIENTS:
+            usual = np.quantile(ended, 0.9), self.edges[-1]
+            label_numbers.mention_other_scale(headers[1], *usual, notices)
         return np.where(np.isnan(times + events)[:, None], np.nan, np.column_stack([times, events]))
 
     def unknown(self, cases: int) -> np.ndarray:
         return np.full((cases, 2), np.nan)
 
-    def reason_to_ignore(self, labels: np.ndarray, values: np.ndarray) -> str:
-        relative = follow_up.is_relative(labels[:, 0], values)
-        return "it goes with the follow-up time" if relative else ""
+    def relatives(self, labels: np.ndarray, numbers: Mapping[str, np.ndarray]) -> dict[str, str]:
+        return of_follow_up(labels[:, 0], numbers)
 
     @property
     def outputs(self) -> int:
@@ -179,7 +177,7 @@ class Survival(Task):
             return event_by(horizon, *_split(labels))
 
         by_horizon = [
-            Question.yes_or_no(f"{self.label} by {each:g}", partial(holds, each))
+            Question.yes_or_no(f"{self.label} by {written(each)}", partial(holds, each))
             for each in self.horizons
         ]
         return [Question.yes_or_no(self.label, lambda labels: labels[:, 1]), *by_horizon]
@@ -204,7 +202,7 @@ class Survival(Task):
     def estimate_columns(
         self, estimates: np.ndarray, predictions: np.ndarray
     ) -> dict[str, np.ndarray]:
-        risks = {f"risk_{each:g}": self.risk_by(each, estimates) for each in self.horizons}
+        risks = {f"risk_{written(each)}": self.risk_by(each, estimates) for each in self.horizons}
         return {"risk": self.risk_scores(estimates), **risks}
 
     def metrics(
@@ -228,7 +226,7 @@ class Survival(Task):
         card, ticks = self._scorecard(labels, estimates), follow_up.ticks(self.edges[-1])
         return {
             "calibration": {
-                f"{each:g}": card.calibration(each, self.risk_by(each, estimates), groups)
+                written(each): card.calibration(each, self.risk_by(each, estimates), groups)
                 for each in self.horizons
             },
             "kaplan_meier": card.kaplan_meier(ticks, groups) | {"time": self.follow_up},
@@ -238,7 +236,7 @@ class Survival(Task):
         return SurvivalScorecard(*_split(labels), self.risk_scores(estimates))
 
     def explained(self) -> tuple[str, ...]:
-        return "risk", *(f"risk_{each:g}" for each in self.horizons)
+        return "risk", *(f"risk_{written(each)}" for each in self.horizons)
 
     def explained_score(self, logits: np.ndarray, towards: int) -> np.ndarray:
         hazards = self.link(logits)
@@ -246,7 +244,7 @@ class Survival(Task):
         return self.link.inverse(risk.clip(1e-12, 1 - 1e-12))
 
     def wording(self) -> TaskWording:
-        horizons = ", ".join(f"{each:g}" for each in self.horizons)
+        horizons = ", ".join(map(written, self.horizons))
         return TaskWording(
             claim=f"ranked the cases by their time to “{self.label}” with a Harrell C-index",
             outcome=(
@@ -264,7 +262,7 @@ class Survival(Task):
             "event": self.event,
             "censored": ", ".join(self.censored),
             "follow-up": self.follow_up,
-            "horizons": ", ".join(f"{each:g}" for each in self.horizons),
+            "horizons": ", ".join(map(written, self.horizons)),
         }
 
 
