@@ -86,7 +86,7 @@ def _for_class(name: str, cases: list[Case]) -> dict[str, Any]:
         "towards": name,
         "cases": len(cases),
         "images": list(map(_mean_image, _grouped(_every(cases, "images"), "column").values())),
-        "words": _means(words, "word", "denied"),
+        "words": _means(words, "word", "denied", "uncertain"),
         "values": _means(_split_at_median(_every(cases, "fields")), "name", "value"),
         "interactions": _means(joint, "fields"),
         "meta_paths": {

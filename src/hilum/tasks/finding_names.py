@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from hilum.errors import HilumError, nearest_names
-from hilum.notes.words import DENIED_PREFIX, terms
+from hilum.notes.words import DENIED_PREFIX, terms, without_doubt
 from hilum.tables.cells import fold, tidy
 
 NO_FINDING = "No Finding"
@@ -38,8 +38,8 @@ def holds(label: str, finding: str) -> bool:
     if fold(finding) in map(fold, parts):
         return True
     # A number or a code is no word inside another one, as 1 is not in -1 or 1.5.
-    wanted = terms(finding) if re.search(r"[^\W\d_]", finding) else []
-    return bool(wanted) and any(_mentions(terms(part), wanted) for part in parts)
+    wanted = without_doubt(terms(finding)) if re.search(r"[^\W\d_]", finding) else []
+    return bool(wanted) and any(_mentions(without_doubt(terms(part)), wanted) for part in parts)
 
 
 def _mentions(words: list[str], wanted: list[str]) -> bool:
