@@ -29,7 +29,10 @@ VERBS = {
     "train-network": (f"train ../cases.csv --folds 2 {NETWORK}", "model"),
     "adapt": (f"adapt ../cases.csv ../target.csv {NETWORK}", "model"),
     "embed": ("embed ../cases.csv --image-encoder ../encoder", None),
-    "assemble": ("assemble --table ../cases.csv --label label --out joined.csv", "joined.csv"),
+    "assemble": (
+        "assemble --table ../cases.csv --label label --out joined.csv --overwrite",
+        "joined.csv",
+    ),
 }
 """Each command, and its main output: None if it only fills the cache."""
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
