@@ -23,8 +23,6 @@ Stored = TypeVar("Stored")
 Accepted = TypeVar("Accepted")
 Parsed = TypeVar("Parsed", bound=BaseModel)
 PathLike = str | os.PathLike[str]
-UNSPLIT: dict[str, Any] = {"split": False}
-"""As `json_schema_extra`: the command does not split the option at its commas."""
 CONFIG_HELP = "A TOML file with any of these options."
 
 if TYPE_CHECKING:

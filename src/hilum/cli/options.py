@@ -17,7 +17,7 @@ from pydantic.fields import FieldInfo
 from hilum.cohort.options import TableOptions
 from hilum.console import printable
 from hilum.errors import HilumError
-from hilum.options import CONFIG_HELP, UNSPLIT, pairs
+from hilum.options import CONFIG_HELP, pairs
 
 Handler = Callable[..., None]
 
@@ -85,8 +85,6 @@ def _annotation(name: str, field: FieldInfo) -> Any:
 def _value(field: FieldInfo | None, value: Any, headers: Callable[[], set[str]]) -> Any:
     origin = field and get_origin(field.annotation)
     if origin is tuple:
-        if field and field.json_schema_extra == UNSPLIT:
-            return tuple(value)
         return tuple(item for text in value for item in _items(text, headers))
     return pairs(value) if origin is dict else value
 
