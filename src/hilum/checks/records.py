@@ -68,7 +68,7 @@ def _changing_labels(cohort: Cohort, task: Task) -> list[Finding]:
     severity, what = Severity.NOTE, "The label changes between visits"
     remedy = "Nothing, if these patients did change. All of a patient's visits share a fold."
     # An event by a horizon is a forecast, though it too turns on as the event comes nearer.
-    if task.kind != "survival" and only_turns_on(cohort.take(cases & cohort.labelled)):
+    if not task.forecasts and only_turns_on(cohort.take(cases & cohort.labelled)):
         severity, what = Severity.WARNING, "The label only turns on from visit to visit"
         remedy = (
             "If it says what has happened so far, the score is for recognising the present state, "

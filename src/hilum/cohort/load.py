@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hilum.cohort.annotations import one_row_per_image
 from hilum.cohort.cases import Cohort, FlowStep
 from hilum.cohort.describe import describe_roles
 from hilum.cohort.header_row import require_header_row
@@ -48,6 +49,7 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     """The labelled cases, with inferred roles. Without `strict`, small classes are kept."""
     table = _cases_in(source, options)
     require_header_row(table)
+    table = one_row_per_image(table, options.label)
     notices = list(table.notices)
     named = named_columns(table, options)
     label, patient = named.header("label") or "", named.header("patient")
@@ -73,9 +75,10 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     kept = table.filter(keep)
     folders = Folders(kept, options)
     columns, numbers = infer_columns(kept, named, folders.images, notices)
+    open_ = {name: each.values for name, each in numbers.items() if name not in named.kept}
+    relatives = task.relatives(labels[keep], open_)
     for place, column in enumerate(columns):
-        open_ = column.name in numbers and column.name not in named.kept
-        if open_ and (reason := task.reason_to_ignore(labels[keep], numbers[column.name].values)):
+        if reason := relatives.get(column.name):
             columns[place] = Column(name=column.name, role=Role.IGNORED, reason=reason)
     schema = Schema(columns=tuple(columns), task=task)
     if not schema.names(*INPUT_ROLES) and strict:
@@ -115,6 +118,7 @@ def read_new(
 ) -> Reading:
     """One case per row, each column read as it was in training."""
     table = _cases_in(source, options) if labelled else read_table(source, options)
+    table = one_row_per_image(table, schema.task.columns if labelled else ())
     cases = NewCases([table], schema, options, whole=True)
     found, notices = cases.headers, cases.notices
     cohort = cases.read(table)
@@ -124,7 +128,7 @@ def read_new(
 
     labels, outcomes = cohort.labels, [found.get(name) for name in schema.task.columns]
     if labelled:
-        headers = [found.get(name) or table.require(name) for name in schema.task.columns]
+        outcomes[:] = headers = schema.task.headers_in(table, found, notices)
         labels = schema.task.read(table, headers, notices)
     in_use = {found.get(name, "") for name in schema.names(Role.LABEL, Role.NUMBER, Role.CATEGORY)}
     patient = header_of(Role.PATIENT) or find_patient_column(table, in_use)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hilum.cohort import headers
 from hilum.cohort.file_columns import file_columns, names_files
-from hilum.cohort.guess import guess_column, sample_of
+from hilum.cohort.guess import guess_column, most, sample_of
 from hilum.cohort.options import TableOptions
 from hilum.cohort.paths import Finder
 from hilum.cohort.patients import Patients, find_patient_column
@@ -28,6 +28,7 @@ _NAMED_ROLES = {
     "image": Role.IMAGE,
     "text": Role.TEXT,
 }
+_COMPATIBLE = {("image", "keep"), ("text", "keep"), ("patient", "image")}
 _IGNORED_BY = {"ignore": "--ignore", "time": "the time of each case", "id": headers.AN_ID}
 
 
@@ -38,6 +39,8 @@ class Named:
     options: dict[str, str]
     """By header, the option that names the column, or that would have."""
     kept: frozenset[str]
+    images: frozenset[str] = frozenset()
+    """Those that --image names. One of them may also be the patient."""
 
     def header(self, option: str) -> str | None:
         return next(iter(self.headers(option)), None)
@@ -57,7 +60,7 @@ def named_columns(table: Table, options: TableOptions) -> Named:
         value = given[option] or ()
         for header in map(table.require, [value] if isinstance(value, str) else value):
             earlier = named.setdefault(header, option)
-            if earlier != option and not (option == "keep" and earlier in ("image", "text")):
+            if earlier != option and (earlier, option) not in _COMPATIBLE:
                 raise HilumError(
                     f"The column {header!r} is named by --{earlier} and by --{option}. "
                     "A column has one role: drop one of the two."
@@ -70,7 +73,12 @@ def named_columns(table: Table, options: TableOptions) -> Named:
         taken = {header for header, by in named.items() if by not in free}
         if not given[option] and (found := find(table, taken)):
             named[found] = option
-    return Named(named, frozenset(map(table.require, options.keep)))
+    images = frozenset(map(table.require, options.image))
+    if "patient" not in named.values() and (
+        found := find_patient_column(table, set(named) - images)
+    ):
+        named[found] = "patient"
+    return Named(named, frozenset(map(table.require, options.keep)), images)
 
 
 def with_found(table: Table, named: Named, patients: Patients, notices: list[str]) -> Named:
@@ -81,7 +89,7 @@ def with_found(table: Table, named: Named, patients: Patients, notices: list[str
         site := site_in_cells(table, set(options), patients.ids, notices)
     ):
         options[site] = "site"
-    return Named(options, named.kept)
+    return Named(options, named.kept, named.images)
 
 
 def infer_columns(
@@ -90,8 +98,9 @@ def infer_columns(
     """Every column in the table's order, and the numbers that were read on the way."""
     open_ = [header for header in table.columns if named.options.get(header, "keep") == "keep"]
     samples = {header: sample_of(table.columns[header]) for header in open_}
-    images_named = named.header("image") is not None
+    images_named = bool(named.images)
     files = file_columns(samples, finder, images_named=images_named)
+    files |= {header: Column(name=header, role=Role.IMAGE) for header in named.images}
     if not images_named and not any(column.role == Role.IMAGE for column in files.values()):
         files |= _ids_as_images(table, named, finder, alone=not samples)
     labels = [header for header, option in named.options.items() if option == "label"]
@@ -127,8 +136,13 @@ def infer_columns(
 def _ids_as_images(table: Table, named: Named, finder: Finder, alone: bool) -> dict[str, Column]:
     """A column such as "id" may both group the rows and name their images."""
     header = named.header("patient")
-    if header is None or not (alone or (headers.patient_rank(header) or 0) >= headers.VAGUE_RANK):
+    if header is None:
         return {}
-    if not names_files(header, sample_of(table.columns[header]), finder):
+    sample = sample_of(table.columns[header])
+    # Patients 1, 2 and 3 beside 1.png, 2.png and 3.png may be chance.
+    by_chance = (headers.patient_rank(header) or 0) < headers.VAGUE_RANK and most(
+        sample, str.isdigit
+    )
+    if (by_chance and not alone) or not names_files(header, sample, finder):
         return {}
     return {header: Column(name=header, role=Role.IMAGE)}

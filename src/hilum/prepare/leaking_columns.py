@@ -31,6 +31,7 @@ _RANK_GAP = 0.4
 class Cause(StrEnum):
     VALUES = "values"
     EMPTINESS = "emptiness"
+    EMPTIED = "emptied"
     PURE_VALUE = "pure value"
     NAME = "name"
 
@@ -52,6 +53,8 @@ class ColumnLeak:
         if self.cause is Cause.NAME:
             return "it is named as an outcome, which is not known when the prediction is made"
         asked = f"for {self.question!r}, " if self.question else ""
+        if self.cause is Cause.EMPTIED:
+            return f"{asked}many of its notes hold only the answer, and masking leaves them empty"
         if self.cause is Cause.PURE_VALUE:
             return (
                 f"{asked}every patient with certain values in it is in the class "

@@ -5,8 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.prepare.leaking_columns import ColumnLeak, leaking_columns
-from hilum.prepare.leaking_words import WordLeak, leaking_words, results_leak
+from hilum.prepare.leaking_columns import Cause, ColumnLeak, leaking_columns
+from hilum.prepare.leaking_words import (
+    WordLeak,
+    emptying_leak,
+    leaking_words,
+    results_leak,
+    suspect_words,
+)
 from hilum.prepare.masking import MaskedNote, Masker, name_masker, word_masker
 from hilum.prepare.separation import class_weights
 from hilum.privacy import MIN_PATIENTS, count_patients
@@ -44,14 +50,20 @@ def find_leaks(cohort: Cohort, names: tuple[str, ...] | None) -> Leaks:
     results = any(results_leak(readings[name], written[name], RESULTS_ALPHA) for name in readings)
     readings = _studied(cohort.texts, name_masker(names, results))
     words = {
-        name: leaking_words(_storable(cohort, notes), written[name])
+        name: leaking_words(_storable(cohort, notes), written[name], suspect_words(notes))
         for name, notes in readings.items()
     }
     leaks = Leaks(names, results, words, {})
     if removed := tuple(leaks.removed_words):
         readings = _studied(_masked(readings), word_masker(removed))
     # A note that held nothing but the answer is now empty, and that may leak in its turn.
-    return replace(leaks, columns=leaking_columns(replace(cohort, texts=_masked(readings))))
+    masked = _masked(readings)
+    emptied = {
+        name: ColumnLeak(name, Cause.EMPTIED, accuracy=accuracy)
+        for name, cells in cohort.texts.items()
+        if (accuracy := emptying_leak(cells, masked[name], weights))
+    }
+    return replace(leaks, columns=emptied | leaking_columns(replace(cohort, texts=masked)))
 
 
 def usable_questions(cohort: Cohort) -> list[Cohort]:

@@ -35,6 +35,8 @@ class Preparation(Part):
     """Disease names with their synonyms. They come from the task and the rules, not from notes."""
     removes_results: bool = False
     """Whether statements of a test result are taken out."""
+    whole_clauses: bool = False
+    """Whether a name takes the rest of its clause along, save for symptoms and signs."""
     removed_words: list[str] = Field(default_factory=list)
     """Words that gave the label away. Each rests on five patients or more."""
     dropped: dict[str, str] = Field(default_factory=dict)
@@ -59,6 +61,7 @@ class Preparation(Part):
         return cls(
             names=leaks[0].names,
             removes_results=any(each.results for each in leaks),
+            whole_clauses=True,
             removed_words=sorted({word for each in leaks for word in each.removed_words}),
             dropped={name: why for name, why in dropped.items() if name not in rules.keep},
         )
@@ -85,9 +88,9 @@ class Preparation(Part):
     def _maskers(self) -> list[Masker]:
         maskers = []
         if self.names or self.removes_results:
-            maskers.append(name_masker(self.names, self.removes_results))
+            maskers.append(name_masker(self.names, self.removes_results, self.whole_clauses))
         if self.removed_words:
-            maskers.append(word_masker(tuple(self.removed_words)))
+            maskers.append(word_masker(tuple(self.removed_words), self.whole_clauses))
         return maskers
 
     def _kept(self, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from hilum.notes.words import without_doubt
 from hilum.parts import Array, Part
 from hilum.privacy import Holders, count_patients
 
@@ -19,6 +20,8 @@ class Vocabulary(Part):
     terms: list[str]
     idf: Array
     """Inverse document frequency, with each patient as one document."""
+    marks_doubt: bool = False
+    """Whether an uncertain word is a term of its own."""
 
     @classmethod
     def fit(cls, notes: Sequence[Counter[str]], holders: Holders) -> Self:
@@ -27,7 +30,7 @@ class Vocabulary(Part):
         terms = sorted(term for _, term in shared[: min(MAX_TERMS, MAX_CELLS // len(notes))])
         counts = np.array([common[term] for term in terms])
         patients = count_patients(holders.groups)
-        return cls(terms=terms, idf=1 + np.log((1 + patients) / (1 + counts)))
+        return cls(terms=terms, idf=1 + np.log((1 + patients) / (1 + counts)), marks_doubt=True)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -35,6 +38,8 @@ class Vocabulary(Part):
 
     def vectors(self, notes: Sequence[Counter[str]]) -> np.ndarray:
         """[notes, terms], each of length one; zeros for a note with no known word."""
+        if not self.marks_doubt:
+            notes = [Counter(without_doubt(note.elements())) for note in notes]
         counts = np.zeros((len(notes), len(self.terms)), np.float32)
         for row, note in zip(counts, notes, strict=True):
             known = note.keys() & self.index.keys()

@@ -105,8 +105,6 @@ def actions(setup: Setup, fit: Fit) -> Iterator[str]:
             f"Blanked {column!r} outside each image's anatomy, since the image borders predict "
             "the label. --no-blank keeps them."
         )
-    if not fit.scorer.predictor.columns():
-        yield "No input is left, so the model gives every case the same answer."
 
 
 def unsafe_choices(setup: Setup, options: StudyOptions) -> Iterator[str]:
