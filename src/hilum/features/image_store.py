@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from hilum.cache.store import Cache, cache_key
-from hilum.console import progress
+from hilum.console import progress, say
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
 from hilum.features.pixels import packed, resized, unpacked
@@ -36,6 +36,8 @@ class ImageStore:
         self._keep_pixels = keep_pixels
         self._digests: dict[ImageSource, str | None] = {}
         self._failures: dict[ImageSource, str] = {}
+        self._notices: dict[str | None, str] = {}
+        """By digest. Such files are not cached, or the next run would not be told."""
         self._embeddings = DiskBackedArrays()
 
     @cached_property
@@ -67,7 +69,13 @@ class ImageStore:
         if stored := self._stored_pixels(source, size):
             return unpacked(stored, size)
         picture = self._attempt(lambda source: read_picture(source, size), source)
-        if picture:
+        if picture and picture.notice:
+            digest = self.digest(source)
+            is_new = picture.notice not in list(self._notices.values())
+            self._notices[digest] = picture.notice
+            if is_new:
+                say(picture.notice)
+        elif picture:
             self._store_pixels(source, size, picture)
         return picture
 
@@ -154,7 +162,7 @@ class ImageStore:
     def _cache_embedding(self, key: bytes | int, source: AnyImage, embedding: np.ndarray) -> None:
         if isinstance(key, bytes):
             self._embeddings[key] = embedding
-            if not isinstance(source, bytes):
+            if not isinstance(source, bytes) and self.digest(source) not in self._notices:
                 self._cache.put(key, embedding.tobytes())
 
     def _attempt(self, read: Callable[[ImageSource], Result], source: ImageSource) -> Result | None:
