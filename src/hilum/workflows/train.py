@@ -11,6 +11,7 @@ from hilum import __version__
 from hilum.cohort.load import read_training
 from hilum.command import Command, P
 from hilum.console import say
+from hilum.errors import HilumError
 from hilum.evaluation.summary import summarise
 from hilum.features.image_stores import image_stores_at
 from hilum.model.described_inputs import stored_schema
@@ -107,6 +108,11 @@ def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Train
         folds = main_folds(cohort, options)
     for action in (*actions(setup, fit), *limit.savings):
         say(action)
+    if not fit.scorer.predictor.columns():
+        raise HilumError(
+            "No input is left, so the model would give every case the same answer. Name the "
+            "images with --image, or restore a dropped column with --keep."
+        )
     # The folds score this population, whatever other prevalence the model is to expect.
     here = options.model_copy(update={"prevalence": None})
     validated = cross_validate(fitter, folds, options.split, deciding=here, each_alone=True)
