@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 from scipy.stats import rankdata
 
 from hilum.cohort.splits import grouped_folds
@@ -95,8 +96,11 @@ class Probe:
         scores = np.zeros(self._is_class.shape)
         for held in (fold == number for number in np.unique(fold)):
             targets = self._is_class[~held] - self._is_class[~held].mean(axis=0)
-            system = kernel[np.ix_(~held, ~held)] + np.eye(len(targets))
-            scores[held] = kernel[np.ix_(held, ~held)] @ np.linalg.solve(system, targets)
+            rows = kernel[~held]
+            system = rows.compress(~held, axis=1).astype(float)
+            system.flat[:: len(system) + 1] += 1
+            factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+            scores[held] = rows.compress(held, axis=1).T @ cho_solve(factor, targets)
         # Rounding keeps scores tied where the fact does not vary.
         aurocs = self._aurocs(rankdata(scores.round(6), axis=0)).diagonal()
         tried = len(self.classes) if len(self.classes) > 2 else 1

@@ -3,6 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
+from hilum.evaluation.earlier import up_to_date
 from hilum.evaluation.inputs import public_input_facts
 from hilum.evaluation.results import PublicFacts
 from hilum.evaluation.verdict import verdict
@@ -20,6 +21,7 @@ Row = dict[str, Any]
 
 def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
     """The same shape as `summary`, in which a count may be text: "<5", "≤120" or "about 40"."""
+    summary = up_to_date(summary)
     sent = {
         **_row(summary, summary),
         **{key: summary[key] for key in PublicFacts.names()},

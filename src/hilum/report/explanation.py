@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -61,8 +62,13 @@ def describe_table(summary: Mapping[str, Any]) -> str:
 def _answer(case: Mapping[str, Any]) -> str:
     if "risk" in case:
         return f"risk score {case['risk']:.3f}"
-    interval = f" ({readable(case['low'])} to {readable(case['high'])})" if "low" in case else ""
-    return readable(case["prediction"]) + interval
+    if "low" not in case:
+        return readable(case["prediction"])
+    # The interval's width says how many places mean anything.
+    places = max(0, 1 - math.floor(math.log10(case["high"] - case["low"] or 1)))
+    return "{:z,.{n}f} ({:z,.{n}f} to {:z,.{n}f})".format(
+        case["prediction"], case["low"], case["high"], n=places
+    )
 
 
 def _lines(form: str, **groups: list[dict[str, Any]]) -> list[str]:

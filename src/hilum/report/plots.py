@@ -38,7 +38,15 @@ class Axis:
     def ticks(self) -> list[float]:
         step = _round_step(self.high - self.low)
         first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
-        return [round(k * step, 10) for k in range(first, last + 1)]
+        return [float(f"{k * step:.12g}") for k in range(first, last + 1)]
+
+    def written(self, tick: float) -> str:
+        """Short enough for the margin, and unlike its neighbours."""
+        size = max(abs(self.low), abs(self.high))
+        if tick and not 1e-3 <= size < 1e5:
+            power = math.floor(math.log10(size))
+            return f"{tick / 10**power:g}e{power}"
+        return f"{tick:z,g}"
 
 
 @dataclass(frozen=True)

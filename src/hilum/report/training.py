@@ -1,9 +1,11 @@
 """The report on a trained or evaluated model."""
 
+import math
 from typing import Any
 
 from markupsafe import Markup
 
+from hilum.evaluation.earlier import up_to_date
 from hilum.evaluation.verdict import CHANCE
 from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES
 from hilum.report.pages import render
@@ -13,10 +15,13 @@ from hilum.report.task_plots import task_plots
 from hilum.stats.auroc_interval import RANKING_METRICS
 
 _DIAGONAL = ((0, 1), (0, 1))
+MOST_CURVES = 6
+"""In one plot: there are as many colours."""
 
 
 def render_report(summary: dict[str, Any]) -> str:
     """One self-contained page, from a summary or from its form for sending."""
+    summary = up_to_date(summary)
     curves = summary["curves"]
     return render(
         "training/report.html",
@@ -29,11 +34,30 @@ def render_report(summary: dict[str, Any]) -> str:
         site_plot=_sites(summary["splits"]["site"], summary["compared"][0]),
         stresses="robustness" in summary and robustness_section(summary["robustness"]),
         own_plots=task_plots(summary["plots"]),
-        curve_plots=[_roc(curves), _precision_recall(curves), _calibration(curves)]
-        if curves
-        else [],
+        curve_plots=[
+            draw(some)
+            for some in _in_panels(curves)
+            for draw in (_roc, _precision_recall, _calibration)
+        ],
         decision_plots=[_decision(name, each) for name, each in curves.items()],
     )
+
+
+def _in_panels(curves: dict[str, Any]) -> list[dict[str, Any]]:
+    """Those of like prevalence together, since that sets the scale of their curves."""
+    if len(curves) <= MOST_CURVES:
+        return [curves] if curves else []
+    names = sorted(curves, key=lambda name: -curves[name]["share"])
+    size = math.ceil(len(names) / math.ceil(len(names) / MOST_CURVES))
+    return [
+        {name: curves[name] for name in names[start : start + size]}
+        for start in range(0, len(names), size)
+    ]
+
+
+def _up_to(label: str, highest: float) -> Axis:
+    """An axis of probabilities, cut short where a rare outcome would leave most of it empty."""
+    return Axis(label) if highest > 0.5 else Axis.around(label, [0, max(highest, 0.05)])
 
 
 def _overview(summary: dict[str, Any]) -> Markup:
@@ -94,11 +118,13 @@ def _precision_recall(curves: dict[str, Any]) -> Markup:
 
 
 def _calibration(curves: dict[str, Any]) -> Markup:
+    series = _series(curves, "calibration", marked=True)
+    highest = max(value for each in series for value in (*each.x, *each.y))
     return line_plot(
         "Calibration",
-        [*_series(curves, "calibration", marked=True), Series("Perfect", *_DIAGONAL, "guide")],
-        Axis("Predicted probability"),
-        Axis("Observed share"),
+        [*series, Series("Perfect", *_DIAGONAL, "guide")],
+        _up_to("Predicted probability", highest),
+        _up_to("Observed proportion", highest),
         "On the diagonal, a probability of 0.8 comes true eight times in ten.",
     )
 
@@ -111,4 +137,5 @@ def _decision(name: str, curves: dict[str, Any]) -> Markup:
         Series("Act on no one", (0, 1), (0, 0), "dotted-guide"),
     ]
     benefit = Axis("Net benefit", -0.2 * most, 1.1 * most)
-    return line_plot(f"Acting on “{name}”", series, Axis("Threshold probability"), benefit)
+    thresholds = _up_to("Threshold probability", 6 * most)
+    return line_plot(f"Acting on “{name}”", series, thresholds, benefit)

@@ -1,0 +1,36 @@
+"""The `metrics.json` of a model folder of format 1 or 2, with today's keys."""
+
+from typing import Any
+
+from hilum.evaluation.verdict import verdict
+from hilum.stats.resampling import undefined
+from hilum.tasks.classes import Classes
+
+_POOLED = "An earlier version pooled the sites' scores, which biases them. Train again for one."
+
+
+def up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
+    if "task" in summary:
+        return summary
+    task = Classes(**{key: summary[key] for key in ("label", "classes", "positive", "ordered")})
+    per_class = {name: {"npv": undefined(), **row} for name, row in summary["per_class"].items()}
+    pooled = {"site": _POOLED} if summary["splits"]["site"] else {}
+    current = summary | task.facts()
+    current |= {
+        "per_class": per_class,
+        "splits": summary["splits"] | {"site": None},
+        "skipped_splits": summary["skipped_splits"] | pooled,
+        "reliance": None,
+        "input_facts": {
+            "described": [],
+            "empty_columns": 0,
+            "absent": 0,
+            "unfamiliar": {"share": 0},
+            "complete": None,
+            "mostly_complete": None,
+        },
+        "plots": {},
+    }
+    if summary["private"]:
+        current["class_patients"] = [row["patients"] for row in per_class.values()]
+    return current | {"verdict": verdict(current)}
