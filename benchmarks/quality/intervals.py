@@ -20,6 +20,7 @@ import hilum
 from benchmarks.shared.tasks import markdown
 from hilum.console import silence
 from hilum.evaluation.sites import by_site
+from hilum.privacy import Holders
 from hilum.stats.class_metrics import auroc
 from hilum.stats.resampling import Sample, bootstrap
 from hilum.stats.weighted import Calibration
@@ -117,6 +118,7 @@ def sites_left_out(
     cohort: Any = SimpleNamespace(
         task=TWO, labels=labels[:, None], strata=labels, sites=site, groups=np.arange(len(site))
     )
+    cohort.holders = Holders(cohort.groups, np.ones(len(site), bool))
     estimates = np.c_[1 - risks, risks]
     return {"within": by_site(cohort, estimates, 0)["auroc"], "pooled": auroc(labels, estimates)}
 
