@@ -89,7 +89,8 @@ def find_scopes(note: Sequence[str]) -> Iterator[Scope]:
             side = _Side.BEFORE if boxes_lead else _Side.AFTER
         elif side is _Side.EITHER and assertion is Assertion.UNCERTAIN:
             # In "opacity likely atelectasis" the opacity is certain.
-            side = _Side.BEFORE if any(map(is_word, note[end : end + 1])) else _Side.AFTER
+            leads = end < len(note) and is_word(note[end]) and note[end] not in cues.ENDS
+            side = _Side.BEFORE if leads else _Side.AFTER
         words: list[int] = []
         ceiling = _ceiling(len(note), found, number)
         looks_back = _looks_back(note, start, end, side)

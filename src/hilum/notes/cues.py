@@ -57,6 +57,10 @@ OPENERS = _phrases("a, an, with, and, had, has")
 
 # Looking back from a cue, these close the finding before: "influenza positive PCR negative".
 AFFIRMATIONS = _phrases("yes, y, true, positive, present, +, ve, 阳")
+# And so do these: in "opacity representing scar versus atelectasis" the opacity is certain.
+EXPLAINING = _phrases(
+    "represent, represents, representing, reflect, reflects, reflecting, favoring"
+)
 PLURAL_VERBS = _phrases("are, were, have")
 
 # An answer on a form: "Fever: no".

@@ -26,7 +26,7 @@ def before(note: Sequence[str], floor: int, start: int) -> Iterator[int]:
     first, is_list = start, False
     while first > max(floor, start - _LONGEST_LIST) and note[first - 1] not in cues.AFFIRMATIONS:
         token = note[first - 1]
-        if token in STOPS or (token == "and" and not is_plural):
+        if token in STOPS or token in cues.EXPLAINING or (token == "and" and not is_plural):
             break
         is_list = is_list or token in _CONJUNCTIONS
         first -= 1

@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 from itertools import count, pairwise
 
+from hilum.notes import cues
 from hilum.notes.assertions import Assertion, find_scopes
 from hilum.notes.findings import DETAILS, FINDINGS
 from hilum.notes.sentences import ABBREVIATIONS
 from hilum.notes.tokens import is_chinese
 from hilum.prepare.lexicon import HYPHENS, covered
 from hilum.prepare.statements import clauses
-from hilum.prepare.word_lists import ANSWERS, CONCLUSIONS, EVERYDAY, SPEAKERS
+from hilum.prepare.word_lists import ANSWERS, CONCLUSIONS, EVERYDAY, GLUE, SPEAKERS
 
 _AND = "and", "but", "但"
 SENTENCE_ENDS = frozenset(".!?\n。|•")
-_CLAUSE_ENDS = SENTENCE_ENDS | frozenset(",;:、 ") | {*_AND}
+_PUNCTUATION = SENTENCE_ENDS | frozenset(",;:、 ")
+_CLAUSE_ENDS = _PUNCTUATION | {*_AND}
+_LINKING = GLUE | cues.ENDS
 _JOINING = frozenset({",", "、", "and", "or", "nor", "/", "及", "和", "或"})
 _ATTACHING = HYPHENS | {
     "in",
@@ -31,7 +34,8 @@ _ATTACHING = HYPHENS | {
     "/",
 }
 _REACH = 20
-"""In tokens from the name, for notes written without punctuation."""
+"""In tokens from the name."""
+_LONGEST_PHRASE = 5
 _LONGEST_FINDING = _LONGEST_HEADING = 4
 
 
@@ -41,16 +45,27 @@ def around_names(note: list[str], found: set[int], takes_answers: bool) -> set[i
     With `takes_answers`, what answers "Pneumonia:" or "Pneumonia?" goes too.
     """
     gone = set(found)
-    if found:
+    if found and len(note) > _LONGEST_PHRASE and _PUNCTUATION.isdisjoint(note) and "[" not in note:
+        # Nothing shows where the clause starts, and a cut that takes too much is a mark as well.
+        for at in range(max(found), -1, -1):
+            if at + 1 in gone and note[at] in GLUE:
+                gone.add(at)
+        _mend_lists(note, found, gone)
+    elif found:
         findings = _findings(note) - found
         for start in sorted(at for at in found if at - 1 not in found):
             clause = range(_edge(note, found, start, -1), _edge(note, found, start, 1) + 1)
-            if note[clause.start - 1] == ":" and note[clause.stop : clause.stop + 1] == [":"]:
+            is_heading = note[clause.stop : clause.stop + 1] == [":"]
+            if is_heading and 0 < clause.start < start and note[clause.start - 1] == ":":
                 clause = clause[1:]  # the answer to the question before, on a form
             gone |= set(clause) - _observed(note, clause, found, findings)
             if takes_answers:
                 gone.update(_answer(note, clause.stop, findings))
         _mend_lists(note, found, gone)
+        for sentence in clauses(note, SENTENCE_ENDS):
+            left = {note[at] for at in sentence if at not in gone and note[at].isalnum()}
+            if left <= _LINKING and not found.isdisjoint(sentence):
+                gone.update(sentence)
     gone.update(_list_numbers(note))
     return gone.union(_idle_headings(note, gone))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -41,6 +41,17 @@ class WordLeak:
         return self.word not in EVERYDAY
 
 
+@dataclass(frozen=True)
+class Suspects:
+    """Words that may be a class's own however few of that class have them."""
+
+    abbreviations: set[str]
+    companions: set[str]
+    """They keep to the sentences of masked names."""
+    named: np.ndarray
+    """Whether each note held such a name."""
+
+
 def results_leak(readings: Sequence[MaskedNote], weights: np.ndarray, alpha: float) -> float | None:
     """The balanced accuracy of a positive, a negative or any stated result, if it is real."""
     stated = [(True in note.results, False in note.results, note.results) for note in readings]
@@ -59,16 +70,26 @@ def emptying_leak(written: np.ndarray, masked: np.ndarray, weights: np.ndarray) 
     return empty if min(emptied, empty) >= EMPTYING_SEPARATES else None
 
 
-def suspect_words(readings: Sequence[MaskedNote]) -> set[str]:
-    """Abbreviations, and words that keep to the sentences of masked names."""
+def suspect_words(readings: Sequence[MaskedNote]) -> Suspects:
     counts = Counter(chain.from_iterable(note.words for note in readings))
-    beside_names = Counter(chain.from_iterable(note.companions for note in readings))
-    in_capitals = Counter(chain.from_iterable(_abbreviations(note.masked) for note in readings))
-    return {
-        word
-        for word, count in (beside_names | in_capitals).items()
-        if count >= max(MIN_PATIENTS, MOSTLY * counts[word]) and len(word) > 1
-    }
+
+    def mostly(notes: Iterable[Collection[str]]) -> set[str]:
+        own = Counter(chain.from_iterable(notes)).items()
+        return {w for w, n in own if n >= max(MIN_PATIENTS, MOSTLY * counts[w])}
+
+    companions = mostly(note.companions for note in readings)
+    return Suspects(
+        mostly(_abbreviations(note.masked) for note in readings),
+        {word for word in companions if _can_be_companion(word)},
+        np.array([bool(note.removed) for note in readings]),
+    )
+
+
+def _can_be_companion(word: str) -> bool:
+    """No symptom is one, but "severe" can be."""
+    if is_chinese(word[0]):
+        return len(word) > 1 and not _observations().occurs_in(word)
+    return not (word in EVERYDAY or word in FINDINGS or word.isdigit())
 
 
 def _abbreviations(text: str) -> set[str]:
@@ -78,28 +99,34 @@ def _abbreviations(text: str) -> set[str]:
 
 
 def leaking_words(
-    notes: Sequence[Collection[str]], weights: np.ndarray, suspects: Collection[str] = ()
+    notes: Sequence[Collection[str]], weights: np.ndarray, suspects: Suspects | None = None
 ) -> list[WordLeak]:
-    """`notes` are sets of words, and `weights` is [notes, classes]. The worst come first.
-
-    One of the `suspects` is a class's own however few of that class have it.
-    """
+    """`notes` are sets of words, and `weights` is [notes, classes]. The worst come first."""
     totals = weights.sum(axis=0)
     fewest = max(MIN_PATIENTS, OWN_SHARE * totals[totals > 0].min(initial=np.inf))
     counts = Counter(chain.from_iterable(notes))
     tried = sum(count >= MIN_PATIENTS for count in counts.values())
+    companions, suspected = set(), set()
+    if suspects:
+        # Each may be too rare to prove a leak, but the names that they stand by have proved it.
+        if association(suspects.named[None] @ weights, totals):
+            companions = suspects.companions
+        suspected = companions | suspects.abbreviations
     # A word's notes are at least as many as its patients, so few words need weighing.
-    words = sorted(word for word, count in counts.items() if count >= fewest or word in suspects)
+    words = sorted(word for word, count in counts.items() if count >= fewest or word in suspected)
     if not words:
         return []
     splits = best_splits(word_hits(notes, words, weights), totals)
     inside, outside = splits.shares
-    is_suspect = np.array([word in suspects for word in words])
-    is_own = ((inside >= OWN_SHARE) | is_suspect) & (outside <= STRAY_RATIO * inside)
+    is_own = (inside >= OWN_SHARE) | np.isin(words, list(suspected))
+    is_own &= outside <= STRAY_RATIO * inside
+    is_companion = is_own & np.isin(words, list(companions))
     for word in np.flatnonzero(is_own):
         is_own[word] = words[word] not in EVERYDAY and not _observations().occurs_in(words[word])
     telling = is_own | (splits.cautious_accuracy >= NEARLY_SEPARATES)
-    found = splits.significant(telling & (splits.hits.sum(axis=0) >= MIN_PATIENTS), tried)
+    is_shared = splits.hits.sum(axis=0) >= MIN_PATIENTS
+    found = splits.significant(telling & is_shared, tried)
+    found += [word for word in np.flatnonzero(is_companion & is_shared) if word not in found]
     return [WordLeak(words[word], float(splits.accuracy[word])) for word in found]
 
 

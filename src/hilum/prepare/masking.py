@@ -62,15 +62,14 @@ class Masker:
         found |= covered(statement.span for statement in statements)
         results = frozenset(statement.positive for statement in statements)
         if self._whole_clauses:
-            # A cut shortens a line, which would then no longer pass for wrapped.
             gone = around_names(note, found, takes_answers=self._are_names)
-            text = unwrapped(text) if gone else text
         else:
             gone = found | _stranded(note, found)
         if not gone:
             return MaskedNote(text, (), (), results, _words(note))
         places = token_spans(text)
-        masked = cut(text, _stretches(gone, places))
+        # A cut shortens a line, which would then no longer pass for wrapped.
+        masked = cut(unwrapped(text) if self._whole_clauses else text, _stretches(gone, places))
         removed = tuple(text[start:end] for start, end in _stretches(found, places))
         spans = (statement.span for statement in statements)
         stated = tuple(text[places[first][0] : places[end - 1][1]] for first, end in spans)
@@ -107,7 +106,7 @@ def _words(note: list[str]) -> frozenset[str]:
 
 
 def _stranded(note: list[str], found: set[int]) -> set[int]:
-    """What is left of a clause such as "the patient has ...", which would mark the cut.
+    """Without `whole_clauses`, what is left of a clause such as "the patient has ...".
 
     A clause that was written unfinished goes too, or its staying would be the mark.
     """
