@@ -79,9 +79,15 @@ def test_outcomes():
     """)
     options = {"table": [stays, outcomes], "at": "admitted", "label": "icu"}
     made = hilum.assemble(label_at="moved", horizon="28d", **options)
-    assert list(made.cases) == ["patient_id", "index_time", "icu"]
+    assert list(made.cases) == [
+        "patient_id",
+        "index_time",
+        "icu",
+        "follow_up_days",
+        "follow_up_event",
+    ]
     assert column(made, "patient_id") == ["A", "C", "D", "E"]
-    assert column(made, "icu") == ["yes", None, "no", None]
+    assert column(made, "icu") == ["yes", "no", "no", None]
     assert statuses(made) == ["used", "too early", "too late", "used"]
     with pytest.raises(HilumError, match="--label-at"):
         hilum.assemble(horizon="28d", **options)

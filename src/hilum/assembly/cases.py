@@ -1,29 +1,22 @@
 """The cases, and how values are matched to them by patient, visit and time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from hilum.assembly.ids import loose_id
+from hilum.assembly.database import Database
+from hilum.assembly.ids import bare_id, loose_id
 from hilum.assembly.options import AssembleOptions, microseconds, time_zone
 from hilum.assembly.records import Kind, RecordSet, Status, Values
 from hilum.assembly.time_axis import TimeAxis
 from hilum.tables.timestamps import NONE, Timestamps
 
 NO_PATIENT = -1
-
-
-class Pairs(NamedTuple):
-    """Positions of values, and of the cases that they go with."""
-
-    values: np.ndarray
-    cases: np.ndarray
-
-    def where(self, keep: np.ndarray) -> "Pairs":
-        return self if keep.all() else Pairs(self.values[keep], self.cases[keep])
+ITS_CASES = f"owner = patient AND v.visit IN ({NONE}, cases.visit)"
+"""Joins a value with its own visit's case, or with all its patient's if it names no visit."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +33,14 @@ class Cases:
     studies: np.ndarray
     kept: np.ndarray
     axis: TimeAxis
+    database: Database
+    """It holds them as the table `cases`, in which `own` is a case's position."""
+    _looked_up: dict[int, np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        columns = {"own": np.arange(len(self), dtype=np.int32), "patient": self.patients}
+        columns |= {"visit": self.visits, "index_time": self.times, "kept": self.kept}
+        self.database.add(cases=columns)
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -66,60 +67,62 @@ class Cases:
     def owners(self, source: RecordSet, values: Values) -> np.ndarray:
         """Each value's patient. The records of patients with no case are marked."""
         names, codes = source.patients.take(values.records)
-        owners = np.array([self._positions.get(name, NO_PATIENT) for name in names])[codes]
-        lost = owners == NO_PATIENT
-        if lost.any():
-            statuses = np.array([self._why_unmatched(name) for name in names])
-            source.mark(values.records[lost], statuses[codes[lost]], values.incidental)
-        return owners
+        # A list of ids is shared by the parts of a table, and only grows.
+        known = self._looked_up.get(id(names), np.empty(0, np.int64))
+        if len(known) < len(names):
+            known = np.append(known, [self._look_up(name) for name in names[len(known) :]])
+            self._looked_up[id(names)] = known
+        owners = known[codes]
+        lost = owners < 0
+        source.mark(values.records[lost], -owners[lost], values.incidental)
+        return np.maximum(owners, NO_PATIENT)
 
-    def _why_unmatched(self, id_: str) -> Status:
+    @cached_property
+    def _bare(self) -> set[str]:
+        return set(map(bare_id, self.ids))
+
+    def _look_up(self, id_: str) -> int:
+        """The patient's position, or the negative of the status that says why there is none."""
+        if id_ in self._positions:
+            return self._positions[id_]
         if not id_:
-            return Status.NO_ID
-        return Status.NEAR_MISS if self.near_miss(id_) else Status.NO_CASE
+            return -Status.NO_ID
+        if id_ in self._bare or bare_id(id_) in self._positions:
+            return -Status.AMBIGUOUS_ID
+        return -(Status.NEAR_MISS if self.near_miss(id_) else Status.NO_CASE)
 
     def on_axis(self, stamps: Timestamps, owners: np.ndarray, name: str) -> np.ndarray:
         offsets = self.offsets[self._starts[np.maximum(owners, 0) + 1] - 1]
         return self.axis.latest(stamps, name, offsets)
 
-    def of_patients(self, owners: np.ndarray, visits: np.ndarray | None) -> Pairs:
-        """Each value with its own visit's case, or with all its patient's if it names no visit."""
-        found = owners != NO_PATIENT
-        first, end = self._starts[owners], self._starts[owners + 1]
-        if visits is not None and (bound := visits != NONE).any():
-            own = pd.MultiIndex.from_arrays([self.patients, self.visits]).get_indexer(
-                pd.MultiIndex.from_arrays([owners, visits])
-            )
-            first, end = np.where(bound, own, first), np.where(bound, own + 1, end)
-            found &= first >= 0
-        return _expand(first, np.where(found, end, first))
+    def of_patients(self, owners: np.ndarray, visits: np.ndarray | None) -> list[np.ndarray]:
+        """The positions of values, and of the cases that they go with at any time."""
+        visits = np.full(len(owners), NONE) if visits is None else visits
+        return self.database.arrays(
+            f"SELECT value, own FROM v JOIN cases ON {ITS_CASES} ORDER BY value, own",
+            v={"value": np.arange(len(owners)), "owner": owners, "visit": visits},
+        )
 
-    def within(
-        self, owners: np.ndarray, earliest: np.ndarray, latest: np.ndarray
-    ) -> tuple[Pairs, np.ndarray]:
-        """Each value with its patient's cases whose index time is in a range, ends included.
+    @cached_property
+    def _last_kept(self) -> tuple[np.ndarray, np.ndarray]:
+        """By patient, whether some case is kept, and the latest index time of those."""
+        last = np.full(len(self.ids), NONE)
+        np.maximum.at(last, self.patients[self.kept], self.times[self.kept])
+        return np.isin(np.arange(len(self.ids)), self.patients[self.kept]), last
 
-        Also the status that each value gets if it has no such case.
-        """
-        # Patient and rank of time are packed into one integer, for a single binary search.
-        times = np.unique(self.times)
-        stride = len(times) + 1
-        keys = self.patients * stride + np.searchsorted(times, self.times)
-        first = np.searchsorted(keys, owners * stride + np.searchsorted(times, earliest))
-        end = np.searchsorted(keys, owners * stride + np.searchsorted(times, latest, "right"))
-        last = self._starts[owners + 1] - 1
-        statuses = np.where(first > last, Status.TOO_LATE, Status.TOO_EARLY)
-        statuses[self.times[last] == NONE] = Status.NO_INDEX
-        return _expand(first, np.maximum(first, end)), statuses
+    def why_unseen(self, owners: np.ndarray, known: np.ndarray | None) -> np.ndarray:
+        """The status of each value if no case sees it. `known` is None for undated ones."""
+        kept, last = self._last_kept
+        if known is None:
+            whole = np.bincount(self.patients[~self.kept], minlength=len(self.ids)) == 0
+            return np.where(whole, Status.NO_STUDY, Status.CASE_LEFT_OUT)[owners]
+        early = np.where(last == NONE, Status.NO_INDEX, Status.TOO_EARLY).astype(np.uint8)
+        early[~kept] = Status.CASE_LEFT_OUT
+        late = known > np.where(last == NONE, np.iinfo(np.int64).max, last)[owners]
+        return np.where(late, np.uint8(Status.TOO_LATE), early[owners])
 
 
-def _expand(first: np.ndarray, end: np.ndarray) -> Pairs:
-    counts = end - first
-    values = np.repeat(np.arange(len(counts)), counts)
-    return Pairs(values, np.arange(len(values)) + (first - np.cumsum(counts) + counts)[values])
-
-
-def make_cases(sources: list[RecordSet], options: AssembleOptions) -> Cases:
+def make_cases(sources: list[RecordSet], options: AssembleOptions, database: Database) -> Cases:
     """A case for each index time, or with none of those, for each patient."""
     indexes = [(s, values) for s in sources for values in s.values if values.kind == Kind.INDEX]
     frames, stamps = [], []
@@ -151,8 +154,9 @@ def make_cases(sources: list[RecordSet], options: AssembleOptions) -> Cases:
         patients=patients[order],
         times=times[order],
         offsets=index.offset[order],
-        visits=frame["visit"].to_numpy()[order],
+        visits=frame["visit"].to_numpy(np.int64)[order],
         studies=frame["study"].to_numpy(object)[order],
         kept=np.ones(len(order), bool),
         axis=axis,
+        database=database,
     )

@@ -1,111 +1,179 @@
-"""Planning and filling the case table's columns from the values visible to each case."""
+"""Filling the case table's columns from the values visible to each case."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from functools import partial
-from typing import Literal
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from pydantic import BaseModel
 
 from hilum.assembly import words
-from hilum.assembly.options import Statistic
-from hilum.assembly.records import Kind, Status
-from hilum.assembly.visible import OF_VISIT, VisibleValues, unit_key
-from hilum.tables.cells import as_note, fold, from_texts, mapped
-from hilum.tables.headers import header_key
-from hilum.tables.timestamps import NONE
+from hilum.assembly.planning import OutputColumn, Test, Tests, test_of, unit_key
+from hilum.assembly.records import Status
+from hilum.assembly.visible import OF_VISIT, VisibleValues
+from hilum.tables.cells import as_note, fold
+from hilum.tables.missing_codes import find_codes, named
 
 AGE_CAP = 90
 
-_NO_RESULT = (
-    r"^(pending|cancell?ed|error|qns|tnp|nd|not (done|performed|available))$|^see\b"
-    r"|\b(h[ae]+moly[sz]|clotted|insufficient)|溶血|未[做查测检]$|待[查报]|凝固|标本"
-)
 _SEXES = dict.fromkeys(("m", "male", "man", "男", "男性"), "M")
 _SEXES |= dict.fromkeys(("f", "female", "woman", "女", "女性"), "F")
 _PER_YEAR = {"days": 365.25, "d": 365.25, "weeks": 52.18, "months": 12}
-_NOTE_LENGTH = 40
-"""Texts longer than this, on average, are notes."""
+_IN_TARGETS = "visible JOIN targets USING (series)"
+# Of two values at one time, the later row wins: it may be a correction.
+_ORDER = "time::HUGEINT * 1099511627776 + place"
+_STATISTICS = {
+    "latest": f"arg_max(number, {_ORDER})",
+    "first": f"arg_max(number, {_ORDER.replace('time', '-time', 1)})",
+    "lowest": "min(number)",
+    "highest": "max(number)",
+    "count": "count(DISTINCT (time, number))",  # exports that overlap repeat rows
+}
 
 
-class OutputColumn(BaseModel, extra="forbid", frozen=True):
-    """One column of the case table, as a recipe stores it."""
+@dataclass(frozen=True)
+class _Target:
+    """The columns that summarise the same values: one test in one unit."""
 
-    name: str
-    test: str
-    holds: Literal["image", "note", "word", "number"]
-    unit: str = ""
-    statistic: Statistic | Literal["latest"] = "latest"
+    test: Test
+    columns: list[OutputColumn]
+    series: list[int]
 
+    @property
+    def holds(self) -> str:
+        return self.columns[0].holds
 
-def plan_columns(
-    tests: dict[str, VisibleValues], also: tuple[Statistic, ...], reserved: Iterable[str]
-) -> list[OutputColumn]:
-    """The columns, decided only by values that some case may see."""
-
-    def place(column: OutputColumn) -> tuple[int, str]:
-        leading = column.test == "view" or words.is_about_patient(column.test)
-        return 0 if leading else {"image": 1, "note": 2}.get(column.holds, 3), fold(column.test)
-
-    planned = sorted((c for test in tests.values() for c in _columns_of(test, also)), key=place)
-    taken = Counter(map(header_key, reserved))
-    for position, column in enumerate(planned):
-        taken[header_key(column.name)] += 1
-        if (count := taken[header_key(column.name)]) > 1:
-            planned[position] = column.model_copy(update={"name": f"{column.name} ({count})"})
-    return planned
+    def word(self, text: str | None) -> str:
+        text = (text or "") if self.holds == "image" else as_note(text or "")
+        several = len({series.source for series in self.test.series.values()}) > 1
+        is_sex = several and words.matches(self.test.name, words.SEX)
+        return _SEXES.get(fold(text), text) if is_sex else text
 
 
-def _columns_of(visible: VisibleValues, also: tuple[Statistic, ...]) -> list[OutputColumn]:
-    name = visible.name()
-    if visible.kinds & {Kind.IMAGE, Kind.NOTE}:
-        is_image = Kind.IMAGE in visible.kinds
-        return [OutputColumn(name=name, test=name, holds="image" if is_image else "note")]
-    textual = np.flatnonzero(np.isnan(visible.numbers))
-    if len(textual) * 2 > len(visible.numbers) and not words.matches(name, words.AGE):
-        texts = visible.texts(textual)
-        results = (~mapped(texts, lambda text: words.matches(text, _NO_RESULT), bool)).sum()
-        if results > len(visible.numbers) - len(textual):
-            prose = Kind.FACT not in visible.kinds and mapped(texts, len, int).mean() > _NOTE_LENGTH
-            return [OutputColumn(name=name, test=name, holds="note" if prose else "word")]
+class ColumnFiller:
+    """Gives each column's `cells`, and every visible value its status."""
 
-    (units, codes), typed = visible.units()
-    counts = np.bincount(codes[np.isfinite(visible.numbers)], minlength=len(units))
-    found = sorted((-count, unit) for count, unit in zip(counts, units, strict=True) if count)
-    ranked = [unit for _, unit in found]
-    if len(stated := [unit for unit in ranked if unit]) == 1:
-        ranked = stated
-    measured = (visible.times > OF_VISIT).any() and not words.is_about_patient(name)
-    statistics = dict.fromkeys(also if measured and Kind.VALUE in visible.kinds else ())
-    columns = []
-    for unit in ranked:
-        own = name if unit == ranked[0] else f"{name} ({typed[unit] or 'no unit'})"
-        make = partial(OutputColumn, test=name, holds="number", unit=typed[unit])
-        columns += [make(name=own), *(make(name=f"{own}_{s}", statistic=s) for s in statistics)]
-    return columns
+    def __init__(
+        self, columns: list[OutputColumn], tests: Tests, visible: VisibleValues, planned: bool
+    ) -> None:
+        """`planned` says that the columns come from `tests`, rather than from a recipe."""
+        self.visible, self.run = visible, visible.database.run
+        self.cells = {column.name: _empty(column, len(visible.cases)) for column in columns}
+        self.codes: dict[str, str] = {}
+        """By column, the missing codes and impossible values that were left out."""
+        self.targets = _targets(columns, tests)
+        links = [(s, n) for n, target in enumerate(self.targets) for s in target.series]
+        series, targets = np.array(links, np.int32).reshape(-1, 2).T.copy()
+        self.visible.database.add(targets={"series": series, "target": targets})
+
+        held = {id(target.test): target.holds for target in self.targets}
+        default = "number" if planned else ""
+        numeric = [
+            n for t in tests.values() if held.get(id(t), default) == "number" for n in t.series
+        ]
+        visible.drop(f"{visible.among(numeric)} AND isnan(number)", Status.NO_NUMBER)
+        visible.drop(f"{visible.among(numeric)} AND isinf(number)", Status.DOUBTFUL)
+        spare = {n for test in tests.values() for n in test.series} - set(series.tolist())
+        visible.drop(visible.among(sorted(spare)), Status.NOT_IN_RECIPE)
+        self._drop_codes()
+        self._drop_conflicts()
+        self._fill_numbers()
+        self._fill_texts()
+        visible.mark_used()
+
+    def _holding(self, *kinds: str, undated: bool = False) -> str:
+        chosen = (t for t in self.targets if t.holds in kinds and (t.test.unchecked or not undated))
+        return self.visible.among([number for target in chosen for number in target.series])
+
+    def _drop_codes(self) -> None:
+        """Each test's distribution is judged from its distinct values, with their counts."""
+        numbers, ends, counts = self.visible.database.arrays(
+            f"""SELECT number, target, count(*) FROM {_IN_TARGETS} WHERE {self._holding("number")}
+            GROUP BY ALL ORDER BY target, number"""
+        )
+        found: dict[str, list[float]] = {"target": [], "number": []}
+        bounds = np.searchsorted(ends, np.arange(len(self.targets) + 1))
+        for number, target in enumerate(self.targets):
+            own = slice(bounds[number], bounds[number + 1])
+            values = np.repeat(numbers[own], counts[own])
+            # In order, they would look like a counter.
+            values = np.random.default_rng(0).permutation(values[:: 1 + len(values) // 50_000])
+            if len(values) and (codes := find_codes(values, target.test.name)).any():
+                self.codes[target.columns[0].name] = named(values[codes])
+                different = np.unique(values[codes]).tolist()
+                found["number"] += different
+                found["target"] += [number] * len(different)
+        if self.codes:
+            self.visible.database.add(codes=found)
+            coded = "SELECT series, number FROM codes JOIN targets USING (target)"
+            self.visible.drop(f"(series, number) IN ({coded})", Status.MISSING_CODE)
+
+    def _drop_conflicts(self) -> None:
+        """Nothing says which of two undated values is right, so neither is used."""
+        rows = self.run(
+            f"""SELECT own, target, list(DISTINCT number), list(DISTINCT text) FROM (
+                SELECT * FROM {_IN_TARGETS} WHERE {self._holding("number", "word", undated=True)}
+                QUALIFY time = max(time) OVER (PARTITION BY own, target))
+            WHERE time <= {OF_VISIT} GROUP BY ALL
+            HAVING count(DISTINCT text) > 1 OR count(DISTINCT number) > 1"""
+        )
+        found: dict[str, list[int]] = {"own": [], "target": []}
+        for own, number, numbers, texts in rows.fetchall():
+            target = self.targets[number]
+            kinds = numbers if target.holds == "number" else {fold(target.word(t)) for t in texts}
+            if len(kinds) > 1:
+                found["own"].append(own)
+                found["target"].append(number)
+        if found["own"]:
+            self.visible.database.add(conflicts=found)
+            rivals = "SELECT own, series FROM conflicts JOIN targets USING (target)"
+            self.visible.drop(f"(own, series) IN ({rivals})", Status.CONFLICT)
+
+    def _fill_numbers(self) -> None:
+        wanted = sorted({"latest"} | {c.statistic for t in self.targets for c in t.columns})
+        cases, targets, *results = self.visible.database.arrays(
+            f"""SELECT own, target, {", ".join(f"{_STATISTICS[s]} AS _{s}" for s in wanted)}
+            FROM {_IN_TARGETS} WHERE {self._holding("number")} GROUP BY ALL ORDER BY target"""
+        )
+        bounds = np.searchsorted(targets, np.arange(len(self.targets) + 1))
+        for number, target in enumerate(self.targets):
+            own = slice(bounds[number], bounds[number + 1])
+            for column in target.columns if target.holds == "number" else ():
+                numbers = results[wanted.index(column.statistic)][own]
+                if words.matches(column.test, words.AGE):
+                    numbers = _capped(numbers, column.test, unit_key(column.unit))
+                self.cells[column.name][cases[own]] = numbers
+
+    def _fill_texts(self) -> None:
+        images = self._holding("image")
+        latest = f"SELECT own, arg_max(place, {_ORDER}) FROM {_IN_TARGETS} WHERE {images}"
+        self.visible.drop(
+            f"{images} AND (own, place) NOT IN ({latest} GROUP BY own, target)", Status.OTHER_IMAGE
+        )
+        notes = f"list(text ORDER BY time, place) FROM {_IN_TARGETS} WHERE {self._holding('note')}"
+        last = (
+            f"[arg_max(text, {_ORDER})] FROM {_IN_TARGETS} WHERE {self._holding('word', 'image')}"
+        )
+        for query in (notes, last):
+            for own, number, texts in self.run(
+                f"SELECT own, target, {query} GROUP BY ALL"
+            ).fetchall():
+                target = self.targets[number]
+                joined = "\n\n".join(dict.fromkeys(map(target.word, texts)))
+                self.cells[target.columns[0].name][own] = joined
 
 
-def fill_columns(
-    columns: list[OutputColumn], tests: dict[str, VisibleValues], count: int, planned: bool
-) -> dict[str, np.ndarray]:
-    """Each column's cell for each of `count` cases. It sets every value's status.
-
-    `planned` says that the columns were planned from `tests`, rather than loaded from a recipe.
-    """
-    by_test = defaultdict(list)
+def _targets(columns: list[OutputColumn], tests: Tests) -> list[_Target]:
+    grouped: dict[int, dict[str, list[OutputColumn]]] = defaultdict(lambda: defaultdict(list))
     for column in columns:
-        by_test[header_key(column.test)].append(column)
-    filled = {column.name: _empty(column, count) for column in columns}
-    for key, visible in tests.items():
-        own = by_test[key]
-        if own and own[0].holds != "number":
-            _fill_texts(own[0], visible, filled[own[0].name])
-        elif own or planned:
-            _fill_numbers(own, visible, filled)
-        visible.mark_sources()
-    return filled
+        grouped[id(test_of(column, tests))][unit_key(column.unit)].append(column)
+    targets = []
+    for test in tests.values():
+        for unit, own in grouped[id(test)].items():
+            # A value with no unit has the test's, where the test has only one.
+            fitting = {unit, ""} if len(grouped[id(test)]) == 1 else {unit}
+            is_text = own[0].holds != "number"
+            series = [n for n, s in test.series.items() if is_text or unit_key(s.unit) in fitting]
+            targets.append(_Target(test, own, series))
+    return targets
 
 
 def _empty(column: OutputColumn, count: int) -> np.ndarray:
@@ -114,84 +182,7 @@ def _empty(column: OutputColumn, count: int) -> np.ndarray:
     return np.full(count, 0.0 if column.statistic == "count" else np.nan)
 
 
-def _fill_numbers(
-    columns: list[OutputColumn], visible: VisibleValues, filled: dict[str, np.ndarray]
-) -> None:
-    (units, codes), _ = visible.units()
-    visible.statuses[np.isnan(visible.numbers)] = Status.NO_NUMBER
-    visible.statuses[np.isinf(visible.numbers)] = Status.DOUBTFUL
-    planned = {unit_key(column.unit) for column in columns}
-    for unit in planned:
-        # A value with no unit has the test's, where the test has only one.
-        fits = np.array([own == unit or (not own and len(planned) == 1) for own in units])
-        rows = np.flatnonzero(fits[codes] & np.isfinite(visible.numbers))
-        visible.statuses[rows] = Status.USED
-        rows = _without_conflicts(visible, rows, visible.numbers[rows])
-        cases, times, numbers = visible.cases[rows], visible.times[rows], visible.numbers[rows]
-        if words.matches(columns[0].test, words.AGE):
-            numbers = _capped(numbers, columns[0].test, unit)
-        for column in (column for column in columns if unit_key(column.unit) == unit):
-            _summarise(column.statistic, cases, times, numbers, filled[column.name])
-
-
 def _capped(ages: np.ndarray, name: str, unit: str) -> np.ndarray:
     stated = (n for own, n in _PER_YEAR.items() if unit == own or words.matches(name, rf"\b{own}$"))
     per_year = next(stated, 1)
     return np.where(ages > (AGE_CAP - 1) * per_year, round(AGE_CAP * per_year), ages)
-
-
-def _summarise(
-    statistic: str, cases: np.ndarray, times: np.ndarray, numbers: np.ndarray, cells: np.ndarray
-) -> None:
-    if statistic == "count":  # exports that overlap repeat rows
-        once = pd.DataFrame({"case": cases, "time": times, "number": numbers}).drop_duplicates()
-        cells[:] = np.bincount(once["case"], minlength=len(cells))
-    elif statistic in ("lowest", "highest"):
-        (np.fmin if statistic == "lowest" else np.fmax).at(cells, cases, numbers)
-    else:
-        chosen = _latest(cases, times if statistic == "latest" else -times)
-        cells[cases[chosen]] = numbers[chosen]
-
-
-def _is_latest(cases: np.ndarray, times: np.ndarray) -> np.ndarray:
-    latest = np.full(cases.max(initial=0) + 1, NONE)
-    np.maximum.at(latest, cases, times)
-    return times == latest[cases]
-
-
-def _latest(cases: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """One row for each case. Of two at one time, the later row wins: it may be a correction."""
-    rows = np.flatnonzero(_is_latest(cases, times))
-    return rows[_is_latest(cases[rows], rows)]
-
-
-def _without_conflicts(visible: VisibleValues, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Nothing says which of two undated values is right, so neither is used."""
-    cases, times = visible.cases[rows], visible.times[rows]
-    if not (times <= OF_VISIT).any():
-        return rows
-    rivals = np.flatnonzero(_is_latest(cases, times) & (times <= OF_VISIT))
-    kinds = pd.Series(values[rivals]).groupby(cases[rivals]).nunique()
-    conflict = np.isin(cases, kinds.index[kinds > 1])
-    visible.statuses[rows[conflict]] = Status.CONFLICT
-    return rows[~conflict]
-
-
-def _fill_texts(column: OutputColumn, visible: VisibleValues, cells: np.ndarray) -> None:
-    rows = np.arange(len(visible.cases))
-    texts = mapped(visible.texts(rows), str if column.holds == "image" else as_note)
-    visible.statuses[:] = Status.USED
-    if column.holds == "note":
-        order = np.argsort(visible.times, kind="stable")
-        notes = pd.DataFrame({"case": visible.cases[order], "text": texts[order]}).drop_duplicates()
-        joined = notes.groupby("case")["text"].agg("\n\n".join)
-        cells[joined.index] = joined
-        return
-    if column.holds == "word":
-        if words.matches(column.test, words.SEX) and len(visible.parts) > 1:
-            texts = np.array([_SEXES.get(fold(text), text) for text in texts], object)
-        rows = _without_conflicts(visible, rows, mapped(from_texts(texts), fold))
-    chosen = rows[_latest(visible.cases[rows], visible.times[rows])]
-    cells[visible.cases[chosen]] = texts[chosen]
-    if column.holds == "image":
-        visible.statuses[np.setdiff1d(rows, chosen)] = Status.NOT_CHOSEN

@@ -8,13 +8,12 @@ from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 from platformdirs import user_config_path
 
-from hilum.assembly.records import Categorical, RecordSet
+from hilum.assembly.records import RecordSet
 from hilum.errors import HilumError
-from hilum.tables.cells import Cells, as_text, counted, distinct, tidy
+from hilum.tables.cells import as_text, counted, tidy
 
 _SHORTEST_KEY = 16
 _WITHIN_FILE = re.compile(r"(:\d{1,7})?(#\d{1,6})*$")
@@ -50,27 +49,6 @@ def describe_shared(source: str, shared: Collection[str], issuers: str) -> str:
         "patients. These are kept apart, as ISSUER|ID. Another source's record joins one of them "
         "only if it writes the id so, or if you assemble each issuer's exports on their own."
     )
-
-
-def read_ids(cells: Cells, timed: bool) -> tuple[Categorical, int]:
-    """Each row's id, and into how many rows one was filled down."""
-    typed, codes = distinct(cells)
-    ids = Categorical.of(map(as_id, typed)).take(codes)
-    if "" not in ids.names:
-        return ids, 0
-    empty = ids.codes == ids.names.index("")
-    stated = np.flatnonzero(~empty)
-    if empty[0] or not _only_on_first_rows(ids.codes[stated], stated, empty.mean(), timed):
-        return ids, 0
-    return ids.take(stated[np.cumsum(~empty) - 1]), int(empty.sum())
-
-
-def _only_on_first_rows(codes: np.ndarray, rows: np.ndarray, empty: float, timed: bool) -> bool:
-    """Whether blanks mean "as above". After an accidental blank, the same id often resumes."""
-    gaps = np.diff(rows) > 1
-    resumed = (gaps & (codes[1:] == codes[:-1])).sum() > 0.1 * gaps.sum()
-    each_once = len(np.unique(codes)) == len(codes)
-    return not resumed and (empty >= 0.25 or (timed and each_once and empty >= 0.1))
 
 
 def key_path(given: Path | None) -> Path:

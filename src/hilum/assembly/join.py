@@ -7,15 +7,19 @@ import numpy as np
 import pandas as pd
 
 from hilum.assembly.cases import Cases, make_cases
-from hilum.assembly.columns import OutputColumn, fill_columns, plan_columns
+from hilum.assembly.columns import ColumnFiller
+from hilum.assembly.database import Database, database
 from hilum.assembly.exports import Exports
 from hilum.assembly.ledger import count_statuses
 from hilum.assembly.outcomes import find_outcomes
+from hilum.assembly.planning import OutputColumn, Test, Tests, plan_columns, test_of, visible_tests
+from hilum.assembly.pseudonyms import why_identifying
 from hilum.assembly.recipe import AssemblyRecipe
-from hilum.assembly.records import Kind
-from hilum.assembly.visible import VisibleValues, visible_values
+from hilum.assembly.records import Kind, Status
+from hilum.assembly.visible import VisibleValues
+from hilum.console import say
 from hilum.errors import HilumError
-from hilum.tables.cells import quoted
+from hilum.tables.cells import from_texts, quoted
 from hilum.tables.headers import header_key
 from hilum.tables.limits import check_shape
 from hilum.tables.timestamps import NONE
@@ -34,42 +38,52 @@ class JoinResult:
 
 
 def join(exports: Exports) -> JoinResult:
+    with database() as opened:
+        return _join(exports, opened)
+
+
+def _join(exports: Exports, opened: Database) -> JoinResult:
     options, sources = exports.options, exports.sources
-    cases = make_cases(sources, options)
+    cases = make_cases(exports.parts(), options, opened)
     _check_index(cases, exports)
-    outcomes = find_outcomes(sources, cases, options)
+    outcomes = find_outcomes(exports.parts(), cases, options)
     cases = cases.without(outcomes.came_first)
     if not cases.kept.any():
         raise HilumError(
             "Every outcome came before its case's index time, so no case is left. "
             "Check --label-at, --at and --after."
         )
-    tests = visible_values(sources, cases, options)
+    visible = VisibleValues(sources, cases, options)
+    tests, saved = visible_tests(visible), exports.recipe
+    if options.pseudonymise:
+        tests = _without_identifying(tests, visible, saved)
     label = _label_name(exports)
-    reserved = filter(None, (PATIENT, STUDY, INDEX_TIME, label))
-    saved = exports.recipe
-    columns = list(saved.columns) if saved else plan_columns(tests, options.also, reserved)
+    reserved = filter(None, (PATIENT, STUDY, INDEX_TIME, label, *outcomes.follow_up))
+    columns = list(saved.columns) if saved else plan_columns(visible, tests, options.also, reserved)
     check_shape("The case table", len(cases), len(columns))
-    cells = fill_columns(columns, tests, len(cases), planned=saved is None)
+    filler = ColumnFiller(columns, tests, visible, planned=saved is None)
 
-    frame = _identities(cases) | {name: _plain(values) for name, values in cells.items()}
+    frame = _identities(cases) | {name: _plain(values) for name, values in filler.cells.items()}
     if label:
         frame[label] = outcomes.labels
+    frame |= {name: _plain(values) for name, values in outcomes.follow_up.items()}
     table = pd.DataFrame(frame)[cases.kept].reset_index(drop=True)
-    keys = {header_key(column.test) for column in columns}
+    found = {column.name: test_of(column, tests) for column in columns}
+    used = set(map(id, found.values()))
     summary = {
         "cases": len(table),
         "patients": table[PATIENT].nunique(),
         "columns": len(table.columns),
         "label": label,
         "unlabelled": int((table[label] == "").sum()) if label else None,
-        "untimed labels": outcomes.untimed,
-        "conflicting outcomes": outcomes.conflicts,
+        **dict.fromkeys(("untimed labels", "conflicting outcomes"), 0),
+        **outcomes.counts,
         "outcome before index": int(outcomes.came_first.sum()),
         "no index time": int((cases.times == NONE).sum()),
-        "unchecked": _unchecked(columns, tests, exports),
-        "empty": [c.name for c in columns if header_key(c.test) not in tests],
-        "new": [visible.name() for key, visible in tests.items() if saved and key not in keys],
+        "unchecked": _unchecked(found, exports),
+        "empty": [name for name, test in found.items() if test is None],
+        "new": [test.name for test in tests.values() if saved and id(test) not in used],
+        "missing codes": filler.codes,
         "several units": _several_units(columns),
         "sources": [count_statuses(source, cases) for source in sources],
     }
@@ -125,17 +139,50 @@ def _plain(values: np.ndarray) -> Any:
     return pd.array(values, "Int64") if whole else values
 
 
-def _unchecked(
-    columns: list[OutputColumn], tests: dict[str, VisibleValues], exports: Exports
-) -> list[str]:
-    keys = {key for key, visible in tests.items() if visible.is_unchecked()}
-    keys |= set(map(header_key, exports.repeated))
-    return [column.name for column in columns if header_key(column.test) in keys]
+def _unchecked(tests: dict[str, Test | None], exports: Exports) -> list[str]:
+    repeated = set(map(header_key, exports.repeated))
+    return [
+        name
+        for name, test in tests.items()
+        if test and (test.unchecked or header_key(test.name) in repeated)
+    ]
+
+
+def _without_identifying(
+    tests: Tests, visible: VisibleValues, saved: AssemblyRecipe | None
+) -> Tests:
+    options = visible.options
+    judged = (
+        [column.test for column in saved.columns] if saved and saved.options.pseudonymise else []
+    )
+    allowed, kept = set(map(header_key, (*options.keep, *options.text, *judged))), Tests()
+    for key, test in tests.items():
+        own = [
+            number
+            for number, series in test.series.items()
+            if series.kind in (Kind.VALUE, Kind.FACT)
+            or (series.kind, series.noun) == (Kind.NOTE, "row")
+        ]
+        reason = ""
+        if own and key[0] not in allowed:
+            texts, numbers, patients = visible.database.arrays(
+                f"""SELECT DISTINCT coalesce(text, ''), number, patient FROM visible JOIN cases
+                USING (own) WHERE {visible.among(own)} ORDER BY patient, 1 LIMIT 20000"""
+            )
+            has_unit = any(series.unit for series in test.series.values())
+            reason = why_identifying(test.name, from_texts(texts), numbers, patients, has_unit)
+        if reason:
+            visible.drop(visible.among(list(test.series)), Status.IDENTIFYING)
+            say(f"Left out by --pseudonymise ({reason}): {test.name!r}. See --keep.")
+        else:
+            kept[key] = test
+    return kept
 
 
 def _several_units(columns: list[OutputColumn]) -> dict[str, dict[str, str]]:
     units: dict[str, dict[str, str]] = {}
     for column in columns:
         if column.statistic == "latest":
-            units.setdefault(column.test, {})[column.name] = column.unit or "no unit"
+            test = f"{column.test} ({column.specimen})" if column.specimen else column.test
+            units.setdefault(test, {})[column.name] = column.unit or "no unit"
     return {test: own for test, own in units.items() if len(own) > 1}

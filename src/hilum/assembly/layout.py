@@ -1,30 +1,28 @@
 """The shape of a table, and which columns hold the patient, time, test and value."""
 
 import re
-from collections.abc import Collection, Iterable
+from itertools import chain
 
 import numpy as np
 from pydantic import BaseModel
 
-from hilum.assembly import words
+from hilum.assembly import qualifiers, words
 from hilum.assembly.ids import as_id, loose_id
 from hilum.assembly.options import AssembleOptions, Shape
+from hilum.assembly.profile import TableProfile
 from hilum.assembly.table_ids import read_ids
 from hilum.cohort import headers
-from hilum.cohort.guess import glance_at, most, sample_of
+from hilum.cohort.guess import most
 from hilum.cohort.patients import find_patient_column
 from hilum.errors import HilumError
-from hilum.tables.cells import distinct, from_texts, quoted
-from hilum.tables.date_formats import looks_like_date
-from hilum.tables.numbers import parse_number
+from hilum.tables.cells import distinct, quoted
 from hilum.tables.table import Table
-from hilum.tables.timestamps import NONE, parse_timestamps
 
 _SHAPES = {"long": "long", "wide": "wide, with a time", "patient": "one row per patient"}
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
 _NAME = re.compile(
     r"[A-Z][a-z]+,?( [A-Z]\.?)? [A-Z][a-z]+|[A-Za-z]+\^[A-Za-z]+|[\u4e00-\u9fff]{2,3}"
 )
+_QUALIFIERS = {"status": qualifiers.status_column, "specimen": qualifiers.specimen_column}
 _ELAPSED = r"^(day|days|hour|hours|visit|time ?point|week)$|\b(offset|since|after)\b|第.天"
 
 
@@ -38,6 +36,10 @@ class Layout(BaseModel, extra="forbid", frozen=True):
     test: str | None = None
     value: str | None = None
     unit: str | None = None
+    number: str | None = None
+    """A second column of results, which stands in where `value` gives no number."""
+    status: str | None = None
+    specimen: str | None = None
 
     def columns(self) -> dict[str, str]:
         return self.model_dump(exclude={"shape"}, exclude_none=True)
@@ -45,44 +47,6 @@ class Layout(BaseModel, extra="forbid", frozen=True):
     def __str__(self) -> str:
         roles = ", ".join(f"{role} {header!r}" for role, header in self.columns().items())
         return f"{_SHAPES[self.shape]}; {roles}"
-
-
-class TableProfile:
-    """A sample of each column of a table, and which columns hold dates or times of day."""
-
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.samples = {header: sample_of(cells) for header, cells in table.columns.items()}
-        self.dates = [header for header in table.columns if self._holds_dates(header)]
-        self.clocks = [h for h, sample in self.samples.items() if most(sample, _CLOCK.fullmatch)]
-
-    def named(self, names: Iterable[str | None]) -> list[str]:
-        return [header for name in names if name and (header := self.table.find(name))]
-
-    def first(self, *names: str | None) -> str | None:
-        return next(iter(self.named(names)), None)
-
-    def holds_numbers(self, header: str) -> bool:
-        return most(glance_at(self.samples[header]), parse_number)
-
-    def companion(self, header: str, among: Collection[str], pattern: str) -> str | None:
-        """The column of `among` that is named after this one, as "CRP date" is after "CRP"."""
-        own = words.stem(header, pattern)
-        found = (other for other in among if other != header and words.stem(other, pattern) == own)
-        return next(found, None)
-
-    def _holds_dates(self, header: str) -> bool:
-        glance = glance_at(self.samples[header])
-        if headers.patient_rank(header) is not None or not glance:
-            return False
-        if most(glance, looks_like_date):
-            return True
-        if self.holds_numbers(header) and not (
-            words.matches(header, words.TIME_WORDS) and most(glance, lambda cell: len(cell) > 4)
-        ):
-            return False
-        readings = (parse_timestamps(from_texts(glance), order) for order in (True, False))
-        return any((times.local != NONE).mean() > 0.5 for times in readings)
 
 
 def infer_layout(
@@ -102,13 +66,15 @@ def infer_layout(
     repeats = np.bincount(ids.codes[stated], minlength=1).max() > 1
     taken = {patient, *profile.dates, *profile.named([options.label, *options.ignore])}
     free = [header for header in table.columns if header not in taken]
+    beside = {find(profile, free, True) for find in _QUALIFIERS.values()}
+    free = [header for header in free if header not in beside]
     long = _long_columns(profile, options, free, ids.codes) if shape in ("auto", "long") else {}
     if shape == "long" and not long:
         raise HilumError(f"{table.name}: name the columns of a long table with --test and --value.")
     if shape == "patient":
         return Layout(shape="patient", patient=patient)
 
-    time, reported = _time_columns(profile, options, long=bool(long), repeats=bool(repeats))
+    time = _time_column(profile, options, long=bool(long), repeats=bool(repeats))
     if time is None and (
         shape == "wide" or ((repeats or long) and _has_other_time(profile, options))
     ):
@@ -118,7 +84,26 @@ def infer_layout(
             "as undated, give --shape patient."
         )
     found: Shape = "long" if long else "wide" if time else "patient"
-    return Layout(shape=found, patient=patient, time=time, reported=reported, **long)
+    return Layout(shape=found, patient=patient, time=time, **long)
+
+
+def with_qualifiers(layout: Layout, profile: TableProfile, options: AssembleOptions) -> Layout:
+    """Also for a layout from a recipe, which may be older than a column or than these roles."""
+    if layout.shape == "patient":
+        return layout
+    named = [options.at, options.label, options.label_at, *options.ignore, *options.keep]
+    taken = {*layout.columns().values(), *profile.named(named)}
+    free, long = [h for h in profile.table.columns if h not in taken], layout.shape == "long"
+    found = {role: find(profile, free, long) for role, find in _QUALIFIERS.items()}
+    if long:
+        found["number"] = qualifiers.numeric_twin(profile, free, options)
+    if time := layout.time:
+        unfit = f"{words.BIRTH}|{words.CLERICAL}|{words.EPISODE}|{words.AFTER_THE_FACT}"
+        dates = [h for h in profile.dates if h in free and not words.matches(h, unfit)]
+        by_cells = (h for h in dates if long and qualifiers.follows(profile, h, time))
+        by_header = (h for h in dates if words.matches(h, words.REPORTED))
+        found["reported"] = next(chain(by_header, by_cells), None)
+    return layout.model_copy(update=found | layout.columns())
 
 
 def _patient_column(profile: TableProfile, known: set[str]) -> str:
@@ -152,7 +137,10 @@ def _patient_column(profile: TableProfile, known: set[str]) -> str:
 def _long_columns(
     profile: TableProfile, options: AssembleOptions, free: list[str], patients: np.ndarray
 ) -> dict[str, str | None]:
-    test = profile.first(*options.test) or words.best_match(free, words.TESTS)
+    counters = [h for h in free if _counts_rows(profile, h, patients)]
+    refused = words.best_match(counters, words.TESTS)
+    candidates = [header for header in free if header not in counters]
+    test = profile.first(*options.test) or words.best_match(candidates, words.TESTS)
     value = profile.first(*options.value) or words.best_match(
         (header for header in free if header != test), words.VALUES
     )
@@ -163,13 +151,31 @@ def _long_columns(
         value = numeric[0]
     if test is None and value:
         textual = [h for h in rest if not profile.holds_numbers(h) and h not in profile.clocks]
-        vague = words.best_match(rest, words.VAGUE_TESTS)
+        vague = words.best_match((h for h in rest if h not in counters), words.VAGUE_TESTS)
         candidates = [vague] if vague else textual[:1] if unit or len(rest) == 1 else []
         # A "name" that never changes within a patient is the patient's.
         sure = [h for h in candidates if unit and h == vague and not words.is_identifying(h)]
         likely = (h for h in candidates if h in sure or varies(profile.table, h, patients))
         test = next(likely, None)
+        if test is None and refused:
+            raise HilumError(
+                f"{profile.table.name}: {refused!r} numbers rows or orders, and no other column "
+                "names the test. Name it with --test."
+            )
     return {"test": test, "value": value, "unit": unit} if test and value else {}
+
+
+def _counts_rows(profile: TableProfile, header: str, patients: np.ndarray) -> bool:
+    """Whether it holds codes that patients do not share, as they would share tests."""
+    is_code = most(profile.samples[header], lambda cell: re.fullmatch(r"\S*\d{2}\S*|\d", cell))
+    if not (is_code and words.best_match([header], words.TESTS + words.VAGUE_TESTS)):
+        return False
+    codes = distinct(profile.table.columns[header])[1]
+    owner = np.zeros(codes.max() + 1, patients.dtype)
+    owner[codes] = patients
+    if len(np.unique(patients)) > 1 and len(codes) > 3:
+        return bool((owner[codes] != patients).mean() < 0.02)
+    return words.matches(header, r"event|result|obs") and len(owner) == len(codes)
 
 
 def varies(table: Table, header: str, patients: np.ndarray) -> bool:
@@ -182,10 +188,10 @@ def varies(table: Table, header: str, patients: np.ndarray) -> bool:
     return bool((last[owners] != codes).any())
 
 
-def _time_columns(
+def _time_column(
     profile: TableProfile, options: AssembleOptions, long: bool, repeats: bool
-) -> tuple[str | None, str | None]:
-    """The columns that say when a row is from, and when it was reported."""
+) -> str | None:
+    """The column that says when a row is from."""
     at, label_at = profile.first(options.at), profile.first(options.label_at)
     others = [h for h in profile.table.columns if h not in profile.dates + profile.clocks]
     dates = [
@@ -211,8 +217,7 @@ def _time_columns(
     if time is None and at is None and (repeats or long):
         fallback = [header for header in dates if long or header != label_at]
         time = min(fallback, key=lambda h: words.matches(h, words.AFTER_THE_FACT), default=None)
-    later = (h for h in usual if h not in (time, at, label_at) and words.matches(h, words.REPORTED))
-    return time, None if profile.first(*options.time) else next(later, None)
+    return time
 
 
 def _has_other_time(profile: TableProfile, options: AssembleOptions) -> bool:

@@ -12,6 +12,7 @@ from hilum.assembly.cases import Cases
 from hilum.assembly.records import STATUS_GROUPS, RecordSet, Status, valid_utf8
 from hilum.tables.cells import counted, quoted
 from hilum.tables.formulas import escape
+from hilum.tables.write import mark_for_excel
 
 _SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("source", "record", "patient", "status", "reason", "detail")]
@@ -21,14 +22,17 @@ _NEAR_MISSES_SHOWN = 10
 
 
 def count_statuses(source: RecordSet, cases: Cases) -> dict[str, Any]:
-    statuses = source.statuses()
-    counts = np.bincount(statuses, minlength=len(Status))
-    missed = np.unique(source.patients.codes[statuses == Status.NEAR_MISS])
-    ids = [source.patients.names[code] for code in missed]
+    counts, missed, in_part = np.zeros(len(Status), int), set[int](), 0
+    for part in (source, *source.parts):
+        statuses = part.statuses()
+        counts += np.bincount(statuses, minlength=len(Status))
+        missed.update(np.unique(part.patients.codes[statuses == Status.NEAR_MISS]).tolist())
+        in_part += int((statuses[list(part.unread)] == Status.USED).sum())
+    ids = [source.patients.names[code] for code in sorted(missed)]
     return {
         "source": source.name,
         "record": source.noun,
-        "records": len(statuses),
+        "records": int(counts.sum()),
         **{
             s: sum(int(counts[status]) for status in Status if status.group == s)
             for s in STATUS_GROUPS
@@ -38,7 +42,7 @@ def count_statuses(source: RecordSet, cases: Cases) -> dict[str, Any]:
             for status in Status
             if counts[status] and status.reason
         ],
-        "used in part": int((statuses[list(source.unread)] == Status.USED).sum()),
+        "used in part": in_part,
         "near misses": {id_: cases.near_miss(id_) for id_ in ids},
     }
 
@@ -61,28 +65,35 @@ def describe(counts: dict[str, Any]) -> Iterator[str]:
 
 def record_batches(sources: list[RecordSet], with_ids: bool) -> Iterator[pa.RecordBatch]:
     """A row for each record. It holds no values."""
-    for source in sources:
-        statuses = source.statuses()
-        ids = _texts(name if with_ids else "" for name in source.patients.names)
-        details = source.details | {
-            record: f"cannot be read: {tests}" for record, tests in source.unread.items()
-        }
-        detail_codes = np.zeros(len(statuses), np.int32)
-        detail_codes[list(details)] = np.arange(len(details)) + 1
-        places = source.places
-        if pa.types.is_string(places.type):
-            places = _texts(places.to_pylist())
-        columns = [
-            (_texts([source.name]), np.zeros(len(statuses), np.int8)),
-            (ids, source.patients.codes),
-            (_texts(status.group for status in Status), statuses),
-            (_texts(status.reason for status in Status), statuses),
-            (_texts(["", *details.values()]), detail_codes),
-        ]
-        for start in range(0, len(statuses), _BATCH):
-            name, *rest = (texts.take(codes[start : start + _BATCH]) for texts, codes in columns)
-            records = places[start : start + _BATCH].cast(pa.string())
-            yield pa.record_batch([name, records, *rest], _SCHEMA)
+    for whole in sources:
+        ids = _texts(name if with_ids else "" for name in whole.patients.names)
+        for source in (whole, *whole.parts):
+            yield from _batches(source, ids)
+
+
+def _batches(source: RecordSet, ids: pa.Array) -> Iterator[pa.RecordBatch]:
+    statuses = source.statuses()
+    details = source.details | {
+        record: f"cannot be read: {tests}" for record, tests in source.unread.items()
+    }
+    detail_codes = np.zeros(len(statuses), np.int32)
+    detail_codes[list(details)] = np.arange(len(details)) + 1
+    places = source.places
+    if isinstance(places, range):
+        places = pa.array(np.arange(places.start, places.stop))
+    elif pa.types.is_string(places.type):
+        places = _texts(places.to_pylist())
+    columns = [
+        (_texts([source.name]), np.zeros(len(statuses), np.int8)),
+        (ids, source.patients.codes),
+        (_texts(status.group for status in Status), statuses),
+        (_texts(status.reason for status in Status), statuses),
+        (_texts(["", *details.values()]), detail_codes),
+    ]
+    for start in range(0, len(statuses), _BATCH):
+        name, *rest = (texts.take(codes[start : start + _BATCH]) for texts, codes in columns)
+        records = places[start : start + _BATCH].cast(pa.string())
+        yield pa.record_batch([name, records, *rest], _SCHEMA)
 
 
 def _texts(texts: Any) -> pa.Array:
@@ -93,3 +104,4 @@ def write_ledger(sources: list[RecordSet], with_ids: bool, path: Path) -> None:
     with path.open("wb") as file, csv.CSVWriter(file, _SCHEMA) as writer:
         for batch in record_batches(sources, with_ids):
             writer.write_batch(batch)
+    mark_for_excel(path)

@@ -84,6 +84,12 @@ class AssembleOptions(Options):
     """The column with the outcome's time. A case whose outcome came earlier is left out."""
     horizon: Converted[Duration | None, timedelta] = option()
     """How long after the index time an outcome may come, as in 28d."""
+    positive: Several[str] = option(())
+    """The outcomes that are the event, where their words do not say."""
+    follow_up: str | None = None
+    """The column with the time at which each patient was last seen."""
+    absent_means_no: Option[bool] = option(False)
+    """Label a case with no outcome record as negative."""
     also: Several[Statistic] = option(())
     """More columns for each test, beside its latest value: first, lowest, highest, count."""
     shape: Several[Shape | Literal["auto"]] = option(())
@@ -103,7 +109,7 @@ class AssembleOptions(Options):
     ignore: Several[str] = option(())
     """Columns or tests to leave out."""
     keep: Several[str] = option(())
-    """Columns to use though they seem to be ids or to have been recorded after the outcome."""
+    """Columns to use though they seem to be ids or to date from after the index time."""
     body_part: Several[str] = option(())
     """Body parts to accept in DICOM beside the chest, as in ABDOMEN."""
     id_system: str | None = None

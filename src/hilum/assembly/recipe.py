@@ -5,9 +5,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
-from hilum.assembly.columns import OutputColumn
-from hilum.assembly.layout import Layout, TableProfile
+from hilum.assembly.layout import Layout
 from hilum.assembly.options import AssembleOptions
+from hilum.assembly.planning import OutputColumn
+from hilum.assembly.profile import TableProfile
 from hilum.errors import HilumError, first_fault
 
 

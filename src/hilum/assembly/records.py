@@ -1,16 +1,18 @@
 """What every source is read into: records, their values, and each record's status."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from hilum.errors import HilumError
 from hilum.tables.cells import Cells, distinct, from_texts
+from hilum.tables.headers import header_key
 from hilum.tables.timestamps import NONE, DateOrderError, Timestamps, parse_timestamps, shown_order
 
 STATUS_GROUPS = ("used", "too late", "too early", "unmatched", "unreadable", "left out")
@@ -31,6 +33,7 @@ class Status(IntEnum):
     NO_NUMBER = "unreadable", "no number"
     DOUBTFUL = "unreadable", "a decimal mark or a thousands separator: give --decimal"
     CONFLICT = "unreadable", "differs from another undated value of the patient"
+    MISSING_CODE = "unreadable", "a code for missing, or an impossible value"
     NOT_IN_RECIPE = "left out", "a test or unit that the recipe lacks"
     SUPERSEDED = "left out", "replaced by a later version"
     RETRACTED = "left out", "withdrawn by another record"
@@ -49,6 +52,8 @@ class Status(IntEnum):
     NO_STUDY = "unmatched", "no case has this study"
     NO_INDEX = "unmatched", "its case has no index time"
     NO_TIME = "unreadable", "no time that can be read"
+    UNKNOWN_STATUS = "unreadable", "a status that is not known: see --keep"
+    NO_FILE = "unmatched", "its image was not found"
     DAMAGED = "unreadable", "damaged, or in another format"
     OTHER_PART = "left out", "another part of the body"
     UNCONFIRMED = "left out", "a diagnosis that is not confirmed"
@@ -78,6 +83,19 @@ class Kind(Enum):
     """The timestamps are index times, each of which makes a case."""
 
 
+KEYS = (Kind.INDEX, Kind.OUTCOME, Kind.FOLLOW_UP)
+"""What makes the cases and their labels, and so is needed before any input."""
+
+
+class Stage(IntEnum):
+    """How far a result has come. Of its versions, the highest stands."""
+
+    WITHDRAWN = 0
+    PRELIMINARY = 1
+    FINAL = 2
+    CORRECTED = 3
+
+
 class Categorical(NamedTuple):
     """A dictionary-encoded column of text."""
 
@@ -94,6 +112,9 @@ class Categorical(NamedTuple):
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.names, self.codes[rows])
+
+    def blank(self) -> Self:
+        return self.constant("", len(self.codes))
 
 
 @dataclass(frozen=True)
@@ -114,10 +135,14 @@ class Values:
     """The study or admission that each belongs to, as in `Cases.visits`."""
     incidental: bool = False
     """Whether they are repeated beside a row's main value, whose status takes precedence."""
+    specimens: Categorical | None = None
+    stages: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> Self:
-        if len(rows) == len(self.records):
-            return self
+        """`rows` are in order, and none is repeated."""
+        return self if len(rows) == len(self.records) else self.repeat(rows)
+
+    def repeat(self, rows: np.ndarray) -> Self:
         return replace(
             self,
             records=self.records[rows],
@@ -128,6 +153,8 @@ class Values:
             stamps=self.stamps and self.stamps.take(rows),
             known=self.known and self.known.take(rows),
             visits=None if self.visits is None else self.visits[rows],
+            specimens=self.specimens and self.specimens.take(rows),
+            stages=None if self.stages is None else self.stages[rows],
         )
 
 
@@ -136,7 +163,7 @@ class RecordSet:
     name: str
     noun: str
     """What one record is: a row, a file or a resource."""
-    places: pa.Array
+    places: pa.Array | range
     patients: Categorical
     values: list[Values] = field(default_factory=list)
     details: dict[int, str] = field(default_factory=dict)
@@ -144,9 +171,43 @@ class RecordSet:
     """By record, the tests whose values were in time but cannot be read."""
     same_status_as: dict[int, int] = field(default_factory=dict)
     """Records that share the status of another, as the slices of a series do."""
+    later: Callable[[], Iterator["RecordSet"]] | None = None
+    """Reads the rest of a table that is too long to hold. All parts share one list of ids."""
+    parts: list["RecordSet"] = field(default_factory=list)
+    """The later parts that have been read, without their inputs."""
+    promoted: dict[str, Kind] = field(default_factory=dict)
+    """By header key, the tests that are the index time or the outcome."""
 
     def __post_init__(self) -> None:
         self._statuses = np.full((2, len(self.places)), Status.EMPTY, np.uint8)
+
+    def in_parts(self) -> Iterator["RecordSet"]:
+        """Itself, and then each later part, which holds its inputs until the next is read."""
+        yield self
+        for number, part in enumerate(self.later() if self.later else ()):
+            for key, kind in self.promoted.items():
+                part.promote(key, kind)
+            if number == len(self.parts):
+                self.parts.append(part)
+            kept = self.parts[number]
+            kept.values = part.values
+            yield kept
+            kept.values = [_once(values, kept) for values in kept.values if values.kind in KEYS]
+
+    def promote(self, key: str, kind: Kind) -> None:
+        """Makes the values of one test the index times, or the outcomes."""
+        self.promoted[key] = kind
+        for values in [v for v in self.values if v.kind in (Kind.VALUE, Kind.CONDITION)]:
+            keys = np.array([header_key(test) for test in values.tests.names])
+            named = (keys == key)[values.tests.codes]
+            if named.any() and (values.stamps or kind == Kind.OUTCOME):
+                stands = True if values.stages is None else values.stages != Stage.WITHDRAWN
+                self.mark(values.records[named & ~np.asarray(stands)], Status.WITHDRAWN)
+                found = values.take(np.flatnonzero(named & stands))
+                visits = found.stamps.local if found.stamps and kind == Kind.INDEX else None
+                self.values = [other for other in self.values if other is not values]
+                self.values.append(values.take(np.flatnonzero(~named)))
+                self.values.append(replace(found, kind=kind, visits=visits))
 
     def mark(self, rows: np.ndarray, status: Status | np.ndarray, incidental: bool = False) -> None:
         np.minimum.at(self._statuses[int(incidental)], rows, np.asarray(status, np.uint8))
@@ -159,6 +220,19 @@ class RecordSet:
         statuses = np.where(self._statuses[0] == Status.EMPTY, self._statuses[1], self._statuses[0])
         statuses[list(self.same_status_as)] = statuses[list(self.same_status_as.values())]
         return statuses
+
+
+def _once(values: Values, part: RecordSet) -> Values:
+    """A long table may repeat the admission and the outcome on each row."""
+    if not values.incidental:
+        return values
+    rows = {
+        "patient": part.patients.codes[values.records],
+        "text": distinct(values.texts)[1],
+        "time": values.stamps.local if values.stamps else NONE,
+        "visit": NONE if values.visits is None else values.visits,
+    }
+    return values.take(np.flatnonzero(~pd.DataFrame(rows).duplicated()))
 
 
 class Entry(NamedTuple):

@@ -27,6 +27,9 @@ _ABOUT_CASES = {
     "no index time": "with no index time, and so with no dated values",
     "untimed labels": "with no time (--label-at), and so unchecked against the index time",
     "conflicting outcomes": "with outcomes that disagree: see --label-at",
+    "event-free": "negative, since they were followed long enough without the event",
+    "lost": "unlabelled, since their follow-up ended before the horizon",
+    "no outcome": "unlabelled for want of an outcome. If that means no, give --absent-means-no",
     "unlabelled": "unlabelled",
 }
 
@@ -68,11 +71,13 @@ class Assembly:
         for test, columns in summary["several units"].items():
             apart = ", ".join(f"{name!r} in {unit}" for name, unit in columns.items())
             yield f"{test!r} has several units, kept apart: {apart}."
+        for name, codes in summary["missing codes"].items():
+            yield f"Left out of {name!r} as missing or impossible: {codes}."
         for key, text in _ABOUT_COLUMNS.items():
             if summary[key]:
                 yield f"{text}: {quoted(summary[key], len(summary[key]))}."
         for key, text in _ABOUT_CASES.items():
-            if summary[key]:
+            if summary.get(key):
                 noun = "outcome" if key == "untimed labels" else "case"
                 yield f"{counted(summary[key], noun)} {text}."
         yield (

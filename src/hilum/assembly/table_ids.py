@@ -1,18 +1,41 @@
 """The patient of each row of an exported table."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from hilum.assembly.ids import as_id
 from hilum.assembly.records import Categorical
 from hilum.cohort.fill_down import filled_down
-from hilum.tables.cells import distinct
+from hilum.tables.cells import Cells
 from hilum.tables.table import Table
 
 
-def read_ids(table: Table, header: str) -> tuple[Categorical, int]:
+class IdReader:
+    """Gives the parts of one table one growing list of ids, and reads each spelling once."""
+
+    def __init__(self) -> None:
+        self._typed = pa.array([], pa.string())
+        self._codes = np.empty(0, np.int32)
+        self._positions: dict[str, int] = {}
+        self._names: list[str] = []
+
+    def read(self, cells: Cells) -> Categorical:
+        encoded = cells.fill_null("").cast(pa.string()).combine_chunks().dictionary_encode()
+        own = encoded.dictionary
+        new = own.filter(pc.invert(pc.is_in(own, self._typed)))
+        ids = list(map(as_id, new.to_pylist()))
+        self._names += [id_ for id_ in dict.fromkeys(ids) if id_ not in self._positions]
+        codes = [self._positions.setdefault(id_, len(self._positions)) for id_ in ids]
+        self._typed = pa.concat_arrays([self._typed, new])
+        self._codes = np.append(self._codes, np.array(codes, np.int32))
+        known = self._codes[pc.index_in(own, self._typed).to_numpy()]
+        return Categorical(self._names, known[encoded.indices.to_numpy()])
+
+
+def read_ids(table: Table, header: str, reader: IdReader | None = None) -> tuple[Categorical, int]:
     """Each row's id, and into how many rows one was filled down."""
-    typed, codes = distinct(table.columns[header])
-    ids = Categorical.of(map(as_id, typed)).take(codes)
+    ids = (reader or IdReader()).read(table.columns[header])
     if "" not in ids.names:
         return ids, 0
     empty = ids.codes == ids.names.index("")

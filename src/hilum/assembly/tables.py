@@ -1,7 +1,8 @@
 """A table of any shape to records and values."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -9,25 +10,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hilum.assembly import words
-from hilum.assembly.ids import as_id
-from hilum.assembly.layout import Layout, TableProfile, varies
+from hilum.assembly.layout import Layout
+from hilum.assembly.links import NO_SUCH_STUDY, Links
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.records import Categorical, Kind, RecordSet, Status, Values, read_timestamps
-from hilum.assembly.table_ids import read_ids
-from hilum.cohort import headers
-from hilum.cohort.guess import guess_column, most
-from hilum.cohort.schema import Role
+from hilum.assembly.profile import TableProfile
+from hilum.assembly.qualifiers import read_stage
+from hilum.assembly.records import Categorical, Kind, RecordSet, Stage, Status, Values
+from hilum.assembly.results import specimen_of
+from hilum.assembly.row_times import RowTimes
+from hilum.assembly.table_ids import IdReader, read_ids
+from hilum.assembly.table_inputs import Input, TableInputs
 from hilum.errors import HilumError
-from hilum.tables.cells import as_text, counted, distinct, is_missing, mapped, quoted, tidy
-from hilum.tables.dates import why_unreadable
-from hilum.tables.headers import header_key
-from hilum.tables.numbers import read_numbers
-from hilum.tables.timestamps import DAY, NONE, Timestamps
-from hilum.tables.units import read_unit
+from hilum.tables.cells import Cells, as_text, counted, distinct, is_missing, tidy
+from hilum.tables.numbers import Evidence, read_numbers
+from hilum.tables.table import Table
+from hilum.tables.timestamps import NONE
 
-_AFTER_THE_FACT = "unchecked, and likely known only after the fact; see --keep and --label"
-_NO_SUCH_STUDY = -1
-_IDENTIFYING = "names, birth dates or contact details"
+Parts = Callable[[], Iterator[Table]]
+_UNKNOWN = -1
+
+
+def read_long(parts: Parts, layout: Layout, options: AssembleOptions) -> RecordSet:
+    """A long table whose layout is known."""
+    return TableReader(TableProfile(next(parts())), layout, options, Links(), parts).source
 
 
 class TableReader:
@@ -38,33 +43,85 @@ class TableReader:
         profile: TableProfile,
         layout: Layout,
         options: AssembleOptions,
-        studies: dict[str, int],
+        links: Links,
+        parts: Parts | None = None,
     ) -> None:
-        """`studies` gives the visit of each study that a row may name."""
-        self.profile, self.layout, self.options = profile, layout, options
-        self.table = table = profile.table
+        """With `parts`, the profile is of the first, and the others are read when needed."""
+        self.profile, self.layout, self.options, self.links = profile, layout, options, links
+        table = profile.table
         self.remarks = [f"{table.name}: {layout}.", *table.notices]
-        self.repeated: list[str] = []
-        """Columns that never change for a patient, and so may not be from the row's time."""
-        self._stamps: dict[str, Timestamps] = {}
-        ids, filled = read_ids(table, layout.patient)
+        self.times = RowTimes(profile, options.day_first, self.remarks)
+        self.at, self.label = profile.first(options.at), profile.first(options.label)
+        self._ids, self._evidence = IdReader(), dict[str, Evidence]()
+        ids, filled = read_ids(table, layout.patient, self._ids)
         if filled:
             self.remarks.append(
                 f"  {layout.patient!r} stands only on each patient's first row: filled down into "
                 f"{counted(filled, 'row')}."
             )
-        self.source = RecordSet(table.name, "row", pa.array(table.lines), ids)
-        self.at, self.label = profile.first(options.at), profile.first(options.label)
-        self.visits = self._visits() if self.at else self._named_studies(studies)
-        self.source.values = [*self._key_values(), *self._long_values(), *self._column_values()]
+        self._repeats = len(table) > len(ids.names)
+        self.films = links.films(profile, layout)
+        self.inputs = TableInputs(profile, layout, options, ids.codes, self.films)
+        self.remarks += self.inputs.remarks
+        self.source = self._read(table, ids)
+        if parts:
+            self.source.later = lambda: (
+                self._read(part, self._ids.read(part.columns[layout.patient]))
+                for part in islice(parts(), 1, None)
+            )
+
+    def _read(self, table: Table, ids: Categorical) -> RecordSet:
+        first, last = int(table.lines[0]), int(table.lines[-1])
+        lines = range(first, last + 1) if last - first + 1 == len(table) else pa.array(table.lines)
+        self.table = table
+        self.part = part = RecordSet(table.name, "row", lines, ids)
+        self.visits = self._visits()
+        self.stages, self.wanted = self._stages()
+        if self.films:
+            chosen = self.films.chosen(table, ids.codes, self.visits if self.at else None)
+            part.mark(np.flatnonzero(~chosen), Status.NOT_CHOSEN)
+            self.wanted &= chosen
+        inputs = [self._input(column) for column in self.inputs.columns]
+        part.values = [*self._key_values(), *self._long_values(), *inputs]
+        return part
+
+    def _visits(self) -> np.ndarray | None:
+        """Each row's index time as written, or that of its patient's row above, or its study."""
+        table, ids = self.table, self.part.patients
+        if self.at:
+            stamps = self.times.of(self.at, table)
+            above = np.maximum.accumulate(np.where(stamps.blank, 0, np.arange(len(table))))
+            visits = np.where(ids.codes[above] == ids.codes, stamps.local[above], NONE)
+            if self.layout.shape != "long":
+                self.links.register(self.profile, self.layout, ids, visits)
+            return visits
+        if (self.layout.time and not self.label) or not (
+            header := self.links.visit_column(self.profile, self.layout)
+        ):
+            return None
+        self.remarks.append(f"  Undated values go to the study or stay that {header!r} names.")
+        named = self.links.visits(header, table, ids)
+        self.part.mark(np.flatnonzero(named == NO_SUCH_STUDY), Status.NO_STUDY, True)
+        return named
+
+    def _stages(self) -> tuple[np.ndarray | None, np.ndarray]:
+        """Each row's stage, and whether it has one that is known."""
+        if not (header := self.layout.status):
+            return None, np.ones(len(self.table), bool)
+        kept = {name.casefold() for name in self.options.keep}
+        names, codes = distinct(self.table.columns[header])
+        read = [read_stage(name, header, kept) for name in names]
+        stages = np.array([_UNKNOWN if stage is None else stage for stage in read], np.int8)[codes]
+        self.part.mark(np.flatnonzero(stages == _UNKNOWN), Status.UNKNOWN_STATUS)
+        self.part.mark(np.flatnonzero(stages == Stage.WITHDRAWN), Status.WITHDRAWN)
+        return (None if (stages == Stage.FINAL).all() else stages), stages != _UNKNOWN
 
     def _key_values(self) -> list[Values]:
-        """The index times and the outcomes."""
-        repeats = len(self.table) > len(self.source.patients.names)
-        anchors, incidental = [], self.layout.time is not None and repeats
+        """The index times, the outcomes, and the ends of follow-up."""
+        anchors, incidental = [], self.layout.time is not None and self._repeats
         if self.at:
             values = self._values(self.at, Kind.INDEX, self.at)
-            anchors.append(replace(values, incidental=incidental))
+            anchors.append(replace(values, incidental=incidental or bool(self.films)))
         if self.label:
             time = self.profile.first(self.options.label_at)
             if self.options.label_at and not time:
@@ -74,6 +131,9 @@ class TableReader:
                 )
             values = self._values(self.label, Kind.OUTCOME, time)
             anchors.append(replace(values, incidental=incidental and time != self.layout.time))
+        if seen := self.inputs.last_seen:
+            values = self._values(seen, Kind.FOLLOW_UP, seen)
+            anchors.append(replace(values, known=None, incidental=True))
         return anchors
 
     def _long_values(self) -> list[Values]:
@@ -82,99 +142,33 @@ class TableReader:
             return []
         values = self._values(layout.value, Kind.VALUE, layout.time, layout.unit)
         names, codes = distinct(self.table.columns[layout.test])
-        if not any(names):
+        if not any(names) and self.table is self.profile.table:
             raise HilumError(f"{self.table.name}: {layout.test!r} names no tests. Give --test.")
         # "Na" is sodium here, not a missing cell.
-        tests = Categorical([tidy(name) for name in names], codes[values.records])
-        excluded = np.array([self._is_excluded(name) for name in tests.names])[tests.codes]
-        self.source.mark(values.records[excluded], Status.NOT_WANTED)
+        found = [self.links.test(layout.test, tidy(name)) for name in names]
+        tests = Categorical([name for name, _ in found], codes[values.records])
+        if not layout.specimen:
+            values = replace(values, specimens=Categorical([s for _, s in found], tests.codes))
+        excluded = np.array([self.inputs.is_excluded(name) for name in tests.names])[tests.codes]
+        self.part.mark(values.records[excluded], Status.NOT_WANTED)
         named = np.array([bool(name) for name in tests.names])[tests.codes]
         return [replace(values, tests=tests).take(np.flatnonzero(named & ~excluded))]
 
-    def _is_excluded(self, test: str) -> bool:
-        asked = map(header_key, (*self.options.keep, self.options.label or ""))
-        unchecked = self.layout.time is None and header_key(test) not in asked
-        return words.is_identifying(test) or (
-            unchecked and words.matches(test, words.AFTER_THE_FACT)
-        )
-
-    def _column_values(self) -> list[Values]:
-        profile, layout = self.profile, self.layout
-        units = self._unit_columns()
-        taken = {*layout.columns().values(), self.at, self.label, *units.values()}
-        values, left_out = [], dict[str, list[str]]()
-        for header in (header for header in self.table.columns if header not in taken):
-            reason = self._reason_to_leave_out(header)
-            if reason:
-                left_out.setdefault(reason, []).append(header)
-            else:
-                values.append(self._input(header, units.get(header)))
-            is_birth = header in profile.dates and words.matches(header, words.BIRTH)
-            if is_birth and reason == _IDENTIFYING:
-                births = self._values(header, Kind.BIRTH, header)
-                ages = Categorical.constant("age", len(births.records))
-                values.append(replace(births, tests=ages, incidental=True))
-        self.remarks += [f"  Left out ({why}): {quoted(h, 30)}." for why, h in left_out.items()]
-        return values
-
-    def _unit_columns(self) -> dict[str, str]:
-        """By column, the one that holds its units: "CRP unit", or a plain "unit" on its right."""
-        profile, names = self.profile, list(self.table.columns)
-        named = [header for header in names if words.matches(header, words.UNIT_WORDS)]
-        units = {h: unit for h in names if (unit := profile.companion(h, named, words.UNIT_WORDS))}
-        for left, header in pairwise(names):
-            holds_units = header in named and most(profile.samples[header], read_unit)
-            if holds_units and profile.holds_numbers(left):
-                units.setdefault(left, header)
-        return units
-
-    def _reason_to_leave_out(self, header: str) -> str:
-        profile, options = self.profile, self.options
-        if header in profile.named(options.ignore):
-            return "--ignore"
-        if words.is_identifying(header):
-            return _IDENTIFYING
-        if header in profile.dates + profile.clocks + profile.named([options.label_at]):
-            return "times"
-        if header in profile.named(options.keep + options.text):
-            return ""
-        if words.matches(header, words.AFTER_THE_FACT) or words.is_bare_time(header):
-            return _AFTER_THE_FACT
-        if words.is_about_patient(header):
-            return ""
-        if self.layout.shape == "long":
-            return "beside the tests"
-        if profile.holds_numbers(header) or headers.is_note(header):
-            return headers.reason_to_ignore(header)
-        column, _ = guess_column(self.table, header, profile.samples[header], keep=False)
-        return column.reason if column.role == Role.IGNORED and column.reason != "constant" else ""
-
-    def _input(self, header: str, unit: str | None) -> Values:
-        profile, time = self.profile, self.layout.time
-        kind = Kind.FACT if headers.is_site(header) else Kind.VALUE
-        noted = headers.is_note(header) and not profile.holds_numbers(header)
-        if noted or header in profile.named(self.options.text):
-            kind = Kind.NOTE
-        patients = self.source.patients.codes
-        if time and words.is_about_patient(header) and (self.at or self.label):
-            # Age, sex and site belong to the case, so they are taken from its first row.
-            return replace(self._first_rows(self._values(header, kind, None)), incidental=True)
-        own_time = profile.companion(header, profile.dates, words.TIME_WORDS)
-        if kind == Kind.NOTE and not (own_time or time):
-            late = (h for h in profile.dates if words.matches(h, words.AFTER_THE_FACT))
-            own_time = next(late, None)
-        values = self._values(header, kind, own_time or time, unit)
-        counts = np.bincount(patients[values.records], minlength=1)
-        repeats = counts.sum() > 2 * (counts > 0).sum()
-        if time and repeats and not varies(self.table, header, patients):
-            self.repeated.append(header)
-        return replace(values, incidental=self.layout.shape == "long")
+    def _input(self, column: Input) -> Values:
+        values = self._values(column.header, column.kind, column.time, column.unit)
+        if column.kind == Kind.IMAGE and self.films:
+            values = self.films.located(values, self.part)
+        if column.name:
+            values = replace(values, tests=Categorical.constant(column.name, len(values.records)))
+        if column.from_first_row:
+            values = self._first_rows(values)
+        return replace(values, incidental=column.incidental)
 
     def _first_rows(self, values: Values) -> Values:
-        times = self._read_timestamps(self.layout.time or "").local[values.records]
+        times = self.times.of(self.layout.time or "", self.table).local[values.records]
         rows = pd.DataFrame(
             {
-                "patient": self.source.patients.codes[values.records],
+                "patient": self.part.patients.codes[values.records],
                 "visit": NONE if values.visits is None else values.visits,
                 "time": np.where(times == NONE, np.iinfo(np.int64).max, times),
             }
@@ -182,16 +176,26 @@ class TableReader:
         return values.take(np.sort(rows.groupby(["patient", "visit"])["time"].idxmin()))
 
     def _values(self, header: str, kind: Kind, time: str | None, unit: str | None = None) -> Values:
-        cells, count = self.table.columns[header], len(self.table)
+        table, layout = self.table, self.layout
+        cells, count = table.columns[header], len(table)
         numbers, units = np.full(count, np.nan), Categorical.constant("", count)
         if kind == Kind.VALUE:
             numbers, units = self._numbers(header, unit)
-        filled = ~np.isnan(numbers)
-        textual = np.flatnonzero(~filled & cells.is_valid().to_numpy())
-        texts, codes = distinct(cells.take(textual))
-        signs = ("+", "-") if "+" in texts else ()
-        filled[textual] = np.array([t in signs or not is_missing(t) for t in texts], bool)[codes]
-        reported = self.layout.reported if time == self.layout.time else None
+        if header == layout.value and layout.number:
+            twins, twin = self._numbers(layout.number, None)[0], table.columns[layout.number]
+            better = ~np.isfinite(numbers) & np.isfinite(twins)
+            numbers = np.where(better, twins, numbers)
+            cells = pc.coalesce(pc.if_else(better, twin, cells), twin)
+        filled = _is_filled(cells, numbers)
+        of_row = time == layout.time and kind in (Kind.VALUE, Kind.NOTE)
+        if of_row and header == layout.value and self.stages is not None:
+            filled |= self.stages == Stage.WITHDRAWN
+        keyed = kind in (Kind.INDEX, Kind.OUTCOME, Kind.FOLLOW_UP)
+        reported = layout.reported if time == layout.time and kind != Kind.INDEX else None
+        specimens = None
+        if layout.specimen and of_row and not words.is_about_patient(header):
+            names, codes = distinct(table.columns[layout.specimen])
+            specimens = Categorical(list(map(specimen_of, names)), codes)
         values = Values(
             kind,
             np.arange(count),
@@ -199,14 +203,17 @@ class TableReader:
             cells,
             numbers,
             units,
-            stamps=self._read_timestamps(time) if time else None,
-            known=self._read_timestamps(reported) if reported and kind != Kind.INDEX else None,
-            visits=self.visits if kind in (Kind.INDEX, Kind.OUTCOME) or not time else None,
+            stamps=self.times.of(time, table) if time else None,
+            known=self.times.of(reported, table) if reported else None,
+            visits=self.visits if keyed or not time else None,
+            specimens=specimens,
+            stages=self.stages if of_row else None,
         )
-        return values.take(np.flatnonzero(filled))
+        return values.take(np.flatnonzero(filled if keyed else filled & self.wanted))
 
     def _numbers(self, header: str, unit: str | None) -> tuple[np.ndarray, Categorical]:
-        read = read_numbers(self.table, header)
+        read = read_numbers(self.table, header, self._evidence.get(header))
+        self._evidence[header] = read.evidence
         numbers = read.values.copy()
         numbers[read.doubtful] = np.inf
         names, codes = distinct(self.table.columns[unit]) if unit else ([""], None)
@@ -216,59 +223,11 @@ class TableReader:
             names.append(stated)
         return numbers, Categorical([as_text(name) for name in names], codes)
 
-    def _visits(self) -> np.ndarray:
-        """Each row's index time as written, or that of its patient's row above."""
-        stamps = self._read_timestamps(self.at or "")
-        rows = np.arange(len(self.table))
-        above = np.maximum.accumulate(np.where(stamps.blank, 0, rows))
-        patients = self.source.patients.codes
-        return np.where(patients[above] == patients, stamps.local[above], NONE)
 
-    def _named_studies(self, studies: dict[str, int]) -> np.ndarray | None:
-        """Each row's study, where a column holds accession numbers or study UIDs."""
-        for header, sample in self.profile.samples.items():
-            if words.matches(header, words.STUDY) and studies.keys() & set(map(as_id, sample)):
-                self.remarks.append(f"  Undated values go to the study that {header!r} names.")
-                visits = mapped(
-                    self.table.columns[header],
-                    lambda cell: studies.get(as_id(cell), _NO_SUCH_STUDY) if as_id(cell) else NONE,
-                    int,
-                )
-                self.source.mark(np.flatnonzero(visits == _NO_SUCH_STUDY), Status.NO_STUDY, True)
-                return visits
-        return None
-
-    def _read_timestamps(self, header: str) -> Timestamps:
-        if header not in self._stamps:
-            self._stamps[header] = self._checked(header, self._parse(header))
-        return self._stamps[header]
-
-    def _parse(self, header: str) -> Timestamps:
-        profile, columns = self.profile, self.table.columns
-        cells, place = columns[header], f"{self.table.name}, column {header!r}"
-        if header in profile.clocks:  # the day stands in a column of its own
-            day = profile.companion(header, profile.dates, words.TIME_WORDS)
-            return self._parse(day) if day else Timestamps.empty(len(cells))
-        clock = profile.companion(header, profile.clocks, words.TIME_WORDS)
-        if not clock and len(profile.clocks) == 1 and profile.dates == [header]:
-            clock = profile.clocks[0]
-        if clock:
-            days = pc.replace_substring_regex(cells, r"[ T]0?0:00(:00)?$", "")
-            cells = pc.coalesce(pc.binary_join_element_wise(days, columns[clock], " "), days)
-        others = [columns[other] for other in profile.dates]
-        return read_timestamps(cells, place, self.options.day_first, others)
-
-    def _checked(self, header: str, stamps: Timestamps) -> Timestamps:
-        dated = stamps.local != NONE
-        if not dated.any() and not stamps.blank.all():
-            row = int(np.argmin(stamps.blank))
-            cell = self.table.columns[header][row].as_py()
-            raise HilumError(
-                f"{self.table.where(header, row)}: {quoted([cell])} {why_unreadable(cell)}. "
-                "No other cell there can be read. Write dates as 2020-03-25 14:30."
-            )
-        instants = stamps.local[dated & (stamps.span == 0)]
-        if len(instants) and not (instants % DAY).any():
-            self.remarks.append(f"  Every time in {header!r} is midnight: read as days.")
-            return stamps._replace(span=np.maximum(stamps.span, DAY))
-        return stamps
+def _is_filled(cells: Cells, numbers: np.ndarray) -> np.ndarray:
+    filled = ~np.isnan(numbers)
+    textual = np.flatnonzero(~filled & cells.is_valid().to_numpy())
+    texts, codes = distinct(cells.take(textual))
+    signs = ("+", "-") if "+" in texts else ()
+    filled[textual] = np.array([t in signs or not is_missing(t) for t in texts], bool)[codes]
+    return filled

@@ -65,7 +65,20 @@ IDENTIFYING = (
     r"|住址|联系|手机|邮编|邮箱|籍贯|户籍|出生地|证件|身份证|医保号|卡号|家属|医生|医师|名字|工作单位"
 )
 STUDY = r"\b(accession|acc (no|num)|study ?(instance)? ?u?id|exam (id|no))|检查号|影像号|检查编号"
-AGE = r"(?<!gestational )\bage\b(?! ?(adjusted|group|band))|^(alter|edad)$|年龄|岁数"
+VISIT = rf"{STUDY}|^(hadm|admission|encounter|enc|visit|stay|episode) ?(id|no|num|number)$"
+REPORT = r"\b(report|impression|findings?|conclusion|interpretation|befund)\b|报告|所见|诊断意见"
+LAST_SEEN = r"\b(last (seen|contact|known|visit|follow|fu)|follow ?up|censor)|随访"
+FORM_KEEPING = r"\b(repeat (instance|instrument)|instance|event name|complete|survey identifier)$"
+_SUMMARY = (
+    r"\b(peak|max|maximum|maximal|highest|lowest|min|minimum|minimal|nadir|worst|last|final|ever"
+    r"|cumulative|mean|average|avg|median|during)\b|峰值|最[高低大小差]|末次"
+)
+_NO_SUMMARY = (
+    r"\b(baseline|admission|prior|previous|pre|past|before|triage|initial|home|smok\w+|menstrual"
+    r"|flow|[ie]\w+piratory|airway|arterial|corpusc\w+|platelet vol\w+|cell|years?|months?)\b"
+    r"|\b(per|l|ml|breaths|beats|6|six) min\b|\bmean (bp|blood)|入院"
+)
+AGE = r"(?<!gestational )(?<!per )(?<!for )(?<!by )\bage\b(?! ?(adjusted|group|band))|^(alter|edad)$|年龄|岁数"
 SEX = r"^(patient ?s? )?(sex|gender)\b|性别"
 
 
@@ -93,6 +106,12 @@ def stem(header: str, pattern: str) -> str:
 
 def is_bare_time(header: str) -> bool:
     return matches(header, TIME_WORDS) and not stem(header, TIME_WORDS)
+
+
+def is_summary(header: str) -> bool:
+    """Whether it names a summary of the whole stay, as "peak CRP" does."""
+    plain = re.sub(r"/ ?min\b|[(\[]min[)\]]", "", header)
+    return matches(plain, _SUMMARY) and not matches(plain, _NO_SUMMARY)
 
 
 def is_identifying(header: str) -> bool:

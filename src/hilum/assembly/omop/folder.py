@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hilum.assembly.folders import Listing
+from hilum.assembly.parts import table_parts
 from hilum.errors import HilumError
 from hilum.tables.cells import Cells
 from hilum.tables.options import FileOptions
-from hilum.tables.table import Table, read_in_parts
+from hilum.tables.table import Table
 
 _EXTENSION = r"\.(csv|tsv|txt|parquet|zip|gz|bz2|xz|zst|xlsx|sas7bdat)"
 _NULLS = pa.array(["", "NULL", "null", "\\N", "NA", "NaN", "nan", "NaT"])
@@ -32,7 +33,7 @@ class CdmFolder:
     def parts(self, path: Path) -> Iterator[Table]:
         """With headers in lower case."""
         name = str(Path(self.listing.name, path.relative_to(self.listing.root)))
-        for part in read_in_parts(path, self.options, 1 << 25):
+        for part in table_parts(path, self.options):
             columns = {header.lower(): cells for header, cells in part.columns.items()}
             yield replace(part, name=name, columns=columns, typed=frozenset())
 

@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 
 from hilum.assembly import words
 from hilum.assembly.folders import Listing
-from hilum.assembly.layout import Layout, TableProfile
+from hilum.assembly.layout import Layout
 from hilum.assembly.omop.concepts import Concepts, unnamed
 from hilum.assembly.omop.folder import CdmFolder, field, looked_up, times
 from hilum.assembly.omop.persons import name_persons
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.records import Categorical, Kind, RecordSet, Status, Values, read_timestamps
-from hilum.assembly.tables import TableReader
+from hilum.assembly.tables import read_long
 from hilum.tables.cells import Cells, distinct, mapped
 from hilum.tables.headers import header_key
 from hilum.tables.table import Table
@@ -74,8 +74,7 @@ class _CdmReader:
                 yield source
         plain = self.options.model_copy(update={"at": None, "label_at": None})
         for path in self.folder.filled_files("measurement"):
-            profile = TableProfile(_whole(list(self._measurements(path))))
-            yield TableReader(profile, _MEASUREMENTS, plain, {}).source
+            yield read_long(partial(self._measurements, path), _MEASUREMENTS, plain)
 
     def _patients(self, part: Table) -> Cells:
         """Empty for a person_id that PERSON lacks."""
