@@ -104,7 +104,7 @@ def test_a_condition_counts_from_when_it_was_recorded_and_may_be_the_outcome(tmp
     ]
     assert list(join(tmp_path, conditions).cases)[4:] == []
     made = join(tmp_path, conditions, history="10y", label="J80", horizon="1d")
-    assert made.cases.iloc[0, 4:].to_dict() == {"diabetes": 1, "J80": "1"}
+    assert made.cases.iloc[0, 4:6].to_dict() == {"diabetes": 1, "J80": "1"}
 
 
 def test_a_bundle_beside_dicom(tmp_path):

@@ -35,7 +35,8 @@ class Database:
         return list(self.run(query, **tables).fetchnumpy().values())
 
     def batches(self, query: str) -> Iterator[list[np.ndarray]]:
-        for batch in self.run(query).to_arrow_reader(_BATCH):
+        """For a result that may not fit in memory."""
+        for batch in self._connection.sql(query).to_arrow_reader(_BATCH):
             yield [column.to_numpy(zero_copy_only=False) for column in batch.columns]
 
 

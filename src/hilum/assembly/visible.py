@@ -1,5 +1,6 @@
 """The values known at each case's index time. Only this module filters inputs by time."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -78,15 +79,16 @@ class VisibleValues:
     def drop(self, condition: str, status: Status) -> None:
         """Takes rows out of the table, and gives their records a status."""
         if not condition.startswith("false"):
-            self._mark(f"DELETE FROM visible v WHERE {condition} RETURNING place, series", status)
+            query = f"DELETE FROM visible WHERE {condition} RETURNING place, series"
+            self._mark([self.database.arrays(query)], status)
 
     def mark_used(self) -> None:
-        self._mark("SELECT place, series FROM visible", Status.USED)
+        self._mark(self.database.batches("SELECT place, series FROM visible"), Status.USED)
 
-    def _mark(self, query: str, status: Status) -> None:
+    def _mark(self, batches: Iterable[list[np.ndarray]], status: Status) -> None:
         known = list(self.series)
         incidental = np.array([series.incidental for series in known], bool)
-        for places, series in self.database.batches(query):
+        for places, series in batches:
             owners = np.searchsorted(self._starts, places, "right") - 1
             for owner in np.flatnonzero(np.bincount(owners)):
                 part, own = self._parts[owner], owners == owner
