@@ -71,7 +71,7 @@ def read_only(pacs: Path, labs: Path) -> None:
 
 def join(pacs: Path, labs: Path) -> None:
     with silence():
-        assemble(dicom=pacs, table=labs, out=labs.with_name("cases.csv"))
+        assemble(dicom=pacs, table=labs, out=labs.with_name("cases.csv"), overwrite=True)
 
 
 def measured(work: Callable[..., None], *arguments: object) -> tuple[float, float, float]:

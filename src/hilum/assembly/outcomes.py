@@ -95,13 +95,14 @@ def find_outcomes(parts: list[RecordSet], cases: Cases, options: AssembleOptions
         unsettled = of_case(~contact & ~outcome & (delay <= horizon))
         absent = ~decided & ~came_first & ~unsettled & ~of_case(outcome & ahead)
         free = ~decided & ~came_first & ~unsettled & (end >= needed)
-        assumed = absent & ~followed & options.absent_means_no
+        assumed = absent & ~of_case(lost) & options.absent_means_no
         short = followed & ~happened & ~came_first & ~(end >= needed) & bool(options.horizon)
+        short &= ~assumed
         labels[free | assumed], labels[short] = negative, ""
         counts |= {
             "event-free": int(free.sum()),
             "lost": int(short.sum()),
-            "no outcome": int((absent & ~followed & ~assumed).sum()),
+            "no outcome": int((absent & ~free & ~assumed & ~of_case(lost)).sum()),
         }
         first = extreme(dated & ahead, np.fmin)
         onset = extreme(event & ahead, np.fmin)

@@ -67,14 +67,24 @@ def numeric_twin(profile: TableProfile, free: list[str], options: AssembleOption
 
 def follows(profile: TableProfile, later: str, earlier: str) -> bool:
     """Whether one column's times come soon after another's, as a report's do."""
-    try:
-        first, second = (
-            parse_timestamps(profile.table.columns[h][:2000]) for h in (earlier, later)
-        )
-    except HilumError:  # the order of day and month is unclear, and is asked for later
-        return False
-    delays = (second.local - first.local)[(first.local != NONE) & (second.local != NONE)]
+    delays = _delays(profile, later, earlier)
     return bool(len(delays) and (delays >= 0).mean() >= 0.9 and np.median(delays) <= 3 * DAY)
+
+
+def is_years_before(profile: TableProfile, earlier: str, later: str) -> bool:
+    """As a date of birth is before an admission."""
+    delays = _delays(profile, later, earlier)
+    return bool(len(delays) and np.median(delays) > 2 * 365 * DAY)
+
+
+def _delays(profile: TableProfile, later: str, earlier: str) -> np.ndarray:
+    columns = profile.table.columns
+    try:
+        first, second = (parse_timestamps(columns[h][:2000]).local for h in (earlier, later))
+    except HilumError:  # the order of day and month is unclear, and is asked for later
+        return np.empty(0)
+    delays: np.ndarray = (second - first)[(first != NONE) & (second != NONE)]
+    return delays
 
 
 def read_stage(cell: str, header: str, kept: set[str]) -> Stage | None:

@@ -78,7 +78,10 @@ _NO_SUMMARY = (
     r"|flow|[ie]\w+piratory|airway|arterial|corpusc\w+|platelet vol\w+|cell|years?|months?)\b"
     r"|\b(per|l|ml|breaths|beats|6|six) min\b|\bmean (bp|blood)|入院"
 )
-AGE = r"(?<!gestational )(?<!per )(?<!for )(?<!by )\bage\b(?! ?(adjusted|group|band))|^(alter|edad)$|年龄|岁数"
+AGE = (
+    r"(?<!gestational )(?<!per )(?<!for )(?<!by )\bage\b(?! ?(adjusted|group|band))"
+    r"|^(alter|edad)$|年龄|岁数"
+)
 SEX = r"^(patient ?s? )?(sex|gender)\b|性别"
 
 
