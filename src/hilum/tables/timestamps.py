@@ -58,6 +58,8 @@ def parse_timestamps(cells: Cells, day_first: bool | None = None) -> Timestamps:
     """Without `day_first`, the cells must show their order, or it raises `DateOrderError`."""
     texts = cells.fill_null("").combine_chunks()
     times = Timestamps.empty(len(texts))
+    if (local := _to_the_second(texts)) is not None:
+        return times._replace(local=local, blank=local == NONE)
     iso = pc.match_substring_regex(texts, _ISO).to_numpy(False)
     try:
         chosen = texts.filter(iso)
@@ -71,6 +73,23 @@ def parse_timestamps(cells: Cells, day_first: bool | None = None) -> Timestamps:
         for field, parsed in zip(times, _parse(rest.dictionary, day_first), strict=True):
             field[~iso] = parsed[rest.indices.to_numpy()]
     return times
+
+
+def _to_the_second(texts: pa.Array) -> np.ndarray | None:
+    """The fast path, for a column such as 2020-03-25 14:30:00 in which cells may be empty."""
+    lengths = pc.binary_length(texts).to_numpy()
+    filled = lengths == 19
+    if not filled.any() or lengths[~filled].any():
+        return None
+    local = np.full(len(texts), NONE)
+    try:
+        texts = texts if filled.all() else texts.filter(filled)
+        texts[:100].cast(pa.timestamp("us"))  # a cast that fails is slow
+        local[filled] = texts.cast(pa.timestamp("us")).cast(pa.int64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    years = np.array([local[filled].min(), local.max()]).astype("M8[us]").astype("M8[Y]")
+    return local if years[0] >= np.datetime64("1800") and years[1] < np.datetime64("3000") else None
 
 
 def shown_order(cells: Cells) -> Literal["day first", "month first", "unclear"] | None:
