@@ -18,6 +18,7 @@ ModelSource = Model | str | os.PathLike[str]
 REPORT = "report.html"
 METRICS = "metrics.json"
 OUT_OF_FOLD = "out-of-fold.csv"
+STUDY = "study.toml"
 _OWN_FILES = MANIFEST, ARRAYS, NETWORKS, REPORT, METRICS, OUT_OF_FOLD
 
 
@@ -74,7 +75,7 @@ def _own_files(folder: Path) -> Iterator[Path]:
 
 
 def _is_own(path: Path) -> bool:
-    return any(map(path.match, _OWN_FILES))
+    return any(map(path.match, (*_OWN_FILES, f"*.private/{STUDY}")))
 
 
 def check_destination(folder: Path, *, overwrite: bool, private: bool = True) -> None:

@@ -11,7 +11,7 @@ from hilum.command import method_with
 from hilum.evaluation.public import for_sending
 from hilum.evaluation.results import Metrics
 from hilum.files import to_json
-from hilum.model.folder import METRICS, OUT_OF_FOLD, REPORT, replacing_model
+from hilum.model.folder import METRICS, OUT_OF_FOLD, REPORT, STUDY, private_folder, replacing_model
 from hilum.model.model import Model
 from hilum.model.options import PredictOptions
 from hilum.model.private import TrainingPatients
@@ -21,6 +21,7 @@ from hilum.report.training import render_report
 from hilum.storage import write_part
 from hilum.tables.table import TableSource
 from hilum.tables.write import write_table
+from hilum.workflows.study_record import SavedStudy
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,8 +47,10 @@ class Evaluation:
 class Training(Evaluation):
     model: Model
     out_of_fold: pd.DataFrame
-    """Each training case's label and out-of-fold probabilities."""
+    """Each training case's ids, label and out-of-fold probabilities."""
     patients: TrainingPatients
+    study: SavedStudy
+    """What `study.toml` holds. `study.record.changes` says how a rerun differed."""
 
     @method_with(PredictOptions)
     def predict(self, table: TableSource, **options: Any) -> pd.DataFrame:
@@ -61,6 +64,7 @@ class Training(Evaluation):
             write_part(self.patients, private, beside=public)
             write_metrics(self.metrics, render_report, private)
             write_table(self.out_of_fold, private / OUT_OF_FOLD)
+            (private / STUDY).write_text(self.study.text(private_folder(folder)), "utf-8")
 
 
 def write_metrics(

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hilum import __version__
 from hilum.cohort.load import read_training
@@ -25,18 +25,20 @@ from hilum.tables.table import TableSource
 from hilum.tasks.classes import Classes
 from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fit, Fitter, MethodConfig
-from hilum.validation.folds import OutOfFold, cross_validate, main_folds, other_schemes
+from hilum.validation.folds import cross_validate, main_folds, other_schemes
+from hilum.validation.predictions import out_of_fold_table
 from hilum.validation.setup import Setup, announced
 from hilum.validation.study import actions, training_study
 from hilum.validation.time_limit import TimeLimit
 from hilum.workflows.options import TrainOptions
 from hilum.workflows.results import Training
+from hilum.workflows.study_record import SavedStudy, StudyRecord
 
 
 class _TrainCommand(Command[P]):
     @staticmethod
     def function(
-        table: TableSource,
+        table: TableSource | None = None,
         label: str | Sequence[str] | None = None,
         out: PathLike | None = None,
         *_: P.args,
@@ -48,6 +50,7 @@ class _TrainCommand(Command[P]):
         ----------
         table
             A file, a DataFrame, or a folder with one subfolder of images per class.
+            With a `study.toml` as `config`, that study's table by default.
         label
             The column to learn, or one for each finding.
         out
@@ -69,13 +72,24 @@ class _TrainCommand(Command[P]):
         Traceback (most recent call last):
         hilum.errors.HilumError: There is no option 'fold'. ...
         """
-        return _train(table, out, parse_options(TrainOptions, {"label": label, **options}))
+        given: dict[str, Any] = {"label": label, **options}
+        earlier = SavedStudy.read(given["config"]) if given.get("config") else None
+        if earlier:
+            study = Path(given.pop("config")).expanduser()
+            table = earlier.record.table.located(study) if table is None else table
+            given = earlier.changed_by(given)
+        chosen = parse_options(TrainOptions, given)
+        if table is None:
+            raise HilumError("Name the table to learn from, or give --config a study.toml.")
+        return _train(table, out, chosen, earlier)
 
 
 train = _TrainCommand(TrainOptions).function
 
 
-def _train(table: TableSource, out: PathLike | None, chosen: TrainOptions) -> Training:
+def _train(
+    table: TableSource, out: PathLike | None, chosen: TrainOptions, earlier: SavedStudy | None
+) -> Training:
     limit = TimeLimit(chosen.time_limit)
     config = MethodConfig.of(chosen.method, chosen)
     if out is not None:
@@ -85,7 +99,11 @@ def _train(table: TableSource, out: PathLike | None, chosen: TrainOptions) -> Tr
     config.method.check(reading.cohort.task)
     with image_stores_at(chosen.ray) as image_stores:
         fitter = limit.fitter(Setup.after(reading, chosen, image_stores), config, chosen.folds)
-        training = train_with(fitter, chosen, limit)
+        training = _train_with(table, fitter, chosen, limit)
+    if earlier:
+        training = replace(training, study=training.study.after(earlier))
+        date, changes = earlier.record.date, training.study.record.changes
+        say("\n  ".join([f"Since the study of {date}:", *(changes or ["Nothing has changed."])]))
     if is_main_process():
         if out is not None:
             training.write(Path(out), overwrite=chosen.overwrite)
@@ -97,8 +115,10 @@ def _train(table: TableSource, out: PathLike | None, chosen: TrainOptions) -> Tr
     return training
 
 
-def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Training:
-    setup, cohort = fitter.setup, fitter.setup.cohort
+def _train_with(
+    table: TableSource, fitter: Fitter, chosen: TrainOptions, limit: TimeLimit
+) -> Training:
+    setup, cohort, options = fitter.setup, fitter.setup.cohort, chosen
     folds = main_folds(cohort, options)
     say(f"Fitting {fitter.config.method.name} to {len(cohort):,} cases.")
     with limit.timing_a_fit():
@@ -121,12 +141,14 @@ def train_with(fitter: Fitter, options: TrainOptions, limit: TimeLimit) -> Train
     study = replace(study, cohort=replace(cohort, schema=model.table_schema))
     schemes, skipped = other_schemes(fitter, options, limit.affords)
     done = study.actions + limit.savings
+    metrics = summarise(
+        replace(study, other_schemes=schemes, skipped_schemes=skipped, actions=done)
+    )
     return Training(
-        metrics=summarise(
-            replace(study, other_schemes=schemes, skipped_schemes=skipped, actions=done)
-        ),
+        metrics=metrics,
+        study=SavedStudy.of(chosen, StudyRecord.of(table, fitter, model, metrics)),
         model=model,
-        out_of_fold=_out_of_fold_table(setup, folds, validated),
+        out_of_fold=out_of_fold_table(setup, validated),
         patients=TrainingPatients.of(cohort, setup.inputs.image_store, setup.audit.survey),
     )
 
@@ -152,16 +174,3 @@ def whole_model(fitter: Fitter, options: TrainOptions, fit: Fit, held_out: np.nd
         profile=profile,
         decision=task.fit_decision(held_out, cohort.labels, cohort.groups, options),
     )
-
-
-def _out_of_fold_table(setup: Setup, folds: np.ndarray, validated: OutOfFold) -> pd.DataFrame:
-    cohort = setup.cohort
-    return pd.DataFrame(
-        {
-            "row": cohort.lines,
-            "patient": cohort.patients,
-            "fold": folds + 1,
-            **cohort.task.label_columns(cohort.labels),
-            **cohort.task.estimate_columns(validated.probabilities, validated.predictions),
-        }
-    ).sort_values("row", ignore_index=True)
