@@ -54,11 +54,11 @@ def _kaplan_meier(data: dict[str, Any]) -> Markup:
         for name, curve in data["groups"].items()
     ]
     plot = line_plot(
-        "Kaplan–Meier curves by third of the risk score",
+        "Kaplan–Meier, by third of the risk",
         steps,
         Axis(data["time"], 0, data["ticks"][-1]),
         Axis("Free of the event"),
-        "Each step holds the events of five patients or more.",
+        "A curve steps down once five more patients have had the event, so it may lag by four.",
     )
     return Markup(render("training/at_risk.html", plot=plot, **data))
 

@@ -118,9 +118,12 @@ class SurvivalScorecard:
                     >= MIN_PATIENTS
                 ):
                     steps.append(since := time)
+            heights = [1.0, *self._survival(cases, np.array(steps[1:])).round(3).tolist()]
+            # It runs on while five are at risk, or a group with few events would have no curve.
+            end = max(time for time in grid if enough_patients(patients[times >= time]))
             curves[name] = {
-                "x": steps,
-                "y": [1.0, *self._survival(cases, np.array(steps[1:])).round(3).tolist()],
+                "x": [*steps, max(end, steps[-1])],
+                "y": [*heights, heights[-1]],
                 "at_risk": [count_patients(patients[times >= tick]) for tick in ticks],
             }
         return {"ticks": ticks.tolist(), "groups": curves}
