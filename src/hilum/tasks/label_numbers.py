@@ -28,7 +28,7 @@ def numbers_in(
     for row in numbers.unread[:1]:
         remedy = f"Correct it, or give --label-as '{cells[row]}=unknown'."
         if 2 * len(numbers.unread) > (cells != "").sum():
-            remedy = "This column must hold plain numbers, such as days since the start."
+            remedy = "The column must hold plain numbers: not words, dates or durations."
         raise HilumError(
             f"{table.where(header, row)}: {cells[row]!r} is not a number "
             f"({counted(len(numbers.unread), 'such row')}). {remedy}"

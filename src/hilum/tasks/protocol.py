@@ -129,9 +129,6 @@ class Task(Part):
         """The columns of numbers that are the outcome in another form, each with the reason."""
         return {}
 
-    def reason_to_ignore(self, labels: np.ndarray, values: np.ndarray) -> str:
-        return self.relatives(labels, {"": values}).get("", "")
-
     def headers_in(self, table: Table, found: Mapping[str, str], notices: list[str]) -> list[str]:
         """A new table's headers to `read`. `found` has those that match a name in `columns`."""
         return [found.get(name) or table.require(name) for name in self.columns]

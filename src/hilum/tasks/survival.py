@@ -244,7 +244,7 @@ class Survival(Task):
         return self.link.inverse(risk.clip(1e-12, 1 - 1e-12))
 
     def wording(self) -> TaskWording:
-        horizons = ", ".join(map(written, self.horizons))
+        horizons = f"{', '.join(map(written, self.horizons))} {self.unit or ''}".strip()
         return TaskWording(
             claim=f"ranked the cases by their time to “{self.label}” with a Harrell C-index",
             outcome=(
