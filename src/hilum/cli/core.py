@@ -38,7 +38,13 @@ def audit(table: Table, as_json: Json = False, **options: Any) -> None:
 
 @with_options(TrainOptions)
 def train(
-    table: Table,
+    table: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A table of cases, or a folder with one subfolder per class. "
+            "With --config study.toml, that study's table by default."
+        ),
+    ] = None,
     out: Annotated[Path, typer.Option(help="The folder for the model.")] = Path("model"),
     as_json: Json = False,
     **options: Any,
