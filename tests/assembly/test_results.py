@@ -74,7 +74,9 @@ def test_a_film_s_own_report_is_left_out_unless_named(tmp_path):
 
 def test_missing_codes_are_no_results():
     random = np.random.default_rng(0)
-    labs = pd.DataFrame({"id": "A", "time": pd.date_range("2020-03-08", periods=41, freq="h")})
+    labs = pd.DataFrame(
+        {"id": "A", "time": pd.date_range("2020-03-08 00:30", periods=41, freq="h")}
+    )
     labs["crp"] = [*random.normal(50, 10, 40).round(1), -999]
     assert column(hilum.assemble(table=[STAYS, labs], at="admitted"), "crp")[0] == labs["crp"][39]
 

@@ -85,12 +85,12 @@ class ColumnFiller:
 
     def _drop_codes(self) -> None:
         """Each test's distribution is judged from its distinct values, with their counts."""
-        numbers, ends, counts = self.visible.database.arrays(
+        numbers, targets, counts = self.visible.database.arrays(
             f"""SELECT number, target, count(*) FROM {_IN_TARGETS} WHERE {self._holding("number")}
             GROUP BY ALL ORDER BY target, number"""
         )
         found: dict[str, list[float]] = {"target": [], "number": []}
-        bounds = np.searchsorted(ends, np.arange(len(self.targets) + 1))
+        bounds = np.searchsorted(targets, np.arange(len(self.targets) + 1))
         for number, target in enumerate(self.targets):
             own = slice(bounds[number], bounds[number + 1])
             values = np.repeat(numbers[own], counts[own])

@@ -85,5 +85,5 @@ def hide_file_names(sources: list[RecordSet], hashed: Callable[[str], str]) -> N
         return hashed(file) + place.removeprefix(file)
 
     for source in sources:
-        if source.noun != "row":
+        if source.noun != "row" and not isinstance(source.places, range):
             source.places = pa.array(map(hide, source.places.to_pylist()), pa.string())

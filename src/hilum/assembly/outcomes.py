@@ -102,7 +102,7 @@ def find_outcomes(parts: list[RecordSet], cases: Cases, options: AssembleOptions
         counts |= {
             "event-free": int(free.sum()),
             "lost": int(short.sum()),
-            "no outcome": int((absent & ~free & ~assumed & ~of_case(lost)).sum()),
+            "no outcome": int((absent & ~free & ~assumed & ~short).sum()),
         }
         first = extreme(dated & ahead, np.fmin)
         onset = extreme(event & ahead, np.fmin)

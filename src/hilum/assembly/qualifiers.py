@@ -47,7 +47,7 @@ def specimen_column(profile: TableProfile, free: list[str], long: bool) -> str |
     def by_cells(header: str) -> bool:
         sample = profile.samples[header]
         blood = any(not results.specimen_of(cell) and cell.isalpha() for cell in sample)
-        return long and blood and np.mean(list(map(results.is_specimen, sample))) >= 0.9
+        return long and blood and sum(map(results.is_specimen, sample)) >= 0.9 * len(sample)
 
     tests: tuple[Callable[[str], bool], ...] = (by_header, by_cells)
     if not long:  # beside one test's column, the specimen may be that test's result

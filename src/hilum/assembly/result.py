@@ -28,8 +28,8 @@ _ABOUT_CASES = {
     "untimed labels": "with no time (--label-at), and so unchecked against the index time",
     "conflicting outcomes": "with outcomes that disagree: see --label-at",
     "event-free": "negative, since they were followed long enough without the event",
-    "lost": "unlabelled, since their follow-up ended before the horizon",
-    "no outcome": "unlabelled for want of an outcome. If that means no, give --absent-means-no",
+    "lost": "lost before the horizon. If no record means no, give --absent-means-no",
+    "no outcome": "with no outcome on record. If that means no, give --absent-means-no",
     "unlabelled": "unlabelled",
 }
 

@@ -1,9 +1,11 @@
 """Which of a table's other columns are inputs, and what dates each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import pyarrow.compute as pc
 
 from hilum.assembly import words
 from hilum.assembly.layout import Layout, varies
@@ -14,7 +16,7 @@ from hilum.assembly.records import Kind
 from hilum.cohort import headers
 from hilum.cohort.guess import guess_column, most
 from hilum.cohort.schema import Role
-from hilum.tables.cells import quoted
+from hilum.tables.cells import is_missing, mapped, quoted
 from hilum.tables.headers import header_key
 from hilum.tables.units import read_unit
 
@@ -138,13 +140,14 @@ class TableInputs:
         if kind == Kind.NOTE and not (own_time or time):
             late = (h for h in profile.dates if words.matches(h, words.AFTER_THE_FACT))
             own_time = next(late, None)
-        filled = self._filled(header)
+        filled = profile.table.columns[header].is_valid().to_numpy()
         counts = np.bincount(self.patients[filled], minlength=1)
         repeats = counts.sum() > 2 * (counts > 0).sum()
         if time and repeats and not varies(profile.table, header, self.patients):
             self.repeated.append(header)
-        if time and not own_time and not (filled & self._filled(time)).any():
-            time = self._time_of_own_rows(header, filled)
+        if time and not own_time and self.layout.shape == "wide" and not self._dated.all():
+            filled = self._filled(header)
+            time = time if (filled & self._dated).any() else self._time_of_own_rows(header, filled)
         return Input(header, kind, own_time or time, unit, incidental=self.layout.shape == "long")
 
     def _time_of_own_rows(self, header: str, filled: np.ndarray) -> str | None:
@@ -160,6 +163,11 @@ class TableInputs:
         again = np.bincount(self.patients[filled], minlength=1).max() > 1
         return self.layout.time if again and varies(profile.table, header, self.patients) else None
 
+    @cached_property
+    def _dated(self) -> np.ndarray:
+        cells = self.profile.table.columns[self.layout.time or ""]
+        dated: np.ndarray = pc.match_substring_regex(cells, r"\d").fill_null(False).to_numpy()
+        return dated
+
     def _filled(self, header: str) -> np.ndarray:
-        filled: np.ndarray = self.profile.table.columns[header].is_valid().to_numpy()
-        return filled
+        return ~mapped(self.profile.table.columns[header], is_missing, bool)
