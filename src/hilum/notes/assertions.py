@@ -119,7 +119,8 @@ def _find_cues(note: Sequence[str]) -> Iterator[tuple[int, int, _Cue]]:
     for start in [position for position, token in enumerate(note) if token in _FIRST_TOKENS]:
         if start < taken:
             continue
-        cue, end = _CUES.get(phrase := (note[start],)), start + 1
+        phrase: tuple[str, ...] = (note[start],)
+        cue, end = _CUES.get(phrase), start + 1
         for position in range(start + 1, len(note)):
             token = note[position]
             if (longer := (*phrase, token)) in _PREFIXES:

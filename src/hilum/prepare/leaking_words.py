@@ -126,7 +126,7 @@ def leaking_words(
     telling = is_own | (splits.cautious_accuracy >= NEARLY_SEPARATES)
     is_shared = splits.hits.sum(axis=0) >= MIN_PATIENTS
     found = splits.significant(telling & is_shared, tried)
-    found += [word for word in np.flatnonzero(is_companion & is_shared) if word not in found]
+    found += [at for at in np.flatnonzero(is_companion & is_shared).tolist() if at not in found]
     return [WordLeak(words[word], float(splits.accuracy[word])) for word in found]
 
 

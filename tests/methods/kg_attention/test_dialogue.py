@@ -15,7 +15,8 @@ OPENINGS = {"en": "Doctor: Good morning.\nPatient: ", "zh": "医生：你好。\
 def notes(read):
     def inputs_of(texts):
         labels = ["ill", "well"] * (len(texts) // 2)
-        return read(pd.DataFrame({"notes": texts, "diagnosis": labels}), text=("notes",))
+        table = pd.DataFrame({"patient_id": range(len(texts)), "notes": texts, "diagnosis": labels})
+        return read(table, text=("notes",))
 
     return inputs_of
 
@@ -52,6 +53,15 @@ def test_notes_that_differ_only_in_the_denial_are_told_apart(fit, notes, languag
     greeting, finding = attention.sentences
     assert (finding.column, finding.text) == ("notes", PAIRS[language][0])
     assert finding.weight > greeting.weight
+
+
+def test_notes_that_differ_only_in_the_doubt_are_told_apart(fit, notes):
+    inputs, labels = notes(
+        ["Opacity, but possible effusion.", "Possible opacity, but effusion."] * 12
+    )
+    predictor = fit(inputs, labels, **LEARNING).predictor
+    assert {"maybe_opacity", "opacity"} <= set(predictor.reader.dialogue.vocabulary.terms)
+    assert margins(predictor, inputs).min() > 2
 
 
 def test_without_the_marking_they_are_the_same(fit, notes):
