@@ -14,6 +14,7 @@ import hilum
 from hilum import HilumError
 from hilum.methods.registry import METHODS, method_named
 from hilum.server.run import serving
+from hilum.stats import resampling
 
 GRADES = "mild", "moderate", "severe"
 KINDS = {
@@ -22,6 +23,7 @@ KINDS = {
     "regression": ({"label": "y"}, ["prediction", "low", "high"]),
     "survival": ({"label": "y", "follow_up": "days", "horizon": (5, 20)}, ["risk", "risk_5"]),
 }
+READ_IMAGES = "pcn2", "hofn", "kg-attention", "marpda"
 RISING = {"multilabel": "p_Edema", "ordinal": "p_severe", "regression": "prediction"}
 
 
@@ -51,6 +53,13 @@ def outcome_table(kind, folder, patients=160, seed=0):
     return table, truth
 
 
+@pytest.fixture(scope="module", autouse=True)
+def few_resamples():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(resampling, "MOST_RESAMPLES", 100)
+        yield
+
+
 @pytest.fixture(scope="module", params=KINDS)
 def kind(request):
     return request.param
@@ -66,11 +75,9 @@ def tables(kind, tmp_path_factory):
 def trained(request, kind, tables, tiny_encoder, tmp_path_factory):
     table = tables[0].assign(copy=tables[0]["y"], site=["North", "South"] * 40 + ["East"] * 80)
     table["seen"] = pd.date_range("2021-01-01", periods=len(table)).astype(str)
-    options = (
-        {"settings": {"image_encoder": tiny_encoder, "trees": 20}}
-        if request.param == "auto"
-        else {}
-    )
+    options = {"settings": {"image_encoder": tiny_encoder, "trees": 20}}
+    if request.param == "logistic":  # It reads no images, and auditing them takes longest.
+        table, options = table.drop(columns="image"), {}
     folder = tmp_path_factory.mktemp("trained") / "model"
     options |= {"method": request.param, "folds": 3, "time": "seen", **KINDS[kind][0]}
     return hilum.train(table, out=folder, **options), folder
@@ -144,11 +151,12 @@ def test_another_method_takes_grades_and_refuses_the_rest_by_name(name, kind, ta
         settings = dict(QUICK_SETTINGS.get(name, {}))
         if "image_encoder" in settings:
             settings["image_encoder"] = request.getfixturevalue(settings["image_encoder"])
-        training = hilum.train(tables[0], method=name, settings=settings, folds=2, **KINDS[kind][0])
+        table = tables[0][:90] if name in READ_IMAGES else tables[0].drop(columns="image")
+        training = hilum.train(table, method=name, settings=settings, folds=2, **KINDS[kind][0])
         assert training["ordinal_c"]["value"] > 0.55
         return
     with pytest.raises(HilumError, match=f"{name} learns classes and grades.*{kind}"):
-        hilum.train(tables[0], method=name, **KINDS[kind][0])
+        hilum.train(tables[0].drop(columns="image"), method=name, **KINDS[kind][0])
 
 
 def test_adapt_takes_grades_and_refuses_the_rest_by_name(kind, tables, trained):

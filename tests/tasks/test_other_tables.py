@@ -13,6 +13,7 @@ from hilum.cohort.load import read_new, read_training
 from hilum.cohort.options import TableOptions
 from hilum.evaluation.wording import with_interval
 from hilum.stats.survival_metrics import SurvivalScorecard
+from hilum.tables.table import read_table
 from hilum.tasks import relatives
 from hilum.tasks.options import LabelOptions
 from hilum.workflows.evaluate.run import with_label
@@ -157,6 +158,13 @@ def test_having_lasted_to_a_time_is_a_relative_of_the_follow_up():
     days = FOLLOWED["days"].to_numpy()
     numbers = {"c1": (days > 200) * 1.0, "c2": days / 7, "crp": INPUTS["crp"].to_numpy()}
     assert set(relatives.of_follow_up(days, numbers)) == {"c1", "c2"}
+
+
+def test_a_category_that_cuts_the_follow_up_is_its_relative():
+    days = FOLLOWED["days"].to_numpy()
+    bands = np.array(["soon", "late", "Never"])[np.digitize(days, [20, 150])]
+    cells = pd.DataFrame({"c1": np.where(SOME, "", bands), "c2": RANDOM.permutation(bands)})
+    assert set(relatives.of_follow_up(days, {}, read_table(cells, LabelOptions()))) == {"c1"}
 
 
 def test_a_risk_group_without_events_has_a_curve_while_five_are_at_risk():

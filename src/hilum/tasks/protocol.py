@@ -125,8 +125,10 @@ class Task(Part):
     def cells(self, table: Table, header: str, notices: list[str]) -> np.ndarray:
         return label_cells(table, header, self.unlabelled, self.label_as, notices)
 
-    def relatives(self, labels: np.ndarray, numbers: Mapping[str, np.ndarray]) -> dict[str, str]:
-        """The columns of numbers that are the outcome in another form, each with the reason."""
+    def relatives(
+        self, labels: np.ndarray, numbers: Mapping[str, np.ndarray], categories: Table | None = None
+    ) -> dict[str, str]:
+        """The columns that are the outcome in another form, each with the reason."""
         return {}
 
     def headers_in(self, table: Table, found: Mapping[str, str], notices: list[str]) -> list[str]:

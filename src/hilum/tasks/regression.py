@@ -119,8 +119,10 @@ class Regression(Task):
             label_numbers.mention_other_scale(headers[0], _size(known), self.size, notices)
         return values[:, None]
 
-    def relatives(self, labels: np.ndarray, numbers: Mapping[str, np.ndarray]) -> dict[str, str]:
-        return of_label(labels[:, 0], numbers)
+    def relatives(
+        self, labels: np.ndarray, numbers: Mapping[str, np.ndarray], categories: Table | None = None
+    ) -> dict[str, str]:
+        return of_label(labels[:, 0], numbers, categories)
 
     @property
     def outputs(self) -> int:

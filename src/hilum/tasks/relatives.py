@@ -3,6 +3,11 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
+
+from hilum.privacy import MIN_PATIENTS
+from hilum.tables.cells import as_category, mapped
+from hilum.tables.table import Table
 
 FEWEST_CASES = 20
 COPY_CORRELATION = 0.95
@@ -11,41 +16,57 @@ TIME_CORRELATION = 0.8
 """The same for a follow-up time, which nothing known at its start predicts so well."""
 UNEXPLAINED = 0.005
 """Columns that leave less of the label's variance than this are its parts."""
+MOST_BANDS = 10
 _MOST_CASES = 5000
 
 
-def of_label(label: np.ndarray, numbers: Mapping[str, np.ndarray]) -> dict[str, str]:
+def of_label(
+    label: np.ndarray, numbers: Mapping[str, np.ndarray], categories: Table | None = None
+) -> dict[str, str]:
     copies = [name for name, values in numbers.items() if _follows(label, values, COPY_CORRELATION)]
-    found = dict.fromkeys(copies, "another form of the label")
+    found = dict.fromkeys(copies + _bands(label, numbers, categories), "another form of the label")
     while parts := _parts(label, {name: numbers[name] for name in numbers if name not in found}):
         found |= dict.fromkeys(parts, "one of the columns that add up to the label")
     return found
 
 
-def of_follow_up(times: np.ndarray, numbers: Mapping[str, np.ndarray]) -> dict[str, str]:
-    return {
-        name: "it goes with the follow-up time"
+def of_follow_up(
+    times: np.ndarray, numbers: Mapping[str, np.ndarray], categories: Table | None = None
+) -> dict[str, str]:
+    alike = [
+        name
         for name, values in numbers.items()
         if _follows(times, values, TIME_CORRELATION) or _ends_within(times, values)
-    }
+    ]
+    reason = "it goes with the follow-up time"
+    return dict.fromkeys(alike + _bands(times, numbers, categories), reason)
 
 
 def _follows(outcome: np.ndarray, values: np.ndarray, correlation: float) -> bool:
-    """Whether the values rank the cases like the outcome, or are the outcome cut into bands."""
     from scipy.stats import spearmanr
 
     both = ~np.isnan(outcome + values)
     outcome, values = outcome[both], values[both]
     if len(values) < FEWEST_CASES or not (np.ptp(outcome) and np.ptp(values)):
         return False
-    found = spearmanr(outcome, values).statistic
-    rising = np.sign(found) * values
-    order = np.lexsort((rising, outcome))
-    # Ties keep the correlation of bands low, yet each band lies wholly above the one before.
-    steps = np.diff(rising[order])
-    banded = (steps >= 0).all() and (np.diff(outcome[order])[steps > 0] > 0).all()
-    outside_commonest = len(values) - np.unique(values, return_counts=True)[1].max()
-    return bool(abs(found) >= correlation or (banded and outside_commonest >= 5))
+    return bool(abs(spearmanr(outcome, values).statistic) >= correlation)
+
+
+def _bands(
+    outcome: np.ndarray, numbers: Mapping[str, np.ndarray], categories: Table | None
+) -> list[str]:
+    """Columns whose values each hold a stretch of the outcome alone, as "alive at 90 days" does."""
+    columns = dict(numbers)
+    for name, cells in categories.columns.items() if categories else ():
+        columns[name] = mapped(cells, lambda cell: as_category(cell) or None)
+    found = []
+    for name, values in columns.items():
+        ranges = pd.Series(outcome).groupby(values).agg(["min", "max", "size"]).sort_values("min")
+        low, high, sizes = ranges.to_numpy().T
+        enough = sizes.sum() >= FEWEST_CASES and sizes.sum() - sizes.max() >= MIN_PATIENTS
+        if enough and len(sizes) <= MOST_BANDS and (low[1:] > high[:-1]).all():
+            found.append(name)
+    return found
 
 
 def _ends_within(times: np.ndarray, values: np.ndarray) -> bool:

@@ -137,8 +137,10 @@ class Survival(Task):
     def unknown(self, cases: int) -> np.ndarray:
         return np.full((cases, 2), np.nan)
 
-    def relatives(self, labels: np.ndarray, numbers: Mapping[str, np.ndarray]) -> dict[str, str]:
-        return of_follow_up(labels[:, 0], numbers)
+    def relatives(
+        self, labels: np.ndarray, numbers: Mapping[str, np.ndarray], categories: Table | None = None
+    ) -> dict[str, str]:
+        return of_follow_up(labels[:, 0], numbers, categories)
 
     @property
     def outputs(self) -> int:
