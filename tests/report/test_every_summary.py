@@ -7,7 +7,8 @@ import pytest
 
 from hilum.evaluation.public import for_sending
 from hilum.report.plots import Axis
-from hilum.report.training import MOST_CURVES, _in_panels, render_report
+from hilum.report.summary_plots import MOST_CURVES, _in_panels
+from hilum.report.training import render_report
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -27,7 +28,7 @@ def test_a_released_summary_is_still_sent_and_rendered(folder):
 
 
 def test_many_curves_are_drawn_in_panels_by_prevalence():
-    panels = _in_panels({f"f{k}": {"share": k / 100} for k in range(14)})
+    panels = _in_panels({f"f{k}": {"share": k / 100} for k in range(14)}, MOST_CURVES)
     assert [name for panel in panels for name in panel] == [f"f{k}" for k in range(13, -1, -1)]
     assert max(map(len, panels)) <= MOST_CURVES
 

@@ -3,12 +3,10 @@
 import textwrap
 from typing import Any
 
-from markupsafe import Markup
-
 from hilum.console import printable
 from hilum.evaluation.wording import METRIC_NAMES, population, with_interval
 from hilum.report.pages import readable, render
-from hilum.report.plots import Axis, Series, line_plot
+from hilum.report.plots import Axis, LinePlot, Series
 from hilum.report.terminal import aligned
 
 COMPARED = ("auroc", "accuracy", "balanced_accuracy", "f1", "sensitivity", "specificity")
@@ -68,7 +66,7 @@ def _caveats(summary: dict[str, Any]) -> list[str]:
     ]
 
 
-def _map(dots: dict[str, Any], when: str) -> Markup:
+def _map(dots: dict[str, Any], when: str) -> LinePlot:
     every = [dot for site in ("source", "before", "after") for dot in dots[site]]
     across = Axis.around(f"Log-odds of “{dots['class']}”", [0, *(dot[0] for dot in every)])
     up = Axis.around("Distance from the source’s mean", [0, *(dot[1] for dot in every)])
@@ -77,4 +75,4 @@ def _map(dots: dict[str, Any], when: str) -> Markup:
         for name, site in (("Source", "source"), ("Target", when))
     ]
     even = Series("Even odds", (0, 0), (up.low, up.high), "guide")
-    return line_plot(when.capitalize(), [*series, even], across, up)
+    return LinePlot(when.capitalize(), [*series, even], across, up)

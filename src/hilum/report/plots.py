@@ -1,11 +1,12 @@
-"""Small inline plots. Names are set as HTML, so any script and any length can be read."""
+"""Plots as plain specifications. A page shows one as inline SVG, and `paper` draws it in files.
+
+On a page names are set as HTML, so any script and any length can be read.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self
-
-from markupsafe import Markup
 
 from hilum.report.pages import render
 
@@ -57,38 +58,75 @@ class Series:
     y: Sequence[float]
     style: Literal["line", "marked", "dots", "guide", "dotted-guide"] = "line"
     """"marked" is a line with dots, "dots" a scatter, and guides are grey lines."""
+    band: tuple[Sequence[float], Sequence[float]] | None = None
+    """The low and the high end at each `x`."""
+    like_previous: bool = False
+    """Whether it takes the colour of the series before it."""
 
 
-def line_plot(title: str, series: Sequence[Series], x: Axis, y: Axis, note: str = "") -> Markup:
+@dataclass(frozen=True)
+class LinePlot:
     """Lines or dots on two axes. What lies outside the axes is cut off."""
-    drawn, colours = [], 0
-    for each in series:
-        guide = each.style.endswith("guide")
-        points = [
-            (round(x.share(across) * WIDTH, 1), round((1 - y.share(up)) * HEIGHT, 1))
-            for across, up in zip(each.x, each.y, strict=True)
+
+    title: str
+    series: Sequence[Series]
+    x: Axis
+    y: Axis
+    note: str = ""
+    at_risk: Mapping[str, Mapping[float, int | str]] = field(default_factory=dict)
+    """A table under the plot: for each name, the count at some values of `x`."""
+
+    def colours(self) -> list[int | None]:
+        """Each series' place in the order of colours; None for a guide."""
+        places: list[int | None] = []
+        latest = -1
+        for each in self.series:
+            guide = each.style.endswith("guide")
+            latest += not (guide or each.like_previous)
+            places.append(None if guide else latest)
+        return places
+
+    def __html__(self) -> str:
+        drawn = []
+        for each, place in zip(self.series, self.colours(), strict=True):
+            # Six colours, then the same again with dashes.
+            look = each.style if place is None else f"colour-{place % 6} dash-{place // 6 % 3}"
+            low, high = (self._points(each.x, end) for end in each.band) if each.band else ([], [])
+            drawn.append(
+                {"name": each.name, "style": each.style, "look": look}
+                | {"points": self._points(each.x, each.y), "band": low + high[::-1]}
+            )
+        context = vars(self) | {"series": drawn, "width": WIDTH, "height": HEIGHT}
+        return render("line_plot.html", **context)
+
+    def _points(self, x: Sequence[float], y: Sequence[float]) -> list[tuple[float, float]]:
+        return [
+            (round(self.x.share(across) * WIDTH, 1), round((1 - self.y.share(up)) * HEIGHT, 1))
+            for across, up in zip(x, y, strict=True)
         ]
-        # Six colours, then the same again with dashes.
-        look = each.style if guide else f"colour-{colours % 6} dash-{colours // 6 % 3}"
-        drawn.append({"name": each.name, "style": each.style, "look": look, "points": points})
-        colours += not guide
-    context = {"series": drawn, "x": x, "y": y, "width": WIDTH, "height": HEIGHT}
-    return Markup(render("line_plot.html", title=title, note=note, **context))
 
 
-def interval_plot(
-    title: str,
-    rows: Iterable[tuple[str, Mapping[str, Any]]],
-    axis: Axis,
-    reference: float | None = None,
-    bars: bool = False,
-) -> Markup:
+@dataclass(frozen=True)
+class IntervalPlot:
     """A row per name and `{"value", "low", "high"}`; the interval may be left out.
 
-    A line marks `reference`. With `bars`, each value is a bar from there, or from the axis's start.
+    A row with None in their place is a heading. A line marks `reference`. With `bars`, each value
+    is a bar from there, or from the axis's start.
     """
-    context = {"rows": list(rows), "axis": axis, "reference": reference, "bars": bars}
-    return Markup(render("interval_plot.html", title=title, **context))
+
+    title: str
+    rows: Sequence[tuple[str, Mapping[str, Any] | None]]
+    axis: Axis
+    reference: float | None = None
+    bars: bool = False
+    note: str = ""
+
+    def __html__(self) -> str:
+        return render("interval_plot.html", **vars(self))
+
+
+Plot = LinePlot | IntervalPlot
+interval_plot: Any = IntervalPlot
 
 
 def _round_step(extent: float) -> float:

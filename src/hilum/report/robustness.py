@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from hilum.evaluation.wording import LOWER_IS_BETTER, METRIC_NAMES, count, with_interval
-from hilum.report.plots import Axis, Series, interval_plot, line_plot
+from hilum.report.plots import Axis, IntervalPlot, LinePlot, Series
 from hilum.report.terminal import aligned
 
 _NAMES = {"noise": "Gaussian noise", "blur": "Blur", "jpeg": "JPEG"}
@@ -30,7 +30,7 @@ def robustness_section(robustness: dict[str, list[Row]]) -> dict[str, Any]:
     title = f"{_lost(metrics[0])} without each input" if metrics else ""
     return {
         "plots": [_falling(corrupted, metric) for metric in metrics] if corrupted else [],
-        "withheld": interval_plot(title, losses, Axis.around("", ends), 0) if ends[1:] else "",
+        "withheld": IntervalPlot(title, losses, Axis.around("", ends), 0) if ends[1:] else "",
         "columns": _columns(robustness),
         "rows": [(name, _figures(row), row) for name, row in _named(robustness)],
         "notes": list(_notes(robustness)),
@@ -68,7 +68,7 @@ def _notes(robustness: dict[str, list[Row]]) -> Iterator[str]:
             yield f"Without {row['input']} no case can be scored: the model has no other input."
 
 
-def _falling(corrupted: list[Row], metric: str) -> str:
+def _falling(corrupted: list[Row], metric: str) -> LinePlot:
     series, error = [], metric in LOWER_IS_BETTER
     for kind, steps in groupby(corrupted, lambda row: row["corruption"]):
         if rows := [row for row in steps if row[metric]["value"] is not None]:
@@ -82,4 +82,4 @@ def _falling(corrupted: list[Row], metric: str) -> str:
     span = [0] if error else [0.5, 1]
     y = Axis.around(name, [*span, *(height for each in series for height in each.y)])
     x = Axis("Step (0 is the image as it is)", 0, max(row["step"] for row in corrupted))
-    return line_plot(f"{name} by step", series, x, y)
+    return LinePlot(f"{name} by step", series, x, y)

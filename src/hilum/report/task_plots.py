@@ -4,17 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
 
-from hilum.report.pages import render
-from hilum.report.plots import Axis, Series, line_plot
+from hilum.report.plots import Axis, LinePlot, Plot, Series
 
 
-def task_plots(plots: dict[str, Any]) -> list[Markup]:
-    return [_DRAWN_BY[name](data) for name, data in plots.items() if data]
+def task_plots(plots: dict[str, Any]) -> dict[str, Plot]:
+    return {name: _DRAWN_BY[name](data) for name, data in plots.items() if data}
 
 
-def _bland_altman(data: dict[str, Any]) -> Markup:
+def _bland_altman(data: dict[str, Any]) -> Plot:
     x = Axis.around("Mean of prediction and truth", data["x"])
     bars = [
         (at, mean - own, mean + own)
@@ -32,14 +30,14 @@ def _bland_altman(data: dict[str, Any]) -> Markup:
         Series("", across, [data["limits"][1]] * 2, "guide"),
     ]
     note = "Each point is a bin of five patients or more, with one standard deviation to each side."
-    return line_plot("Bland–Altman plot", series, x, y, note)
+    return LinePlot("Bland–Altman plot", series, x, y, note)
 
 
-def _calibration(by_horizon: dict[str, Any]) -> Markup:
+def _calibration(by_horizon: dict[str, Any]) -> Plot:
     series = [
         Series(f"By {name}", each["x"], each["y"], "marked") for name, each in by_horizon.items()
     ]
-    return line_plot(
+    return LinePlot(
         "Calibration by horizon",
         [*series, Series("Perfect", (0, 1), (0, 1), "guide")],
         Axis("Predicted risk"),
@@ -48,22 +46,25 @@ def _calibration(by_horizon: dict[str, Any]) -> Markup:
     )
 
 
-def _kaplan_meier(data: dict[str, Any]) -> Markup:
+def _kaplan_meier(data: dict[str, Any]) -> Plot:
     steps = [
         Series(name, np.repeat(curve["x"], 2)[1:].tolist(), np.repeat(curve["y"], 2)[:-1].tolist())
         for name, curve in data["groups"].items()
     ]
-    plot = line_plot(
+    return LinePlot(
         "Kaplan–Meier, by third of the risk",
         steps,
         Axis(data["time"], 0, data["ticks"][-1]),
         Axis("Free of the event"),
         "A curve steps down once five more patients have had the event, so it may lag by four.",
+        {
+            name: dict(zip(data["ticks"], curve["at_risk"], strict=True))
+            for name, curve in data["groups"].items()
+        },
     )
-    return Markup(render("training/at_risk.html", plot=plot, **data))
 
 
-_DRAWN_BY: dict[str, Callable[[Any], Markup]] = {
+_DRAWN_BY: dict[str, Callable[[Any], Plot]] = {
     "bland_altman": _bland_altman,
     "calibration": _calibration,
     "kaplan_meier": _kaplan_meier,
