@@ -18,6 +18,7 @@ from hilum.workflows.assemble import assemble
 
 def simulate(labs: Path, stays: Path, rows: int, cases: int, patients: int) -> None:
     """Twenty days of results, of which each case's window holds seven."""
+    duckdb.execute("SET enable_progress_bar = false")
     duckdb.sql(
         f"""SELECT printf('P%07d', hash(n, 1) % {patients}) AS patient,
             TIMESTAMP '{START}' + to_seconds(hash(n, 2) % {20 * 86_400}) AS time,
@@ -32,6 +33,7 @@ def simulate(labs: Path, stays: Path, rows: int, cases: int, patients: int) -> N
 
 
 def read_only(labs: Path) -> None:
+    duckdb.execute("SET enable_progress_bar = false")
     duckdb.read_csv(str(labs)).aggregate("max(COLUMNS(*))").fetchall()
 
 

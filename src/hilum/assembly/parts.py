@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
+
 from hilum.errors import HilumError
-from hilum.tables.cells import from_texts, quoted
+from hilum.tables.cells import quoted, tidy
+from hilum.tables.headers import NAMELESS
 from hilum.tables.options import FileOptions
 from hilum.tables.sources import open_source
-from hilum.tables.table import Table, TableParts, TableSource
+from hilum.tables.table import Table, TableParts, TableSource, _data_rows
 
 PART_SIZE = 1 << 24
 """In characters."""
@@ -30,17 +33,19 @@ def _parts(source: TableSource, options: FileOptions) -> Iterator[Table]:
     head = [grid for grid in [next(grids, None)] if grid]
     (first,) = TableParts(replace(opened, grids=head.__iter__), options)
     yield first
+    names = [tidy(raw) or f"{NAMELESS}{index}" for index, raw in enumerate(head[0].headers)]
     for grid in grids:
-        if not any(cells.null_count < len(cells) for cells in grid.columns):
-            continue
-        (part,) = TableParts(replace(opened, grids=[grid].__iter__), options)
-        if len(grid.headers) > len(head[0].headers):
+        if new := grid.headers[len(names) :]:
             raise HilumError(
-                f"{first.name}: {quoted(grid.headers[len(head[0].headers) :])} first appears "
-                f"after row {part.lines[0]}. Save the table as CSV or Parquet."
+                f"{first.name}: {quoted(new)} first appears after row {grid.first_line - 1}. "
+                "Save the table as CSV or Parquet."
             )
-        empty = (
-            from_texts([""]).take([0] * len(part)) if first.columns.keys() - part.columns else None
-        )
-        columns = {header: part.columns.get(header, empty) for header in first.columns}
-        yield replace(first, lines=part.lines, columns=columns, notices=[])
+        columns = {header: grid.column(names.index(header)) for header in first.columns}
+        lines = np.arange(grid.rows) + grid.first_line
+        part = replace(first, lines=lines, columns=columns, notices=[])
+        if grid.typed_by_hand and grid.rows:
+            whole = _data_rows(part)
+            whole[-1] &= not grid.cut_off
+            part = part.filter(whole)
+        if len(part):
+            yield part

@@ -45,7 +45,8 @@ class TableProfile:
 
     def _holds_dates(self, header: str) -> bool:
         glance = glance_at(self.samples[header])
-        if headers.patient_rank(header) is not None or not glance:
+        is_id = headers.patient_rank(header) is not None or words.matches(header, r"\bu?id$")
+        if is_id or not glance:
             return False
         if most(glance, looks_like_date):
             return True
