@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
+from hilum.cohort.eligibility_options import EligibilityOptions
 from hilum.options import Option, OverwriteOption, PathOption, PrevalenceOption, RayOption, option
 from hilum.tasks.options import DecisionOptions, LabelOptions, ThresholdOption
 from hilum.validation.options import FeatureOptions, StudyOptions
@@ -31,7 +32,7 @@ class TrainOptions(StudyOptions, DecisionOptions):
         return self
 
 
-class EvaluateOptions(LabelOptions):
+class EvaluateOptions(EligibilityOptions, LabelOptions):
     same_ids: Option[bool] = option(False)
     """The table uses the training table's patient ids, so leave out patients whose id is there."""
     prevalence: PrevalenceOption = option()
