@@ -19,7 +19,8 @@ REPORT = "report.html"
 METRICS = "metrics.json"
 OUT_OF_FOLD = "out-of-fold.csv"
 STUDY = "study.toml"
-_OWN_FILES = MANIFEST, ARRAYS, NETWORKS, REPORT, METRICS, OUT_OF_FOLD
+CASES = "cases.safetensors"
+_OWN_FILES = MANIFEST, ARRAYS, NETWORKS, REPORT, METRICS, OUT_OF_FOLD, CASES
 
 
 def load(model: ModelSource) -> Model:

@@ -42,5 +42,5 @@ class EvaluateOptions(EligibilityOptions, LabelOptions):
     robustness: Option[bool] = option(False)
     """Also score under rising noise, blur and JPEG compression, and with each input withheld."""
     out: PathOption = option()
-    """Write the report to this HTML file. It holds exact counts."""
+    """An .html file for the report with exact counts, or a folder, which `report` can read."""
     overwrite: OverwriteOption = option(False)

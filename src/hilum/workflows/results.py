@@ -1,7 +1,7 @@
 """What the commands give back to Python, and how a trained model is written."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,17 @@ import pandas as pd
 from hilum.command import method_with
 from hilum.evaluation.public import for_sending
 from hilum.evaluation.results import Metrics
+from hilum.evaluation.study_cases import StudyCases
 from hilum.files import to_json
-from hilum.model.folder import METRICS, OUT_OF_FOLD, REPORT, STUDY, private_folder, replacing_model
+from hilum.model.folder import (
+    CASES,
+    METRICS,
+    OUT_OF_FOLD,
+    REPORT,
+    STUDY,
+    private_folder,
+    replacing_model,
+)
 from hilum.model.model import Model
 from hilum.model.options import PredictOptions
 from hilum.model.private import TrainingPatients
@@ -28,6 +37,8 @@ from hilum.workflows.study_record import SavedStudy
 class Evaluation:
     metrics: Metrics
     """The metrics, with exact counts."""
+    cases: StudyCases | None = field(default=None, kw_only=True, compare=False)
+    """The rows from which `write_report` makes Table 1."""
 
     def __getitem__(self, key: str) -> Any:
         return self.metrics[key]
@@ -63,6 +74,8 @@ class Training(Evaluation):
             write_metrics(for_sending(self.metrics), render_report, public)
             write_part(self.patients, private, beside=public)
             write_metrics(self.metrics, render_report, private)
+            if self.cases:
+                self.cases.write(private / CASES)
             write_table(self.out_of_fold, private / OUT_OF_FOLD)
             (private / STUDY).write_text(self.study.text(private_folder(folder)), "utf-8")
 

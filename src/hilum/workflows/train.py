@@ -12,11 +12,13 @@ from hilum.cohort.load import read_training
 from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
+from hilum.evaluation.study_cases import MODEL, StudyCases
 from hilum.evaluation.summary import summarise
 from hilum.features.image_stores import image_stores_at
 from hilum.model.described_inputs import stored_schema
 from hilum.model.familiarity import Familiarity
 from hilum.model.folder import check_destination
+from hilum.model.method_facts import settings_in_use
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
 from hilum.model.profile import Profile, describe
@@ -147,6 +149,7 @@ def _train_with(
     return Training(
         metrics=metrics,
         study=SavedStudy.of(chosen, StudyRecord.of(table, fitter, model, metrics)),
+        cases=StudyCases.of(cohort, {MODEL: validated.probabilities}),
         model=model,
         out_of_fold=out_of_fold_table(setup, validated),
         patients=TrainingPatients.of(cohort, setup.inputs.image_store, setup.audit.survey),
@@ -167,7 +170,7 @@ def whole_model(fitter: Fitter, options: TrainOptions, fit: Fit, held_out: np.nd
         profile = Profile.fit(descriptions, held_out, cohort.class_indices, cohort.groups, task)
     return Model(
         version=__version__,
-        settings=fitter.config.settings.for_sending(),
+        settings=settings_in_use(fitter.config.settings.for_sending(), scorer, cohort.schema),
         table_schema=stored_schema(scorer, inputs, held_out),
         scorer=scorer,
         familiarity=familiarity,
