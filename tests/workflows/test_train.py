@@ -62,12 +62,12 @@ def test_a_leaking_column_is_dropped_unless_kept(tmp_path):
     assert auroc(table, keep="Ward") > 0.99
 
 
-def test_training_goes_on_when_every_input_leaks(tmp_path):
+def test_training_stops_when_every_input_leaks(tmp_path):
     table = cases(tmp_path)[["label"]]
     table["ward"] = table["label"].map({"sick": "isolation", "well": "general"})
-    training = hilum.train(table, "label", tmp_path / "model")
-    assert training["inputs"] == []
-    np.testing.assert_allclose(training.predict(table)["p_sick"], 0.5, atol=0.01)
+    with pytest.raises(hilum.HilumError, match="No input is left"):
+        hilum.train(table, "label", tmp_path / "model")
+    assert not (tmp_path / "model").exists()
 
 
 def test_patients_who_share_a_picture_share_a_fold(tmp_path, tiny_encoder):
