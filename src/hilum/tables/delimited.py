@@ -1,6 +1,7 @@
 """CSV and its relatives, with any of the usual separators."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -41,10 +42,10 @@ def read_delimited(text: TextIO, name: str, size: int) -> Iterator[Grid]:
     text.seek(0)
     reader = _DelimitedReader(name, separator, len(headers))
     list(islice(reader.records(text, checked=False), start + 1))
-    while lines := text.readlines(part_size(size, len(headers))):
+    while block := text.read(part_size(size, len(headers)) - 1) + text.readline():
         first_line = reader.row + 1
-        columns = reader.columns(lines, text)
-        cut_off = reader.short_rows == [reader.row] and not lines[-1].endswith(("\r", "\n"))
+        columns = reader.columns(block, text)
+        cut_off = reader.short_rows == [reader.row] and not block.endswith(("\r", "\n"))
         yield Grid(headers, columns, first_line, separator, typed_by_hand=True, cut_off=cut_off)
 
 
@@ -74,10 +75,13 @@ class _DelimitedReader:
     """The first row with an empty cell too many, and its length."""
     _last_is_optional: bool = False
 
-    def columns(self, lines: list[str], rest: Iterator[str]) -> list[Cells]:
-        """The rows that begin in `lines`. The last may run on into `rest`."""
-        text = without_padding("".join(lines))
-        return self._read_fast(text, len(lines)) or self._read_slowly(lines, rest)
+    def columns(self, block: str, rest: Iterator[str]) -> list[Cells]:
+        """The rows that begin in `block`, which is whole lines. The last may run on into `rest`."""
+        lines = block.count("\n") + (not block.endswith(("\r", "\n")))
+        if "\r" in block:
+            lines += block.count("\r") - block.count("\r\n")
+        fast = self._read_fast(without_padding(block), lines)
+        return fast or self._read_slowly(io.StringIO(block, newline="").readlines(), rest)
 
     def records(self, lines: Iterable[str], *, checked: bool = True) -> Iterator[list[str]]:
         read = partial(csv.reader, delimiter=self.separator, skipinitialspace=True)
