@@ -66,6 +66,23 @@ def test_the_verdict_names_a_finding_that_could_not_be_scored():
     assert "to give an AUROC" not in " ".join(training["verdict"])
 
 
+@pytest.mark.parametrize(
+    ("table", "options", "metric", "title"),
+    [
+        (FOLLOWED, SURVIVAL, "c_index", "Harrell C-index lost"),
+        (INPUTS.assign(y=SEVERITY), {"label": "y"}, "mae", "MAE added"),
+        (FINDINGS, {"label": ["Edema", "Mass"]}, "auroc", "AUROC lost"),
+    ],
+)
+def test_robustness_gives_each_kinds_own_loss(table, options, metric, title):
+    table = table.assign(notes=RANDOM.choice(["Has a cough at night.", "Has some pain."], ROWS))
+    training = hilum.train(table, **options, text="notes", folds=2, settings={"trees": 0})
+    found = hilum.evaluate(training.model, table, robustness=True)
+    lost = {row["input"]: row["lost"][metric]["value"] for row in found["robustness"]["withheld"]}
+    assert lost["fields"] > max(lost["notes"], 0.05)
+    assert title in found.report() and title in repr(found)
+
+
 def test_a_long_tail_of_rare_findings_does_not_stop_a_new_table():
     lists = [str([f"a{k}", f"b{k}", *["edema"] * int(s > 0)]) for k, s in enumerate(SEVERITY)]
     trained = read(INPUTS.assign(y=lists), label="y")

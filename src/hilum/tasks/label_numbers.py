@@ -48,7 +48,7 @@ def _refuse_codes(
     """It asks, since a code in an outcome may stand for the worst one, and not for a gap."""
     meant = set(map(fold, label_as.values()))
     codes = find_codes(values) & looks_like_code(values)
-    for row in np.flatnonzero(codes):
+    for row in np.flatnonzero(codes).tolist():
         if fold(cells[row]) not in meant:
             code, rows = f"{values[row]:.10g}", int((values == values[row]).sum())
             raise HilumError(

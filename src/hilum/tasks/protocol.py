@@ -4,9 +4,8 @@ Labels are a float matrix with a row per case and NaN for what is unknown. Only 
 its columns mean.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NoReturn, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from pydantic import Field
@@ -18,67 +17,19 @@ from hilum.record import Record
 from hilum.stats.auroc_interval import interval_of
 from hilum.stats.resampling import Sample
 from hilum.tables.table import Table
+from hilum.tasks.decision import Decided, Decision, Prevalence, Threshold
 from hilum.tasks.label_cells import label_cells
 from hilum.tasks.links import SIGMOID, Link
 from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
-from hilum.tasks.question import UNLABELLED as UNLABELLED
-from hilum.tasks.question import Question as Question
+from hilum.tasks.question import UNLABELLED, Question
 from hilum.tasks.wording import TaskWording
+
+__all__ = ["UNLABELLED", "Decided", "Decision", "Prevalence", "Question", "Task", "Threshold"]
 
 KIND_OPTIONS = (
     *("positive", "finding", "order", "follow_up", "horizon"),
     *("coverage", "sensitivity", "specificity", "threshold", "prevalence"),
 )
-
-Prevalence = float | Mapping[str, float]
-"""The positive class's prevalence, or that of each class."""
-Threshold = float | Literal["likeliest"] | dict[str, float]
-
-
-@dataclass(frozen=True)
-class Decided:
-    """One row per case."""
-
-    probabilities: np.ndarray
-    """The estimates, corrected for any other prevalence."""
-    predictions: np.ndarray
-    sets: np.ndarray
-    """What cannot be ruled out at the chosen coverage."""
-
-
-class Decision(Part):
-    """From calibrated estimates to answers: thresholds, and prediction sets or intervals."""
-
-    coverage: float
-
-    @property
-    def prior(self) -> np.ndarray:
-        """[outputs]: the estimate for a case of which nothing is known."""
-        raise NotImplementedError
-
-    def decide(
-        self,
-        task: "Task",
-        estimates: np.ndarray,
-        coverage: float | None = None,
-        prevalence: Prevalence | None = None,
-    ) -> Decided:
-        raise NotImplementedError
-
-    def logit_shift(self, task: "Task", prevalence: Prevalence | None) -> np.ndarray:
-        """[outputs]: what correcting for another prevalence adds to the logits."""
-        return np.zeros(task.outputs)
-
-    def at_threshold(self, task: "Task", threshold: Threshold) -> Self:
-        task.refuse("--threshold")
-
-    def facts(self, task: "Task") -> dict[str, Any]:
-        """What the report says of it."""
-        raise NotImplementedError
-
-    def misfits(self, task: "Task") -> Iterator[str]:
-        """A sentence on each way in which a stored decision does not fit its task."""
-        raise NotImplementedError
 
 
 class Task(Part):

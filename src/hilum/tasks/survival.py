@@ -4,14 +4,13 @@ A method gives the hazard in each of a few intervals, as in the discrete-time mo
 Every horizon ends an interval, and the other intervals hold about equally many events.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from hilum.errors import HilumError
-from hilum.parts import Array, misshapen
 from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.record import Record
 from hilum.stats.censoring import event_by
@@ -22,42 +21,12 @@ from hilum.tasks import follow_up, label_numbers
 from hilum.tasks.label_numbers import written
 from hilum.tasks.links import SIGMOID, Link
 from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
-from hilum.tasks.protocol import UNLABELLED, Decided, Decision, Prevalence, Question, Task
+from hilum.tasks.protocol import UNLABELLED, Decision, Question, Task
 from hilum.tasks.relatives import of_follow_up
+from hilum.tasks.risk_decision import RiskDecision
 from hilum.tasks.wording import TaskWording
 
 TIME_STRATA = 3
-
-
-class RiskDecision(Decision):
-    """The answer is the risk score itself."""
-
-    hazards: Array
-
-    @property
-    def prior(self) -> np.ndarray:
-        return self.hazards
-
-    def decide(
-        self,
-        task: Task,
-        estimates: np.ndarray,
-        coverage: float | None = None,
-        prevalence: Prevalence | None = None,
-    ) -> Decided:
-        for name, value in {"--coverage": coverage, "--prevalence": prevalence}.items():
-            if value is not None:
-                task.refuse(name)
-        scores = cast(Survival, task).risk_scores(estimates)
-        return Decided(estimates, scores, np.zeros((len(estimates), 0), bool))
-
-    def facts(self, task: Task) -> dict[str, Any]:
-        return {}
-
-    def misfits(self, task: Task) -> Iterator[str]:
-        yield from misshapen("hazards", self.hazards, task.outputs)
-        if not set(cast(Survival, task).horizons) <= set(cast(Survival, task).edges):
-            yield "a horizon is not the end of an interval."
 
 
 class Survival(Task):
