@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hilum.privacy import enough_patients
+from hilum.stats.smooth_calibration import smooth_calibration
 from hilum.stats.weighted import CALIBRATION_BINS
 
 RANKING_BINS = 60
@@ -12,42 +13,48 @@ CASES_PER_CALIBRATION_BIN = 20
 THRESHOLDS = np.arange(2, 100, 2) / 100
 
 
-def curves(truth: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> dict[str, Any] | None:
+def curves(
+    truth: np.ndarray, scores: np.ndarray, groups: np.ndarray, weights: np.ndarray | None = None
+) -> dict[str, Any] | None:
     """ROC, precision-recall, calibration and decision curves; None if there is nothing to draw."""
     if truth.all() or not truth.any() or not enough_patients(groups):
         return None
+    weights = np.ones(len(truth)) if weights is None else weights
+    smooth = smooth_calibration(truth, scores, groups, weights)
     order = np.argsort(-scores, kind="stable")
-    scores, groups, cases = scores[order], groups[order], len(order)
-    found = np.concatenate([[0], np.cumsum(truth[order])])
-    false_alarms = np.arange(cases + 1) - found
+    scores, groups, weights = scores[order], groups[order], weights[order]
+    seen, found, expected = (
+        np.concatenate([[0], np.cumsum(weights * each)]) for each in (1, truth[order], scores)
+    )
+    false_alarms = seen - found
     cuts = _even_cuts(scores, groups, RANKING_BINS)
+    count = min(CALIBRATION_BINS, max(3, len(scores) // CASES_PER_CALIBRATION_BIN))
+    bins = _even_cuts(scores, groups, count)
+    sizes = np.diff(seen[bins])
     return {
-        "share": round(float(truth.mean()), 3),
+        "share": round(float(found[-1] / seen[-1]), 3),
         "roc": _rounded(x=false_alarms[cuts] / false_alarms[-1], y=found[cuts] / found[-1]),
-        "precision_recall": _rounded(x=found[cuts[1:]] / found[-1], y=found[cuts[1:]] / cuts[1:]),
-        "calibration": _calibration(scores, groups, found),
-        "decision": _decision(scores, groups, found),
+        "precision_recall": _rounded(
+            x=found[cuts[1:]] / found[-1], y=found[cuts[1:]] / seen[cuts[1:]]
+        ),
+        "calibration": _rounded(x=np.diff(expected[bins]) / sizes, y=np.diff(found[bins]) / sizes),
+        "smooth_calibration": smooth and _rounded(**smooth),
+        "decision": _decision(scores, groups, found / seen[-1], false_alarms / seen[-1]),
     }
 
 
-def _calibration(scores: np.ndarray, groups: np.ndarray, found: np.ndarray) -> dict[str, Any]:
-    bins = min(CALIBRATION_BINS, max(3, len(scores) // CASES_PER_CALIBRATION_BIN))
-    cuts = _even_cuts(scores, groups, bins)
-    sizes = np.diff(cuts)
-    return _rounded(x=np.add.reduceat(scores, cuts[:-1]) / sizes, y=np.diff(found[cuts]) / sizes)
-
-
-def _decision(scores: np.ndarray, groups: np.ndarray, found: np.ndarray) -> dict[str, Any]:
+def _decision(
+    scores: np.ndarray, groups: np.ndarray, found: np.ndarray, false_alarms: np.ndarray
+) -> dict[str, Any]:
     """Net benefit (Vickers and Elkin, 2006) of acting on the model, and of acting on everyone."""
-    cases = len(scores)
     acted_on = _at_least(scores, THRESHOLDS)
     shown = np.isin(acted_on, _safe_cuts(acted_on, groups))
     thresholds, acted_on = THRESHOLDS[shown], acted_on[shown]
     harm = thresholds / (1 - thresholds)
     return _rounded(
         x=thresholds,
-        y=(found[acted_on] - harm * (acted_on - found[acted_on])) / cases,
-        everyone=(found[-1] - harm * (cases - found[-1])) / cases,
+        y=found[acted_on] - harm * false_alarms[acted_on],
+        everyone=found[-1] - harm * false_alarms[-1],
     )
 
 

@@ -63,6 +63,10 @@ class Predictor(Part):
         """The columns that it reads."""
         raise NotImplementedError
 
+    def summary(self) -> str | None:
+        """A sentence on what was fitted, where that depends on the table."""
+        return None
+
     def frozen_image_encoder(self) -> ImageEncoder | None:
         """The encoder whose embeddings it reads. The checks for unfamiliar images reuse them."""
         return None
@@ -135,6 +139,8 @@ class Method:
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Changes to the default settings, by name."""
     ablations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    summary_by_task: Mapping[str, str] = field(default_factory=dict)
+    """What it is for one kind of task, where `summary` covers several."""
     quick: bool = False
     """Whether a fit is cheap enough that `train` also runs folds by row, unasked."""
     any_task: bool = False

@@ -15,6 +15,12 @@ from hilum.methods.stacking import Stacking
 from hilum.parts import Array, Part
 
 SMOOTHING = 0.05
+_FEATURE_NAMES = {
+    "image": "frozen image features",
+    "words": "the words of the notes",
+    "meaning": "frozen embeddings of the notes",
+    "fields": "the fields",
+}
 
 
 class Expert(Part):
@@ -141,6 +147,15 @@ class AutoPredictor(Predictor):
         return list(
             dict.fromkeys(name for member in self.members for name in member.source.columns)
         )
+
+    def summary(self) -> str | None:
+        if not self.members:
+            return None
+        read = dict.fromkeys(_FEATURE_NAMES[member.source.kind] for member in self.members)
+        models = f"Ridge regression on {' and on '.join(read)}"
+        if any(isinstance(expert.head, Forest) for _, expert in self.experts()):
+            models += ", with extra trees on the fields"
+        return models + (", fused by weights learned out of fold." if self.experts()[1:] else ".")
 
     def frozen_image_encoder(self) -> ImageEncoder | None:
         sources = (member.source for member in self.members)

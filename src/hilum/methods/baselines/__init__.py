@@ -4,6 +4,17 @@ from hilum.methods.baselines import settings
 from hilum.methods.baselines.predictor import BaselinePredictor
 from hilum.methods.protocol import Method, Settings
 
+_LINEAR_MODELS = {
+    task: f"{model} on the fields, with a ridge penalty."
+    for task, model in {
+        "classes": "Logistic regression",
+        "multilabel": "A logistic regression for each finding",
+        "ordinal": "Adjacent-category ordinal regression",
+        "regression": "Linear regression",
+        "survival": "Cox's discrete-time regression",
+    }.items()
+}
+
 
 def _baseline(name: str, summary: str, kind: type[Settings], fitting: str) -> Method:
     return Method(
@@ -13,6 +24,7 @@ def _baseline(name: str, summary: str, kind: type[Settings], fitting: str) -> Me
         predictor=BaselinePredictor,
         fitting=f"hilum.methods.baselines.{fitting}",
         presets={"paper": settings.PAPER[kind]},
+        summary_by_task=_LINEAR_MODELS if kind is settings.LogisticSettings else {},
         quick=not issubclass(kind, settings.DenseSettings),
         any_task=kind is settings.LogisticSettings,
     )
