@@ -125,7 +125,7 @@ async function predictTable(signal, next) {
   const href = URL.createObjectURL(new Blob([mark, csv], { type: "text/csv" }));
   signal.addEventListener("abort", () => URL.revokeObjectURL(href));
   const headers = Object.keys(rows[0]);
-  const shown = (value) => (typeof value === "number" ? value.toFixed(3) : String(value ?? ""));
+  const shown = (value) => (typeof value === "number" ? (value && Math.abs(value) < 0.001 ? value.toPrecision(2) : value.toFixed(3)) : String(value ?? ""));
   const more = rows.length > ROWS_SHOWN ? ` The first ${ROWS_SHOWN} are shown.` : "";
   const download = element("a", { href, download: "predictions.csv" }, "Download predictions.csv");
   byId("rows").replaceChildren(
