@@ -162,8 +162,8 @@ def marks(splits: int) -> Rows:
                 training, label=label, folds=2, ignore=list(table.filter(["d.time"]))
             )
             answers.append(model.predict(table.drop(training.index)))
-        shares = pd.concat(answers)[["unfamiliar", "incomplete"]].mean()
-        yield {"Table": name, **shares.to_dict()}
+        flags = pd.concat(answers)[["unfamiliar", "incomplete"]]
+        yield {"Table": name, **flags.mean().to_dict(), "either": flags.any(axis=1).mean()}
 
 
 def hospitals(_: int) -> Rows:
@@ -225,7 +225,7 @@ def cost(_: int) -> Rows:
         (new_cases._Sample, "add"),
         (new_cases._Sample, "table"),
         (InputCheck, "apply"),
-        (models, "share_lacking"),
+        (models, "incomplete"),
     )
     # A long table's sample is read once more. A short one is read once either way.
     for name, judge in (("ictcf", (InputCheck, "judge")), ("SUPPORT", (NewCases, "_judge"))):

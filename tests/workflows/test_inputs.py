@@ -53,7 +53,7 @@ def model(training):
 @pytest.fixture(scope="module")
 def older(model):
     """As a folder from before inputs were described."""
-    bare = model.table_schema.with_descriptions({}).model_copy(update={"usual_lack": 1})
+    bare = model.table_schema.with_descriptions({}).model_copy(update={"usual_lack": None})
     return type(model)(**{**dict(model), "table_schema": bare})
 
 

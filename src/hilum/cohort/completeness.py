@@ -1,5 +1,6 @@
 """How much of what a model relies on each case has."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,6 +10,8 @@ from hilum.cohort.schema import Schema
 
 MOST = 0.505
 """Reliances are rounded, and exactly half is not most."""
+_NEARLY_ALL = 0.95
+_USUAL_CASES = 0.98
 _NAMED = 3
 
 
@@ -22,10 +25,20 @@ def lacks_most(cohort: Cohort) -> np.ndarray:
     return share_lacking(cohort, cohort.schema) > MOST
 
 
-def unusual_gaps(cohort: Cohort, schema: Schema, lacking: np.ndarray) -> dict[str, np.ndarray]:
-    """Marks for the cases that lack most, and more than training cases did, at their chief gaps."""
-    unusual = lacking > max(MOST, schema.usual_lack)
-    if not unusual.any():
+def usual_lack(training: Cohort, schema: Schema) -> float:
+    """What all but the emptiest cases lacked at most, rounded up to the next 5%."""
+    lack = np.quantile(share_lacking(training, schema), _USUAL_CASES, method="higher")
+    return min(math.ceil(lack * 20 + 0.1) / 20, _NEARLY_ALL)
+
+
+def incomplete(cohort: Cohort, schema: Schema) -> np.ndarray:
+    """The cases that lack most, and more than was usual in training."""
+    return share_lacking(cohort, schema) > max(MOST, schema.usual_lack or 0)
+
+
+def chief_gaps(cohort: Cohort, schema: Schema, unusual: np.ndarray) -> dict[str, np.ndarray]:
+    """Marks for the `unusual` cases, at the weightiest inputs that each lacks."""
+    if schema.usual_lack is None or not unusual.any():
         return {}
     reliances, lacks = _lacks(cohort, schema)
     names, order = list(reliances), np.argsort(np.negative(list(reliances.values())), kind="stable")

@@ -54,14 +54,16 @@ class InputCheck:
         for name, (_, description) in self._columns.items():
             if name in sample.numbers and name not in faults:
                 values = sample.numbers[name]
-                numbers[name] = values[~np.isnan(values) & ~self._is_code(name, values)]
+                numbers[name] = np.where(self._is_code(name, values), np.nan, values)
             elif name in sample.categories and description.values:
                 cells = sample.categories[name]
                 shares = pd.Series(cells[cells != ""]).value_counts(normalize=True)
                 self._usual[name] = shares.index[shares >= _USUAL_SHARE].tolist()
                 cells = self._respelled(name, cells, description)
                 categories[name] = cells[cells != ""]
-        faults = faults | mismatches.find(numbers, categories, sample.schema, patients)
+        filled = {name: values[~np.isnan(values)] for name, values in numbers.items()}
+        faults = faults | mismatches.find_in_part(numbers, sample, patients)
+        faults |= mismatches.find(filled, categories, sample.schema, patients)
         self._wrong = set(faults)
         said = {name: f"{self._header(name)!r} {fault}" for name, fault in faults.items()}
         if refused := [name for name in faults if name not in self.accepted]:

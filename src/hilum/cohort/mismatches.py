@@ -2,18 +2,21 @@
 
 import math
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
+from hilum.cohort.cases import Cohort
 from hilum.cohort.description_text import number, span, usual
-from hilum.cohort.scales import EVIDENCE, evidence, factor_of, other_scales
+from hilum.cohort.scales import EVIDENCE, evidence, factor_of, is_logarithm, other_scales
 from hilum.cohort.schema import Description, Schema
 from hilum.tables.cells import quoted
 
 _EXPECTED = 8
 """A known value that should stand in this many rows, and stands in none, has been replaced."""
+_FEWEST_IN_PART = 12
+_MOST_SITES = 20
 
 
 def find(
@@ -43,6 +46,50 @@ def find(
     return faults
 
 
+def find_in_part(
+    numbers: Mapping[str, np.ndarray], sample: Cohort, patients: int
+) -> dict[str, str]:
+    """The columns that are on another scale in some rows only, as where two exports were joined.
+
+    `numbers` has a value or NaN for each case. The rows must be adjacent, or those of one site.
+    """
+    descriptions, faults = sample.schema.descriptions, {}
+    for name, values in numbers.items():
+        for cases, where in _suspect_parts(values, descriptions[name], sample):
+            part = {other: v[cases][~np.isnan(v[cases])] for other, v in numbers.items()}
+            if name in other_scales(part, descriptions, patients * len(cases) // len(sample)):
+                faults[name] = f"{where} {_scale_fault(part[name], descriptions[name])}"
+    return faults
+
+
+def _suspect_parts(
+    values: np.ndarray, description: Description, sample: Cohort
+) -> Iterator[tuple[np.ndarray, str]]:
+    """Sites and runs of rows in which most values lie past one end of the usual range."""
+    if not description.percentiles or description.values:
+        return
+    filled = ~np.isnan(values) & (values != 0)
+    for beyond in (values < description.percentiles[1], values > description.percentiles[-2]):
+        if (beyond := beyond & filled).sum() < max(_FEWEST_IN_PART, filled.sum() / 10):
+            continue
+        # The run with the highest sum, where a value beyond counts twice as much as one within.
+        sums = np.append(0, np.cumsum(3 * beyond - filled))
+        end = int(np.argmax(sums - np.minimum.accumulate(sums)))
+        start = end - int(np.argmin(sums[end::-1]))
+        parts = {
+            f"at {site!r}": np.flatnonzero(sample.sites == site)
+            for site in pd.Series(sample.sites).value_counts().index[:_MOST_SITES]
+        }
+        steps = np.diff(values[filled])
+        # In a table sorted by this column, its highest values are adjacent whatever their scale.
+        if min((steps > 0).mean(), (steps < 0).mean()) > 0.1:
+            where = f"in about rows {sample.lines[start]} to {sample.lines[end - 1]}"
+            parts = {where: np.arange(start, end)} | parts
+        for where, cases in parts.items():
+            if beyond[cases].sum() >= max(_FEWEST_IN_PART, filled[cases].sum() / 2):
+                yield cases, where
+
+
 def refusal(table: str, faults: Mapping[str, str]) -> str:
     flags = " ".join(f"--accept {shlex.quote(name)}" for name in faults)
     them = "them" if len(faults) > 1 else "it"
@@ -65,7 +112,9 @@ def _other_values(cells: np.ndarray, description: Description, patients: int) ->
     share, count = float(unknown.sum()), min(len(cells), patients)
     known = description.shares or [0.5 / len(description.values)] * len(description.values)
     replaced = any(
-        value not in shares.index and count * usual_share >= _EXPECTED and share >= usual_share / 3
+        value not in shares.index
+        and count * usual_share >= _EXPECTED
+        and share >= min(usual_share, 1 - usual_share) / 3
         for value, usual_share in zip(description.values, known, strict=True)
     )
     # Rare values are commoner among the very sick, and few patients may have shown none.
@@ -91,6 +140,8 @@ def _likely_cause(values: np.ndarray, description: Description) -> str:
     }.items():
         if 30 < celsius < 45 and abs(celsius * 1.8 + 32 - fahrenheit) < 4:
             return f"It looks like {here} for {there}."
+    if is_logarithm(values, description):
+        return "It looks like logarithms."
     if (values < 0).mean() > 0.25 and not description.signed:
         return "It looks centred or standardised."
     factor = factor_of(values, description)

@@ -15,9 +15,9 @@ from hilum.cohort.input_check import InputCheck
 from hilum.cohort.inputs import FIELDS, Folders, all_missing, input_reader
 from hilum.cohort.schema import INPUT_ROLES, Role, Schema
 from hilum.errors import HilumError
-from hilum.tables.cells import quoted
+from hilum.tables.cells import as_text, mapped, quoted
 from hilum.tables.class_folders import IMAGE, LABEL
-from hilum.tables.headers import match_headers
+from hilum.tables.headers import match_headers, remarked_headers
 from hilum.tables.options import FileOptions
 from hilum.tables.table import Table
 
@@ -53,7 +53,7 @@ class NewCases:
             for column in schema.columns
             if column.role in roles and column.name in self.headers
         }
-        sampled = schema.names(Role.PATIENT, *_FIELD_ROLES)
+        sampled = schema.names(Role.PATIENT, Role.SITE, *_FIELD_ROLES)
         sample = _Sample([self.headers[name] for name in sampled if name in self.headers])
         self.rows, self._filled = 0, set[str]()
         for part in chain([first], later):
@@ -112,14 +112,16 @@ class NewCases:
         # One patient's many visits are no evidence about a column.
         for name in filter(self.headers.__contains__, self._schema.names(Role.PATIENT)):
             patients = pc.count_distinct(table.columns[self.headers[name]].take(rows)).as_py()
+        sample = cases.take(rows)
+        for name in filter(self.headers.__contains__, self._schema.names(Role.SITE)):
+            sites = mapped(table.columns[self.headers[name]].take(rows), as_text)
+            sample = replace(sample, sites=sites)
         faults = {
             name: reader.fault
             for name, reader in self._readers.items()
             if reader.fault and reader.column.description
         }
-        self.notices += self._check.judge(
-            cases.take(rows), patients or len(rows), table.name, faults
-        )
+        self.notices += self._check.judge(sample, patients or len(rows), table.name, faults)
         return cases
 
     def _absent_inputs(self) -> list[str]:
@@ -188,4 +190,10 @@ def _match(table: Table, schema: Schema, notices: list[str]) -> dict[str, str]:
         )
     if absent:
         notices.append(f"{table.name} lacks {quoted(absent, 20)}, taken as missing.")
+        spare = set(table.columns) - set(found.values())
+        notices += [
+            f"{header!r} is not read, since its brackets hold no unit that hilum knows. If it "
+            f"means the same as {name!r}, in the same unit, give it that header."
+            for name, header in remarked_headers(absent, spare).items()
+        ]
     return found

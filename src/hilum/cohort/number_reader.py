@@ -48,7 +48,7 @@ class NumberReader:
     def __post_init__(self) -> None:
         renamed = self.header != self.column.name
         self._header_unit = split_unit(self.header)[1] if renamed else ""
-        self._evidence = Evidence.of_unit(self.column.unit)
+        self._evidence = Evidence.of_column(self.column.name, self.column.unit)
 
     @property
     def _units(self) -> list[str]:
@@ -73,6 +73,7 @@ class NumberReader:
 
     def _note(self, part: Table, numbers: Numbers) -> None:
         self._evidence = numbers.evidence
+        self._header_unit = part.units.get(self.header, self._header_unit)
         self._filled += len(part) - int(np.isnan(numbers.values).sum())
         self._stating += sum(map(len, numbers.units.values()))
         if len(numbers.unread):

@@ -14,6 +14,8 @@ REACH = 3.0
 """How far the range runs past an outer percentile, in its distances from the median."""
 WIDEST_RATIOS = (15.0, 7.0)
 """On a long tail it ends sooner, at this many times below and above the outer percentiles."""
+_WIDEST_SPREADS = 6
+"""Nor does it run further past them than this many of the column's `spread`."""
 NORMAL = NormalDist()
 
 
@@ -35,7 +37,8 @@ def familiar_range(description: Description, reach: float = REACH) -> tuple[floa
     width = math.log(high / low) or (0 if description.spread else math.log(2))
     sides = (max(side, width / 4) for side in (math.log(middle / low), math.log(high / middle)))
     below, above = (
-        min(reach * side, math.log(most)) for side, most in zip(sides, WIDEST_RATIOS, strict=True)
+        min(reach * side, math.log(most), _WIDEST_SPREADS * description.spread or math.inf)
+        for side, most in zip(sides, WIDEST_RATIOS, strict=True)
     )
     chance = max(math.exp(min(_chance_reach(description), 10)), 1.1)
     return low / max(math.exp(below), chance), high * max(math.exp(above), chance)
@@ -106,6 +109,9 @@ def impossible(values: np.ndarray, column: Column, description: Description) -> 
         found |= (values > OLDEST) | (values < 0)
     if 0 < high - middle <= 1.25 * (middle - low) and _knows_its_ends(description):
         found |= values > FAR_RATIO * high
+    # No blood pressure or sodium is 0, though an age may be.
+    if not description.zeros and low > middle / 2 and not is_age(column.name):
+        found |= (values == 0) & _knows_its_ends(description) & (not description.values)
     return found
 
 

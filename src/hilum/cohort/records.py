@@ -81,7 +81,7 @@ def _read_number(text: str, column: Column, header: str) -> tuple[float, str]:
     value = settle(number, _NO_EVIDENCE, set())
     if value is None:
         raise HilumError(f"{text!r} could be a decimal or thousands. Write it without the comma.")
-    unit = Evidence.of_unit(column.unit).unit_of(number.unit or number.letter)
+    unit = Evidence.of_column(column.name, column.unit).unit_of(number.unit or number.letter)
     if header != column.name:
         unit = unit or split_unit(header)[1]
     if not unit or math.isnan(value):

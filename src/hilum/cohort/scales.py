@@ -17,11 +17,16 @@ CLEAR_FACTOR = 4.0
 """Under this, nearly every value must lie past the training range."""
 EVIDENCE = 7.0
 """The log-likelihood ratio over the sickest case mix that is allowed for."""
-USUAL_MIX = 1.3
+USUAL_MIX = 1.15
 """In standard deviations: how far a case mix may move a column, where no others can tell."""
 _FEWEST_OTHERS = 6
 _ROWS_FOR_A_MIX = 40
+_FEWEST_FOR_A_SHAPE = 20
+_TWO_SCALES = 100
+"""A 5th or 95th percentile this many times from the median shows two scales in training."""
 _A_FEW = 6
+_NARROW = 0.4
+"""A spread: the standard deviation of a column's logarithms."""
 _REACH = 1.5
 """Less than for one case, since most of a column must lie beyond it."""
 _LEVELS = np.array(PERCENTILES) / 100
@@ -44,7 +49,17 @@ def other_scales(
         name
         for name in suspects
         if _is_other_scale(others[name], descriptions[name], patients, _case_mix(shifts, name))
+        or (patients >= _FEWEST_FOR_A_SHAPE and is_logarithm(others[name], descriptions[name]))
     ]
+
+
+def is_logarithm(values: np.ndarray, description: Description) -> bool:
+    """Whether the quartiles are the logarithms of training's, and nowhere near those themselves."""
+    if len(values) < _FEWEST_FOR_A_SHAPE or description.signed or not description.percentiles:
+        return False
+    here, trained = np.quantile(values, [0.25, 0.5, 0.75]), np.array(description.percentiles[2:5])
+    errors = (np.abs(here * math.log(base) - np.log(trained)).max() for base in (math.e, 10, 2))
+    return bool(here[2] < trained[0] / 2 and min(errors) < description.spread / 2)
 
 
 def factor_of(values: np.ndarray, description: Description) -> float:
@@ -58,7 +73,7 @@ def factor_of(values: np.ndarray, description: Description) -> float:
 
 
 def _has_moved(values: np.ndarray, description: Description) -> bool:
-    if len(values) < 2:
+    if not len(values):
         return False
     factor = factor_of(values, description)
     return not 1 / LEAST_FACTOR < factor < LEAST_FACTOR or outside(values, description).mean() > 0.5
@@ -69,6 +84,8 @@ def _is_other_scale(
 ) -> bool:
     assert description.percentiles
     count, factor = min(len(values), patients), factor_of(values, description)
+    if len(values) == 1:
+        return _one_suffices(factor, description, patients)
     outer, (low, high) = outer_share(description), familiar_range(description, _REACH)
     far = max((values < low).mean(), (values > high).mean())
     # An unusual value is rare, but less so in a column that few training patients had.
@@ -84,6 +101,8 @@ def _is_other_scale(
     moved, trained = side * values, (side * np.array(description.percentiles))[::side]
     levels, size = _LEVELS.clip(outer, 1 - outer), abs(math.log(factor))
     beyond = (moved > trained[-1]).mean()
+    if (verdict := _against_two_scales(values, description, side, count)) is not None:
+        return verdict
     if not _moved_whole(moved, trained, levels, side, check_width=beyond < 0.8):
         return False
     if size < math.log(CLEAR_FACTOR):
@@ -98,6 +117,32 @@ def _is_other_scale(
         > EVIDENCE
         for edge, level in zip(trained[2:], levels[2:], strict=True)
     )
+
+
+def _against_two_scales(
+    values: np.ndarray, description: Description, side: int, count: int
+) -> bool | None:
+    """Where training mixed two scales, only a whole cohort on its rare one is another scale.
+
+    None if it did not, or if the values lie past both.
+    """
+    if description.signed is not False or not description.percentiles or (values <= 0).any():
+        return None
+    logs = side * np.log(values)
+    middle, quartile, tail, end = side * np.log(description.percentiles[::side][3:])
+    if tail - middle < math.log(_TWO_SCALES) or np.median(logs) > end + math.log(CLEAR_FACTOR):
+        return None
+    is_rare = tail - quartile > math.log(_TWO_SCALES)
+    on_it = (logs > (quartile + tail) / 2).mean()
+    return bool(is_rare and count >= _ROWS_FOR_A_MIX and on_it > 0.95)
+
+
+def _one_suffices(factor: float, description: Description, patients: int) -> bool:
+    """A whole cohort's only value of a narrow column, such as a pH of 60."""
+    if patients < _ROWS_FOR_A_MIX or factor <= 0 or description.spread > _NARROW:
+        return False
+    size = abs(math.log(factor))
+    return size > math.log(CLEAR_FACTOR) and _is_beyond_chance(size, 1, description, 0)
 
 
 def _few_suffice(values: np.ndarray, description: Description, patients: int) -> bool:
@@ -138,7 +183,8 @@ def _shift(values: np.ndarray, description: Description) -> float | None:
         return None
     scores = [NORMAL.inv_cdf(level) for level in _LEVELS]
     score = np.interp(np.median(values), description.percentiles or (), scores)
-    return max(abs(float(score)) - 1.5 / math.sqrt(len(values)), 0)
+    chance = 1.5 * math.sqrt(1 / len(values) + 1 / description.patients)
+    return max(abs(float(score)) - chance, 0)
 
 
 def _case_mix(shifts: Mapping[str, float | None], name: str) -> float | None:

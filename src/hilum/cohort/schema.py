@@ -71,8 +71,8 @@ class Schema(BaseModel):
 
     columns: tuple[Column, ...]
     task: StoredTask
-    usual_lack: float = 1
-    """How much of the inputs' `reliance` all but the emptiest training cases lacked, at most."""
+    usual_lack: float | None = None
+    """How much of the inputs' `reliance` a training case might lack. Older models do not know."""
 
     def names(self, *roles: Role) -> list[str]:
         return [column.name for column in self.columns if column.role in roles]

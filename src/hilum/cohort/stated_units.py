@@ -25,7 +25,9 @@ def in_one_unit(
     """A training column with its unit, and its numbers converted to that."""
     header, values = column.name, numbers.values.copy()
     stated = dict(sorted(numbers.units.items(), key=lambda pair: -len(pair[1])))
-    unit = split_unit(header)[1] or (stated and _unit_of_cells(header, values, stated)) or None
+    unit = split_unit(header)[1] or table.units.get(header)
+    if not unit and stated:
+        unit = _unit_of_cells(header, values, stated)
     for other, rows in stated.items():
         cells = f"{counted(len(rows), 'cell')} of {header!r} in {written(other)}"
         if unit is None:

@@ -1,12 +1,11 @@
 """The schema that a model stores: each input that it reads, described, with its reliance."""
 
-import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hilum.cohort.completeness import share_lacking
+from hilum.cohort.completeness import usual_lack
 from hilum.cohort.description import described
 from hilum.cohort.ranges import NORMAL
 from hilum.cohort.schema import PERCENTILES, Description, Role, Schema
@@ -48,9 +47,7 @@ def stored_schema(scorer: Scorer, prepared: Inputs, held_out: np.ndarray) -> Sch
             reliance = round(float(share * part), 4)
             descriptions[name] = descriptions[name].model_copy(update={"reliance": reliance})
     schema = schema.with_descriptions(descriptions)
-    # Rounded up, and past all but a hundredth of the cases.
-    lack = np.quantile(share_lacking(cohort, schema), 0.99, method="higher")
-    return schema.model_copy(update={"usual_lack": math.ceil(lack * 20 + 0.1) / 20})
+    return schema.model_copy(update={"usual_lack": usual_lack(cohort, schema)})
 
 
 def _spaced(count: int, most: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
-from hilum.cohort.completeness import MOST, share_lacking, unusual_gaps
+from hilum.cohort.completeness import chief_gaps, incomplete
 from hilum.cohort.schema import Role, Schema
 from hilum.command import method_with
 from hilum.console import say
@@ -180,17 +180,15 @@ class Model(Part):
         unfamiliar = self.familiarity.unfamiliar(
             inputs, self.scorer.predictor.frozen_image_encoder()
         )
-        lacking = share_lacking(raw.cohort, self.table_schema)
-        for marks in (raw.cohort.unfamiliar, unusual_gaps(raw.cohort, self.table_schema, lacking)):
+        lacking = incomplete(raw.cohort, self.table_schema)
+        for marks in (raw.cohort.unfamiliar, chief_gaps(raw.cohort, self.table_schema, lacking)):
             unfamiliar |= {name: unfamiliar.get(name, False) | each for name, each in marks.items()}
         # In one order, whichever marks a batch happens to hold.
         names = (name for role in _MARKED for name in self.table_schema.names(role))
         unfamiliar = {name: unfamiliar[name] for name in names if name in unfamiliar}
         errors = self._errors(raw)
         decided.probabilities[errors != ""] = np.nan
-        return Scores(
-            **vars(decided), unfamiliar=unfamiliar, incomplete=lacking > MOST, errors=errors
-        )
+        return Scores(**vars(decided), unfamiliar=unfamiliar, incomplete=lacking, errors=errors)
 
     def answers(self, scores: Scores) -> pd.DataFrame:
         """The columns that `predict` writes and the server answers with."""

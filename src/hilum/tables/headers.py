@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 
 from hilum.tables.cells import normalised
-from hilum.tables.units import read_unit, unit_expression
+from hilum.tables.units import is_unit, read_unit
 
 NAMELESS = "Unnamed: "
 """With its position, the name of a column that has none; pandas writes the same."""
@@ -14,11 +14,13 @@ _LONGEST = 1000
 """Headers are cut to this length before their words are matched."""
 _BRACKETED = re.compile(r"(?:[(\[]([^()\[\]]+)[)\]]|,([^,]+)$|(%)$)(.*)")
 _LAST_WORDS = re.compile(
-    r"(.*?[^\W\d]|.*?[a-z]\d)[\s_]+(?:in[\s_]+)?"
-    r"(\S*/\S+|(?:[mμunp]?(?:g|mol|eq|i?u)|mcg)[\s_]?(?:per[\s_])?[dm]?l"
-    r"|years|yrs|months|weeks|days|hours|kg|lbs?|cm|mm|mmhg|kpa|°[cf]|celsius|fahrenheit|[cf])",
+    r"(.*?[^\W\d]|.*?[a-z]\d)[\s_.]+(?:in[\s_.]+)?"
+    r"(\S*/\S+|(?:[mμunp]?(?:g|mol|eq|i?u)|mcg)[\s_.]?(?:per[\s_.])?[dm]?l"
+    r"|years|yrs|months|weeks|days|hours|kg|lbs?|cm|mm|mmhg|kpa|°[cf]|celsius|fahrenheit|[cf])"
+    r"\.?",  # R writes "CRP (mg/dL)" as "CRP..mg.dL."
     re.IGNORECASE,
 )
+_WITHOUT_SLASH = re.compile(r"(?i)^(\w+?(?<=[glqu]))[\s_.]?(?:per[\s_.])?([dm]?l)$")
 _AGE = re.compile(r"\b(age|alter|edad|eta|idade|leeftijd|wiek)\b|年龄|年齡")
 
 
@@ -56,6 +58,20 @@ def match_headers(names: Collection[str], headers: Collection[str]) -> dict[str,
     return {name: found[name] for name in names if name in found}
 
 
+def remarked_headers(names: Collection[str], headers: Collection[str]) -> dict[str, str]:
+    """For each name, a header that differs only by a remark in brackets, which may matter.
+
+    >>> remarked_headers(["SpO2 (%)", "age"], ["SpO2 (on air)", "sex"])
+    {'SpO2 (%)': 'SpO2 (on air)'}
+    """
+
+    def key(header: str) -> str:
+        return _stem(re.sub(r"[(\[].*", "", header).strip() or header)
+
+    spare = _by_key(set(headers), key)
+    return {name: spare[key(name)] for name in names if key(name) in spare}
+
+
 def _by_key(headers: set[str], key: Callable[[str], object]) -> dict[object, str]:
     """Without the headers that share a key."""
     grouped: dict[object, list[str]] = {}
@@ -83,13 +99,12 @@ def split_unit(header: str) -> tuple[str, str]:
         if text[start] in "([,%" and (parts := _BRACKETED.fullmatch(text, start)):
             choices.append((text[:start] + parts[4], parts[1] or parts[2] or parts[3]))
     if parts := _LAST_WORDS.fullmatch(text):
-        spelled = re.sub(r"(?i)^(\w+?(?<=[glqu]))[\s_]?(?:per[\s_])?([dm]?l)$", r"\1/\2", parts[2])
-        choices.append((parts[1], spelled))
+        choices.append((parts[1], _WITHOUT_SLASH.sub(r"\1/\2", parts[2])))
     for name, stated in choices:
         unit = read_unit(stated.strip().removeprefix("in ")) or ""
         # "Hepatitis C" has no temperature.
         letter = re.fullmatch("[A-Zcf]", stated.strip()) and "temp" not in name.casefold()
-        if (name := name.strip(" _,")) and not letter and unit_expression(unit):
+        if (name := name.strip(" _,")) and not letter and is_unit(unit):
             return name, unit
     return header, ""
 

@@ -49,6 +49,8 @@ def find_codes(values: np.ndarray, header: str = "") -> np.ndarray:
     rest = ordered[~np.isin(ordered, codes)] if codes else ordered
     if _negatives_are_impossible(rest):
         rest = rest[rest >= 0]
+    if not is_age(header) and _zeros_are_impossible(rest):
+        rest = rest[rest > 0]
     low, high = _possible(rest, header)
     found = (values < low) | (values > high)
     return found | np.isin(values, codes) if codes else found
@@ -62,7 +64,9 @@ def _far_codes(ordered: np.ndarray) -> list[float]:
     for code in present.tolist():
         others = rest[rest != code]
         if code < 0:
-            others = others[~looks_like_code(others) | (others > -7)]
+            # Nor is a -1 one of the rest, where every negative value is a code.
+            all_codes = looks_like_code(others[others < 0]).all()
+            others = others[~looks_like_code(others) | (others > (-1 if all_codes else -7))]
         if len(others) >= _FEWEST and _is_far(code, int((ordered == code).sum()), others):
             found.append(code)
     return found
@@ -77,12 +81,8 @@ def _is_far(code: float, count: int, others: np.ndarray) -> bool:
     if code == 9:
         return whole and count > 1 and gap > width
     if code == -1:
-        return (
-            low >= 0
-            and high > 1
-            and count > 2
-            and len(np.unique(others[:: 1 + len(others) // _SAMPLE])) > 2
-        )
+        is_graded = len(np.unique(others[:: 1 + len(others) // _SAMPLE])) > 2
+        return bool(low >= 0 and high > 1 and is_graded and (count > 2 or low > high / 5))
     if code < 0 <= low:
         return True
     lower, middle, upper = np.quantile(others, [0.25, 0.5, 0.75])
@@ -115,6 +115,16 @@ def _negatives_are_impossible(ordered: np.ndarray) -> bool:
     # How far the lowest values spread tells how large a gap could arise by chance.
     spread = max(lowest, different[2 * _FEWEST - 1]) - rest[0]
     return bool(gap > spread * (0.5 if is_skewed(*np.quantile(rest, [0.05, 0.5, 0.95])) else 2))
+
+
+def _zeros_are_impossible(ordered: np.ndarray) -> bool:
+    """As in a blood pressure. Many zeros may be an untreated group's dose, so they need more."""
+    if ordered[0] != 0 or ordered[-1] <= 1:
+        return False
+    rest = ordered[ordered > 0]
+    nearest = 1 / 3 if len(rest) >= 0.9 * len(ordered) else 0.8
+    is_measured = len(np.unique(rest[:: 1 + len(rest) // _SAMPLE])) >= 4 * _FEWEST
+    return bool(is_measured and rest[0] > nearest * rest[len(rest) // 2])
 
 
 def _possible(ordered: np.ndarray, header: str) -> tuple[float, float]:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from hilum.tables.cells import Cells, is_missing, tidy
 from hilum.tables.decimal_marks import EITHER_WAY, OTHER_MARK, Marks
+from hilum.tables.headers import is_age
 from hilum.tables.table import Table
 from hilum.tables.units import LETTER_UNITS, LONGEST_NUMBER, read_unit
 
@@ -56,9 +57,10 @@ def parse_number(cell: str) -> Number | None:
     if len(cell) > LONGEST_NUMBER:
         return None
     text = html.unescape(cell).replace("º", "°").replace("−", "-").replace("–", "-")
-    typed = _TYPED.fullmatch(tidy(unicodedata.normalize("NFKC", text)))
+    text = tidy(unicodedata.normalize("NFKC", text))
+    typed = _TYPED.fullmatch(text)
     if not typed or (unit := read_unit(typed["suffix"])) is None:
-        return None
+        return _in_two_units(text)
     digits = re.sub("[ '’]", "", typed["digits"])
     marks = [mark for mark, pattern in _GROUPED.items() if pattern.fullmatch(digits)]
     if not marks:
@@ -71,6 +73,16 @@ def parse_number(cell: str) -> Number | None:
     letter = typed["suffix"].strip().lower()
     value = value if math.isfinite(value) else math.nan
     return Number(value, unit, shown, doubt, letter if letter in LETTER_UNITS else "")
+
+
+def _in_two_units(text: str) -> Number | None:
+    """As in "2y 6m" or "5 ft 10 in"."""
+    if not (parts := re.fullmatch(r"(\d+) ?([^\d,]+),? ?(\d+) ?(\D+)", text, re.ASCII)):
+        return None
+    unit, lesser = read_unit(parts[2]), read_unit(parts[4])
+    if (unit, lesser) not in (("years", "months"), ("years", "m"), ("ft", "in")):
+        return None
+    return Number(int(parts[1]) + int(parts[3]) / 12, unit or "")
 
 
 def settle(number: Number, marks: Marks, shown: Set[str]) -> float | None:
@@ -96,13 +108,18 @@ class Evidence:
     """Whether one is 100 or more: beside 987, 1.234 is as likely to be thousands."""
     suffixes: frozenset[str] = frozenset()
     """Units, and letters that may be units."""
+    ages: bool = False
+    """Whether they are ages, in which "18M" is in months."""
 
     @classmethod
-    def of_unit(cls, trained: str | None) -> Self:
+    def of_column(cls, header: str, trained: str | None = None) -> Self:
         """What is known before any cell: "2 L" is in litres for a model that learned from mL."""
-        return cls(suffixes=frozenset([trained] if trained else []))
+        return cls(suffixes=frozenset([trained] if trained else []), ages=is_age(header))
 
     def unit_of(self, suffix: str) -> str:
+        # Beside "58F", "58M" is a man.
+        if suffix == "m" and (self.ages or "years" in self.suffixes) and "°F" not in self.suffixes:
+            return "months"
         if suffix not in LETTER_UNITS:
             return suffix
         unit, relatives = LETTER_UNITS[suffix]
@@ -134,7 +151,7 @@ def read_numbers(table: Table, header: str, known: Evidence | None = None) -> Nu
     typed = header in table.typed
     decimal = "." if typed else table.marks.decimal
     values = _cast(cells, decimal) if known is None or _settled(cells, decimal, known) else None
-    known = known or Evidence()
+    known = known or Evidence.of_column(header)
     if values is not None:
         values, nowhere = np.where(np.isfinite(values), values, np.nan), np.empty(0, int)
         evidence = replace(known, large=known.large or bool((values >= 100).any()))
@@ -159,6 +176,7 @@ def read_numbers(table: Table, header: str, known: Evidence | None = None) -> Nu
         known.marks | shown,
         known.large or bool((np.append(values, clear) >= 100).any()),
         known.suffixes.union(suffixes),
+        known.ages,
     )
     marks = replace(table.marks, point_is_usual=False) if evidence.large else table.marks
     # Numeric cells always have a point, so they are no evidence about the text cells.

@@ -20,6 +20,7 @@ from hilum.tables.grid import Grid
 from hilum.tables.headers import NAMELESS, match_header
 from hilum.tables.options import FileOptions
 from hilum.tables.sources import GridSource, Upload, open_source
+from hilum.tables.units import is_unit, read_unit
 
 TableSource: TypeAlias = str | os.PathLike | pd.DataFrame
 
@@ -45,6 +46,8 @@ class Table:
     """Columns that held real numbers."""
     from_folders: bool = False
     notices: list[str] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)
+    """By header, what a row of units under the headers states."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -113,8 +116,9 @@ class TableParts:
         filled: set[int] = set()
         samples: dict[int, Cells] = {}
         nothing, grid, rows, count = from_texts([]), Grid([], []), 0, 0
-        extra = ExtraRows()
+        extra, top = ExtraRows(), grid
         for grid in source.grids():
+            top = top if top.rows else grid
             extra.see(grid)
             typed |= grid.typed
             for index, cells in enumerate(grid.columns):
@@ -140,6 +144,7 @@ class TableParts:
             typed=frozenset(header for header, index in self._positions.items() if index in typed),
             from_folders=source.from_folders,
             notices=grid.notices + skips,
+            units=_units(top, self._positions) if top.first_line in self._skipped else {},
         )
 
     def __iter__(self) -> Iterator[Table]:
@@ -175,6 +180,13 @@ def _positions(headers: list[str], filled: set[int], name: str) -> dict[str, int
             )
         places[header] = index
     return places
+
+
+def _units(top: Grid, positions: dict[str, int]) -> dict[str, str]:
+    """From the first row of the first grid."""
+    cells = {header: top.column(index)[0].as_py() or "" for header, index in positions.items()}
+    units = {header: read_unit(cell) or "" for header, cell in cells.items()}
+    return {header: unit for header, unit in units.items() if is_unit(unit)}
 
 
 def _data_rows(table: Table) -> np.ndarray:

@@ -19,10 +19,10 @@ _SPELLINGS = {
     "min": "min mins minute minutes",
     "s": "s sec secs second seconds 秒",
     "/min": "/min bpm beats/min breaths/min 次/分",
-    "kg": "kg kgs",
-    "lb": "lb lbs",
+    "kg": "kg kgs kilograms",
+    "lb": "lb lbs pounds",
     "in": "in inch inches",
-    "mmHg": "mmhg",
+    "mmHg": "mmhg torr",
     "kPa": "kpa",
     "mL": "ml cc",
     "L": "litre litres liter liters",
@@ -72,7 +72,8 @@ def read_unit(suffix: str) -> str | None:
     if len(suffix) > LONGEST_NUMBER:
         return None
     text = suffix.casefold().replace("μ", "u").replace("×", "x").replace("˚", "°")
-    text = _FLAG.sub("", _ARROWS.sub("", text)).replace(" ", "").replace("mcg", "ug").strip("()[]")
+    text = _FLAG.sub("", _ARROWS.sub("", re.sub(r"\bper ", "/", text))).replace(" ", "")
+    text = text.replace("mcg", "ug").replace("/100ml", "/dl").strip("()[]")
     if text in _UNITS:
         return _UNITS[text]
     if not text or text in _PLAIN:
@@ -95,6 +96,11 @@ def unit_expression(unit: str) -> UnitExpression | None:
         return None
     text = "/".join([_TERMS.get(top, "1"), *below])
     return UnitExpression(text, count or 1.0, parts["qualifier"] or "")
+
+
+def is_unit(unit: str) -> bool:
+    """Of a result of `read_unit`. Anything per litre is a unit, known or not. "m/f" is none."""
+    return bool(unit_expression(unit) or re.fullmatch(r"\w{2,}/[dmu]?l", unit))
 
 
 def written(unit: str) -> str:
