@@ -73,6 +73,8 @@ class Schema(BaseModel):
     task: StoredTask
     usual_lack: float | None = None
     """How much of the inputs' `reliance` a training case might lack. Older models do not know."""
+    eligibility: tuple[str, ...] = ()
+    """The options that defined the training cohort, without any value that few patients have."""
 
     def names(self, *roles: Role) -> list[str]:
         return [column.name for column in self.columns if column.role in roles]
