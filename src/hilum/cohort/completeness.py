@@ -38,7 +38,7 @@ def incomplete(cohort: Cohort, schema: Schema) -> np.ndarray:
 
 def chief_gaps(cohort: Cohort, schema: Schema, unusual: np.ndarray) -> dict[str, np.ndarray]:
     """Marks for the `unusual` cases, at the weightiest inputs that each lacks."""
-    if schema.usual_lack is None or not unusual.any():
+    if not unusual.any():
         return {}
     reliances, lacks = _lacks(cohort, schema)
     names, order = list(reliances), np.argsort(np.negative(list(reliances.values())), kind="stable")

@@ -4,12 +4,15 @@ from typing import Self
 
 import numpy as np
 
+from hilum.cohort.cases import Cohort
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.inputs import Inputs
 from hilum.parts import Array, Part
 from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
 
+FAR_NUMBER = 8
+"""Standard deviations."""
 FAR_IMAGE = 3.0
 """Robust standard deviations of the logarithm of an image's distance."""
 LEAST_SPREAD = 0.12
@@ -75,6 +78,11 @@ class Familiarity(Part):
             ]
             flags[column] = np.array(foreign, bool)
         return flags
+
+    def far_numbers(self, cohort: Cohort) -> dict[str, np.ndarray]:
+        """The marks that folders without a description have always given, to unread fields too."""
+        far = np.abs(self.fields.deviations(cohort)) > FAR_NUMBER
+        return dict(zip(self.fields.numbers, far.T, strict=True))
 
 
 def described(

@@ -181,7 +181,11 @@ class Model(Part):
             inputs, self.scorer.predictor.frozen_image_encoder()
         )
         lacking = incomplete(raw.cohort, self.table_schema)
-        for marks in (raw.cohort.unfamiliar, chief_gaps(raw.cohort, self.table_schema, lacking)):
+        if self.table_schema.usual_lack is None:  # an older folder
+            more = self.familiarity.far_numbers(inputs.cohort)
+        else:
+            more = chief_gaps(raw.cohort, self.table_schema, lacking)
+        for marks in (raw.cohort.unfamiliar, more):
             unfamiliar |= {name: unfamiliar.get(name, False) | each for name, each in marks.items()}
         # In one order, whichever marks a batch happens to hold.
         names = (name for role in _MARKED for name in self.table_schema.names(role))
