@@ -198,3 +198,24 @@ def test_where_parts_end_changes_nothing(tmp_path, monkeypatch, own_index):
     assert len(split.sources[0].parts) > 3
     pd.testing.assert_frame_equal(split.cases, whole.cases)
     pd.testing.assert_frame_equal(split.records, whole.records)
+
+
+def test_a_flag_is_no_status_and_a_cancellation_is_no_result():
+    made = join("""
+        id,time,test,value,status
+        A,2020-03-08,culture,negative,N
+        A,2020-03-09,culture,Cancelled,N
+        B,2020-03-09,culture,positive,A
+    """)
+    assert column(made, "culture") == ["negative", "positive"]
+
+
+def test_a_date_of_birth_under_any_header_dates_nothing():
+    assert column(join("id,c5,smoker\nA,19590205,1\nB,19900101,0"), "smoker") == [1, 0]
+    stays = table("id,admitted,c5,smoker\nA,2020-03-10,20010205,1")
+    assert column(hilum.assemble(table=stays, at="admitted"), "smoker") == [1]
+
+
+def test_a_percentile_for_age_is_no_age():
+    name = "BMI [Percentile] Per age and sex"
+    assert column(join(f"id,time,test,value\nA,2020-03-09,{name},97"), name) == [97, None]

@@ -17,6 +17,7 @@ AGE_CAP = 90
 _SEXES = dict.fromkeys(("m", "male", "man", "男", "男性"), "M")
 _SEXES |= dict.fromkeys(("f", "female", "woman", "女", "女性"), "F")
 _PER_YEAR = {"days": 365.25, "d": 365.25, "weeks": 52.18, "months": 12}
+_NO_WORD = "(?i) *(cancell?ed|pending|not done|_+) *"
 _IN_TARGETS = "visible JOIN targets USING (series)"
 # Of two values at one time, the later row wins: it may be a correction.
 _ORDER = "time::HUGEINT * 1099511627776 + place"
@@ -73,6 +74,8 @@ class ColumnFiller:
         visible.drop(f"{visible.among(numeric)} AND isinf(number)", Status.DOUBTFUL)
         spare = {n for test in tests.values() for n in test.series} - set(series.tolist())
         visible.drop(visible.among(sorted(spare)), Status.NOT_IN_RECIPE)
+        unsaid = f"time > {OF_VISIT} AND regexp_full_match(text, '{_NO_WORD}')"
+        visible.drop(f"{self._holding('word')} AND {unsaid}", Status.NO_NUMBER)
         self._drop_codes()
         self._drop_conflicts()
         self._fill_numbers()

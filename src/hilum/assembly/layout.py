@@ -199,6 +199,7 @@ def _time_column(
         for header in profile.dates
         if header not in profile.named(options.ignore)
         and not words.matches(header, f"{words.BIRTH}|{words.CLERICAL}")
+        and (repeats or not qualifiers.spans_a_lifetime(profile, header))
         and not (at and not repeats and qualifiers.is_years_before(profile, header, at))
     ]
     usual = [

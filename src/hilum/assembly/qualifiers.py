@@ -1,5 +1,6 @@
 """The columns that qualify a row's value: status, specimen, time of report, numeric twin."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -23,6 +24,9 @@ def status_column(profile: TableProfile, free: list[str], long: bool) -> str | N
         if is_flag(header):
             return long and bool(sample) and all(truth(cell) is not None for cell in sample)
         stages = {results.stage_of(cell) for cell in sample}
+        letters = {cell.upper() for cell in sample if len(cell) == 1}
+        if letters and "F" not in letters:  # H, L and N are flags, and I and O are patients
+            return False
         if words.matches(header, results.STATUS_HEADER):
             known = most(sample, lambda cell: results.stage_of(cell) is not None)
             of_result = long or words.matches(header, r"^(result|lab|report|order|status$)|状态")
@@ -75,6 +79,14 @@ def is_years_before(profile: TableProfile, earlier: str, later: str) -> bool:
     """As a date of birth is before an admission."""
     delays = _delays(profile, later, earlier)
     return bool(len(delays) and np.median(delays) > 2 * 365 * DAY)
+
+
+def spans_a_lifetime(profile: TableProfile, header: str) -> bool:
+    """Whether days under a header that says nothing are spread as dates of birth are."""
+    years = [re.search(r"(?:19|20)\d\d", cell) for cell in profile.samples[header]]
+    found = [int(year[0]) for year in years if year]
+    vague = not words.matches(header, f"{words.TIME_WORDS}|{words.TAKEN}")
+    return vague and bool(found) and min(found) < 1985 and max(found) - min(found) > 10
 
 
 def _delays(profile: TableProfile, later: str, earlier: str) -> np.ndarray:

@@ -21,7 +21,7 @@ WITHDRAWN = (
 )
 # The single letters are HL7's (table 0085).
 _STAGES = (
-    (Stage.WITHDRAWN, rf"{WITHDRAWN}|^[xdwn]$"),
+    (Stage.WITHDRAWN, rf"{WITHDRAWN}|^[xdw]$"),
     (
         Stage.PRELIMINARY,
         r"\b(prelim|provision|partial|interim|pending|regist|unver|unval|unauth|unconf|vorl.ufig)"
