@@ -67,11 +67,10 @@ class ColumnFiller:
 
         held = {id(target.test): target.holds for target in self.targets}
         default = "number" if planned else ""
-        numeric = [
-            n for t in tests.values() if held.get(id(t), default) == "number" for n in t.series
-        ]
-        visible.drop(f"{visible.among(numeric)} AND isnan(number)", Status.NO_NUMBER)
-        visible.drop(f"{visible.among(numeric)} AND isinf(number)", Status.DOUBTFUL)
+        numeric = [test for test in tests.values() if held.get(id(test), default) == "number"]
+        mixed = visible.among([n for t in numeric if t.numbers.total() < t.count for n in t.series])
+        visible.drop(f"{mixed} AND isnan(number)", Status.NO_NUMBER)
+        visible.drop(f"{mixed} AND isinf(number)", Status.DOUBTFUL)
         spare = {n for test in tests.values() for n in test.series} - set(series.tolist())
         visible.drop(visible.among(sorted(spare)), Status.NOT_IN_RECIPE)
         unsaid = f"time > {OF_VISIT} AND regexp_full_match(text, '{_NO_WORD}')"

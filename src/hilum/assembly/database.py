@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _MEMORY = "700MB"
-_BATCH = 1 << 20
+_BATCH = 1 << 17
 
 
 class Database:

@@ -17,7 +17,7 @@ from hilum.tables.write import mark_for_excel
 _SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("source", "record", "patient", "status", "reason", "detail")]
 )
-_BATCH = 1 << 18
+_BATCH = 1 << 14
 _NEAR_MISSES_SHOWN = 10
 
 

@@ -13,7 +13,7 @@ from hilum.tables.options import FileOptions
 from hilum.tables.sources import open_source
 from hilum.tables.table import Table, TableParts, TableSource, _data_rows
 
-PART_SIZE = 1 << 24
+PART_SIZE = 6_000_000
 """In characters."""
 
 

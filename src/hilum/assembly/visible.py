@@ -30,7 +30,7 @@ _COLUMNS = {
     "number": "DOUBLE",
     "text": "VARCHAR",
 }
-_BATCH = 1 << 18
+_BATCH = 400_000
 
 
 class Series(NamedTuple):
@@ -60,6 +60,7 @@ class VisibleValues:
         self._starts = [0]
         self._staged = False
         self._waiting: list[dict[str, np.ndarray | pa.ChunkedArray]] = []
+        self._waiting_rows = 0
         columns = ", ".join(f"{name} {kind}" for name, kind in _COLUMNS.items())
         self.database.run(f"CREATE TABLE visible (own INTEGER, {columns})")
         for part in (part for source in sources for part in source.in_parts()):
@@ -156,7 +157,8 @@ class VisibleValues:
                 "until": until,
             }
         )
-        if count >= _BATCH or sum(len(rows["place"]) for rows in self._waiting[-64:]) >= _BATCH:
+        self._waiting_rows += count
+        if self._waiting_rows >= _BATCH:
             self._join()
 
     def _times(
@@ -187,7 +189,7 @@ class VisibleValues:
         if not self._waiting:
             return
         rows = pa.concat_tables(map(pa.table, self._waiting))
-        self._waiting = []
+        self._waiting, self._waiting_rows = [], 0
         self.database.run(
             f"INSERT INTO visible SELECT own, {', '.join(_COLUMNS)} FROM v JOIN cases "
             f"ON {ITS_CASES} AND index_time BETWEEN since AND until AND kept",
