@@ -68,7 +68,7 @@ def show(result: object) -> None:
 
 def _annotation(name: str, field: FieldInfo) -> Any:
     """Values stay text here; the options class converts and checks them."""
-    several = get_origin(field.annotation) in (tuple, dict)
+    several = get_origin(field.annotation) in (tuple, list, dict)
     option = typer.Option(
         _FLAGS.get(name, f"--{name.replace('_', '-')}"),
         help=field.description,
