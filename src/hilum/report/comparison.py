@@ -6,7 +6,7 @@ from typing import Any
 from hilum.console import printable
 from hilum.evaluation.wording import METRIC_NAMES, population, with_interval
 from hilum.report.pages import readable, render
-from hilum.report.plots import Axis, interval_plot
+from hilum.report.plots import Axis, IntervalPlot, Plot
 from hilum.report.terminal import aligned
 
 TIME_COLUMNS = ["Training", "Encoding", "Prediction"]
@@ -32,7 +32,7 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
         rows.append(
             [run["name"], *figures, "best" if best else gap, str(run["seeds"]), *_times(run)]
         )
-    lines = [*_cautions(comparison), f"{_scope(comparison)}; 95% intervals in brackets", ""]
+    lines = [*cautions_of(comparison), f"{scope_of(comparison)}; 95% intervals in brackets", ""]
     lines += [*aligned(rows), ""]
     if comparison["scheme"] == "target":
         before = [["Before adapting", *names, "Outcome"]]
@@ -43,19 +43,26 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
     return printable("\n".join([*lines, *textwrap.wrap(f"{SEEDS} {TIMES}", width=100)]))
 
 
-def render_comparison(comparison: dict[str, Any]) -> str:
-    runs, plots = comparison["runs"], []
+def comparison_plots(comparison: dict[str, Any]) -> dict[str, list[Plot]]:
+    """For the page, and for a paper's files under these names."""
+    runs, plots = comparison["runs"], dict[str, list[Plot]]()
     for metric in comparison["compared"]:
-        name = METRIC_NAMES[metric]
-        plots.append(_plot(name, {run["name"]: run[metric] for run in runs}))
-        gaps = {run["name"]: run["difference"][metric] for run in runs}
-        plots.append(_plot(f"{name} less that of {comparison['best']}, paired", gaps, reference=0))
+        name, gaps = METRIC_NAMES[metric], {run["name"]: run["difference"][metric] for run in runs}
+        plots[f"forest-{metric.replace('_', '-')}"] = [
+            _plot(name, {run["name"]: run[metric] for run in runs}),
+            _plot(f"{name} less that of {comparison['best']}, paired", gaps, reference=0),
+        ]
+    return plots
+
+
+def render_comparison(comparison: dict[str, Any]) -> str:
+    runs = comparison["runs"]
     return render(
         "comparison.html",
         comparison=comparison,
-        scope=_scope(comparison),
-        cautions=_cautions(comparison),
-        plots=plots,
+        scope=scope_of(comparison),
+        cautions=cautions_of(comparison),
+        plots=[plot for some in comparison_plots(comparison).values() for plot in some],
         metrics=[name for name in METRIC_NAMES if runs and name in runs[0]],
         time_columns=TIME_COLUMNS,
         times={run["name"]: _times(run) for run in runs},
@@ -64,12 +71,12 @@ def render_comparison(comparison: dict[str, Any]) -> str:
     )
 
 
-def _plot(title: str, figures: dict[str, Any], reference: float | None = None) -> str:
+def _plot(title: str, figures: dict[str, Any], reference: float | None = None) -> Plot:
     ends = [end for figure in figures.values() for end in figure.values() if end is not None]
-    return interval_plot(title, figures.items(), Axis.around("", ends), reference)
+    return IntervalPlot(title, list(figures.items()), Axis.around("", ends), reference)
 
 
-def _scope(comparison: dict[str, Any]) -> str:
+def scope_of(comparison: dict[str, Any]) -> str:
     scheme, scored = comparison["scheme"], population(comparison)
     if scheme != "target":
         return f"{scored}, in {comparison['folds']} folds by {scheme}"
@@ -79,7 +86,7 @@ def _scope(comparison: dict[str, Any]) -> str:
     )
 
 
-def _cautions(comparison: dict[str, Any]) -> list[str]:
+def cautions_of(comparison: dict[str, Any]) -> list[str]:
     cautions = [f"UNSAFE: {mark}" for mark in comparison["unsafe"]]
     if comparison.get("no_guard"):
         cautions.append("UNSAFE: Aligned networks were kept without the checks (--no-guard).")

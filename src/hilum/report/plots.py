@@ -126,7 +126,6 @@ class IntervalPlot:
 
 
 Plot = LinePlot | IntervalPlot
-interval_plot: Any = IntervalPlot
 
 
 def _round_step(extent: float) -> float:
