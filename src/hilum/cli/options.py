@@ -29,6 +29,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard
 
 _CONFIG = Annotated[Path | None, typer.Option(help=CONFIG_HELP)]
 _FLAGS = {"settings": "--set"}
+_NEVER_SPLIT = {"where"}
+"""Options that are given several times, and whose commas are their own."""
 
 
 def with_options(kind: type[BaseModel]) -> Callable[[Handler], Handler]:
@@ -43,7 +45,7 @@ def with_options(kind: type[BaseModel]) -> Callable[[Handler], Handler]:
             arguments = {parameter.name: given.pop(parameter.name) for parameter in own}
             headers = cache(partial(_headers, arguments, given))
             options = {
-                name: _value(fields.get(name), value, headers)
+                name: value if name in _NEVER_SPLIT else _value(fields.get(name), value, headers)
                 for name, value in given.items()
                 if value
             }
@@ -69,10 +71,11 @@ def show(result: object) -> None:
 def _annotation(name: str, field: FieldInfo) -> Any:
     """Values stay text here; the options class converts and checks them."""
     several = get_origin(field.annotation) in (tuple, list, dict)
+    listed = get_origin(field.annotation) is tuple and name not in _NEVER_SPLIT
     option = typer.Option(
         _FLAGS.get(name, f"--{name.replace('_', '-')}"),
         help=field.description,
-        metavar="VALUE,..." if get_origin(field.annotation) is tuple else "VALUE",
+        metavar="VALUE,..." if listed else "VALUE",
         rich_help_panel="Table" if name in TableOptions.model_fields else None,
         show_default=False,
     )

@@ -12,7 +12,7 @@ import numpy as np
 from hilum.stats.resampling import NORMAL_QUANTILE
 
 _RIDGE = 1e-6
-"""It keeps Newton's steps finite under separation, and moves no other estimate."""
+"""Under separation or collinearity it gives a huge variance. It moves no other estimate."""
 _MOST_STEPS = 60
 
 _Derivatives = tuple[float, np.ndarray, np.ndarray]
@@ -56,7 +56,7 @@ def logistic(
 
 
 def linear(design: np.ndarray, outcome: np.ndarray, groups: np.ndarray) -> Coefficients:
-    inverse = np.linalg.pinv(design.T @ design)
+    inverse = np.linalg.inv(design.T @ design + _RIDGE * np.eye(design.shape[1]))
     values = inverse @ design.T @ outcome
     residuals = outcome - design @ values
     variance = residuals @ residuals / max(len(outcome) - design.shape[1], 1)
