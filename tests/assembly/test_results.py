@@ -5,7 +5,7 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
-from assembly.making import column, statuses, table
+from assembly.making import column, dicom, statuses, table
 from assembly.test_tables import STAYS, join
 from PIL import Image
 
@@ -219,3 +219,14 @@ def test_a_date_of_birth_under_any_header_dates_nothing():
 def test_a_percentile_for_age_is_no_age():
     name = "BMI [Percentile] Per age and sex"
     assert column(join(f"id,time,test,value\nA,2020-03-09,{name},97"), name) == [97, None]
+
+
+def test_a_note_named_after_its_study_is_left_out_unless_named(tmp_path):
+    dicom(tmp_path / "pacs" / "1", AccessionNumber="ACC77")
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "P1_ACC77.txt").write_text("Pneumonia.")
+    sources = {"dicom": tmp_path / "pacs", "notes": tmp_path / "notes"}
+    assert "undated_notes" not in hilum.assemble(**sources).cases
+    assert column(hilum.assemble(keep="undated_notes", **sources), "undated_notes") == [
+        "Pneumonia."
+    ]

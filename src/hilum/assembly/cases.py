@@ -10,7 +10,8 @@ import pandas as pd
 from hilum.assembly.database import Database
 from hilum.assembly.ids import bare_id, loose_id
 from hilum.assembly.options import AssembleOptions, microseconds, time_zone
-from hilum.assembly.records import Kind, RecordSet, Status, Values
+from hilum.assembly.records import Kind, RecordSet, Values
+from hilum.assembly.statuses import Status
 from hilum.assembly.time_axis import TimeAxis
 from hilum.tables.timestamps import NONE, Timestamps
 

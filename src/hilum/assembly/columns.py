@@ -7,7 +7,7 @@ import numpy as np
 
 from hilum.assembly import words
 from hilum.assembly.planning import OutputColumn, Test, Tests, test_of, unit_key
-from hilum.assembly.records import Status
+from hilum.assembly.statuses import Status
 from hilum.assembly.visible import OF_VISIT, VisibleValues
 from hilum.tables.cells import as_note, fold
 from hilum.tables.missing_codes import find_codes, named

@@ -81,7 +81,8 @@ class Exports:
             pictures = read_pictures(listing, self._ids(), self.options, with_studies, numbered)
             self.sources.append(pictures)
             numbered += len(listing.places)
-        self.sources += [read_notes(n, self._ids(), self.options, remarks) for n in notes]
+        studies = set(self._between.studies)
+        self.sources += [read_notes(n, self._ids(), self.options, remarks, studies) for n in notes]
         for remark in remarks:
             say(remark)
         self._find_among_tests("at", Kind.INDEX)
@@ -231,6 +232,7 @@ class Exports:
         open_ended = any(s.later for s in self.sources) or any(t.layout.status for t in self.tables)
         for option in (*_LAYOUT_OPTIONS, "text", "ignore", "keep"):
             saved = getattr(self.recipe.options, option) if self.recipe else ()
+            saved = (*saved, "undated_notes")
             for name in (
                 () if open_ended and option in ("ignore", "keep") else getattr(options, option)
             ):

@@ -15,7 +15,8 @@ from hilum.assembly.outcomes import find_outcomes
 from hilum.assembly.planning import OutputColumn, Test, Tests, plan_columns, test_of, visible_tests
 from hilum.assembly.pseudonyms import why_identifying
 from hilum.assembly.recipe import AssemblyRecipe
-from hilum.assembly.records import Kind, Status
+from hilum.assembly.records import Kind
+from hilum.assembly.statuses import Status
 from hilum.assembly.visible import VisibleValues
 from hilum.console import say
 from hilum.errors import HilumError

@@ -9,7 +9,8 @@ import pyarrow as pa
 from pyarrow import csv
 
 from hilum.assembly.cases import Cases
-from hilum.assembly.records import STATUS_GROUPS, RecordSet, Status, valid_utf8
+from hilum.assembly.records import RecordSet, valid_utf8
+from hilum.assembly.statuses import STATUS_GROUPS, Status
 from hilum.tables.cells import counted, quoted
 from hilum.tables.formulas import escape
 from hilum.tables.write import mark_for_excel

@@ -11,8 +11,9 @@ from hilum.assembly import anatomy, qualifiers, words
 from hilum.assembly.ids import as_id
 from hilum.assembly.layout import Layout
 from hilum.assembly.profile import TableProfile
-from hilum.assembly.records import Categorical, RecordSet, Status, Values
+from hilum.assembly.records import Categorical, RecordSet, Values
 from hilum.assembly.results import BLOOD, specimen_of
+from hilum.assembly.statuses import Status
 from hilum.cohort import headers
 from hilum.tables.cells import as_text, from_texts, mapped, tidy
 from hilum.tables.headers import header_key

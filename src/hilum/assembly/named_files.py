@@ -10,7 +10,8 @@ from hilum.assembly import words
 from hilum.assembly.folders import Listing
 from hilum.assembly.ids import loose_id
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.records import Entry, Kind, RecordSet, SourceRecord, Status, collect
+from hilum.assembly.records import Entry, Kind, RecordSet, SourceRecord, collect
+from hilum.assembly.statuses import Status
 from hilum.cohort.paths import NOTE_SUFFIXES
 from hilum.errors import HilumError
 from hilum.imaging.formats import IMAGE_SUFFIXES
@@ -112,8 +113,14 @@ def read_pictures(
 
 
 def read_notes(
-    listing: Listing, known: set[str], options: AssembleOptions, remarks: list[str]
+    listing: Listing,
+    known: set[str],
+    options: AssembleOptions,
+    remarks: list[str],
+    studies: set[str],
 ) -> RecordSet:
+    """`studies` holds the ids of the imaging studies, after which their reports may be named."""
+    kept = "undated_notes" in (*options.keep, *options.text)
     records, notices = [], list[str]()
     named = _patients_and_times(listing.places, known)
     for place, (patient, time) in zip(listing.places, named, strict=True):
@@ -130,6 +137,8 @@ def read_notes(
         if not time and words.matches(f"{place} {head[0][:40]}", words.AFTER_THE_FACT):
             record.status = Status.NOT_WANTED
             record.detail = "undated, and likely from after the fact"
+        elif not (time or kept) and studies & set(re.findall(r"[^\W_]+", place)) - {patient}:
+            record.status, record.detail = Status.OWN_REPORT, "named after a study, and undated"
         elif text:
             test = "notes" if time else "undated_notes"
             record.entries = [Entry(Kind.NOTE, test, text, time or None)]

@@ -10,7 +10,8 @@ from hilum.assembly import words
 from hilum.assembly.cases import Cases
 from hilum.assembly.ids import as_typed
 from hilum.assembly.options import AssembleOptions, microseconds
-from hilum.assembly.records import Kind, RecordSet, Status, Values
+from hilum.assembly.records import Kind, RecordSet, Values
+from hilum.assembly.statuses import Status
 from hilum.errors import HilumError
 from hilum.tables.cells import fold, mapped, quoted
 from hilum.tables.timestamps import DAY, NONE

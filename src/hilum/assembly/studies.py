@@ -21,7 +21,8 @@ from hilum.assembly.dicom_headers import (
 )
 from hilum.assembly.folders import Listing
 from hilum.assembly.ids import as_id, describe_shared, qualified_id
-from hilum.assembly.records import Entry, Kind, RecordSet, SourceRecord, Status, collect
+from hilum.assembly.records import Entry, Kind, RecordSet, SourceRecord, collect
+from hilum.assembly.statuses import Status
 from hilum.console import progress, say
 from hilum.imaging.quiet import silence_decoders
 from hilum.tables.cells import counted, quoted

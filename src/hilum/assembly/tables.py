@@ -15,9 +15,10 @@ from hilum.assembly.links import NO_SUCH_STUDY, Links
 from hilum.assembly.options import AssembleOptions
 from hilum.assembly.profile import TableProfile
 from hilum.assembly.qualifiers import read_stage
-from hilum.assembly.records import Categorical, Kind, RecordSet, Stage, Status, Values
+from hilum.assembly.records import Categorical, Kind, RecordSet, Stage, Values
 from hilum.assembly.results import specimen_of
 from hilum.assembly.row_times import RowTimes
+from hilum.assembly.statuses import Status
 from hilum.assembly.table_ids import IdReader, read_ids
 from hilum.assembly.table_inputs import Input, TableInputs
 from hilum.errors import HilumError

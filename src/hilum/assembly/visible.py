@@ -11,7 +11,8 @@ import pyarrow as pa
 from hilum.assembly import words
 from hilum.assembly.cases import ITS_CASES, NO_PATIENT, Cases
 from hilum.assembly.options import AssembleOptions, microseconds
-from hilum.assembly.records import Kind, RecordSet, Stage, Status, Values
+from hilum.assembly.records import Kind, RecordSet, Stage, Values
+from hilum.assembly.statuses import Status
 from hilum.tables.headers import header_key
 from hilum.tables.timestamps import DAY, MINUTE, NONE
 

@@ -7,7 +7,8 @@ from hilum.assembly.fhir.attachments import attached_text
 from hilum.assembly.fhir.concepts import CodeNames, codes, concept_name, display
 from hilum.assembly.fhir.files import Json
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.records import Entry, Kind, Status
+from hilum.assembly.records import Entry, Kind
+from hilum.assembly.statuses import Status
 from hilum.tables.cells import as_note
 from hilum.tables.headers import header_key
 from hilum.tables.numbers import parse_number

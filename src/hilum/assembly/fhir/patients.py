@@ -7,7 +7,7 @@ from itertools import combinations
 from hilum.assembly.fhir.resources import NO_SYSTEM, OWN_ID, Person, Reference, Resource, is_uuid
 from hilum.assembly.fhir.servers import is_one_patient, namesakes
 from hilum.assembly.ids import describe_shared, loose_id, qualified_id
-from hilum.assembly.records import Status
+from hilum.assembly.statuses import Status
 from hilum.errors import HilumError
 from hilum.tables.cells import quoted
 

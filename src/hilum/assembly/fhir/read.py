@@ -13,7 +13,8 @@ from hilum.assembly.fhir.servers import assign_servers
 from hilum.assembly.fhir.versions import keep_latest
 from hilum.assembly.folders import Listing
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.records import Entry, Kind, RecordSet, SourceRecord, Status, collect
+from hilum.assembly.records import Entry, Kind, RecordSet, SourceRecord, collect
+from hilum.assembly.statuses import Status
 from hilum.errors import HilumError
 
 _is_identifying = lru_cache(maxsize=1 << 14)(words.is_identifying)

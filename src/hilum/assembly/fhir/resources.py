@@ -8,7 +8,8 @@ from urllib.parse import unquote
 
 from hilum.assembly.fhir.entries import EntryReader, last_seen
 from hilum.assembly.fhir.files import FhirResource, Json, contained_observations, objects
-from hilum.assembly.records import SourceRecord, Status
+from hilum.assembly.records import SourceRecord
+from hilum.assembly.statuses import Status
 
 OWN_ID, NO_SYSTEM = "", "with no system"
 """Stand for the system of a resource's own id, and of an identifier that states none."""

@@ -5,7 +5,8 @@ from typing import Any
 
 from hilum.assembly.fhir.resources import Resource, instant, is_uuid
 from hilum.assembly.fhir.servers import is_near
-from hilum.assembly.records import Kind, Status
+from hilum.assembly.records import Kind
+from hilum.assembly.statuses import Status
 
 
 def keep_latest(resources: list[Resource]) -> None:

@@ -17,7 +17,8 @@ from hilum.assembly.omop.concepts import Concepts, unnamed
 from hilum.assembly.omop.folder import CdmFolder, field, looked_up, times
 from hilum.assembly.omop.persons import name_persons
 from hilum.assembly.options import AssembleOptions
-from hilum.assembly.records import Categorical, Kind, RecordSet, Status, Values, read_timestamps
+from hilum.assembly.records import Categorical, Kind, RecordSet, Values, read_timestamps
+from hilum.assembly.statuses import Status
 from hilum.assembly.tables import read_long
 from hilum.tables.cells import Cells, distinct, mapped
 from hilum.tables.headers import header_key
