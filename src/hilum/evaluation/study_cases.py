@@ -1,6 +1,7 @@
 """The rows behind a study, from which `report` makes Table 1 and the ratios. They are private."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -9,7 +10,7 @@ import numpy as np
 import safetensors.numpy
 from pydantic import Field
 
-from hilum.cohort.cases import Cohort
+from hilum.cohort.cases import Cohort, FlowStep
 from hilum.errors import HilumError
 from hilum.files import replacing
 from hilum.parts import Array, Part, SerialisationContext
@@ -51,9 +52,13 @@ class StudyCases(Part):
     """Of each image and note."""
     estimates: dict[str, Array] = Field(default_factory=dict)
     """Held out, by the name of the model."""
+    flow: list[FlowStep] = Field(default_factory=list)
+    """Of a comparison, whose metrics do not hold it."""
 
     @classmethod
-    def of(cls, cohort: Cohort, estimates: dict[str, np.ndarray]) -> Self:
+    def of(
+        cls, cohort: Cohort, estimates: dict[str, np.ndarray], flow: Sequence[FlowStep] = ()
+    ) -> Self:
         filled, columns = cohort.filled(), cohort.schema.columns
         return cls(
             task=cohort.task,
@@ -67,6 +72,7 @@ class StudyCases(Part):
             categories={name: Coded.of(cells) for name, cells in cohort.categories.items()},
             present={name: filled[name] for name in (*cohort.images, *cohort.texts)},
             estimates=estimates,
+            flow=list(flow),
         )
 
     def write(self, path: Path) -> None:
