@@ -44,7 +44,7 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
             if len(rows) > 1
         },
         "plots": _plots(summary),
-        "flow": _flow(summary["flow"], summary),
+        "flow": public_flow(summary["flow"], summary),
         "findings": [_finding(finding) for finding in summary["findings"]],
     }
     if "confusion" in summary:
@@ -172,7 +172,7 @@ def _confusion_row(cases: list[int], patients: list[int]) -> list[int | str]:
     return row
 
 
-def _flow(steps: list[Row], whole: Row) -> list[Row]:
+def public_flow(steps: list[Row], whole: Row) -> list[Row]:
     """If any loss is small, only the cases analysed are counted exactly."""
     small_loss = any(
         0 < step["patients"] < MIN_PATIENTS or any(_nearly(step, each) for each in (*steps, whole))

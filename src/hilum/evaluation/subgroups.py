@@ -1,7 +1,7 @@
 """Ways to divide the cases: by sex, age band, site and the inputs that were present."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -55,6 +55,10 @@ def levels(
     return [*shown, (rest, pool)] if pool.any() else shown
 
 
+def is_sex(header: str) -> bool:
+    return _named(_SEX, [header]) is not None
+
+
 def _sex(cohort: Cohort) -> Division | None:
     if name := _named(_SEX, cohort.categories):
         return _by_text(cohort.categories[name])
@@ -79,7 +83,7 @@ def _age(cohort: Cohort) -> Division | None:
     return None
 
 
-def _named(subject: set[str], columns: dict[str, np.ndarray]) -> str | None:
+def _named(subject: set[str], columns: Iterable[str]) -> str | None:
     """The first column whose name is the subject, as in "PatientAge", and nothing else."""
     for name in columns:
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
