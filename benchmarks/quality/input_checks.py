@@ -123,7 +123,7 @@ def subgroups(new: Cohort) -> Iterator[np.ndarray]:
 def alarms(splits: int) -> Rows:
     for name in TABLES:
         cohort, marked = cohort_of(name), []
-        stops: dict[str, list[bool]] = {"random": [], "subgroups": [], "older": []}
+        stops: dict[str, list[bool]] = {"random": [], "subgroups": [], "sorted": [], "older": []}
         for training, new, random in halves(cohort, splits):
             schema, old = described(training), older(training)
             patients = np.unique(new.groups)
@@ -132,9 +132,12 @@ def alarms(splits: int) -> Rows:
                 for size in (*SIZES * 3, len(patients))
             ]
             picked = [cases[:size] for cases in subgroups(new) for size in (10, 2000)]
+            keys = (new.strata, new.sites, *new.categories.values(), *new.numbers.values())
+            orders = [np.argsort(key, kind="stable") for key in keys[:20]]
             for kind, which, tables in (
                 ("random", schema, samples),
                 ("subgroups", schema, picked),
+                ("sorted", schema, orders),
                 ("older", old, samples[-9:] + picked[1::2]),
             ):
                 for cases in tables:

@@ -91,6 +91,6 @@ def test_a_run_that_stops_leaves_the_earlier_file(trained, new, monkeypatch, suf
 
     monkeypatch.setattr(prediction, "identified", stop_late)
     with pytest.raises(KeyboardInterrupt):
-        hilum.predict(trained[1], path, out)
+        hilum.predict(trained[1], path, out, overwrite=True)
     assert out.read_text() == "earlier"
     assert sorted(path.parent.iterdir()) == [path, out]

@@ -108,6 +108,7 @@ class InputCheck:
         return [names[index] for index in np.flatnonzero(beyond)]
 
     def _plain_range(self, name: str) -> tuple[float, float]:
+        """Values within it need no look. It is empty where any value may need one."""
         description = self._columns[name][1]
         special = description.values or name in self._codes or name in self._wrong
         if special or not description.percentiles:
@@ -115,8 +116,8 @@ class InputCheck:
         return description.percentiles[0], description.percentiles[-1]
 
     def _is_code(self, name: str, values: np.ndarray) -> np.ndarray:
-        given = is_declared(values, self._codes.get(name, ()))
-        return given | ranges.codes(values, self._columns[name][1])
+        found = ranges.codes(values, self._columns[name][1])
+        return found | is_declared(values, self._codes[name]) if name in self._codes else found
 
     def _number(
         self, column: Column, description: Description, values: np.ndarray
@@ -124,15 +125,13 @@ class InputCheck:
         name, taken = column.name, self._is_code(column.name, values)
         if name not in self.accepted:
             taken |= ranges.impossible(values, column, description)
-        odd = (
-            ~np.isnan(values)
-            if name in self._wrong
-            else ranges.unusual(values, column, description)
-        )
+        is_wrong = name in self._wrong
+        odd = ~np.isnan(values) if is_wrong else ranges.unusual(values, column, description)
         if not taken.any():
             return values, odd
         counts = self._taken.setdefault(name, Counter())
         for value in values[taken].tolist():
+            # Past so many different ones, they are counted together, as `named` expects.
             counts[value if value in counts or len(counts) < _MOST_COUNTED else np.inf] += 1
         return np.where(taken, np.nan, values), odd | taken
 
@@ -150,9 +149,8 @@ class InputCheck:
             self._unknown[name] = count + int(unknown.sum()), examples
         if name in self._wrong:
             return cells, given != ""
-        return cells, (unknown & ranges.knows_every_value(description)) | (
-            (cells == "") & (given != "")
-        )
+        was_code = (cells == "") & (given != "")
+        return cells, was_code | (unknown & ranges.knows_every_value(description))
 
     def _respelled(self, name: str, cells: np.ndarray, description: Description) -> np.ndarray:
         changes = respellings(set(cells), description.values, self._usual.get(name, ()))

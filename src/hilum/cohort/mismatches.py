@@ -68,9 +68,11 @@ def _suspect_parts(
     """Sites and runs of rows in which most values lie past one end of the usual range."""
     if not description.percentiles or description.values:
         return
-    filled = ~np.isnan(values) & (values != 0)
-    for beyond in (values < description.percentiles[1], values > description.percentiles[-2]):
-        if (beyond := beyond & filled).sum() < max(_FEWEST_IN_PART, filled.sum() / 10):
+    filled = np.abs(values) > 0
+    fewest = max(_FEWEST_IN_PART, np.count_nonzero(filled) / 10)
+    low, high = description.percentiles[1], description.percentiles[-2]
+    for beyond in (filled & (values < low), filled & (values > high)):
+        if np.count_nonzero(beyond) < fewest:
             continue
         # The run with the highest sum, where a value beyond counts twice as much as one within.
         sums = np.append(0, np.cumsum(3 * beyond - filled))

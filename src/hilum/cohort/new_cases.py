@@ -150,14 +150,15 @@ class _Sample:
 
     def add(self, part: Table) -> None:
         positions = np.arange(len(part)) + self._rows
-        stride = _stride(self._rows)
+        earlier_stride = _stride(self._rows)
         self._rows += len(part)
+        stride = _stride(self._rows)
         piece = (
             positions,
             part.lines,
             pa.table({header: part.columns[header] for header in self._headers}),
         )
-        thinned = [] if stride == (stride := _stride(self._rows)) else self._pieces
+        thinned = [] if stride == earlier_stride else self._pieces
         self._pieces = self._pieces[len(thinned) :]
         for positions, lines, cells in (*thinned, piece):
             if (kept := positions % stride == 0).any():

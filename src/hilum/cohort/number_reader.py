@@ -102,16 +102,16 @@ class NumberReader:
                     f"{header!r} is in {written(unit)} here, and stated no unit in training. "
                     "Check that they are the same."
                 )
-            elif wanted in (None, unit):
+            elif wanted is None or wanted == unit:
                 continue
-            elif convertible(unit, wanted or ""):
+            elif convertible(unit, wanted):
                 self.notices.append(
-                    f"Converted {header!r} from {written(unit)} to {written(wanted or '')}."
+                    f"Converted {header!r} from {written(unit)} to {written(wanted)}."
                 )
             elif unit == self._header_unit:
                 self.fault = (
-                    f"is in {written(unit)}, and the model learned from {written(wanted or '')}. "
-                    "The factor depends on the substance."
+                    f"is in {written(unit)}, and the model learned from {written(wanted)}. "
+                    "hilum cannot convert the one to the other."
                 )
 
     def read(self, part: Table) -> tuple[np.ndarray, dict[int, str]]:

@@ -68,15 +68,17 @@ def factor_of(values: np.ndarray, description: Description) -> float:
     if description.signed and lower < 0:
         return float(np.ptp(np.quantile(values, [0.25, 0.75]))) / ((upper - lower) or 1)
     # Of the two middle values, the one nearer to training's.
-    middles = np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]]
-    return float(np.clip(middle, *middles)) / (middle or 1)
+    low, high = np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]].tolist()
+    return min(max(middle, low), high) / (middle or 1)
 
 
 def _has_moved(values: np.ndarray, description: Description) -> bool:
     if not len(values):
         return False
     factor = factor_of(values, description)
-    return not 1 / LEAST_FACTOR < factor < LEAST_FACTOR or outside(values, description).mean() > 0.5
+    if not 1 / LEAST_FACTOR < factor < LEAST_FACTOR:
+        return True
+    return 2 * np.count_nonzero(outside(values, description)) > len(values)
 
 
 def _is_other_scale(

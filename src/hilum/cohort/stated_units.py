@@ -91,14 +91,13 @@ def trained_unit(column: Column, stated: str = "") -> str | None:
 def in_trained_unit(values: np.ndarray, stated: str, column: Column) -> np.ndarray:
     """Unchanged where the trained unit is unknown. A code for a missing value has no unit."""
     wanted = trained_unit(column, stated)
-    if wanted in (None, stated):
+    if wanted is None or wanted == stated:
         return values
-    if not convertible(stated, wanted or ""):
+    if not convertible(stated, wanted):
         raise HilumError(
-            f"it is in {written(stated)}, and the model learned from {written(wanted or '')}. "
-            "Convert it."
+            f"it is in {written(stated)}, and the model learned from {written(wanted)}. Convert it."
         )
-    converted = np.asarray(convert(values, stated, wanted or ""))
+    converted = np.asarray(convert(values, stated, wanted))
     if (description := column.description) and looks_like_code(values).any():
         odd = ranges.outside(converted, description) | (values < 0)
         return np.where(odd & ranges.codes(values, description), values, converted)

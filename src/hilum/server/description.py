@@ -106,7 +106,10 @@ def answer_schema(model: Model) -> dict[str, Any]:
         ),
         "unfamiliar": {"type": "boolean", "description": "Whether it is unlike the training data."},
         "unfamiliar_inputs": _TEXT | {"description": "The inputs that are, joined by |."},
-        "incomplete": {"type": "boolean", "description": "Whether most of its inputs are absent."},
+        "incomplete": {
+            "type": "boolean",
+            "description": "Whether it lacks most, and unusually much.",
+        },
         "error": _TEXT | {"description": "Empty in an answer."},
     }
     return {"type": "object", "properties": properties}

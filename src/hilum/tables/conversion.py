@@ -46,9 +46,8 @@ def _line(unit: str, wanted: str) -> tuple[float, float] | None:
     if one.dimensionless and (unit in _SHARES) != (wanted in _SHARES):
         return None
     offset = zero.m_as(target.text)
-    return float(
-        f"{(one.m_as(target.text) - offset) * given.multiple / target.multiple:.14g}"
-    ), offset
+    slope = (one.m_as(target.text) - offset) * given.multiple / target.multiple
+    return float(f"{slope:.14g}"), offset
 
 
 @cache

@@ -29,7 +29,8 @@ export function acceptDrops(zone, input) {
 }
 
 function labelled(column, control) {
-  const unit = column.unit ? [element("small", {}, ` ${column.unit}`)] : [];
+  const isInName = column.name.toLowerCase().includes(`(${column.unit})`.toLowerCase());
+  const unit = column.unit && !isInName ? [element("small", {}, ` ${column.unit}`)] : [];
   return [element("label", {}, column.name, ...unit, control), control];
 }
 
