@@ -11,7 +11,7 @@ from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Predictor
-from hilum.methods.registry import method_named
+from hilum.methods.refitted import predictor_of
 from hilum.methods.stacking import Stacking
 from hilum.parts import Part
 from hilum.prepare.blanking import Blanking
@@ -34,8 +34,7 @@ class Scorer(Part):
     @field_validator("predictor", mode="before")
     @classmethod
     def _of_its_method(cls, predictor: Any, info: ValidationInfo) -> Predictor:
-        kind = method_named(info.data["method"]).predictor
-        return kind.model_validate(predictor, context=info.context)
+        return predictor_of(info.data["method"], predictor, info.context)
 
     @classmethod
     def calibrated(

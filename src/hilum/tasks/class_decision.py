@@ -43,6 +43,8 @@ class ClassDecision(Decision):
     """Whether the answer is the class whose probability most exceeds its prevalence."""
     threshold: float | None = None
     """From `--threshold`, on the positive class's probability as it is shown."""
+    cuts: Array | None = None
+    """[classes], from `adapt`: the answer is the class whose estimate most exceeds its cut."""
 
     @classmethod
     def check(cls, question: Question, options: DecisionOptions) -> None:
@@ -105,7 +107,8 @@ class ClassDecision(Decision):
             positive = task.questions()[0].positive_for("--threshold")
             called = corrected[:, positive] >= self.threshold
             return Decided(corrected, np.where(called, positive, 1 - positive), sets)
-        weighed = estimates / self.trained_prevalence if self.balanced else corrected
+        cuts = self.trained_prevalence if self.balanced else self.cuts
+        weighed = corrected if cuts is None else estimates / cuts
         return Decided(corrected, weighed.argmax(axis=1), sets)
 
     def logit_shift(self, task: Task, prevalence: Prevalence | None) -> np.ndarray:
@@ -115,7 +118,7 @@ class ClassDecision(Decision):
     def at_threshold(self, task: Task, threshold: Threshold) -> Self:
         given = _threshold(task.questions()[0], threshold)
         return self.model_copy(
-            update={"operating_point": None, "balanced": False, "threshold": given}
+            update={"operating_point": None, "balanced": False, "threshold": given, "cuts": None}
         )
 
     def facts(self, task: Task) -> dict[str, Any]:
@@ -124,11 +127,10 @@ class ClassDecision(Decision):
         if point := self.operating_point:
             facts["operating point"] = f"{point.measure} {point.wanted:g}"
             facts["threshold"] = round(point.threshold, 3)
-        elif self.balanced:
-            facts["operating point"] = BALANCED
-            prevalence = [
-                float(f"{each:.3g}") for each in (self.prior if expected is None else expected)
-            ]
+        elif (cuts := self.prior if self.balanced else self.cuts) is not None:
+            facts["operating point"] = BALANCED if self.balanced else "set by adapt"
+            shown = cuts if expected is None else cuts * expected / self.prior
+            prevalence = [float(f"{each:.3g}") for each in shown / shown.sum()]
             if positive is None:
                 facts["thresholds"] = dict(
                     zip(task.questions()[0].classes, prevalence, strict=True)
@@ -151,6 +153,7 @@ class ClassDecision(Decision):
             yield "its operating point names no class."
         yield from misshapen("trained_prevalence", self.trained_prevalence, count)
         yield from misshapen("expected_prevalence", self.expected_prevalence, count)
+        yield from misshapen("cuts", self.cuts, count)
         yield from misshapen("thresholds", self.conformal.thresholds, len(COVERAGES), count)
 
 
