@@ -1,15 +1,22 @@
 """Two sets of answers to the same cases, compared on the same resamples of patients."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import hypot
 from statistics import fmean
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.stats.resampling import TAIL, Interval, Sample, bootstrap
+from hilum.stats.resampling import TAIL, Interval, Key, Sample, percentile_interval
+
+
+class Pair(NamedTuple):
+    own: np.ndarray
+    """The estimate, followed by its resamples."""
+    other: np.ndarray
+    difference: Interval
 
 
 @dataclass(frozen=True)
@@ -64,36 +71,46 @@ def difference(
     metrics: Sequence[str],
     seed: int,
 ) -> dict[str, Interval]:
-    """One method's mean over its seeds, less another's.
+    """These headline metrics of one method's seeds, less another's."""
+
+    def statistics(seeds: Sequence[Answers]) -> list[Callable[[np.ndarray], dict[str, Any]]]:
+        return [
+            cohort.task.headline_statistic(cohort.labels, each.probabilities, each.predictions)
+            for each in seeds
+        ]
+
+    first = statistics(own)
+    found = paired(first, first if own is other else statistics(other), cohort.groups, seed)
+    return {metric: found[metric].difference for metric in metrics}
+
+
+def paired(
+    own: Sequence[Callable[[np.ndarray], dict[Key, np.ndarray]]],
+    other: Sequence[Callable[[np.ndarray], dict[Key, np.ndarray]]],
+    groups: np.ndarray,
+    seed: int,
+) -> dict[Key, Pair]:
+    """The mean over one side's seeds, less the other's.
 
     Resampling patients takes the fitted models as given. What another seed would change is added
     to each side of the interval in quadrature (Zou and Donner, Statistics in Medicine 27:1693).
     """
-    statistics = [
-        [
-            cohort.task.headline_statistic(cohort.labels, each.probabilities, each.predictions)
-            for each in seeds
-        ]
-        for seeds in (own, other)
-    ]
 
-    def by_seed(weights: np.ndarray) -> dict[str, list[np.ndarray]]:
-        """For each metric and method, (seeds, resamples)."""
-        scores = [[statistic(weights) for statistic in seeds] for seeds in statistics]
-        return {
-            metric: [np.array([each[metric] for each in seeds]) for seeds in scores]
-            for metric in metrics
-        }
+    def by_seed(weights: np.ndarray) -> dict[Key, np.ndarray]:
+        """(seeds of both sides, resamples)."""
+        scores = [statistic(weights) for statistic in (*own, *other)]
+        return {key: np.array([each[key] for each in scores]) for key in scores[0]}
 
-    def differences(weights: np.ndarray) -> dict[str, np.ndarray]:
-        return {name: a.mean(axis=0) - b.mean(axis=0) for name, (a, b) in by_seed(weights).items()}
-
-    found = bootstrap(differences, cohort.groups, seed)
-    for name, scores in by_seed(np.ones((len(cohort.groups), 1))).items():
-        value, low, high = found[name].values()
-        if low is not None and own is not other and (margin := _margin_for_seeds(scores)):
-            found[name]["low"] = value - hypot(value - low, margin)
-            found[name]["high"] = value + hypot(high - value, margin)
+    found = {}
+    for key, draws in Sample(groups, seed).draws(by_seed).items():
+        sides = np.split(draws, [len(own)])
+        first, second = (side.mean(axis=0) for side in sides)
+        gap = percentile_interval(first - second)
+        value, low, high = gap.values()
+        margin = 0 if own is other else _margin_for_seeds([side[:, 0] for side in sides])
+        if low is not None and margin:
+            low, high = value - hypot(value - low, margin), value + hypot(high - value, margin)
+        found[key] = Pair(first, second, Interval(value=value, low=low, high=high))
     return found
 
 

@@ -7,9 +7,11 @@ from typing import Any
 from rich.cells import cell_len
 
 from hilum.console import printable
+from hilum.evaluation.gap_wording import gap_rows
 from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, population, with_interval
 
 MOST_SITES = 8
+MOST_GAPS = 24
 
 
 def describe_metrics(summary: dict[str, Any]) -> str:
@@ -27,6 +29,9 @@ def describe_metrics(summary: dict[str, Any]) -> str:
         lines += ["", *_sites(site, summary["compared"])]
     for name, reason in summary["skipped_splits"].items():
         lines += textwrap.wrap(f"No score by {name}: {reason}", width=100)
+    for column, result in summary.get("against", {}).items():
+        about = f"Against “{column}”, on {population(result)}. {result['reading']}"
+        lines += ["", *textwrap.wrap(about, 100), *gap_lines(result["metrics"], "Model", column)]
     lines.append("")
     lines += [textwrap.fill(each, 100, break_on_hyphens=False) for each in summary["verdict"]]
     return printable("\n".join(lines))
@@ -42,6 +47,13 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
         ).rstrip()
         for row in cells
     ]
+
+
+def gap_lines(gaps: dict[str, Any], own: str, other: str) -> list[str]:
+    if len(gaps) <= MOST_GAPS:
+        return aligned(gap_rows(gaps, own, other))
+    overall = {key: gap for key, gap in gaps.items() if gap["outcome"] is None}
+    return [*aligned(gap_rows(overall, own, other)), "The page and the JSON have each outcome."]
 
 
 def _comparison(summary: dict[str, Any]) -> list[list[str]]:
