@@ -48,7 +48,7 @@ class CompareOptions(StudyOptions):
     fresh: Option[bool] = option(False)
     """Fit again what an earlier comparison has finished."""
     out: PathOption = option()
-    """A folder for comparison.html and comparison.json."""
+    """A folder for comparison.html and comparison.json. The rows go to FOLDER.private."""
     overwrite: OverwriteOption = option(False)
 
     def seeds_for(self, *, quick: bool) -> range:

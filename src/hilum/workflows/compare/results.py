@@ -1,6 +1,6 @@
 """The metrics of a comparison, as its runs finish."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from hilum.evaluation.paired import Answers, difference, mean_headline
+from hilum.evaluation.study_cases import StudyCases
 from hilum.evaluation.wording import LOWER_IS_BETTER
 from hilum.files import to_json, write_text
+from hilum.model.folder import CASES, private_folder
 from hilum.report.comparison import describe_comparison, render_comparison
 from hilum.stats.resampling import headcount
 from hilum.validation.fitting import MethodConfig
@@ -22,6 +24,8 @@ PAGE, DATA = "comparison.html", "comparison.json"
 @dataclass(frozen=True, repr=False)
 class Comparison:
     metrics: dict[str, Any]
+    cases: StudyCases = field(compare=False)
+    """The rows from which `write_report` makes Table 1 and the curves."""
 
     def __getitem__(self, key: str) -> Any:
         return self.metrics[key]
@@ -34,6 +38,7 @@ class Comparison:
         return render_comparison(self.metrics)
 
     def write(self, folder: Path) -> None:
+        self.cases.write_privately(private_folder(folder) / CASES)
         write_text(to_json(self.metrics), folder / DATA)
         write_text(self.report(), folder / PAGE)
 
@@ -45,6 +50,7 @@ def _read(stored: StoredAnswers) -> Answers:
 class Leaderboard:
     def __init__(self, trial: Trial, seed: int, unsafe: list[str]) -> None:
         self._scored, self._compared, self._seed = trial.scored, trial.compared, seed
+        self._flow = trial.flow
         self._facts = trial.facts | {"unsafe": unsafe}
         self._rows: dict[str, dict[str, Any]] = {}
         self._answers: dict[str, list[Answers]] = {}
@@ -91,7 +97,12 @@ class Leaderboard:
                 ],
                 "failed": dict(self.failed),
                 "unfinished": waiting,
-            }
+            },
+            StudyCases.of(
+                self._scored,
+                {name: each[0].probabilities for name, each in self._answers.items()},
+                self._flow,
+            ),
         )
 
     def _difference(self, name: str, best: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.files import check_output
+from hilum.model.folder import CASES, private_folder
 from hilum.options import parse_options
 from hilum.tables.table import TableSource
 from hilum.tasks.classes import Classes
@@ -67,8 +68,8 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
     chosen.check_fits(with_target=target is not None)
     configs = planned(chosen)
     if chosen.out:
-        for name in (PAGE, DATA):
-            check_output(chosen.out / name, table, target, overwrite=chosen.overwrite)
+        for path in (chosen.out / PAGE, chosen.out / DATA, private_folder(chosen.out) / CASES):
+            check_output(path, table, target, overwrite=chosen.overwrite)
     reading = announced(read_training(table, chosen))
     for config in configs.values():
         config.method.check(reading.cohort.task)

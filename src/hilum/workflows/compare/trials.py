@@ -1,6 +1,6 @@
 """The two ways to score a run: out of fold, or adapted to a labelled target."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from hilum.adaptation.adapt import given_shares
 from hilum.adaptation.target import check_size
-from hilum.cohort.cases import Cohort
+from hilum.cohort.cases import Cohort, FlowStep
 from hilum.cohort.description import described
 from hilum.cohort.load import read_new
 from hilum.console import say
@@ -42,6 +42,7 @@ class Trial:
     """The metrics with a paired difference. The first ranks the runs."""
     facts: dict[str, Any]
     run: Callable[[Fitter], list[ScoredFit]]
+    flow: Sequence[FlowStep] = ()
 
 
 def on_folds(setup: Setup, options: CompareOptions) -> Trial:
@@ -70,7 +71,7 @@ def on_folds(setup: Setup, options: CompareOptions) -> Trial:
 
     scored = setup.cohort.take(np.concatenate([np.flatnonzero(mask) for mask in masks]))
     facts = {"scheme": options.split, "folds": options.folds, "folds_scored": len(masks)}
-    return Trial(scored, scored.task.compared, facts, run)
+    return Trial(scored, scored.task.compared, facts, run, setup.reading.flow)
 
 
 def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Trial:
