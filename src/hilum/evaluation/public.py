@@ -4,6 +4,7 @@ from copy import deepcopy
 from typing import Any
 
 from hilum.evaluation.earlier import up_to_date
+from hilum.evaluation.gap_wording import against_sentence
 from hilum.evaluation.inputs import public_input_facts
 from hilum.evaluation.results import PublicFacts
 from hilum.evaluation.verdict import verdict
@@ -47,6 +48,8 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
         "flow": public_flow(summary["flow"], summary),
         "findings": [_finding(finding) for finding in summary["findings"]],
     }
+    if against := summary.get("against"):
+        sent["against"] = {name: _against(name, each, summary) for name, each in against.items()}
     if "confusion" in summary:
         sent |= _classes(summary)
     for key in {"per_class", "horizons"} & summary.keys() - sent.keys():
@@ -58,6 +61,20 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
         if per_class[name]["auroc"]["value"] is not None
     }
     return sent | {"verdict": verdict(sent)}
+
+
+def _against(column: str, result: Row, whole: Row) -> Row:
+    gaps, thin = {}, set()
+    for key, gap in result["metrics"].items():
+        gaps[key] = {name: each for name, each in gap.items() if name != "fewest_patients"}
+        if gap["fewest_patients"] < MIN_PATIENTS:
+            gaps[key] |= dict.fromkeys(("own", "other", "difference"), undefined())
+            gaps[key]["favours"] = None
+            thin |= set() if gap["threshold"] else {gap["outcome"]}
+    curves = {name: each for name, each in result["curves"].items() if not thin & {name, None}}
+    sent = result | _counts(result, blur=_nearly(result, whole))
+    sent |= {"metrics": gaps, "curves": curves}
+    return sent | {"verdict": against_sentence(column, sent)}
 
 
 def _classes(summary: Row) -> Row:

@@ -66,5 +66,7 @@ class Metrics(GradeMetrics, RegressionMetrics, SurvivalMetrics, RiskCalibration,
     pooled_subgroups: dict[str, list[ClassHeadline]]
     curves: dict[str, dict[str, Any]]
     plots: dict[str, Any]
+    against: dict[str, dict[str, Any]]
+    """With `--against`: by column, the model beside it on the cases that have it."""
     flow: list[dict[str, Any]]
     findings: list[dict[str, Any]]

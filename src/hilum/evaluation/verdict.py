@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hilum.evaluation.gap_wording import against_sentences
 from hilum.evaluation.inputs import inputs_sentence
 from hilum.evaluation.reliance import reliance_sentence
 from hilum.evaluation.wording import (
@@ -39,6 +40,7 @@ def verdict(summary: dict[str, Any]) -> list[str]:
         _unscored,
         _by_patient,
         _certainty,
+        against_sentences,
         _accuracy,
         _thresholds,
         _coverage,
