@@ -10,6 +10,7 @@ from hilum.cohort.description_text import usual
 from hilum.cohort.schema import INPUT_ROLES, Role
 from hilum.model.export import is_exported
 from hilum.model.folder import METRICS
+from hilum.model.method_facts import method_summary, settings_in_use
 from hilum.model.model import Model
 from hilum.server.options import ServeOptions
 from hilum.tables.units import written
@@ -32,7 +33,8 @@ def card_of(model: Model, options: ServeOptions) -> dict[str, Any]:
     return {
         **model.task.facts(),
         "method": model.scorer.method,
-        "settings": model.settings,
+        "method_summary": method_summary(model.scorer, model.table_schema),
+        "settings": settings_in_use(model.settings, model.scorer, model.table_schema),
         "inputs": model.columns,
         "trained_with": model.version,
         "exported": is_exported(model),
