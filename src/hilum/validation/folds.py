@@ -52,8 +52,12 @@ def cross_validate(
     *,
     deciding: DecisionOptions | None = None,
     each_alone: bool = False,
+    among: np.ndarray | bool = True,
 ) -> OutOfFold:
-    """Scores each numbered fold by a fit to the other cases, and with `deciding` answers it too."""
+    """Scores each numbered fold by a fit to the other cases, and with `deciding` answers it too.
+
+    `among` is a mask of the cases that may be learned from.
+    """
     fitter = fitter.by_row() if scheme == "row" else fitter
     cohort, raw = fitter.setup.cohort, fitter.setup.inputs
     task, shape = cohort.task, (len(cohort), raw.outputs)
@@ -71,7 +75,7 @@ def cross_validate(
     def score(fold: int) -> None:
         scored = folds == fold
         # A patient seen at two sites must not help to score either.
-        learned = ~np.isin(cohort.groups, cohort.groups[scored])
+        learned = ~np.isin(cohort.groups, cohort.groups[scored]) & among
         if scheme == "time":
             learned &= ~np.isnan(cohort.times)
         if scheme in ("site", "time") and not enough_patients(cohort.groups[learned]):
