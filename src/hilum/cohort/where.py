@@ -68,8 +68,8 @@ class Where:
         if condition.operator == "not":
             return Matches(fails[0], meets[0])
         if condition.operator == "and":
-            return Matches(meets.all(axis=0), fails.any(axis=0))
-        return Matches(meets.any(axis=0), fails.all(axis=0))
+            return Matches(np.logical_and.reduce(meets), np.logical_or.reduce(fails))
+        return Matches(np.logical_or.reduce(meets), np.logical_and.reduce(fails))
 
 
 class _Cells:
