@@ -27,8 +27,8 @@ from hilum.tables.options import FileOptions
 from hilum.tables.table import Table
 from hilum.tables.timestamps import parse_timestamps
 from hilum.tables.units import read_unit
-from hilum.tasks.class_names import read_names
 from hilum.tasks.classes import Classes
+from hilum.tasks.label_cells import label_cells
 
 QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -90,7 +90,7 @@ def test_a_time_is_finite_or_refused(cell):
 @QUICK
 @given(st.lists(joined("a", "A", " ", "1", ".0", "-", "+", "?", "\u200b", most=3), min_size=1))
 def test_labels_that_fold_alike_are_one_class(cells):
-    labels = read_names(column(*cells), "x", None, ["?"], [])
+    labels = label_cells(column(*cells), "x", ["?"], {}, [])
     assert len(set(zip(map(fold, cells), labels, strict=True))) == len(set(map(fold, cells)))
     assert all(fold(label) in ("", fold(cell)) for cell, label in zip(cells, labels, strict=True))
 
