@@ -19,6 +19,15 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def one_cross_validation():
+    """Repeats and a learning curve only where a test asks, since they multiply its time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("hilum.validation.repeats.MOST_REPEATS", 1)
+        patch.setattr("hilum.validation.learning_curve.drawn_by_default", lambda fitter: False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real data sets."""

@@ -21,6 +21,7 @@ def up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
         "splits": summary["splits"] | {"site": None},
         "skipped_splits": summary["skipped_splits"] | pooled,
         "reliance": None,
+        "repeats": 1,
         "input_facts": {
             "described": [],
             "empty_columns": 0,

@@ -7,6 +7,7 @@ from hilum.evaluation.earlier import up_to_date
 from hilum.evaluation.gap_wording import against_sentence
 from hilum.evaluation.inputs import public_input_facts
 from hilum.evaluation.results import PublicFacts
+from hilum.evaluation.sample_size import public_sample_size
 from hilum.evaluation.verdict import verdict
 from hilum.evaluation.wording import METRIC_NAMES
 from hilum.privacy import MIN_PATIENTS
@@ -37,6 +38,8 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
             for name, row in summary["splits"].items()
         },
         "reliance": summary["reliance"],
+        "by_repeat": summary.get("by_repeat", []) if summary["repeats"] > 1 else [],
+        "sample_size": public_sample_size(summary),
         "input_facts": public_input_facts(summary["input_facts"], lambda row: _row(row, summary)),
         "each_patient_once": _row(summary["each_patient_once"], summary),
         "subgroups": {

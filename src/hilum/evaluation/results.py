@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from hilum.evaluation.sample_size import SampleSize
 from hilum.record import Record
 from hilum.stats.calibration import RiskCalibration
 from hilum.stats.class_metrics import ClassHeadline, GradeMetrics
@@ -16,6 +17,7 @@ class StudyFacts(Record):
     inputs: list[str]
     scheme: Literal["patient", "row", "external"]
     folds: int
+    repeats: int
     seed: int
     actions: list[str]
     unsafe: list[str]
@@ -53,6 +55,9 @@ class Metrics(GradeMetrics, RegressionMetrics, SurvivalMetrics, RiskCalibration,
 
     private: bool
     verdict: list[str]
+    by_repeat: list[float | None]
+    """The first of `compared`, in each repeat of the folds."""
+    sample_size: SampleSize | None
     baseline: ClassHeadline | None
     """The same answer for every case."""
     alone: dict[str, ClassHeadline]

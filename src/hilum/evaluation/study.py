@@ -8,6 +8,7 @@ import numpy as np
 
 from hilum.cohort.cases import Cohort, FlowStep
 from hilum.evaluation.reliance import Reliance
+from hilum.evaluation.repeats import Repeat
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class Study:
     scheme: Literal["patient", "row", "external"] = "external"
     """How `probabilities` were kept from the cases that they score."""
     folds: int = 0
+    other_repeats: list[Repeat] = field(default_factory=list)
+    """The same cases under other folds. Metrics are means over all; curves are of the first."""
+    learning_curve: dict[str, Any] | None = None
     seed: int = 0
     other_schemes: dict[str, np.ndarray] = field(default_factory=dict)
     """Probabilities by "row", "patient", "site" or "time"; NaN rows where not scored."""
@@ -59,3 +63,11 @@ class Study:
     version: str = ""
     answer: Callable[[np.ndarray], np.ndarray] | None = None
     """From other estimates to answers, by the model's default rule. None takes the likeliest."""
+
+    @property
+    def every_repeat(self) -> list[Repeat]:
+        return [Repeat(self.probabilities, self.predictions, self.alone), *self.other_repeats]
+
+    @property
+    def repeats(self) -> int:
+        return 1 + len(self.other_repeats)

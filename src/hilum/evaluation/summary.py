@@ -1,7 +1,7 @@
 """A study as plain data, with exact counts. `public.for_sending` makes the form to be sent."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +10,9 @@ import numpy as np
 from hilum.evaluation import subgroups
 from hilum.evaluation.curves import curves
 from hilum.evaluation.inputs import input_facts
+from hilum.evaluation.repeats import Unresampled, over_repeats
 from hilum.evaluation.results import Metrics, StudyFacts
+from hilum.evaluation.sample_size import sample_size
 from hilum.evaluation.sites import by_site
 from hilum.evaluation.study import Study
 from hilum.evaluation.verdict import CHANCE, verdict
@@ -30,16 +32,24 @@ def summarise(study: Study) -> Metrics:
     cohort, task, rows = study.cohort, study.cohort.task, _Rows(study)
     sample = Sample(cohort.groups, study.seed)
     roles = {column.name: column.role.value for column in cohort.schema.columns}
+    repeats = [
+        task.metrics(cohort.labels, each.probabilities, each.predictions, sample)
+        for each in study.every_repeat
+    ]
+    metrics = over_repeats(repeats)
+    learning = {"learning_curve": study.learning_curve} if study.learning_curve else {}
     summary = Metrics(
-        **task.metrics(cohort.labels, study.probabilities, study.predictions, sample),
+        **metrics,
         **task.facts(),
         **{name: getattr(study, name) for name in StudyFacts.names()},
         private=True,
+        by_repeat=[each[task.compared[0]]["value"] for each in repeats],
+        sample_size=sample_size(study, metrics),
         roles={name: roles[name] for name in study.inputs if name in roles},
         resamples=resample_count(len(cohort)),
         answers_likeliest=np.array_equal(study.predictions, study.probabilities.argmax(axis=1)),
         baseline=rows.baseline(),
-        alone={name: rows.alone(each) for name, each in study.alone.items()},
+        alone={name: rows.alone(name) for name in study.alone},
         reliance=rows.reliance(),
         splits={name: rows.split(name) for name in SPLITS},
         skipped_splits=study.skipped_schemes,
@@ -49,7 +59,7 @@ def summarise(study: Study) -> Metrics:
         # Pooling needs the cases, which `for_sending` does not have.
         pooled_subgroups=rows.subgroups(fewest=cohort.holders.fewest),
         curves=_curves(study),
-        plots=task.plots(cohort.labels, study.probabilities, cohort.groups),
+        plots=task.plots(cohort.labels, study.probabilities, cohort.groups) | learning,
         flow=[asdict(step) for step in study.flow],
         findings=sorted(study.findings, key=lambda each: _SEVERITIES.index(each["severity"])),
     )
@@ -62,6 +72,7 @@ class _Rows:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._everyone = np.ones(len(study.cohort), dtype=bool)
+        self._repeats = [(each.probabilities, each.predictions) for each in study.every_repeat]
         self._known: dict[bytes, Row] = {}
         self._divisions = dict(subgroups.divisions(study.cohort, study.present))
 
@@ -70,21 +81,21 @@ class _Rows:
             return None
         # The prior differs a little between folds, and would be ranked as if it were a score.
         prior = self._study.commonest.mean(axis=0)
-        row = self._score(self._everyone, np.tile(prior, (len(self._everyone), 1)))
+        row = self._score(self._everyone, [(np.tile(prior, (len(self._everyone), 1)), None)])
         for name in row.keys() & RANKING_METRICS:
             if row[name]["value"] is not None:
                 row[name] = Interval(value=CHANCE, low=CHANCE, high=CHANCE)
         return row
 
-    def alone(self, probabilities: np.ndarray) -> Row:
-        scored = _scored(probabilities)
-        fused = self._answered(scored, self._study.probabilities)
-        return self._answered(scored, probabilities).plus(fused=fused)
+    def alone(self, name: str) -> Row:
+        scored, repeats = _scored(self._study.alone[name]), self._study.every_repeat
+        fused = self._answered(scored, *(each.probabilities for each in repeats))
+        return self._answered(scored, *(each.alone[name] for each in repeats)).plus(fused=fused)
 
     def reliance(self) -> dict[str, Any] | None:
         if not (reliance := self._study.reliance):
             return None
-        without = self._score(self._everyone, reliance.without)
+        without = self._score(self._everyone, [(reliance.without, None)])
         metric = self._study.cohort.task.compared[0]
         return {"inputs": reliance.inputs, "without": {metric: without[metric]}}
 
@@ -101,13 +112,12 @@ class _Rows:
             return by_site(study.cohort.take(scored), estimates, study.seed, answers)
         return self._answered(scored, probabilities)
 
-    def _answered(self, members: np.ndarray, estimates: np.ndarray) -> Row:
+    def _answered(self, members: np.ndarray, *repeats: np.ndarray) -> Row:
         answer = self._study.answer
-        return self._score(members, estimates, answer(estimates) if answer else None)
+        return self._score(members, [(each, answer(each) if answer else None) for each in repeats])
 
     def each_patient_once(self) -> Row:
-        study = self._study
-        return self._score(self._everyone, study.probabilities, study.predictions, per_patient=True)
+        return self._score(self._everyone, self._repeats, per_patient=True)
 
     def subgroups(self, fewest: int) -> dict[str, list[Row]]:
         groups = self._study.cohort.groups
@@ -122,24 +132,25 @@ class _Rows:
     def main(self, members: np.ndarray) -> Row:
         key = members.tobytes()
         if key not in self._known:
-            study = self._study
-            self._known[key] = self._score(members, study.probabilities, study.predictions)
+            self._known[key] = self._score(members, self._repeats)
         return self._known[key]
 
     def _score(
         self,
         members: np.ndarray,
-        probabilities: np.ndarray,
-        predictions: np.ndarray | None = None,
+        repeats: Sequence[tuple[np.ndarray, np.ndarray | None]],
         per_patient: bool = False,
     ) -> Row:
-        cohort = self._study.cohort
-        return cohort.task.headline(
-            cohort.labels[members],
-            probabilities[members],
-            None if predictions is None else predictions[members],
-            Sample(cohort.groups[members], self._study.seed, per_patient),
-        )
+        """From each repeat's estimates and answers. For a subgroup only the first is resampled."""
+        cohort, rows, whole = self._study.cohort, list[Row](), members.all()
+        for estimates, answers in repeats:
+            kind = Unresampled if rows and not whole else Sample
+            sample = kind(cohort.groups[members], self._study.seed, per_patient)
+            answers = None if answers is None else answers[members]
+            rows.append(
+                cohort.task.headline(cohort.labels[members], estimates[members], answers, sample)
+            )
+        return over_repeats(rows)
 
 
 def _scored(probabilities: np.ndarray) -> np.ndarray:

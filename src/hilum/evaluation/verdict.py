@@ -5,6 +5,8 @@ from typing import Any
 from hilum.evaluation.gap_wording import against_sentences
 from hilum.evaluation.inputs import inputs_sentence
 from hilum.evaluation.reliance import reliance_sentence
+from hilum.evaluation.repeats import repeats_sentence
+from hilum.evaluation.sample_size import sample_size_sentence
 from hilum.evaluation.wording import (
     LOWER_IS_BETTER,
     METRIC_NAMES,
@@ -37,9 +39,11 @@ def verdict(summary: dict[str, Any]) -> list[str]:
     """Made from the summary alone, so that the one to be sent says no more than its tables do."""
     parts = (
         _ranking,
+        repeats_sentence,
         _unscored,
         _by_patient,
         _certainty,
+        sample_size_sentence,
         against_sentences,
         _accuracy,
         _thresholds,
