@@ -86,7 +86,10 @@ class Classes(Task):
         changes = {"classes": tuple(classes), "positive": positive, "ordered": bool(order)}
         task = self.model_copy(update=changes)
         labels = task._labels_of(np.array([*self.classes, ""], dtype=object)[indices])
-        return task.model_copy(update={"balanced": is_rare(task.strata(labels))}), labels
+        return task.in_population(labels), labels
+
+    def in_population(self, labels: np.ndarray) -> Self:
+        return self.model_copy(update={"balanced": is_rare(self.strata(labels))})
 
     def _mention_uncertain_code(self, classes: Iterable[str], notices: list[str]) -> None:
         if set(map(fold, classes)) == {"-1", "0", "1"}:

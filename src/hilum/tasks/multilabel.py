@@ -91,10 +91,17 @@ class Multilabel(Task):
         if not kept.all():
             notices.append(f"Left out, since a finding needs {rule}: {quoted(names[~kept], 30)}.")
         names, labels = names[kept], labels[:, kept]
-        rare = [is_rare(own[~np.isnan(own)]) for own in labels.T]
-        return self.model_copy(
-            update={"findings": tuple(names), "rare": tuple(names[rare])}
-        ), labels
+        return self.model_copy(update={"findings": tuple(names)}).in_population(labels), labels
+
+    def in_population(self, labels: np.ndarray) -> Self:
+        """A finding that these labels show only one side of stays as it was."""
+        known = zip(self.findings, (own[~np.isnan(own)] for own in labels.T), strict=True)
+        rare = [
+            name
+            for name, own in known
+            if (is_rare(own) if len(np.unique(own)) > 1 else name in self.rare)
+        ]
+        return self.model_copy(update={"rare": tuple(rare)})
 
     def headers_in(self, table: Table, found: Mapping[str, str], notices: list[str]) -> list[str]:
         """A table may lack the columns of some findings, or have them under `--label-as`."""

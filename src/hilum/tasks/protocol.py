@@ -99,6 +99,10 @@ class Task(Part):
         """The task and its labels, and with `strict`, without what too few patients have."""
         raise NotImplementedError
 
+    def in_population(self, labels: np.ndarray) -> Self:
+        """The same task, with the outcomes that are rare among these labels marked so."""
+        return self
+
     def read(self, table: Table, headers: Sequence[str], notices: list[str]) -> np.ndarray:
         """The labels, from the table's own `headers` for `columns`."""
         raise NotImplementedError
