@@ -10,7 +10,7 @@ from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
 from hilum.evaluation.study import Study
 from hilum.methods.inputs import Inputs
-from hilum.methods.registry import method_named
+from hilum.model.method_facts import method_summary, settings_in_use
 from hilum.model.model import Model
 from hilum.parts import parts_within
 from hilum.tasks.options import DecisionOptions
@@ -79,8 +79,8 @@ def model_facts(model: Model) -> dict[str, Any]:
     return {
         "inputs": model.columns,
         "method": model.scorer.method,
-        "method_summary": method_named(model.scorer.method).summary,
-        "settings": model.settings,
+        "method_summary": method_summary(model.scorer, model.table_schema),
+        "settings": settings_in_use(model.settings, model.scorer, model.table_schema),
         "encoders": list(encoders.values()),
         "decision": model.decision.facts(model.task),
         "version": __version__,

@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import model_validator
 
 from hilum.cohort.eligibility_options import EligibilityOptions
+from hilum.evaluation.options import AgainstOptions
 from hilum.options import Option, OverwriteOption, PathOption, PrevalenceOption, RayOption, option
 from hilum.tasks.options import DecisionOptions, LabelOptions, ThresholdOption
 from hilum.validation.options import FeatureOptions, StudyOptions
@@ -14,7 +15,7 @@ class EmbedOptions(FeatureOptions):
     ray: RayOption = None
 
 
-class TrainOptions(StudyOptions, DecisionOptions):
+class TrainOptions(AgainstOptions, StudyOptions, DecisionOptions):
     method: Option[str] = option("auto")
     """The method; auto by default."""
     time_limit: float | None = option(None, gt=0)
@@ -32,7 +33,7 @@ class TrainOptions(StudyOptions, DecisionOptions):
         return self
 
 
-class EvaluateOptions(EligibilityOptions, LabelOptions):
+class EvaluateOptions(AgainstOptions, EligibilityOptions, LabelOptions):
     same_ids: Option[bool] = option(False)
     """The table uses the training table's patient ids, so leave out patients whose id is there."""
     prevalence: PrevalenceOption = option()

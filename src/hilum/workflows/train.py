@@ -12,6 +12,8 @@ from hilum.cohort.load import read_training
 from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
+from hilum.evaluation.against import with_against
+from hilum.evaluation.against_columns import read_against
 from hilum.evaluation.study_cases import MODEL, StudyCases
 from hilum.evaluation.summary import summarise
 from hilum.features.image_stores import image_stores_at
@@ -121,6 +123,7 @@ def _train_with(
     table: TableSource, fitter: Fitter, chosen: TrainOptions, limit: TimeLimit
 ) -> Training:
     setup, cohort, options = fitter.setup, fitter.setup.cohort, chosen
+    against = read_against(setup.reading, chosen, cohort.filled())
     folds = main_folds(cohort, options)
     say(f"Fitting {fitter.config.method.name} to {len(cohort):,} cases.")
     with limit.timing_a_fit():
@@ -146,6 +149,7 @@ def _train_with(
     metrics = summarise(
         replace(study, other_schemes=schemes, skipped_schemes=skipped, actions=done)
     )
+    metrics = with_against(metrics, study, against, chosen.benefit_at)
     return Training(
         metrics=metrics,
         study=SavedStudy.of(chosen, StudyRecord.of(table, fitter, model, metrics)),
