@@ -64,7 +64,7 @@ def test_a_letter_is_a_unit_beside_the_one_learned():
     schema = Schema(columns=columns, task=Classes(label="y", classes=("a", "b")))
     table = read_new(pd.DataFrame({"x": ["2 L"]}), schema, FileOptions()).cohort
     for cohort in (table, read_records([{"x": "2 L"}], schema)):
-        assert "it is in L, and the model learned from mL" in cohort.errors[0]
+        assert cohort.numbers["x"].tolist() == [2000]
 
 
 @QUICK

@@ -78,7 +78,7 @@ def _has_moved(values: np.ndarray, description: Description) -> bool:
     factor = factor_of(values, description)
     if not 1 / LEAST_FACTOR < factor < LEAST_FACTOR:
         return True
-    return 2 * np.count_nonzero(outside(values, description)) > len(values)
+    return 2 * int(np.count_nonzero(outside(values, description))) > len(values)
 
 
 def _is_other_scale(
