@@ -69,6 +69,25 @@ def _tally(subject: str, gaps: list[Row], units: str, own: str, other: str) -> s
     return f"{subject} shows no clear gap{f' at any of {len(sides)} {units}' * several}."
 
 
+def added_value_sentence(pair: Row) -> str:
+    own, other = (f"set {number}" for number in pair["sets"])
+    changes = [
+        f"{word} {_some(pair[key])}"
+        for word, key in (("with", "added"), ("without", "removed"))
+        if pair[key]
+    ]
+    if not changes:
+        return f"The runs on {own} and {other} read the same inputs, so there is no gap to find."
+    return f"Set {pair['sets'][0]} is {other} {', and '.join(changes)}: " + gap_sentences(
+        pair["metrics"], own, other
+    )
+
+
+def _some(columns: list[str]) -> str:
+    names = [f"“{name}”" for name in columns]
+    return listed(names if len(names) <= 6 else [*names[:5], f"{len(names) - 5} more"])
+
+
 def against_sentence(column: str, result: Row) -> str:
     who = f"On the {population(result)} with “{column}”,"
     return f"{who} {gap_sentences(result['metrics'], 'the model', f'“{column}”')}"

@@ -4,10 +4,10 @@ import textwrap
 from typing import Any
 
 from hilum.console import printable
-from hilum.evaluation.wording import METRIC_NAMES, population, with_interval
+from hilum.evaluation.wording import METRIC_NAMES, count, listed, population, with_interval
 from hilum.report.pages import readable, render
 from hilum.report.plots import Axis, IntervalPlot, Plot
-from hilum.report.terminal import aligned
+from hilum.report.terminal import aligned, gap_lines
 
 TIME_COLUMNS = ["Training", "Encoding", "Prediction"]
 TIMES = (
@@ -40,7 +40,31 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
             figures = [with_interval(run["before_adapting"][metric], 3) for metric in compared]
             before.append([run["name"], *figures, run["adaptation"]])
         lines += [*aligned(before), ""]
+    for sentence in inputs_read(comparison):
+        lines += textwrap.wrap(sentence, width=100, subsequent_indent="  ")
+    lines += [""] * bool(comparison["input_sets"])
+    for pair in comparison["added_value"]:
+        lines += [f"“{pair['run']}” against “{pair['reference']}”, paired"]
+        lines += gap_lines(pair["metrics"], *(f"Set {number}" for number in pair["sets"]))
+        lines += [*textwrap.wrap(pair["verdict"], width=100), ""]
     return printable("\n".join([*lines, *textwrap.wrap(f"{SEEDS} {TIMES}", width=100)]))
+
+
+def inputs_read(comparison: dict[str, Any]) -> list[str]:
+    """A sentence for each run on a set of inputs."""
+    sentences = []
+    for run in comparison["runs"]:
+        if not run["input_set"]:
+            continue
+        named = comparison["input_sets"][run["input_set"] - 1]
+        method = run["name"].removesuffix(named["name"]).rstrip(": ") or run["method"]
+        said = f"Set {named['number']}: {method} read {listed(run['inputs']) or 'nothing'}."
+        if unread := [name for name in named["columns"] if name not in run["inputs"]]:
+            said += f" It could not use {listed(unread)}."
+        if lacking := named["cases_without_any"]:
+            said += f" {count(lacking, 'case')} had none of the set's inputs, and still counted."
+        sentences.append(said)
+    return sentences
 
 
 def comparison_plots(comparison: dict[str, Any]) -> dict[str, list[Plot]]:
@@ -64,11 +88,19 @@ def render_comparison(comparison: dict[str, Any]) -> str:
         cautions=cautions_of(comparison),
         plots=[plot for some in comparison_plots(comparison).values() for plot in some],
         metrics=[name for name in METRIC_NAMES if runs and name in runs[0]],
+        inputs_read=inputs_read(comparison),
+        benefit_plots=[_benefit_plots(pair) for pair in comparison["added_value"]],
         time_columns=TIME_COLUMNS,
         times={run["name"]: _times(run) for run in runs},
         about_seeds=SEEDS,
         about_times=TIMES,
     )
+
+
+def _benefit_plots(pair: dict[str, Any]) -> list[Plot]:
+    gaps = {gap["name"]: gap["difference"] for gap in pair["metrics"].values() if gap["threshold"]}
+    title = "Net benefit of set {} less that of set {}, paired".format(*pair["sets"])
+    return [_plot(title, gaps, reference=0)] if gaps else []
 
 
 def _plot(title: str, figures: dict[str, Any], reference: float | None = None) -> Plot:
@@ -93,6 +125,11 @@ def cautions_of(comparison: dict[str, Any]) -> list[str]:
     scored, folds = comparison.get("folds_scored", 0), comparison.get("folds", 0)
     if scored < folds:
         cautions.append(f"PARTIAL: only the first {scored} of {folds} folds were scored.")
+    cautions += [
+        f"LEFT OUT of set {each['number']}: {name!r}, since {reason}."
+        for each in comparison["input_sets"]
+        for name, reason in each["left_out"].items()
+    ]
     cautions += [f"FAILED: {name}: {cause}" for name, cause in comparison["failed"].items()]
     if comparison["unfinished"]:
         cautions.append(f"UNFINISHED: {', '.join(comparison['unfinished'])}.")

@@ -47,6 +47,8 @@ class ScoredFit(Part):
     """One fit's answers for the cases that it scored, and its times."""
 
     answers: StoredAnswers
+    inputs: list[str]
+    """The columns that it read."""
     training_seconds: float
     """Without `encoding_seconds`."""
     encoding_seconds: float
@@ -62,7 +64,7 @@ def cached_fits(
     """The keys of `work` say what is scored. Each fit is cached as soon as it is made."""
     cache, fits, reused = Cache(), [], 0
     for scored, make in work.items():
-        key = cache_key("comparison answers", __version__, fitter.checkpoints.name, scored)
+        key = cache_key("scored fit", __version__, fitter.checkpoints.name, scored)
         if not fresh and (stored := cache.get(key)):
             fits.append(ScoredFit.model_validate_json(stored))
             reused += 1

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from hilum.errors import HilumError
+from hilum.evaluation.options import BenefitOptions
 from hilum.options import (
     Converted,
     Option,
@@ -28,11 +29,16 @@ def _values(given: Any) -> Any:
 
 
 _Values = Annotated[list[Any], BeforeValidator(_values), Field(min_length=1)]
+_InputSets = Annotated[
+    list[str | list[str]], BeforeValidator(lambda sets: [sets] if isinstance(sets, str) else sets)
+]
 
 
-class CompareOptions(StudyOptions):
+class CompareOptions(BenefitOptions, StudyOptions):
     methods: Several[str] = option(())
     """The runs: auto, hofn:no-ims (an ablation), hofn:all (every one) or hofn:key=value."""
+    inputs: Converted[_InputSets, str | Sequence[str | Sequence[str]]] = option([])
+    """A set of columns to learn from: age,sex,crp. Repeat it to see what more columns add."""
     sweep: Converted[dict[str, _Values], Mapping[str, Sequence[Any]]] = option({})
     """A run for each value of a setting: key=a,b,c. Several sweeps are run one by one."""
     first_folds: PositiveInt | None = None

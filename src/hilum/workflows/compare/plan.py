@@ -11,11 +11,21 @@ from hilum.methods.protocol import DEFAULT_PRESET, Method
 from hilum.methods.registry import METHODS, method_named
 from hilum.options import pairs
 from hilum.validation.fitting import MethodConfig
+from hilum.workflows.compare.input_sets import InputSet
 from hilum.workflows.compare.options import CompareOptions
 
 ALL_ABLATIONS = "all"
 # A colon inside a value, as in hf-hub:timm/resnet50 or C:\encoders, starts no new part.
 _BETWEEN_PARTS = re.compile(r":(?=[\w-]+(?:[=:]|$))")
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    name: str
+    variant: str
+    """The method with its ablations and settings, as written."""
+    config: MethodConfig
+    inputs: InputSet | None
 
 
 @dataclass(frozen=True)
@@ -33,11 +43,12 @@ class _Variant:
 def planned(options: CompareOptions) -> dict[str, MethodConfig]:
     """Each run by its name, in the order asked for."""
     written = [run.strip() for each in options.methods for run in each.split(",") if run.strip()]
-    if not written:
+    if not (written or options.inputs):
         raise HilumError(
-            f"Say what to compare, as in --methods auto,hofn. The methods are {', '.join(METHODS)}."
+            "Say what to compare, as in --methods auto,hofn or --inputs age --inputs age,image. "
+            f"The methods are {', '.join(METHODS)}."
         )
-    variants = [variant for run in written for variant in _variants(run, options)]
+    variants = [variant for run in written or ["auto"] for variant in _variants(run, options)]
     _check_shared(options, {variant.method.name: variant.method for variant in variants})
     return {
         each.name: MethodConfig(
@@ -46,6 +57,17 @@ def planned(options: CompareOptions) -> dict[str, MethodConfig]:
         for variant in variants
         for each in list(_swept(variant, options.sweep)) or [variant]
     }
+
+
+def crossed(configs: dict[str, MethodConfig], sets: list[InputSet]) -> list[PlannedRun]:
+    """Each method on each set of inputs."""
+    if not sets:
+        return [PlannedRun(name, name, config, None) for name, config in configs.items()]
+    return [
+        PlannedRun(f"{name}: " * (len(configs) > 1) + each.name, name, config, each)
+        for name, config in configs.items()
+        for each in sets
+    ]
 
 
 def _variants(run: str, options: CompareOptions) -> list[_Variant]:

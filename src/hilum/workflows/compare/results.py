@@ -1,12 +1,15 @@
 """The metrics of a comparison, as its runs finish."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
 
+from hilum.cohort.schema import INPUT_ROLES
+from hilum.evaluation.added_value import added_value
+from hilum.evaluation.gap_wording import added_value_sentence
 from hilum.evaluation.paired import Answers, difference, mean_headline
 from hilum.evaluation.study_cases import StudyCases
 from hilum.evaluation.wording import LOWER_IS_BETTER
@@ -14,8 +17,10 @@ from hilum.files import to_json, write_text
 from hilum.model.folder import CASES, private_folder
 from hilum.report.comparison import describe_comparison, render_comparison
 from hilum.stats.resampling import headcount
-from hilum.validation.fitting import MethodConfig
 from hilum.workflows.compare.fits import ScoredFit, StoredAnswers
+from hilum.workflows.compare.input_sets import InputSet, compared_sets
+from hilum.workflows.compare.options import CompareOptions
+from hilum.workflows.compare.plan import PlannedRun
 from hilum.workflows.compare.trials import Trial
 
 PAGE, DATA = "comparison.html", "comparison.json"
@@ -48,8 +53,13 @@ def _read(stored: StoredAnswers) -> Answers:
 
 
 class Leaderboard:
-    def __init__(self, trial: Trial, seed: int, unsafe: list[str]) -> None:
-        self._scored, self._compared, self._seed = trial.scored, trial.compared, seed
+    def __init__(
+        self, trial: Trial, options: CompareOptions, unsafe: list[str], sets: list[InputSet]
+    ) -> None:
+        self._scored, self._compared, self._seed = trial.scored, trial.compared, options.seed
+        self._sets, self._thresholds = sets, options.benefit_at
+        self._by_set: dict[tuple[str, int], str] = {}
+        self._added: list[dict[str, Any]] = []
         self._flow = trial.flow
         self._facts = trial.facts | {"unsafe": unsafe}
         self._rows: dict[str, dict[str, Any]] = {}
@@ -57,12 +67,16 @@ class Leaderboard:
         self._differences: dict[tuple[str, str], dict[str, Any]] = {}
         self.failed: dict[str, str] = {}
 
-    def add(self, name: str, config: MethodConfig, by_seed: list[list[ScoredFit]]) -> None:
+    def add(self, run: PlannedRun, by_seed: list[list[ScoredFit]]) -> None:
+        name, config = run.name, run.config
         answers = [Answers.joined([_read(each.answers) for each in folds]) for folds in by_seed]
         fits = [fit for folds in by_seed for fit in folds]
+        read = {column for fit in fits for column in fit.inputs}
         self._rows[name] = {
             "name": name,
             "method": config.method.name,
+            "inputs": [each for each in self._scored.schema.names(*INPUT_ROLES) if each in read],
+            "input_set": run.inputs and run.inputs.number,
             "seeds": len(by_seed),
             **mean_headline(answers, self._scored, self._seed),
             "training_seconds": median(each.training_seconds for each in fits),
@@ -76,6 +90,11 @@ class Leaderboard:
                 "adaptation": "; ".join(dict.fromkeys(str(each.adaptation) for each in fits)),
             }
         self._answers[name] = answers
+        if run.inputs:
+            self._by_set[run.variant, run.inputs.number] = name
+        for later, earlier in compared_sets(self._sets):
+            if later is run.inputs and (other := self._by_set.get((run.variant, earlier.number))):
+                self._added.append(self._added_value(name, other))
 
     def comparison(self, waiting: list[str]) -> Comparison:
         rows, ranked_by = self._rows, self._compared[0]
@@ -83,7 +102,7 @@ class Leaderboard:
         scores = {name: row[ranked_by]["value"] for name, row in rows.items()}
         ranks = {name: -np.inf if each is None else sign * each for name, each in scores.items()}
         best = max(ranks, key=ranks.__getitem__, default="")
-        task = self._scored.schema.task
+        task, filled = self._scored.schema.task, self._scored.filled()
         return Comparison(
             {
                 **task.facts(),
@@ -95,6 +114,12 @@ class Leaderboard:
                 "runs": [
                     rows[name] | {"difference": self._difference(name, best)} for name in rows
                 ],
+                "input_sets": [
+                    asdict(each)
+                    | {"columns": list(each.columns), "cases_without_any": each.lacking(filled)}
+                    for each in self._sets
+                ],
+                "added_value": list(self._added),
                 "failed": dict(self.failed),
                 "unfinished": waiting,
             },
@@ -104,6 +129,19 @@ class Leaderboard:
                 self._flow,
             ),
         )
+
+    def _added_value(self, name: str, reference: str) -> dict[str, Any]:
+        own, other = self._rows[name], self._rows[reference]
+        answers = self._answers[name], self._answers[reference]
+        pair = {
+            "run": name,
+            "reference": reference,
+            "sets": [own["input_set"], other["input_set"]],
+            "added": [column for column in own["inputs"] if column not in other["inputs"]],
+            "removed": [column for column in other["inputs"] if column not in own["inputs"]],
+            "metrics": added_value(*answers, self._scored, self._thresholds, self._seed),
+        }
+        return pair | {"verdict": added_value_sentence(pair)}
 
     def _difference(self, name: str, best: str) -> dict[str, Any]:
         if (name, best) not in self._differences:

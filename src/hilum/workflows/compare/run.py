@@ -1,4 +1,4 @@
-"""`compare`: methods and ablations on the same folds, or on the same target."""
+"""`compare`: methods, ablations and sets of inputs on the same folds or target."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,8 +16,9 @@ from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fitter
 from hilum.validation.setup import Setup, announced
 from hilum.validation.study import unsafe_choices
+from hilum.workflows.compare.input_sets import input_sets
 from hilum.workflows.compare.options import CompareOptions
-from hilum.workflows.compare.plan import planned
+from hilum.workflows.compare.plan import PlannedRun, crossed, planned
 from hilum.workflows.compare.results import DATA, PAGE, Comparison, Leaderboard
 from hilum.workflows.compare.trials import Trial, on_folds, on_target
 
@@ -31,7 +32,7 @@ class _CompareCommand(Command[P]):
         *_: P.args,
         **options: P.kwargs,
     ) -> Comparison:
-        """Runs methods and ablations on the same folds, or adapts each to the same target.
+        """Runs methods, or sets of inputs, on the same folds, or adapts each to the same target.
 
         Parameters
         ----------
@@ -53,6 +54,10 @@ class _CompareCommand(Command[P]):
         >>> comparison = hilum.compare("cases.csv", label="diagnosis", first_folds=1, **runs)
         >>> [run["name"] for run in comparison["runs"]]
         ['auto:trees=0', 'auto:trees=20']
+        >>> sets = [["age"], ["age", "sex"]]
+        >>> comparison = hilum.compare("cases.csv", label="diagnosis", first_folds=1, inputs=sets)
+        >>> comparison["added_value"][0]["added"]
+        ['sex']
         >>> hilum.compare("cases.csv", label="diagnosis")
         Traceback (most recent call last):
         hilum.errors.HilumError: Say what to compare...
@@ -75,16 +80,22 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
         config.method.check(reading.cohort.task)
     if target is not None:
         Classes.required(reading.cohort.task, "--target")
+    sets = input_sets(reading, chosen.inputs)
+    chosen.check_benefit("two sets of --inputs", given=len(sets) > 1, task=reading.cohort.task)
     setup = Setup.after(reading, chosen)
+    sets = [each.audited(setup) for each in sets]
+    for notice in (notice for each in sets for notice in each.notices()):
+        say(notice)
     trial = on_folds(setup, chosen) if target is None else on_target(setup, chosen, target)
-    leaderboard = Leaderboard(trial, chosen.seed, list(unsafe_choices(setup, chosen)))
-    names = list(configs)
-    for done, name in enumerate(names, start=1):
-        say(f"Run {done} of {len(names)}: {name}")
-        config = configs[name]
-        seeds = chosen.seeds_for(quick=config.method.quick)
-        fitters = [Fitter(setup, replace(config, seed=seed)) for seed in seeds]
-        _attempt(name, fitters, trial, leaderboard)
+    leaderboard = Leaderboard(trial, chosen, list(unsafe_choices(setup, chosen)), sets)
+    runs = crossed(configs, sets)
+    names = [run.name for run in runs]
+    for done, run in enumerate(runs, start=1):
+        say(f"Run {done} of {len(runs)}: {run.name}")
+        own = run.inputs.applied(setup) if run.inputs else setup
+        seeds = chosen.seeds_for(quick=run.config.method.quick)
+        fitters = [Fitter(own, replace(run.config, seed=seed)) for seed in seeds]
+        _attempt(run, fitters, trial, leaderboard)
         if chosen.out and is_main_process():
             leaderboard.comparison(waiting=names[done:]).write(chosen.out)
     if len(leaderboard.failed) == len(names):
@@ -92,7 +103,9 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
     return leaderboard.comparison(waiting=[])
 
 
-def _attempt(name: str, fitters: list[Fitter], trial: Trial, leaderboard: Leaderboard) -> None:
+def _attempt(
+    run: PlannedRun, fitters: list[Fitter], trial: Trial, leaderboard: Leaderboard
+) -> None:
     fits = []
     try:
         for number, fitter in enumerate(fitters, start=1):
@@ -101,8 +114,8 @@ def _attempt(name: str, fitters: list[Fitter], trial: Trial, leaderboard: Leader
             fits.append(trial.run(fitter))
             if is_main_process():
                 fitter.discard_checkpoints()
-        leaderboard.add(name, fitters[0].config, fits)
+        leaderboard.add(run, fits)
     except Exception as error:  # Whatever ends one run, such as a lack of memory, spares the rest.
         cause = str(error) if isinstance(error, HilumError) else repr(error)
-        leaderboard.failed[name] = cause
-        say(f"{name} failed: {cause}")
+        leaderboard.failed[run.name] = cause
+        say(f"{run.name} failed: {cause}")

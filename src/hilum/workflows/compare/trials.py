@@ -61,6 +61,7 @@ def on_folds(setup: Setup, options: CompareOptions) -> Trial:
         decided = fit.decision(DecisionOptions()).decide(setup.cohort.task, probabilities)
         return ScoredFit(
             answers=(probabilities.tolist(), decided.predictions.tolist()),
+            inputs=scorer.predictor.columns(),
             seconds_per_case=seconds_per_case(scorer, cases) if scored is masks[0] else None,
             **times,
         )
@@ -87,6 +88,7 @@ def on_target(setup: Setup, options: CompareOptions, table: TableSource) -> Tria
         cases, model = target_inputs(fitter, target).take(scored), move.adapted.model
         return ScoredFit(
             answers=_answers(model, cases),
+            inputs=model.columns,
             before_adapting=_answers(move.before.model, cases),
             adaptation=str(move.adapted.outcome),
             seconds_per_case=seconds_per_case(model.scorer, cases),
