@@ -126,7 +126,7 @@ def test_shared_encoding_is_not_charged_to_the_first_run(table, tiny_encoder, mo
 def test_a_targets_labels_only_score(fields, tmp_path, fits):
     new = cases(tmp_path, patients=60, seed=4)[fields.columns]
     moved = new.assign(crp=new["crp"] + 40)
-    options = {"methods": "logistic", "prevalence": 0.5}
+    options = {"methods": "logistic", "prevalence": 0.5, "accept": "crp"}
     comparison = hilum.compare(fields, "label", pd.concat([moved, fields[:4]]), **options)
     run = comparison["runs"][0]
     assert comparison["patients"] == 60
