@@ -76,7 +76,9 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     folders = Folders(kept, options)
     columns, numbers = infer_columns(kept, named, folders.images, notices)
     open_ = {name: each.values for name, each in numbers.items() if name not in named.kept}
-    relatives = task.relatives(labels[keep], open_)
+    coded = {c.name for c in columns if c.role == Role.CATEGORY} - named.kept
+    categories = replace(kept, columns={name: kept.columns[name] for name in coded})
+    relatives = task.relatives(labels[keep], open_, categories)
     for place, column in enumerate(columns):
         if reason := relatives.get(column.name):
             columns[place] = Column(name=column.name, role=Role.IGNORED, reason=reason)
