@@ -28,8 +28,13 @@ _NAMED_ROLES = {
     "image": Role.IMAGE,
     "text": Role.TEXT,
 }
-_COMPATIBLE = {("image", "keep"), ("text", "keep"), ("patient", "image")}
-_IGNORED_BY = {"ignore": "--ignore", "time": "the time of each case", "id": headers.AN_ID}
+_COMPATIBLE = {("image", "keep"), ("text", "keep"), ("patient", "image"), ("against", "ignore")}
+_IGNORED_BY = {
+    "ignore": "--ignore",
+    "against": "--against",
+    "time": "the time of each case",
+    "id": headers.AN_ID,
+}
 
 
 @dataclass(frozen=True)
@@ -56,8 +61,8 @@ def named_columns(table: Table, options: TableOptions) -> Named:
         raise HilumError(f"Name the column to learn with --label. {table.name} has {names}.")
     given = options.model_dump() | {"label": label}
     named: dict[str, str] = {}
-    for option in (*_NAMED_ROLES, "ignore", "keep"):
-        value = given[option] or ()
+    for option in (*_NAMED_ROLES, "against", "ignore", "keep"):
+        value = given.get(option) or ()
         for header in map(table.require, [value] if isinstance(value, str) else value):
             earlier = named.setdefault(header, option)
             if earlier != option and (earlier, option) not in _COMPATIBLE:
