@@ -72,8 +72,8 @@ def _changing_labels(cohort: Cohort, task: Task) -> list[Finding]:
         severity, what = Severity.WARNING, "The label only turns on from visit to visit"
         remedy = (
             "If it says what has happened so far, the score is for recognising the present state, "
-            "not for a forecast. To forecast, keep each patient's first visit and label it with "
-            "what happened later."
+            "not for a forecast. To forecast, give --visit first --ever, which labels each "
+            "patient's first visit by what happened later."
         )
     label = cohort.schema.task.label
     return [_of_patients(cohort, cases, "label-changes", severity, label, what, remedy)]

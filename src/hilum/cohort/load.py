@@ -8,6 +8,8 @@ import numpy as np
 from hilum.cohort.annotations import one_row_per_image
 from hilum.cohort.cases import Cohort, FlowStep
 from hilum.cohort.describe import describe_roles
+from hilum.cohort.eligibility import eligible, eligible_new, outcome_in
+from hilum.cohort.eligibility_options import EligibilityOptions
 from hilum.cohort.header_row import require_header_row
 from hilum.cohort.headers import AN_ID
 from hilum.cohort.ids import as_id
@@ -38,7 +40,7 @@ _NO_PATIENT_COLUMN = "No column names the patient, so each row is taken as one p
 class Reading:
     cohort: Cohort
     table: Table
-    """The whole table; `cohort.rows` are positions in it."""
+    """The table's eligible rows; `cohort.rows` are positions in it."""
     notices: list[str]
     """Things to tell the user."""
     flow: list[FlowStep]
@@ -53,17 +55,23 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     notices = list(table.notices)
     named = named_columns(table, options)
     label, patient = named.header("label") or "", named.header("patient")
-    task = task_in(table, named.headers("label"), options)
-    labels = task.read(table, task.columns, notices)
     taken = {header for header, by in named.options.items() if by != "ignore"}
     patients = read_patients(
         table, patient, notices, label=label, taken=taken, certain=bool(options.patient)
     )
+    whole, headers = table, named.headers("label")
+
+    def outcome() -> tuple[str, np.ndarray]:
+        return outcome_in(whole, task_in(whole, headers, options), label, options)
+
+    defined = eligible(whole, patients, options, outcome, notices)
+    table, patients, flow = defined.table, defined.patients, defined.flow
+    task = task_in(table, headers, options)
+    labels = task.read(table, task.columns, notices)
     groups, named = patients.groups, with_found(table, named, patients, notices)
     if not patients.ids.any():
         notices.append(f"{_NO_PATIENT_COLUMN} If one does, give --patient.")
 
-    flow = [_step("Rows in the table", groups)]
     labelled = task.strata(labels) != UNLABELLED
     if not labelled.all():
         flow.append(_step("With a label", groups[labelled]))
@@ -82,7 +90,7 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
     for place, column in enumerate(columns):
         if reason := relatives.get(column.name):
             columns[place] = Column(name=column.name, role=Role.IGNORED, reason=reason)
-    schema = Schema(columns=tuple(columns), task=task)
+    schema = Schema(columns=tuple(columns), task=task, eligibility=defined.definition)
     if not schema.names(*INPUT_ROLES) and strict:
         raise HilumError(
             f"{table.name} has no column to learn from. Name one with --image, --text or --keep. "
@@ -116,13 +124,20 @@ def read_training(source: TableSource, options: TableOptions, *, strict: bool = 
 
 
 def read_new(
-    source: TableSource, schema: Schema, options: FileOptions, *, labelled: bool = False
+    source: TableSource,
+    schema: Schema,
+    options: FileOptions,
+    *,
+    labelled: bool = False,
+    eligibility: EligibilityOptions | None = None,
 ) -> Reading:
     """One case per row, each column read as it was in training."""
     table = _cases_in(source, options) if labelled else read_table(source, options)
     table = one_row_per_image(table, schema.task.columns if labelled else ())
+    table, flow, told = eligible_new(table, schema, eligibility) if labelled else (table, [], [])
     cases = NewCases([table], schema, options, whole=True)
     found, notices = cases.headers, cases.notices
+    notices += told
     cohort = cases.read(table)
 
     def header_of(role: Role) -> str | None:
@@ -147,7 +162,7 @@ def read_new(
     )
     cohort = replace(cohort, other_ids=_other_ids(table, schema))
     cohort = numbered(cohort, np.where(patients.ids != "", patients.codes, -1))
-    return Reading(cohort, table, notices, [_step("Rows in the table", cohort.groups)])
+    return Reading(cohort, table, notices, flow or [_step("Rows in the table", cohort.groups)])
 
 
 def _cases_in(source: TableSource, options: FileOptions) -> Table:

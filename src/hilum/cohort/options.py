@@ -1,10 +1,11 @@
 """The options that give a table's columns their roles."""
 
+from hilum.cohort.eligibility_options import EligibilityOptions
 from hilum.options import Several, option
 from hilum.tasks.options import TaskOptions
 
 
-class TableOptions(TaskOptions):
+class TableOptions(EligibilityOptions, TaskOptions):
     """The roles and the task, for a table to learn from."""
 
     patient: str | None = None
@@ -12,7 +13,7 @@ class TableOptions(TaskOptions):
     site: str | None = None
     """The column that names the hospital."""
     time: str | None = None
-    """A column of dates, to also score later patients by a model of earlier ones."""
+    """A column of dates. It orders visits, and scores later patients by a model of earlier ones."""
     image: Several[str] = option(())
     """Columns of image paths."""
     text: Several[str] = option(())

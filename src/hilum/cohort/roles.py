@@ -29,10 +29,11 @@ _NAMED_ROLES = {
     "text": Role.TEXT,
 }
 _COMPATIBLE = {("image", "keep"), ("text", "keep"), ("patient", "image"), ("against", "ignore")}
+THE_TIME = "the time of each case"
 _IGNORED_BY = {
     "ignore": "--ignore",
     "against": "--against",
-    "time": "the time of each case",
+    "time": THE_TIME,
     "id": headers.AN_ID,
 }
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hilum.checks.survey import survey_images
 from hilum.cohort.cases import Cohort, FlowStep
+from hilum.cohort.eligibility import DEFINED_BY
 from hilum.cohort.load import read_new
 from hilum.cohort.schema import Column, Role, Schema
 from hilum.command import Command, P
@@ -74,7 +75,7 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
         check_output(chosen.out, table, overwrite=chosen.overwrite)
     trained = load(model).at_threshold(chosen.threshold)
     schema = with_label(trained.table_schema, chosen)
-    reading = read_new(table, schema, chosen, labelled=True)
+    reading = read_new(table, schema, chosen, labelled=True, eligibility=chosen)
     for notice in reading.notices:
         say(notice)
     selection = _Selection(reading.cohort, reading.flow, reading.table.name)
@@ -99,7 +100,7 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
         seed=chosen.seed,
         commonest=trained.decision.prior[None],
         flow=selection.flow,
-        actions=actions,
+        actions=[each for each in reading.notices if each.startswith(DEFINED_BY)] + actions,
         **_by_input(trained, Inputs(selection.cohort, image_store)),
         **model_facts(trained),
     )
