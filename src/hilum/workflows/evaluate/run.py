@@ -13,9 +13,9 @@ from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.evaluation.study import Study
+from hilum.evaluation.study_cases import MODEL, StudyCases
 from hilum.evaluation.summary import summarise
 from hilum.features.image_store import ImageStore
-from hilum.files import check_output, write_text
 from hilum.methods.inputs import Inputs
 from hilum.model.folder import ModelSource, load, private_folder
 from hilum.model.model import Model
@@ -26,6 +26,7 @@ from hilum.storage import read_part
 from hilum.tables.table import TableSource
 from hilum.tasks.options import LabelOptions
 from hilum.validation.study import model_facts, presence
+from hilum.workflows.evaluate.output import claim_output, write_output
 from hilum.workflows.evaluate.robustness import RobustnessEvaluation, robustness
 from hilum.workflows.options import EvaluateOptions
 from hilum.workflows.results import Evaluation
@@ -72,7 +73,7 @@ evaluate = _EvaluateCommand(EvaluateOptions).function
 
 def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -> Evaluation:
     if chosen.out:
-        check_output(chosen.out, table, overwrite=chosen.overwrite)
+        claim_output(chosen.out, table, overwrite=chosen.overwrite)
     trained = load(model).at_threshold(chosen.threshold)
     schema = with_label(trained.table_schema, chosen)
     reading = read_new(table, schema, chosen, labelled=True, eligibility=chosen)
@@ -104,13 +105,14 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
         **_by_input(trained, Inputs(selection.cohort, image_store)),
         **model_facts(trained),
     )
-    evaluation = Evaluation(summarise(study).plus(seen_in_training=overlap))
+    rows = StudyCases.of(study.cohort, {MODEL: study.probabilities})
+    evaluation = Evaluation(summarise(study).plus(seen_in_training=overlap), cases=rows)
     if chosen.robustness:
         cases = Inputs(selection.cohort, image_store), selection.cohort
         stressed = robustness(trained, *cases, chosen.prevalence, chosen.seed)
-        evaluation = RobustnessEvaluation(evaluation.metrics.plus(robustness=stressed))
+        evaluation = RobustnessEvaluation(evaluation.metrics.plus(robustness=stressed), cases=rows)
     if chosen.out:
-        write_text(evaluation.report(), chosen.out)
+        write_output(evaluation, chosen.out)
     return evaluation
 
 
