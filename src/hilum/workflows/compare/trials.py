@@ -114,7 +114,7 @@ def _read_target(
     schema, image_store = described(setup.cohort), setup.inputs.image_store
     if options.prevalence is not None:
         given_shares(options.prevalence, schema.task, np.ones(schema.task.outputs))
-    reading = read_new(table, schema, options, labelled=True)
+    reading = read_new(table, schema, options, labelled=True, eligibility=options)
     for notice in reading.notices:
         say(notice)
     cohort = reading.cohort.take(reading.cohort.errors == "")
