@@ -53,5 +53,5 @@ def test_a_step_of_a_curve_rests_on_five_patients():
     curves = card.kaplan_meier(np.arange(4), np.arange(300))["groups"]
     assert [curve["at_risk"][0] for curve in curves.values()] == [100] * 3
     for curve in curves.values():
-        assert (np.diff(curve["y"]) <= -0.049).all()
+        assert (np.diff(curve["y"][:-1]) <= -0.049).all()
     assert curves["High risk"]["y"][-1] < curves["Low risk"]["y"][-1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from hilum.evaluation.against_columns import AgainstColumn, Kind, cases_with
 from hilum.evaluation.gap_wording import against_sentence
-from hilum.evaluation.gaps import Measures, Statistic, joined, overall
+from hilum.evaluation.gaps import Measures, Statistic, joined, over_repeated_folds, overall
 from hilum.evaluation.outcomes import risks_of
 from hilum.evaluation.paired import Answers
 from hilum.evaluation.results import Metrics
@@ -47,23 +47,27 @@ def with_against(
 
 def _against(study: Study, column: AgainstColumn, thresholds: Sequence[float]) -> dict[str, Any]:
     has = cases_with(column, study.cohort)
-    cohort, model = (
-        study.cohort.take(has),
-        Answers(study.probabilities, study.predictions).take(has),
-    )
+    cohort, task = study.cohort.take(has), study.cohort.task
     measures, values = Measures(cohort, thresholds), column.values[cohort.rows]
-    task = cohort.task
+    models = [
+        Answers(each.probabilities, each.predictions).take(has) for each in study.every_repeat
+    ]
     other_grades = (
         isinstance(task, Classes)
         and task.ordered
         and all(name.isdecimal() for name in task.classes)
         and not _same_scale(values[:, 0], cohort.labels[:, 0])
     )
-    if column.kind == "answers" and not other_grades:
-        contest = _answers(measures, model, values, "It holds answers, as the label does.")
-    else:
-        contest = _numbers(measures, model, values[:, 0], column.kind, study.seed)
-    gaps = measures.gaps([contest.model], [contest.column], study.seed)
+    contests = [
+        _answers(measures, model, values, "It holds answers, as the label does.")
+        if column.kind == "answers" and not other_grades
+        else _numbers(measures, model, values[:, 0], column.kind, study.seed)
+        for model in models
+    ]
+    gaps = over_repeated_folds(
+        [measures.gaps([each.model], [each.column], study.seed) for each in contests]
+    )
+    model, contest = models[0], contests[0]
     result: dict[str, Any] = {
         "kind": contest.kind,
         "reading": contest.reading,

@@ -9,6 +9,7 @@ from hilum.cohort.cases import Cohort
 from hilum.evaluation.curves import curves
 from hilum.evaluation.outcomes import Outcome, outcomes_of
 from hilum.evaluation.paired import paired
+from hilum.evaluation.repeats import over_repeats
 from hilum.evaluation.wording import LOWER_IS_BETTER, METRIC_NAMES
 from hilum.privacy import count_patients
 from hilum.record import Record
@@ -234,6 +235,15 @@ class Measures:
             return {Measure(metric): mean_of_defined(each)} | found
 
         return statistic
+
+
+def over_repeated_folds(repeats: Sequence[dict[str, Gap]]) -> dict[str, Gap]:
+    pooled = {}
+    for key, first in repeats[0].items():
+        own = over_repeats([gaps[key].own for gaps in repeats], first.metric)
+        gap = over_repeats([gaps[key].difference for gaps in repeats], "difference")
+        pooled[key] = first.plus(own=own, difference=gap, favours=_favoured(first.metric, gap))
+    return pooled
 
 
 def _favoured(metric: str, gap: Interval) -> Literal["own", "other", "neither"] | None:

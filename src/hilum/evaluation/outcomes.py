@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from hilum.cohort.cases import Cohort
-from hilum.stats.censoring import KaplanMeier
+from hilum.stats.censoring import KaplanMeier, closing_time, event_by
 from hilum.stats.weighted import ratio
 from hilum.tasks.protocol import UNLABELLED, Task
 from hilum.tasks.survival import Survival
@@ -45,10 +45,12 @@ class Outcome:
 def outcomes_of(cohort: Cohort) -> list[Outcome]:
     task, labels, found = cohort.task, cohort.labels, []
     if isinstance(task, Survival):
-        curve = KaplanMeier(labels[:, 0], labels[:, 1] == 1)
+        times, events = labels[:, 0], labels[:, 1] == 1
+        curve = KaplanMeier(times, events)
         for horizon, question in zip(task.horizons, task.questions()[1:], strict=True):
-            indices, censoring = question.indices(labels), (curve, labels[:, 0].clip(max=horizon))
-            found.append(Outcome(question.name, indices == 1, indices != UNLABELLED, censoring))
+            until = closing_time(horizon, times, events)
+            had, censoring = event_by(until, times, events), (curve, times.clip(max=until))
+            found.append(Outcome(question.name, had == 1, ~np.isnan(had), censoring))
         return found
     for question in task.questions():
         indices = question.indices(labels)

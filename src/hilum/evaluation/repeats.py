@@ -18,6 +18,8 @@ Scored = TypeVar("Scored")
 _RANGES = {
     **dict.fromkeys(("calibration_slope", "calibration_intercept", "bias"), (-np.inf, np.inf)),
     **dict.fromkeys(("mae", "rmse", "interval_width", "grade_error"), (0, np.inf)),
+    "difference": (-np.inf, np.inf),
+    "net_benefit": (-np.inf, 1),
     "observed_over_expected": (0, np.inf),
     "brier": (0, 2),
     "weighted_kappa": (-1, 1),

@@ -74,6 +74,16 @@ def c_index(pairs: tuple[np.ndarray, np.ndarray], event_weights: np.ndarray) -> 
     return ratio(concordant, comparable)
 
 
+def closing_time(horizon: float, times: np.ndarray, events: np.ndarray) -> float:
+    """The time to which a case must be followed to count as free of the event at the horizon.
+
+    That is beyond it, as in R's riskRegression. But where follow-up ends at the horizon for most of
+    those who reach it, as in a 28-day study, reaching it is enough.
+    """
+    ends_there = (~events & (times == horizon)).sum() > (times > horizon).sum()
+    return horizon if ends_there else float(np.nextafter(horizon, np.inf))
+
+
 def event_by(horizon: float, times: np.ndarray, events: np.ndarray) -> np.ndarray:
     """1 or 0, and NaN for a case that was censored before the horizon."""
     return np.where(events & (times <= horizon), 1, np.where(times >= horizon, 0, np.nan))

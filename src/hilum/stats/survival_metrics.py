@@ -7,7 +7,7 @@ import numpy as np
 from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 from hilum.record import Record
 from hilum.stats.auroc_interval import interval_of
-from hilum.stats.censoring import Concordance, KaplanMeier, c_index, event_by
+from hilum.stats.censoring import Concordance, KaplanMeier, c_index, closing_time, event_by
 from hilum.stats.resampling import Counts, Interval, Sample, headcount, percentile_interval
 from hilum.stats.weighted import Calibration, Ranking, ratio
 
@@ -48,7 +48,8 @@ class SurvivalScorecard:
         """`by_horizon` holds the predicted risks. Uno's C counts the events up to `end`."""
         times, events = self.times, self.events
         curve = KaplanMeier(times, events)
-        outcomes = {horizon: event_by(horizon, times, events) for horizon in by_horizon}
+        closing = {horizon: closing_time(horizon, times, events) for horizon in by_horizon}
+        outcomes = {horizon: event_by(until, times, events) for horizon, until in closing.items()}
 
         def statistic(weights: np.ndarray) -> dict[Any, np.ndarray]:
             def weighted(cases: np.ndarray, until: float, power: int = 1) -> np.ndarray:
@@ -62,7 +63,7 @@ class SurvivalScorecard:
             }
             for horizon, risks in by_horizon.items():
                 had = outcomes[horizon] == 1
-                known = weighted(~np.isnan(outcomes[horizon]), horizon)
+                known = weighted(~np.isnan(outcomes[horizon]), closing[horizon])
                 # With no one followed to the horizon, nothing is known of the rest.
                 defined = np.where(weights[outcomes[horizon] == 0].sum(axis=0) > 0, 1, np.nan)
                 found["auroc", horizon] = Ranking(had, risks).auroc(known)

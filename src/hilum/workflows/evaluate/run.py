@@ -12,6 +12,8 @@ from hilum.cohort.schema import Column, Role, Schema
 from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
+from hilum.evaluation.against import with_against
+from hilum.evaluation.against_columns import read_against
 from hilum.evaluation.study import Study
 from hilum.evaluation.study_cases import MODEL, StudyCases
 from hilum.evaluation.summary import summarise
@@ -81,6 +83,7 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
         say(notice)
     selection = _Selection(reading.cohort, reading.flow, reading.table.name)
     selection.keep(reading.cohort.labelled, "With a label that the model knows")
+    against = read_against(reading, chosen, trained.columns)
 
     image_store = ImageStore(keep_pixels=True)
     overlap, actions = _leave_out_seen(
@@ -106,7 +109,8 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
         **model_facts(trained),
     )
     rows = StudyCases.of(study.cohort, {MODEL: study.probabilities})
-    evaluation = Evaluation(summarise(study).plus(seen_in_training=overlap), cases=rows)
+    metrics = with_against(summarise(study), study, against, chosen.benefit_at)
+    evaluation = Evaluation(metrics.plus(seen_in_training=overlap), cases=rows)
     if chosen.robustness:
         cases = Inputs(selection.cohort, image_store), selection.cohort
         stressed = robustness(trained, *cases, chosen.prevalence, chosen.seed)
