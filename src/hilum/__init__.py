@@ -39,6 +39,8 @@ _HOMES = {
     "Catalogue": "workflows.methods",
     "list_methods": "workflows.methods",
     "predict": "workflows.predict",
+    "Paper": "workflows.report.run",
+    "write_report": "workflows.report.run",
     "Evaluation": "workflows.results",
     "Training": "workflows.results",
     "train": "workflows.train",
@@ -69,6 +71,8 @@ if TYPE_CHECKING:
     from hilum.workflows.methods import Catalogue as Catalogue
     from hilum.workflows.methods import list_methods as list_methods
     from hilum.workflows.predict import predict as predict
+    from hilum.workflows.report.run import Paper as Paper
+    from hilum.workflows.report.run import write_report as write_report
     from hilum.workflows.results import Evaluation as Evaluation
     from hilum.workflows.results import Training as Training
     from hilum.workflows.train import train as train

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from hilum import __version__
-from hilum.cli import adapt, assemble, cache, compare, core, embed, explain, export, serve
+from hilum.cli import adapt, assemble, cache, compare, core, embed, explain, export, report, serve
 from hilum.cli.options import Handler
 from hilum.console import say
 from hilum.errors import HilumError
@@ -26,6 +26,7 @@ COMMANDS: list[Handler] = [
     core.evaluate,
     explain.explain,
     compare.compare,
+    report.report,
     compare.methods,
     adapt.adapt,
     embed.embed,

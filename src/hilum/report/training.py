@@ -4,6 +4,8 @@ from typing import Any
 
 from hilum.evaluation.earlier import up_to_date
 from hilum.evaluation.wording import SCHEME_NAMES
+from hilum.report.checklist import checklist, known_of
+from hilum.report.methods_text import methods
 from hilum.report.pages import render
 from hilum.report.robustness import robustness_section
 from hilum.report.summary_plots import plots_of
@@ -20,6 +22,8 @@ def render_report(summary: dict[str, Any]) -> str:
         external=summary["scheme"] == "external",
         SCHEME_NAMES=SCHEME_NAMES,
         metric=summary["compared"][0],
+        methods=methods(summary),
+        card=checklist(known_of(summary), external=summary["scheme"] == "external"),
         stresses="robustness" in summary and robustness_section(summary["robustness"]),
         overview=plots.pop("validation"),
         forest=plots.pop("forest"),

@@ -1,0 +1,1 @@
+"""The tables, figures and Word file of a manuscript."""

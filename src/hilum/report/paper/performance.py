@@ -1,0 +1,97 @@
+"""The tables of performance, from a summary in either form or from a comparison."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count
+from hilum.report.paper.sheets import Cell, Sheet
+
+Summary = dict[str, Any]
+
+_OF_ONE_OUTCOME = ("auroc", "sensitivity", "specificity", "brier", "observed_over_expected")
+_UNDEFINED = "n/a: undefined, or withheld because it rests on fewer than five patients."
+
+
+def performance(summary: Summary) -> Iterator[Sheet]:
+    scored = {SCHEME_NAMES[summary["scheme"]]: summary}
+    scored |= {
+        SCHEME_NAMES[name]: row
+        for name, row in summary["splits"].items()
+        if row and name not in ("row", summary["scheme"])
+    }
+    rows: list[list[Cell]] = [
+        [key.capitalize(), *(count(row[key]) for row in scored.values())]
+        for key in ("patients", "cases")
+    ]
+    rows += [
+        [name, *(row.get(metric, "") for row in scored.values())]
+        for metric, name in METRIC_NAMES.items()
+        if metric in summary
+    ]
+    yield Sheet("performance", "Performance", ["Metric", *scored], rows, list(_notes(summary)))
+    by_outcome = summary.get("horizons") or (not summary["positive"] and summary.get("per_class"))
+    if by_outcome:
+        what = "horizon" if "horizons" in summary else "outcome"
+        metrics = [name for name in _OF_ONE_OUTCOME if name in next(iter(by_outcome.values()))]
+        named = [([name], row) for name, row in by_outcome.items()]
+        yield _by_row(what, [what.capitalize()], named, metrics, "Patients with it")
+    divided = [
+        ([title, row["name"]], row) for title, rows in summary["subgroups"].items() for row in rows
+    ]
+    if left_out := summary["splits"]["site"]:
+        divided += [(["Site, left out of training", row["name"]], row) for row in left_out["sites"]]
+    if divided:
+        yield _by_row("subgroup", ["Division", "Subgroup"], divided, summary["compared"][:1])
+
+
+def compared_runs(comparison: Summary) -> Iterator[Sheet]:
+    runs = comparison["runs"]
+    rows = [
+        [name, *(run[metric] for run in runs)]
+        for metric, name in METRIC_NAMES.items()
+        if metric in runs[0]
+    ]
+    rows += [
+        [
+            f"{METRIC_NAMES[metric]} less the best run's",
+            *(run["difference"][metric] for run in runs),
+        ]
+        for metric in comparison["compared"]
+    ]
+    note = f"Differences are paired, from “{comparison['best']}”. {_UNDEFINED}"
+    header = ["Metric", *(run["name"] for run in runs)]
+    yield Sheet("performance", "Performance of each run", header, rows, [note])
+
+
+def _by_row(
+    what: str,
+    keys: list[str],
+    named: list[tuple[list[str], Summary]],
+    metrics: list[str],
+    counted: str = "Patients",
+) -> Sheet:
+    return Sheet(
+        f"performance-by-{what}",
+        f"Performance by {what}",
+        [*keys, counted, *(METRIC_NAMES[metric] for metric in metrics)],
+        [
+            [*names, count(row["patients"]), *(row[each] for each in metrics)]
+            for names, row in named
+        ],
+        [_UNDEFINED],
+        len(keys),
+    )
+
+
+def _notes(summary: Summary) -> Iterator[str]:
+    if summary["positive"] is not None:
+        yield f"The positive class is “{summary['positive']}”."
+    elif summary["classes"]:
+        yield "A metric of one class or finding is the mean over them."
+    if summary["scheme"] == "patient":
+        yield "By patient: out of fold, on patients left out of training."
+    if summary["splits"]["site"]:
+        yield "By site: the mean within sites left out of training."
+    if summary["splits"]["time"]:
+        yield "By time: trained on earlier patients and scored on later ones."
+    yield _UNDEFINED

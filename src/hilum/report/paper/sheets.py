@@ -1,0 +1,67 @@
+"""A table of a manuscript, for its CSV file and its place in the Word file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from hilum.evaluation.wording import with_interval
+
+Cell = str | Mapping[str, Any]
+"""Text, or an estimate as `{"value", "low", "high"}`."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    """Of its file."""
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = field(default_factory=list)
+    keys: int = 1
+    """How many columns name a row. A repeated name is printed once."""
+    places: int = 3
+
+    def frame(self) -> pd.DataFrame:
+        """An estimate becomes three columns of numbers."""
+        headers, columns = [], []
+        for k, header in enumerate(self.header):
+            cells = [row[k] for row in self.rows]
+            if self._has_estimates(k):
+                for end, suffix in (("value", ""), ("low", " low"), ("high", " high")):
+                    headers.append(header + suffix)
+                    columns.append([_number(cell, end) for cell in cells])
+            else:
+                headers.append(header)
+                columns.append([str(cell) for cell in cells])
+        return pd.DataFrame(zip(*columns, strict=True), columns=headers)
+
+    def printed(self) -> list[list[str]]:
+        """The header, then the rows."""
+        header = [
+            f"{name} (95% CI)" if self._has_estimates(k) else name
+            for k, name in enumerate(self.header)
+        ]
+        rows = [
+            [
+                ""
+                if k < self.keys - 1 and row[: k + 1] == before[: k + 1]
+                else cell
+                if isinstance(cell, str)
+                else with_interval(cell, self.places).replace("-", "−")
+                for k, cell in enumerate(row)
+            ]
+            for before, row in zip([[], *self.rows], self.rows, strict=False)
+        ]
+        return [header, *rows]
+
+    def _has_estimates(self, column: int) -> bool:
+        return any(not isinstance(row[column], str) for row in self.rows)
+
+
+def _number(cell: Cell, end: str) -> str:
+    if isinstance(cell, str):
+        return cell if end == "value" else ""
+    return "" if cell[end] is None else f"{cell[end]:.6g}"
