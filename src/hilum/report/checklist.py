@@ -127,6 +127,6 @@ def known_of(summary: dict[str, Any]) -> dict[str, str]:
         "12a": methods.validation(summary),
         "12b": methods.scaling(summary),
         "16": "Training and validation folds came from one table.",
-        "22": "The model folder holds the whole model. `hilum predict` applies it to new cases.",
+        "22": "The model folder holds the whole model. hilum applies it to new cases.",
         "27a": "A prediction is marked if its inputs are unfamiliar or mostly absent.",
     }

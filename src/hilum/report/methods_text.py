@@ -170,8 +170,8 @@ def folds(summary: Summary) -> str:
         "Scaling, the model and its calibration were fitted within each training fold, and the "
         "out-of-fold predictions were pooled.",
         repeats > 1
-        and f"This was repeated {repeats} times with other folds. The main metrics are means over "
-        "the repeats, and their intervals include the variation between them.",
+        and f"This was done {repeats} times, with other folds. Metrics are means over the repeats, "
+        "whose variation the intervals include. Curves are those of the first.",
     )
 
 
@@ -225,6 +225,11 @@ def measures(summary: Summary) -> str:
         "cubic spline of the predicted log-odds, with a pointwise band clustered by patient.",
         curves and "Clinical utility was assessed by decision curves.",
         subgroups(summary),
+        *(
+            f"The model was compared with “{column}”, which was not an input, on the same patients "
+            f"and resamples. {result['reading']}"
+            for column, result in summary.get("against", {}).items()
+        ),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from hilum.evaluation.gap_wording import against_sentences
 from hilum.evaluation.wording import METRIC_NAMES, count, estimate, listed, population, span
 from hilum.report.methods_text import is_external, sentences
 
@@ -23,6 +24,7 @@ def results(summary: Summary) -> dict[str, str]:
     paragraphs = {
         "Participants": participants(summary),
         "Performance": performance(summary),
+        "Against existing scores": against_sentences(summary),
         "Sites and subgroups": sentences(
             between_sites(summary) or by_site(summary), _subgroups(summary)
         ),

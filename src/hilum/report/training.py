@@ -4,6 +4,7 @@ from typing import Any
 
 from hilum.evaluation.earlier import up_to_date
 from hilum.evaluation.wording import SCHEME_NAMES
+from hilum.report.against_plots import against_plots
 from hilum.report.checklist import checklist, known_of
 from hilum.report.methods_text import methods
 from hilum.report.pages import render
@@ -25,6 +26,7 @@ def render_report(summary: dict[str, Any]) -> str:
         methods=methods(summary),
         card=checklist(known_of(summary), external=summary["scheme"] == "external"),
         stresses="robustness" in summary and robustness_section(summary["robustness"]),
+        against_plots=against_plots(summary),
         overview=plots.pop("validation"),
         forest=plots.pop("forest"),
         decision_plots=plots.pop("decision-curve"),

@@ -104,10 +104,15 @@ class _Table:
             self._exact or all(enough_patients(groups[side]) for side in (values <= q, values >= q))
             for q in quartiles
         ]
-        # Two digits of the spread, so that a pH or a year keeps what tells the columns apart.
-        spread = np.ptp(np.nanquantile(numbers, [0.25, 0.75])) or np.nanstd(numbers) or 1
-        places = max(0, 1 - int(np.floor(np.log10(spread))))
-        low, median, high = (f"{each:z,.{places}f}".replace("-", "−") for each in quartiles)
+        spread = np.ptp(np.nanquantile(numbers, [0.25, 0.75])) or np.nanstd(numbers)
+        low, median, high = (_written(each, spread) for each in quartiles)
         if not shown[1]:
             return WITHHELD
         return f"{median} ({low} to {high})" if all(shown) else f"{median} ({WITHHELD})"
+
+
+def _written(number: float, spread: float) -> str:
+    """To two digits of itself or of the spread, so that a pH keeps what tells columns apart."""
+    size = min((each for each in (abs(number), spread) if each > 1e-12), default=10)
+    places = max(0, 1 - int(np.floor(np.log10(size))))
+    return f"{number:z,.{places}f}".replace("-", "−") if number else "0"

@@ -26,7 +26,10 @@ def methods(comparison: Comparison) -> dict[str, str]:
 
 
 def results(comparison: Comparison) -> dict[str, str]:
-    return {"Performance": sentences(_performance(comparison), _OPTIMISM)}
+    paragraphs = {"Performance": sentences(_performance(comparison), _OPTIMISM)}
+    if pairs := comparison.get("added_value"):
+        paragraphs["Added value"] = sentences(*(pair["verdict"] for pair in pairs))
+    return paragraphs
 
 
 def known_of(comparison: Comparison) -> dict[str, str]:

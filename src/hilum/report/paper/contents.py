@@ -52,12 +52,22 @@ def contents_of(
 ) -> Contents:
     """`columns` are those for Table 1 and the ratios; by default every input."""
     contents = (_of_comparison if "runs" in metrics else _of_study)(metrics, cases, exact)
+    if cases:
+        _add_from_rows(contents, metrics, cases, columns, exact)
     if exact:
         contents.cautions.append(EXACT)
     else:
         contents.methods["Disclosure control"] = _RULE
-    if not cases:
-        return contents
+    return contents
+
+
+def _add_from_rows(
+    contents: Contents,
+    metrics: dict[str, Any],
+    cases: StudyCases,
+    columns: Sequence[str],
+    exact: bool,
+) -> None:
     contents.sheets[:0] = characteristics(cases, columns or cases.columns, exact=exact)
     contents.known["20b"] = "Table 1 gives the predictors, the outcome and the missing values."
     contents.results["Participants"] = methods_text.sentences(
@@ -70,7 +80,6 @@ def contents_of(
         contents.methods["Linear baseline"] = sheet.notes[0]
     else:
         contents.missing.append("There are no ratios: no number or category that varies is used.")
-    return contents
 
 
 def _of_study(summary: dict[str, Any], cases: StudyCases | None, exact: bool) -> Contents:

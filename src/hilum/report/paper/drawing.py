@@ -1,6 +1,7 @@
 """The plots in Matplotlib, at a journal's column width. Series differ in dashes and markers too."""
 
 import io
+import logging
 import math
 import string
 import textwrap
@@ -43,6 +44,8 @@ _STYLE = {
     "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
     "text.parse_math": False,
 }
+# It would log each font that has no bold.
+logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,10 @@ class Drawing:
 
 
 def draw(illustration: Illustration) -> Drawing:
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    fonts = ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)]
+    fonts = ["DejaVu Sans"]
+    if max(repr(illustration)) >= "\u2e80":  # Chinese, Japanese and Korean begin here.
+        installed = {font.name for font in font_manager.fontManager.ttflist}
+        fonts += [name for name in _OTHER_SCRIPTS if name in installed]
     style = matplotlib.style.context(["default", _STYLE | {"font.family": fonts}])
     pdf, png = io.BytesIO(), io.BytesIO()
     with style, warnings.catch_warnings(record=True) as caught:

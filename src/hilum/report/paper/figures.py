@@ -11,6 +11,7 @@ from hilum.evaluation.curves import curves
 from hilum.evaluation.study_cases import StudyCases
 from hilum.evaluation.wording import count, population
 from hilum.privacy import enough_patients
+from hilum.report.against_plots import against_plots
 from hilum.report.comparison import comparison_plots
 from hilum.report.plots import IntervalPlot, Plot
 from hilum.report.summary_plots import calibration_plot, decision_plot, plots_of, roc_plot
@@ -43,13 +44,17 @@ class Illustration:
     def caption(self) -> str:
         titles = dict.fromkeys(panel.title for panel in self.panels)
         notes = dict.fromkeys(panel.note for panel in self.panels)
-        title = "Decision curve" if self.name.startswith("decision") else "; ".join(titles)
+        title = "Decision curve" if "decision-curve" in self.name else "; ".join(titles)
         return " ".join([f"{title}.", *notes]).strip()
 
 
 def study_figures(summary: dict[str, Any]) -> list[Illustration]:
     flow = [Illustration("flow", [_flow(summary)])] if summary["flow"] else []
-    return flow + list(_paged(plots_of(summary, calibrations=1)))
+    plots = plots_of(summary, calibrations=1)
+    # By number, since a header need not be a file's name.
+    for number, own in enumerate(against_plots(summary).values(), start=1):
+        plots |= {f"against-{number}-{name}": panels for name, panels in own.items()}
+    return flow + list(_paged(plots))
 
 
 def comparison_figures(comparison: dict[str, Any], cases: StudyCases | None) -> list[Illustration]:
@@ -91,7 +96,11 @@ def _flow(summary: dict[str, Any]) -> FlowDiagram:
             losses.append(f"Left out: {count(lost, 'case')}" if lost else "")
         else:
             losses.append("" if after is analysed and counts[0] == counts[1] else "Some left out")
-    return FlowDiagram([f"{step['description']}\n{population(step)}" for step in steps], losses)
+    boxes = [f"{step['description']}\n{population(step)}" for step in steps]
+    if "confusion" in summary:
+        classes = summary["per_class"].items()
+        boxes[-1] += "".join(f"\n{name}: {count(row['cases'], 'case')}" for name, row in classes)
+    return FlowDiagram(boxes, losses)
 
 
 def curves_of(cases: StudyCases, model: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count
+from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, population
 from hilum.report.paper.sheets import Cell, Sheet
 
 Summary = dict[str, Any]
@@ -42,6 +42,9 @@ def performance(summary: Summary) -> Iterator[Sheet]:
         divided += [(["Site, left out of training", row["name"]], row) for row in left_out["sites"]]
     if divided:
         yield _by_row("subgroup", ["Division", "Subgroup"], divided, summary["compared"][:1])
+    for number, (column, result) in enumerate(summary.get("against", {}).items(), start=1):
+        title = f"The model against “{column}”, on {population(result)}"
+        yield _gaps(f"against-{number}", title, result["metrics"], "The model", column)
 
 
 def compared_runs(comparison: Summary) -> Iterator[Sheet]:
@@ -61,6 +64,16 @@ def compared_runs(comparison: Summary) -> Iterator[Sheet]:
     note = f"Differences are paired, from “{comparison['best']}”. {_UNDEFINED}"
     header = ["Metric", *(run["name"] for run in runs)]
     yield Sheet("performance", "Performance of each run", header, rows, [note])
+    for number, pair in enumerate(comparison.get("added_value", ()), start=1):
+        names = pair["run"], pair["reference"]
+        title = "“{}” against “{}”".format(*names)
+        yield _gaps(f"added-value-{number}", title, pair["metrics"], *names)
+
+
+def _gaps(name: str, title: str, gaps: Summary, own: str, other: str) -> Sheet:
+    rows = [[gap["name"], gap["own"], gap["other"], gap["difference"]] for gap in gaps.values()]
+    notes = ["Differences are paired: the first less the second, on the same patients.", _UNDEFINED]
+    return Sheet(name, title, ["Metric", own, other, "Difference"], rows, notes)
 
 
 def _by_row(

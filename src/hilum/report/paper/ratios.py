@@ -60,7 +60,7 @@ _MEASURES = {
         "Odds ratio", "a proportional-odds model, fitted to all cut-points at once"
     ),
 }
-_ODDS = _Measure("Odds ratio", "logistic regression of each outcome against the rest")
+_ODDS = _Measure("Odds ratio", "logistic regression of an outcome against its absence")
 
 
 def ratios(cases: StudyCases, columns: Sequence[str], *, exact: bool) -> Sheet | None:
@@ -143,7 +143,7 @@ def _terms(variable: Variable) -> Iterator[_Term]:
         if len(values) and np.ptp(values):
             step = _round_step(np.ptp(np.quantile(values, [0.25, 0.75])) or values.std())
             column = np.nan_to_num((variable.numbers - values.mean()) / values.std())
-            contrast = f"Per {step:,.12g} {variable.unit}".strip()
+            contrast = f"Per {step:,.12g} {variable.unit or ('unit' if step == 1 else 'units')}"
             yield _Term(contrast, column, step / values.std(), [recorded])
         return
     sizes = np.bincount(variable.level[recorded], minlength=1)

@@ -20,7 +20,7 @@ from hilum.report.paper.sheets import Sheet
 MOST_COLUMNS = 6
 """Of numbers, in one table. A wider one is continued below."""
 _PAGE, _MARGIN = (210, 297), 18
-_LETTER = 1.6
+_LETTER = 1.45
 """Millimetres, in a table."""
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -73,12 +73,13 @@ def _document() -> Any:
     properties = document.core_properties
     properties.author = properties.comments = ""
     styles = document.styles
-    styles["Normal"].font.name, styles["Normal"].font.size = "Calibri", Pt(11)
+    styles["Normal"].font.name, styles["Normal"].font.size = "Arial", Pt(10)
     for name, size in (("Title", 18), ("Heading 1", 14), ("Heading 2", 11), ("Caption", 9.5)):
+        styles[name].element.rPr._remove_rFonts()  # The theme's, which would win over Arial.
         styles[name].font.size, styles[name].font.color.rgb = Pt(size), RGBColor(0, 0, 0)
-    styles["Caption"].font.bold = False
+    styles["Caption"].font.bold, styles["Caption"].paragraph_format.space_after = False, Pt(20)
     cell = styles.add_style("Table Text", 1)
-    cell.base_style, cell.font.size = styles["Normal"], Pt(8.5)
+    cell.base_style, cell.font.size = styles["Normal"], Pt(8)
     cell.paragraph_format.space_before = cell.paragraph_format.space_after = Pt(1)
     cell.paragraph_format.line_spacing = 1
     _set_page(document.sections[0], landscape=False)
@@ -103,7 +104,7 @@ def _add_sheet(document: Any, title: str, sheet: Sheet) -> None:
         [row[:keys] + row[start : start + MOST_COLUMNS] for row in rows]
         for start in range(keys, len(rows[0]), MOST_COLUMNS)
     ]
-    landscape = max(sum(_widths(part)) for part in parts) > 1.1 * (_PAGE[0] - 2 * _MARGIN)
+    landscape = max(sum(_widths(part)) for part in parts) > 1.05 * (_PAGE[0] - 2 * _MARGIN)
     was_landscape = document.sections[-1].orientation == WD_ORIENT.LANDSCAPE
     if len(rows) > 30 or landscape != was_landscape:
         _turn(document, landscape=landscape)
@@ -114,9 +115,9 @@ def _add_sheet(document: Any, title: str, sheet: Sheet) -> None:
 
 
 def _widths(rows: list[list[str]]) -> list[float]:
-    """In millimetres. A header may take two lines."""
+    """In millimetres. A header may take several lines."""
     return [
-        _LETTER * min(max(len(header) / 2 + 2, *map(len, cells)), 70) + 4
+        _LETTER * min(max(map(len, [*header.split(), *cells]), default=0), 60) + 6
         for header, *cells in zip(*rows, strict=True)
     ]
 
@@ -124,8 +125,12 @@ def _widths(rows: list[list[str]]) -> list[float]:
 def _add_table(document: Any, rows: list[list[str]], room: float) -> None:
     table, widths = document.add_table(0, len(rows[0])), _widths(rows)
     table.autofit = False
+    # Where room is short, the widest columns give way.
+    widest = max(widths)
+    while sum(min(each, widest) for each in widths) > room:
+        widest -= 1
     for column, width in zip(table.columns, widths, strict=True):
-        column.width = Mm(width * min(room / sum(widths), 1.3))
+        column.width = Mm(min(width, widest) * max(1, min(room / sum(widths), 1.4)))
     rules = {"top": 8, "bottom": 8, "insideH": 2}
     lines = "".join(
         f'<w:{side} w:val="single" w:sz="{size}" w:color="{"000000" if size > 2 else "CCCCCC"}"/>'
