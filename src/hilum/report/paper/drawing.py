@@ -102,7 +102,7 @@ def _height(panel: LinePlot | IntervalPlot | FlowDiagram, width: float) -> float
     if isinstance(panel, IntervalPlot):
         return sum(_label(name).count("\n") * 0.8 + 1.15 for name, _ in panel.rows) * _LINE + 0.9
     named = sum(bool(each.name) for each in panel.series)
-    return 0.82 * width + 0.35 + _LINE * (named + 1.4 * len(panel.at_risk))
+    return 0.82 * width + 0.35 + _LINE * (named + 1.6 * len(panel.at_risk))
 
 
 def _lines(axes: Axes, plot: LinePlot, letters: int) -> None:
@@ -119,7 +119,7 @@ def _lines(axes: Axes, plot: LinePlot, letters: int) -> None:
         if each.name:
             handles.append(line)
             names.append(_wrapped(each.name, letters - 8, 2))
-    _scale(axes, plot.x, "x", letters)
+    _scale(axes, plot.x, "x", letters, most_ticks=letters // 6)
     _scale(axes, plot.y, "y", letters)
     below = 30.0
     for k, (name, counts) in enumerate(plot.at_risk.items()):
@@ -128,7 +128,7 @@ def _lines(axes: Axes, plot: LinePlot, letters: int) -> None:
         _under(axes, name, plot.x.low, below + 14, ha="left", style="italic")
         for at, number in counts.items():
             _under(axes, count(number).replace("about ", "≈"), at, below + 23, ha="center")
-        below += 19
+        below += 21
     if plot.at_risk:
         axes.legend(handles, names, loc="best")
         return
@@ -189,7 +189,8 @@ def _flow(axes: Axes, diagram: FlowDiagram) -> None:
 
 def _scale(axes: Axes, axis: Axis, side: str, letters: int, most_ticks: int = 7) -> None:
     ticks = axis.ticks()
-    ticks = ticks[:: math.ceil(len(ticks) / most_ticks)]
+    if len(ticks) > most_ticks:
+        ticks = ticks[round(ticks[0] / (ticks[1] - ticks[0])) % 2 :: 2]
     labels = [axis.written(tick).replace("-", "−") for tick in ticks]
     getattr(axes, f"{side}axis").set_ticks(ticks, labels)
     margin = 0.01 * (axis.high - axis.low)
