@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hilum.report.learning_curve import learning_curve_plot
 from hilum.report.plots import Axis, LinePlot, Plot, Series
 
 
@@ -68,4 +69,5 @@ _DRAWN_BY: dict[str, Callable[[Any], Plot]] = {
     "bland_altman": _bland_altman,
     "calibration": _calibration,
     "kaplan_meier": _kaplan_meier,
+    "learning_curve": learning_curve_plot,
 }

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hilum.evaluation.earlier import up_to_date
+from hilum.evaluation.sample_size import CRITERIA, sample_size_sentence
 from hilum.evaluation.wording import SCHEME_NAMES
 from hilum.report.against_plots import against_plots
 from hilum.report.checklist import checklist, known_of
@@ -30,5 +31,8 @@ def render_report(summary: dict[str, Any]) -> str:
         overview=plots.pop("validation"),
         forest=plots.pop("forest"),
         decision_plots=plots.pop("decision-curve"),
+        learning_plots=plots.pop("learning-curve", []),
+        size_sentence=sample_size_sentence(summary, always=True),
+        CRITERIA=CRITERIA,
         curve_plots=[plot for panels in plots.values() for plot in panels],
     )
