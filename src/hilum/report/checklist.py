@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from hilum.evaluation.sample_size import sample_size_sentence
 from hilum.report import methods_text as methods
 from hilum.report import results_text as results
 from hilum.report.methods_text import is_external, sentences
@@ -104,7 +105,7 @@ def known_of(summary: dict[str, Any]) -> dict[str, str]:
         "7": methods.preparation(summary),
         "8a": methods.outcome(summary),
         "9b": methods.predictors(summary, most=math.inf),
-        "10": methods.sample_size(summary),
+        "10": sentences(methods.sample_size(summary), sample_size_sentence(summary, always=True)),
         "11": methods.missing_data(summary),
         "12c": sentences(methods.model(summary), settings and f"Settings: {readable(settings)}."),
         "12d": methods.sites(summary) or "Performance was not compared between centres.",

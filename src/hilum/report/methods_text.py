@@ -56,7 +56,13 @@ def eligibility(summary: Summary) -> str:
 
 
 def sample_size(summary: Summary) -> str:
-    return "All eligible cases were used."
+    return sentences(
+        "All eligible cases were used.",
+        summary.get("sample_size")
+        and "The sample size was checked afterwards by Riley’s criteria, at the performance found.",
+        summary["plots"].get("learning_curve")
+        and "A learning curve came from refitting on fewer patients.",
+    )
 
 
 def outcome(summary: Summary) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from hilum.evaluation.gap_wording import against_sentences
+from hilum.evaluation.repeats import repeats_sentence
+from hilum.evaluation.sample_size import sample_size_sentence
 from hilum.evaluation.wording import METRIC_NAMES, count, estimate, listed, population, span
 from hilum.report.methods_text import is_external, sentences
 
@@ -22,7 +24,9 @@ _OTHERS = {
 def results(summary: Summary) -> dict[str, str]:
     """Paragraphs, by their headings."""
     paragraphs = {
-        "Participants": participants(summary),
+        "Participants": sentences(
+            participants(summary), sample_size_sentence(summary, always=True)
+        ),
         "Performance": performance(summary),
         "Against existing scores": against_sentences(summary),
         "Sites and subgroups": sentences(
@@ -52,6 +56,7 @@ def performance(summary: Summary) -> str:
     lead = f"For “{summary['positive']}”" if summary["positive"] is not None else "In addition"
     return sentences(
         stated(where, summary, [main]) or f"The {METRIC_NAMES[main]} could not be given.",
+        repeats_sentence(summary),
         stated(lead, summary, others),
         means and "A metric of one class or finding is the mean over them.",
         stated("As to calibration", summary, _CALIBRATION),
@@ -83,6 +88,7 @@ def limitations(summary: Summary) -> str:
         "The metrics describe this table alone."
         if is_external(summary)
         else "The validation is internal: every case comes from one table.",
+        sample_size_sentence(summary),
         "Labels were taken as given.",
         "Precision, accuracy and calibration change where the classes are more or less common."
         if summary["classes"]

@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
+from hilum.evaluation.sample_size import CRITERIA
 from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, population
 from hilum.report.paper.sheets import Cell, Sheet
 
 Summary = dict[str, Any]
 
 _OF_ONE_OUTCOME = ("auroc", "sensitivity", "specificity", "brier", "observed_over_expected")
+_RILEY = (
+    "The criteria were made for regression models. Trees and networks need more patients, and a "
+    "column of images or notes is counted as one parameter."
+)
 _UNDEFINED = "n/a: undefined, or withheld because it rests on fewer than five patients."
 
 
@@ -45,6 +50,16 @@ def performance(summary: Summary) -> Iterator[Sheet]:
     for number, (column, result) in enumerate(summary.get("against", {}).items(), start=1):
         title = f"The model against “{column}”, on {population(result)}"
         yield _gaps(f"against-{number}", title, result["metrics"], "The model", column)
+    if size := summary.get("sample_size"):
+        needs = [
+            [purpose.capitalize(), size[purpose]["outcome"], CRITERIA[name], count(needed)]
+            for purpose in ("development", "validation")
+            if size[purpose]
+            for name, needed in size[purpose]["criteria"].items()
+        ]
+        header = ["Purpose", "Outcome", "Criterion", "Patients needed"]
+        if needs:
+            yield Sheet("sample-size", "Riley’s criteria", header, needs, [_RILEY], keys=3)
 
 
 def compared_runs(comparison: Summary) -> Iterator[Sheet]:

@@ -44,18 +44,15 @@ class Sheet:
             f"{name} (95% CI)" if self._has_estimates(k) else name
             for k, name in enumerate(self.header)
         ]
-        rows = [
-            [
-                ""
-                if k < self.keys - 1 and row[: k + 1] == before[: k + 1]
-                else cell
-                if isinstance(cell, str)
-                else with_interval(cell, self.places).replace("-", "−")
-                for k, cell in enumerate(row)
-            ]
-            for before, row in zip([[], *self.rows], self.rows, strict=False)
-        ]
-        return [header, *rows]
+        printed, before = [header], list[Cell]()
+        for row in self.rows:
+            repeated = sum(list(row[:k]) == before[:k] for k in range(1, self.keys))
+            printed.append([""] * repeated + [self._text(cell) for cell in row[repeated:]])
+            before = list(row)
+        return printed
+
+    def _text(self, cell: Cell) -> str:
+        return cell if isinstance(cell, str) else with_interval(cell, self.places).replace("-", "−")
 
     def _has_estimates(self, column: int) -> bool:
         return any(not isinstance(row[column], str) for row in self.rows)
