@@ -133,12 +133,16 @@ def _lines(axes: Axes, plot: LinePlot, letters: int) -> None:
         axes.legend(handles, names, loc="best")
         return
     lowered = axes.transAxes + ScaledTranslation(0, -0.36, axes.figure.dpi_scale_trans)
-    where = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": lowered}
+    where: dict[str, Any] = {
+        "loc": "upper left",
+        "bbox_to_anchor": (0, 0),
+        "bbox_transform": lowered,
+    }
     axes.legend(handles, names, handlelength=3, borderpad=0, labelspacing=0.3, **where)
 
 
 def _under(axes: Axes, text: str, x: float, points: float, **font: Any) -> None:
-    place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+    place: dict[str, Any] = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
     axes.annotate(text, (x, 0), (0, -points), va="top", size=6.5, **place, **font)
 
 
@@ -159,7 +163,7 @@ def _intervals(axes: Axes, plot: IntervalPlot) -> None:
         axes.hlines(*zip(*spans, strict=True), color="k", lw=0.8)
     if plot.reference is not None:
         axes.axvline(plot.reference, color="0.55", lw=0.7, ls="--", zorder=0)
-    edge = {"transform": axes.get_yaxis_transform(), "va": "center", "size": 6.5}
+    edge: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center", "size": 6.5}
     for at, (name, figure) in zip(heights, plot.rows, strict=True):
         weight = "bold" if figure is None else "normal"
         axes.text(-0.05, at, _label(name), ha="right", weight=weight, linespacing=1, **edge)

@@ -38,7 +38,7 @@ def withheld_cells(
         row, spare[min(pool)] = np.where(np.isin(row, list(pool)), min(pool), row), True
     patients = patients_in(row * shape[1] + column, groups, shape[0] * shape[1]).reshape(shape)
     small = (patients > 0) & (patients < MIN_PATIENTS)
-    rows, columns = small.any(axis=1), small.any(axis=0)
+    rows, columns = small.sum(axis=1) > 0, small.sum(axis=0) > 0
 
     def lacking(own: np.ndarray, chosen: np.ndarray) -> list[int]:
         """The rows or columns of the rectangle that hold too few patients."""
