@@ -26,7 +26,7 @@ from hilum.server.run import serving
 
 EXEMPT = {
     r"venv |pip install|importlib\.metadata|/activate$|pytest ": "installs, or runs these tests",
-    r"^python -m benchmarks| cohen/": "measures on real data",
+    r"^python -m benchmarks| (cohen|aiforcovid)/": "needs real data",
     r"^accelerate launch |^ray |^ssh | --ray\b": "needs GPUs or a cluster",
 }
 """Shell commands that are not run. Their options are still checked."""

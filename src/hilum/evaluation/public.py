@@ -198,13 +198,17 @@ def public_flow(steps: list[Row], whole: Row) -> list[Row]:
         0 < step["patients"] < MIN_PATIENTS or any(_nearly(step, each) for each in (*steps, whole))
         for step in steps
     )
-    return [
-        {
-            "description": step["description"],
-            **_counts(step, blur=small_loss and step["cases"] != whole["cases"]),
+
+    def counts(step: Row) -> Row:
+        if not small_loss or step["cases"] == whole["cases"]:
+            return _counts(step, blur=False)
+        # The loss is rounded, not the count: "about 860" before 863 would mean 864.
+        return {
+            key: f"about {whole[key] + (step[key] - whole[key] + 5) // 10 * 10:,}"
+            for key in ("cases", "patients")
         }
-        for step in steps
-    ]
+
+    return [{"description": step["description"], **counts(step)} for step in steps]
 
 
 def _finding(finding: dict[str, Any]) -> dict[str, Any]:
