@@ -8,9 +8,16 @@ import numpy as np
 
 from hilum.adaptation.groups import Grouping, find_groups
 from hilum.adaptation.self_training import SelfTraining
-from hilum.adaptation.shares import estimate_prevalence, offset_for, with_offset
+from hilum.adaptation.shares import estimate_prevalence, offset_for, offset_for_mean, with_offset
 from hilum.adaptation.sites import ScoreSpace, shares_differ
 from hilum.adaptation.target import Target, large_enough
+from hilum.adaptation.thresholds import (
+    MIN_PREVALENCE,
+    answers_fit,
+    balanced_cut,
+    cuts_of,
+)
+from hilum.methods.inputs import Inputs
 from hilum.model.familiarity import Familiarity
 from hilum.model.model import Model
 from hilum.model.scorer import Scorer
@@ -18,15 +25,16 @@ from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.probability import softmax
 from hilum.tasks.classes import Classes
 from hilum.tasks.conformal import Conformal
-from hilum.tasks.prevalence import prevalence_by_class
+from hilum.tasks.prevalence import at_prevalence, prevalence_by_class
 from hilum.tasks.protocol import Prevalence, Task
 
 SOURCE_WEIGHT = 0.3
 """The old heads' weight in self-training, when a prevalence is given and no clusters match it."""
 PREVALENCE_TOLERANCE = 0.1
 """Clusters whose sizes are this near the given prevalence set the threshold in its place."""
+MEAN_TOLERANCE = 0.2
+"""In log-odds: how far a mean probability may lie from the given prevalence."""
 MAX_CASES = 2000
-MIN_PREVALENCE = 1e-4
 
 
 class AdaptOutcome(StrEnum):
@@ -79,30 +87,54 @@ def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted
             if not space.displaced(logits, shares, patients):
                 return _unshifted(target, shares, given=given is not None)
     shares = plausible[0]
-    if groups and np.abs(groups.shares - shares).max() <= PREVALENCE_TOLERANCE:
-        outcome, found = AdaptOutcome.GROUPS, groups
-    elif given is not None:
-        outcome, found = (
-            AdaptOutcome.GIVEN_SHARES,
-            _at_prevalence(target, training, given, patients),
-        )
-    else:
-        return Adapted(without_guarantees(model), AdaptOutcome.NO_GROUPS, shares)
-
     columns = [target.inputs.by_name()[name] for name in needed]
-    scorer = with_offset(found.scorer, offset_for(found.logits, found.shares), columns)
-    return Adapted(moved_to(target, scorer, found.shares), outcome, found.shares)
+    if groups and np.abs(groups.shares - shares).max() <= PREVALENCE_TOLERANCE:
+        outcome, scorer = AdaptOutcome.GROUPS, groups.scorer
+        cut = offset_for(groups.logits, groups.shares)
+        if given is None:
+            moved = _moved_to(target, with_offset(scorer, cut, columns), groups.shares)
+            return Adapted(moved, outcome, groups.shares)
+    elif given is None:
+        return Adapted(without_guarantees(model), AdaptOutcome.NO_GROUPS, shares)
+    elif answers_fit(logits, cut := -np.log(cuts_of(model)), given, patients):
+        outcome, scorer = AdaptOutcome.GIVEN_SHARES, model.scorer
+    else:
+        found = _at_prevalence(target, training, given, patients)
+        outcome, scorer = AdaptOutcome.GIVEN_SHARES, found.scorer
+        cut = balanced_cut(found.logits, given)
+
+    scores = scorer.calibration(scorer.predictor.logits(target.inputs.take(cases))[None])
+    offset = offset_for_mean(scores, given)
+    moved = _moved_to(target, with_offset(scorer, offset, columns), given)
+    return Adapted(moved.with_decision(cuts=softmax((offset - cut)[None])[0]), outcome, given)
 
 
 def _unshifted(target: Target, shares: np.ndarray, *, given: bool) -> Adapted:
-    """An estimated prevalence is only shown: correcting for it would miss a rare class."""
-    model = target.model
-    if given and shares_differ(
-        shares, model.decision.prior, target.groups, target.profile.patients
-    ):
-        corrected = model.with_decision(expected_prevalence=shares)
-        return Adapted(without_guarantees(corrected), AdaptOutcome.OTHER_SHARES, shares)
-    return Adapted(without_guarantees(model), AdaptOutcome.ALIKE, shares)
+    """An estimated prevalence is only shown: correcting for it would miss a rare class.
+
+    A given one moves the probabilities, and leaves every answer as it was.
+    """
+    model, prior = target.model, target.model.decision.prior
+    probabilities = softmax(target.logits)
+    differ = shares_differ(shares, prior, target.groups, target.profile.patients)
+    if not given or (not differ and _has_mean(probabilities, shares)):
+        return Adapted(without_guarantees(model), AdaptOutcome.ALIKE, shares)
+    if not _has_mean(at_prevalence(probabilities, prior, shares), shares):
+        # The prevalence that the scores are calibrated for here, so that Bayes' rule fits the mean.
+        prior = softmax((np.log(shares) - offset_for_mean(target.logits, shares))[None])[0]
+    corrected = model.with_decision(
+        trained_prevalence=prior,
+        expected_prevalence=shares,
+        balanced=False,
+        threshold=None,
+        cuts=cuts_of(model),
+    )
+    return Adapted(without_guarantees(corrected), AdaptOutcome.OTHER_SHARES, shares)
+
+
+def _has_mean(probabilities: np.ndarray, shares: np.ndarray) -> bool:
+    gaps = np.abs(probabilities.mean(axis=0) - shares)
+    return bool((gaps <= MEAN_TOLERANCE * shares * (1 - shares)).all())
 
 
 def without_guarantees(model: Model) -> Model:
@@ -112,21 +144,26 @@ def without_guarantees(model: Model) -> Model:
     return everything.model_copy(update={"adapted": "unlabelled", "folder": None})
 
 
-def moved_to(target: Target, scorer: Scorer, shares: np.ndarray) -> Model:
-    """The source's operating point and prevalence do not carry over to changed scores."""
-    model, known = target.model, target.model.familiarity
-    seen = Familiarity.fit(target.inputs, scorer.predictor.frozen_image_encoder()).images
+def with_scorer(model: Model, scorer: Scorer, inputs: Inputs) -> Model:
+    """Images like those of `inputs`, which are prepared, are then the familiar ones."""
+    known = model.familiarity
+    seen = Familiarity.fit(inputs, scorer.predictor.frozen_image_encoder()).images
     images = {column: seen.get(column, usual) for column, usual in known.images.items()}
-    trained = shares.clip(min=MIN_PREVALENCE)
-    moved = model.with_decision(
+    changes = {"scorer": scorer, "familiarity": known.model_copy(update={"images": images})}
+    return model.model_copy(update=changes)
+
+
+def _moved_to(target: Target, scorer: Scorer, shares: np.ndarray) -> Model:
+    """The source's operating point and prevalence do not carry over to changed scores."""
+    moved = with_scorer(target.model, scorer, target.inputs).with_decision(
         operating_point=None,
         balanced=False,
         threshold=None,
-        trained_prevalence=trained,
+        cuts=None,
+        trained_prevalence=shares.clip(min=MIN_PREVALENCE),
         expected_prevalence=None,
     )
-    changes = {"scorer": scorer, "familiarity": known.model_copy(update={"images": images})}
-    return without_guarantees(moved.model_copy(update=changes))
+    return without_guarantees(moved)
 
 
 def _comparable(target: Target) -> tuple[list[str], np.ndarray]:

@@ -1,77 +1,89 @@
-"""Recalibrating on the target's own labels, which only `--use-labels` allows."""
+"""Learning from the target's own labels, which only `--use-labels` allows."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from hilum.adaptation.adapt import UNSHIFTED, moved_to
-from hilum.adaptation.shares import recalibrated
-from hilum.adaptation.transfer import Transfer
+from hilum.adaptation.adapt import with_scorer
+from hilum.adaptation.refit import Refitter
 from hilum.cohort.splits import grouped_folds
 from hilum.errors import HilumError
-from hilum.methods.stacking import Stacking
+from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
-from hilum.model.scorer import fit_calibration
-from hilum.privacy import MIN_PATIENTS, count_patients
-from hilum.probability import class_prevalence, softmax
-from hilum.stats.resampling import patient_weights
-from hilum.tasks.class_decision import is_rare
-from hilum.tasks.conformal import Conformal
-from hilum.tasks.protocol import UNLABELLED
-
-L2_PENALTY = 0.2
-"""Weak, since the scores are known to be shifted."""
+from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
+from hilum.tasks.options import DecisionOptions
+from hilum.tasks.protocol import UNLABELLED, Decision
 
 
-def check_labels(labels: np.ndarray, groups: np.ndarray) -> None:
-    patients = [count_patients(groups[labels == label]) for label in set(labels) - {UNLABELLED}]
-    if sum(count >= MIN_PATIENTS for count in patients) < 2:
+@dataclass(frozen=True)
+class Learned:
+    model: Model
+    held_out: np.ndarray
+    """Out-of-fold estimates; NaN for the unlabelled cases."""
+    predictions: np.ndarray
+    """Of those estimates, each by a decision that was fitted without its fold."""
+    source_share: float
+
+
+def check_labels(strata: np.ndarray, groups: np.ndarray) -> None:
+    """There must be enough patients with the commonest outcome, and enough with another."""
+    known = strata != UNLABELLED
+    strata, groups = strata[known], groups[known]
+    patients = {each: count_patients(groups[strata == each]) for each in np.unique(strata)}
+    commonest = max(patients, key=patients.__getitem__, default=UNLABELLED)
+    if count_patients(groups) < 2 * MIN_PATIENTS or not enough_patients(
+        groups[strata != commonest]
+    ):
         raise HilumError(
-            f"--use-labels needs at least {MIN_PATIENTS} labelled patients in each of two classes, "
-            f"and the target has {sorted(patients, reverse=True) or 'no labels'}. Label more "
-            "cases, or give --prevalence instead."
+            f"--use-labels needs at least {MIN_PATIENTS} labelled patients in each of two classes "
+            "or ranges of the outcome, and the target has "
+            f"{sorted(patients.values(), reverse=True) or 'no labels'}. Label more cases."
         )
 
 
-def use_labels(
-    move: Transfer, labels: np.ndarray, folds: int, seed: int
-) -> tuple[Model, np.ndarray]:
-    """The recalibrated model, and out-of-fold probabilities: NaN for the unlabelled cases.
+def use_labels(model: Model, raw: Inputs, labels: np.ndarray, folds: int, seed: int) -> Learned:
+    """`model` has read none of the `labels`. Heads and weights are fitted again in each fold."""
+    task, groups = model.task, raw.cohort.groups
+    strata = task.strata(labels)
+    check_labels(strata, groups)
+    known, inputs = strata != UNLABELLED, model.scorer.prepared(raw)
+    refitter = Refitter(model, inputs)
+    fold_of = np.full(len(known), -1)
+    fold_of[known] = grouped_folds(strata[known], groups[known], folds, seed)
+    held_out = np.full((len(known), task.outputs), np.nan)
+    scored = [fold_of == fold for fold in np.unique(fold_of[known])]
+    for cases in scored:
+        held_out[cases] = task.link(refitter.fit(known & ~cases, labels, seed).logits[cases])
 
-    `move` has read no label, so only a temperature and an offset are fitted in each fold.
+    deciding = task.in_population(labels[known])
+    options = DecisionOptions(coverage=model.decision.coverage)
+
+    def decision(cases: np.ndarray) -> Decision:
+        return deciding.fit_decision(held_out[cases], labels[cases], groups[cases], options)
+
+    whole, refit = decision(known), refitter.fit(known, labels, seed)
+    predictions = whole.decide(task, task.link(refit.logits)).predictions
+    for cases in scored:
+        predictions[cases] = decision(known & ~cases).decide(task, held_out[cases]).predictions
+    changes = {"decision": whole, "adapted": "labelled", "folder": None}
+    learned = with_scorer(model, refit.scorer, inputs).model_copy(update=changes)
+    return Learned(learned, held_out, predictions, refit.source_share)
+
+
+def next_to_label(
+    estimates: np.ndarray, groups: np.ndarray, labelled: np.ndarray, count: int, seed: int
+) -> list[np.ndarray]:
+    """The cases of `count` patients with no label, spread evenly over the range of the scores.
+
+    It is a systematic sample, in which every patient has the same chance. The cases that the model
+    is least sure of would bias the scores, the prevalence and the prediction sets.
     """
-    adapted, target = move.adapted, replace(move.before, model=move.adapted.model)
-    task = adapted.model.task
-    indices = task.strata(labels)
-    check_labels(indices, target.groups)
-    scorer, known = adapted.model.scorer, indices != UNLABELLED
-    every = scorer.calibration(scorer.predictor.logits(target.inputs)[None])
-    logits, groups = every[known], target.groups[known]
-    labels, indices = labels[known], indices[known]
-
-    def fitted(cases: np.ndarray) -> Stacking:
-        if adapted.outcome in UNSHIFTED:
-            return fit_calibration(task, logits[cases], labels[cases], groups[cases])
-        start = Stacking(weights=np.ones(1), offset=np.zeros(logits.shape[1]))
-        centre = every.mean(axis=0)
-        weights = patient_weights(groups[cases])
-        stacking = start.refitted(
-            (logits - centre)[None, cases], task.encoded(labels[cases]), weights, L2_PENALTY
-        )
-        return Stacking(
-            weights=stacking.weights, offset=stacking.offset - stacking.weights * centre
-        )
-
-    fold_of = grouped_folds(indices, groups, folds, seed)
-    held_out = np.empty(logits.shape)
-    for fold in np.unique(fold_of):
-        scored = fold_of == fold
-        held_out[scored] = softmax(fitted(~scored)(logits[None, scored]))
-    scorer = recalibrated(scorer, fitted(np.ones(len(labels), bool)))
-    model = moved_to(target, scorer, class_prevalence(indices, logits.shape[1]))
-    model = model.with_decision(
-        conformal=Conformal.fit(held_out, indices, groups), balanced=is_rare(indices)
-    )
-    probabilities = np.full(every.shape, np.nan)
-    probabilities[known] = held_out
-    return model.model_copy(update={"adapted": "labelled"}), probabilities
+    open_ = np.flatnonzero(~np.isin(groups, groups[labelled]))
+    first = open_[np.unique(groups[open_], return_index=True)[1]]
+    if not len(first):
+        return []
+    centred = estimates[first] - estimates[first].mean(axis=0)
+    ranked = first[np.argsort(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1])]
+    count = min(count, len(ranked))
+    places = (np.arange(count) + np.random.default_rng(seed).random()) * len(ranked) / count
+    return [np.flatnonzero(groups == groups[case]) for case in np.sort(ranked[places.astype(int)])]

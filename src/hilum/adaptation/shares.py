@@ -6,6 +6,7 @@ import numpy as np
 
 from hilum.methods.stacking import Stacking
 from hilum.model.scorer import Scorer
+from hilum.tasks.links import SOFTMAX
 from hilum.tasks.prevalence import at_prevalence
 
 PASSES = 20
@@ -20,6 +21,22 @@ def estimate_prevalence(probabilities: np.ndarray, trained: np.ndarray) -> np.nd
     for _ in range(_EM_STEPS):
         shares = at_prevalence(probabilities, trained, shares).mean(axis=0)
     return shares
+
+
+def offset_for_mean(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """[classes]: added to `logits`, it makes each class's mean probability its share.
+
+    That is the maximum likelihood offset if every case's label were `shares`.
+    """
+    from scipy.optimize import minimize
+
+    def loss(offset: np.ndarray) -> tuple[float, np.ndarray]:
+        losses, gradient = SOFTMAX.loss(logits + offset, shares[None])
+        return losses.mean(), gradient.mean(axis=0)
+
+    start = np.log(shares) - logits.mean(axis=0)
+    offset = minimize(loss, start, jac=True, method="BFGS").x
+    return offset - offset.mean()
 
 
 def offset_for(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:

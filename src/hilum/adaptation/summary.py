@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hilum.adaptation.adapt import AdaptOutcome
+from hilum.adaptation.labelled import Learned
 from hilum.adaptation.target import Target
 from hilum.adaptation.transfer import Transfer
 from hilum.cohort.cases import Cohort
@@ -15,13 +16,14 @@ from hilum.evaluation import public
 from hilum.evaluation.study import Study
 from hilum.evaluation.summary import summarise
 from hilum.evaluation.verdict import CHANCE
-from hilum.evaluation.wording import listed
+from hilum.evaluation.wording import METRIC_NAMES, listed
 from hilum.model.model import Scores
 from hilum.model.profile import mapped_class
 from hilum.privacy import MIN_PATIENTS, count_patients
-from hilum.stats.class_metrics import METRICS
+from hilum.stats.auroc_interval import RANKING_METRICS
 from hilum.stats.resampling import headcount
 from hilum.tasks.classes import Classes
+from hilum.tasks.protocol import Task
 
 PATIENTS_PER_CLASS = 20
 """With this many in each class, an AUROC of 0.75 is 2.7 standard errors above chance."""
@@ -33,7 +35,7 @@ _DONE = {
     AdaptOutcome.ALIKE: "The target differs from the training hospital by no more than chance.",
     AdaptOutcome.OTHER_SHARES: (
         "The target differs from the training hospital only in its class shares, so the "
-        "probabilities were corrected for those."
+        "probabilities were corrected for those. The answers are as they were."
     ),
     AdaptOutcome.NO_GROUPS: (
         "The target differs from the training hospital, but its scores do not show two groups, so "
@@ -41,7 +43,8 @@ _DONE = {
     ),
     AdaptOutcome.GROUPS: "The target's scores fall into groups, which were taken for the classes.",
     AdaptOutcome.GIVEN_SHARES: (
-        "The model was moved so that its answers have the given class shares."
+        "The probabilities were fitted to the given class shares. The threshold moved only if the "
+        "answers did not fit those."
     ),
     AdaptOutcome.UNGUARDED: (
         "Nothing checked that this does no harm (--no-guard), which is unsafe."
@@ -63,26 +66,34 @@ _SHARES_FROM = {
 
 
 def describe_adaptation(
-    move: Transfer, before: Scores, after: Scores, *, used_labels: bool
+    task: Task, groups: np.ndarray, move: Transfer | None, learned: Learned | None
 ) -> Summary:
+    """`move` is None for a task that is adapted with labels alone."""
+    return {
+        **task.facts(),
+        **headcount(groups),
+        "outcome": move.adapted.outcome.value if move else None,
+        "used_labels": learned is not None,
+        "source_share": round(learned.source_share, 2) if learned else None,
+        "done": " ".join(_done(move, learned)),
+        "warnings": _warnings(move.before) if move else [],
+        "patients_to_label": min(_to_label(move), count_patients(groups)),
+        "distances": {},
+        "shares": {},
+        "map": None,
+    }
+
+
+def describe_sites(move: Transfer, before: Scores, after: Scores) -> Summary:
     """`before` and `after` have a row per case of the target."""
-    target, outcome = move.before, move.adapted.outcome
+    target = move.before
     task, source = Classes.required(target.model.task, "adapt"), target.model.decision.prior
-    given = move.prevalence is not None and outcome != AdaptOutcome.GROUPS
-    shares_from = "Given." if given else _SHARES_FROM.get(outcome)
     answered = [
         np.bincount(scores.predictions, minlength=len(source)) / len(target.groups)
         for scores in (before, after)
     ]
     rows = np.column_stack([source, move.adapted.shares, *answered]).round(2).tolist()
     return {
-        **task.facts(),
-        **headcount(target.groups),
-        "outcome": outcome.value,
-        "used_labels": used_labels,
-        "done": " ".join(_done(move, used_labels)),
-        "warnings": _warnings(target),
-        "patients_to_label": _to_label(move.adapted.shares if shares_from else source, target),
         "distances": {
             name: {key: round(value, 2) for key, value in asdict(distance).items()}
             | {"moved": distance.moved, "foreign": distance.foreign}
@@ -92,7 +103,7 @@ def describe_adaptation(
             name: dict(zip(("source", "target", "before", "after"), row, strict=True))
             for name, row in zip(task.classes, rows, strict=True)
         },
-        "shares_from": shares_from
+        "shares_from": _shares_from(move)
         or f"{_FROM_PROBABILITIES} The sites differ, so they may be far off.",
         "map": {
             "class": mapped_class(task),
@@ -103,14 +114,21 @@ def describe_adaptation(
     }
 
 
-def _done(move: Transfer, used_labels: bool) -> Iterator[str]:
-    outcome = move.adapted.outcome
-    if move.aligned is not None:
-        yield _ALIGNED[move.aligned]
-    yield _DONE[outcome]
-    if used_labels:
-        yield "The model was recalibrated on the target's labelled cases."
-    elif outcome in (AdaptOutcome.ALIKE, AdaptOutcome.NO_GROUPS):
+def _shares_from(move: Transfer) -> str | None:
+    return "Given." if move.prevalence is not None else _SHARES_FROM.get(move.adapted.outcome)
+
+
+def _done(move: Transfer | None, learned: Learned | None) -> Iterator[str]:
+    if move:
+        if move.aligned is not None:
+            yield _ALIGNED[move.aligned]
+        yield _DONE[move.adapted.outcome]
+    if learned:
+        yield (
+            "The model was refitted to the target's labelled cases. The source's scores have "
+            f"{learned.source_share:.0%} of the weight, and what was learned here has the rest."
+        )
+    elif move and move.adapted.outcome in (AdaptOutcome.ALIKE, AdaptOutcome.NO_GROUPS):
         yield "Nothing was changed."
         if move.prevalence is None:
             yield _ASK
@@ -134,14 +152,14 @@ def finished(summary: Summary, scored: dict[str, Summary], *, private: bool) -> 
         "private": private,
         "before": metrics.get("before"),
         "after": after or None,
-        **{name: after[name] for name in ("auroc", "accuracy") if after},
+        **{name: after[name] for name in summary["compared"] if name in after},
         "warnings": [*_ranking_warnings(after), *summary["warnings"]],
     }
     return summary if private else _without_small_shares(summary)
 
 
 def _metrics(full: Summary) -> Summary:
-    return {key: full[key] for key in (*METRICS, "cases", "patients")}
+    return {key: full[key] for key in (*METRIC_NAMES, "cases", "patients") if key in full}
 
 
 def _without_small_shares(summary: Summary) -> Summary:
@@ -170,14 +188,17 @@ def _warnings(target: Target) -> list[str]:
 
 
 def _ranking_warnings(metrics: Summary) -> list[str]:
-    low, high = (metrics.get("auroc", {}).get(end) for end in ("low", "high"))
-    if low is None or low > CHANCE:
+    ranking = next((metrics[name] for name in RANKING_METRICS if name in metrics), {})
+    low, high = ranking.get("low"), ranking.get("high")
+    if low is None or high is None or low > CHANCE:
         return []
     state = "reversed" if high < CHANCE else "not shown to be better than chance"
     return [f"On the target's labels, the ranking is {state}. Do not use this model there."]
 
 
-def _to_label(shares: np.ndarray, target: Target) -> int:
-    rarest = max(shares[shares >= 0.005].min(), RAREST_SHARE)
-    wanted = math.ceil(PATIENTS_PER_CLASS / rarest / 10 - 0.01) * 10
-    return min(wanted, count_patients(target.groups))
+def _to_label(move: Transfer | None) -> int:
+    rarest = 0.5
+    if move:
+        shares = move.adapted.shares if _shares_from(move) else move.before.model.decision.prior
+        rarest = max(shares[shares >= 0.005].min(), RAREST_SHARE)
+    return math.ceil(PATIENTS_PER_CLASS / rarest / 10 - 0.01) * 10

@@ -24,8 +24,8 @@ def render_adaptation(summary: dict[str, Any]) -> str:
         **summary,
         summary=summary,
         caveats=_caveats(summary),
-        maps=[_map(summary["map"], when) for when in ("before", "after")],
-        COMPARED=COMPARED,
+        maps=[_map(summary["map"], when) for when in ("before", "after") if summary["map"]],
+        COMPARED=_compared(summary),
         SHARE_NAMES=SHARE_NAMES,
     )
 
@@ -38,29 +38,36 @@ def describe_adapted(summary: dict[str, Any]) -> str:
         [name, *(f"{row[key]:.2f}" for key in ("between_sites", "by_chance", "between_classes"))]
         for name, row in summary["distances"].items()
     ]
-    blocks.append(aligned([["Distance", "Sites", "By chance", "Classes"], *distances]))
     shares = [[name, *map(readable, row.values())] for name, row in summary["shares"].items()]
-    blocks.append(aligned([["Class share", *SHARE_NAMES.values()], *shares]))
+    if shares:
+        blocks.append(aligned([["Distance", "Sites", "By chance", "Classes"], *distances]))
+        blocks.append(aligned([["Class share", *SHARE_NAMES.values()], *shares]))
     if summary["after"]:
         figures = [
             [
                 METRIC_NAMES[name],
                 *(with_interval(summary[when][name], 3) for when in ("before", "after")),
             ]
-            for name in COMPARED
+            for name in _compared(summary)
         ]
         blocks.append(aligned([[population(summary["after"]), "Before", "After"], *figures]))
+    if wanted := summary.get("label_next"):
+        rows = ", ".join(str(row) for each in wanted for row in each["rows"])
+        blocks.append(textwrap.wrap(f"Label these {len(wanted)} patients next: rows {rows}.", 100))
     return printable("\n\n".join("\n".join(block) for block in blocks))
 
 
+def _compared(summary: dict[str, Any]) -> list[str]:
+    names = dict.fromkeys([*summary["compared"], *COMPARED])
+    return [name for name in names if name in (summary["after"] or ())]
+
+
 def _caveats(summary: dict[str, Any]) -> list[str]:
-    sets = (
-        "Prediction sets rest on the target's labelled patients."
-        if summary["used_labels"]
-        else "Until --use-labels is given, every prediction set holds all classes."
-    )
+    first = "The training hospital's figures and coverage do not hold at the target."
+    if summary["used_labels"]:
+        return [f"{first} Any prediction sets or intervals rest on the target's labelled patients."]
     return [
-        f"The training hospital's figures and coverage do not hold at the target. {sets}",
+        f"{first} Until --use-labels is given, every prediction set holds all classes.",
         f"To check the model, label {summary['patients_to_label']} of the target's patients, "
         "drawn at random. With those labels in the table, adapt shows the score before and after.",
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hilum.encoders.image import ImageEncoder
 from hilum.encoders.pretrained import text_encoder
 from hilum.methods.auto import AutoSettings
 from hilum.methods.auto.expansion import Expansion
@@ -33,7 +34,7 @@ def fit(
     weights = case_weights(groups)
     members: list[Member] = []
     present, evidence, member_of_expert = [], [], []
-    for source in _sources(inputs, settings):
+    for source in feature_sources(inputs, settings):
         features, has = source.features(inputs)
         if not features.shape[1] or not enough_patients(groups[has]):
             continue
@@ -59,10 +60,15 @@ def fit(
     return Fitted(predictor, predictor.fused(held_out, presence), _weights_table(predictor))
 
 
-def _sources(inputs: Inputs, settings: AutoSettings) -> Iterator[FeatureSource]:
+def feature_sources(
+    inputs: Inputs, settings: AutoSettings, encoder: ImageEncoder | None = None
+) -> Iterator[FeatureSource]:
+    """An image `encoder` that is given stands in for that of the settings."""
     cohort = inputs.cohort
-    for column in cohort.images:
-        encoder = settings.load_image_encoder()
+    for column, cells in cohort.images.items():
+        if all(cell is None for cell in cells):
+            continue
+        encoder = encoder or settings.load_image_encoder()
         embeddings = inputs.image_embeddings(column, encoder)
         if embeddings.present.any():
             expansion = Expansion.fit(embeddings.values[embeddings.present, 0])

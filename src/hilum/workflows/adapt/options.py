@@ -28,7 +28,7 @@ class AdaptOptions(StudyOptions):
     prevalence: Annotated[PrevalenceOption, Field(description=None)] = option()
     """The target's expected prevalence of the positive class, or of each: CLASS=0.1,CLASS=0."""
     use_labels: Option[bool] = option(False)
-    """Recalibrate on the target's labelled cases, which are then scored out of fold."""
+    """Learn from the target's labelled cases, which are then scored out of fold."""
     no_guard: Option[bool] = option(False)
     """Keep marpda's network even if it may do harm. Unsafe: it is there to reproduce papers."""
     folds: Option[int] = option(10, ge=2)

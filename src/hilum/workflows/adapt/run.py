@@ -1,4 +1,4 @@
-"""`adapt`: move a model to another hospital, from that hospital's unlabelled cases."""
+"""`adapt`: move a model to another hospital, from that hospital's cases."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ import numpy as np
 
 from hilum.adaptation.adapt import given_shares
 from hilum.adaptation.labelled import use_labels
-from hilum.adaptation.summary import describe_adaptation, finished, score
+from hilum.adaptation.summary import describe_adaptation, describe_sites, finished, score
 from hilum.adaptation.transfer import Transfer
 from hilum.cohort.description import described
 from hilum.cohort.load import read_training
@@ -29,7 +29,7 @@ from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.setup import Setup, announced
 from hilum.validation.study import actions, model_facts
-from hilum.workflows.adapt.fit import fit_and_move, target_inputs
+from hilum.workflows.adapt.fit import fit_and_move, source_model, target_inputs
 from hilum.workflows.adapt.options import FOR_A_MODEL, AdaptOptions
 from hilum.workflows.adapt.results import Adaptation
 from hilum.workflows.adapt.target import TargetTable, with_patients
@@ -38,7 +38,9 @@ from hilum.workflows.evaluate.run import training_patients, with_label
 
 @dataclass(frozen=True)
 class _Work:
-    move: Transfer
+    source: Model
+    move: Transfer | None
+    """None for a task that is adapted with labels alone."""
     table: TargetTable
     raw: Inputs
     trained: TrainingPatients | None
@@ -57,7 +59,7 @@ class _AdaptCommand(Command[P]):
         *_: P.args,
         **options: P.kwargs,
     ) -> Adaptation:
-        """Adapts a model to another hospital, from that hospital's unlabelled cases.
+        """Adapts a model to another hospital, from that hospital's cases.
 
         Parameters
         ----------
@@ -120,7 +122,10 @@ def _from_model(model: Model, target: TableSource, options: AdaptOptions) -> _Wo
         )
     table = _read_target(target, with_label(model.table_schema, options), options)
     raw = Inputs(table.cohort, ImageStore(keep_pixels=True))
-    return _Work(Transfer.of(model, raw, options.prevalence), table, raw, training_patients(model))
+    move = None
+    if model.profile or not options.use_labels:
+        move = Transfer.of(model, raw, options.prevalence)
+    return _Work(model, move, table, raw, training_patients(model))
 
 
 def _from_table(source: TableSource, target: TableSource, options: AdaptOptions) -> _Work:
@@ -132,18 +137,26 @@ def _from_table(source: TableSource, target: TableSource, options: AdaptOptions)
     setup = Setup.after(reading, options)
     fitter = Fitter(setup, config)
     say(f"Fitting {config.method.name} to {len(setup.cohort):,} cases of the source.")
-    move, fit = fit_and_move(fitter, table.cohort, options.prevalence, guard=not options.no_guard)
+    move = None
+    if isinstance(setup.cohort.task, Classes):
+        guard = not options.no_guard
+        move, fit = fit_and_move(fitter, table.cohort, options.prevalence, guard=guard)
+        model = move.before.model
+    else:
+        model, fit = source_model(fitter, None)
     done = list(actions(setup, fit))
     for notice in done:
         say(notice)
     trained = TrainingPatients.of(setup.cohort, setup.inputs.image_store, setup.audit.survey)
     raw = target_inputs(fitter, table.cohort)
-    return _Work(move, table, raw, trained, done, fit.tables, fitter)
+    return _Work(model, move, table, raw, trained, done, fit.tables, fitter)
 
 
 def _read_target(target: TableSource, schema: Schema, options: AdaptOptions) -> TargetTable:
-    Classes.required(schema.task, "adapt")
+    if not options.use_labels:
+        Classes.required(schema.task, "Without --use-labels, adapt")
     if options.prevalence is not None:
+        Classes.required(schema.task, "With --prevalence, adapt")
         given_shares(options.prevalence, schema.task, np.ones(schema.task.outputs))
     return TargetTable.read(target, schema, options)
 
@@ -151,22 +164,23 @@ def _read_target(target: TableSource, schema: Schema, options: AdaptOptions) -> 
 def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
     """The target's labels are first read here, after the unsupervised adaptation."""
     move, image_store, trained = work.move, work.raw.image_store, work.trained
-    scored = move.before.scored
+    scored = move.before.scored if move else work.source.score(work.raw).errors == ""
     if not scored.all():
         say(f"Left out {(~scored).sum()} rows of the target that could not be scored.")
     raw, cohort = work.raw.take(scored), work.table.labelled(scored, trained, image_store)
     known = cohort.labelled
-    model, held_out = move.adapted.model, None
+    model, learned = move.adapted.model if move else work.source, None
     if options.use_labels:
-        model, held_out = use_labels(move, cohort.labels, options.folds, options.seed)
-        trained = with_patients(trained, cohort.take(known), image_store)
+        learned = use_labels(model, raw, cohort.labels, options.folds, options.seed)
+        model, trained = learned.model, with_patients(trained, cohort.take(known), image_store)
 
-    before, after = move.before.model.score(raw), model.score(raw)
-    summary = describe_adaptation(move, before, after, used_labels=options.use_labels)
+    before, after = work.source.score(raw), model.score(raw)
+    summary = describe_adaptation(model.task, cohort.groups, move, learned)
+    summary |= describe_sites(move, before, after) if move else {}
     summary |= model_facts(model) | {"actions": work.actions, "tables": work.tables}
-    if held_out is not None:
-        answers = model.decision.decide(model.task, held_out).predictions
-        after = replace(after, probabilities=held_out, predictions=answers)
+    wanted = work.table.to_label(scored, after, summary["patients_to_label"], options.seed)
+    if learned:
+        after = replace(after, probabilities=learned.held_out, predictions=learned.predictions)
     else:
         del summary["decision"]["coverage"]
     figures = {
@@ -175,4 +189,4 @@ def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
         if known.any()
     }
     exact, sent = (finished(summary, figures, private=private) for private in (True, False))
-    return Adaptation(exact, model, sent, trained)
+    return Adaptation(exact | {"label_next": wanted}, model, sent, trained)

@@ -1,11 +1,11 @@
 """The target's table: its cases, and apart from them any labels that it has."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from hilum.adaptation.labelled import check_labels
+from hilum.adaptation.labelled import check_labels, next_to_label
 from hilum.adaptation.target import check_size
 from hilum.checks.survey import survey_images
 from hilum.cohort.cases import Cohort
@@ -14,11 +14,15 @@ from hilum.cohort.schema import Schema
 from hilum.console import say
 from hilum.errors import HilumError
 from hilum.features.image_store import ImageStore
+from hilum.model.model import Scores
 from hilum.model.private import TrainingPatients
 from hilum.privacy import count_patients
 from hilum.tables.headers import match_headers
 from hilum.tables.table import TableSource
 from hilum.workflows.adapt.options import AdaptOptions
+
+FEWEST_MORE = 20
+"""Patients. Fewer labels than this would change little."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,18 @@ class TargetTable:
         if count := count_patients(cohort.groups[seen & known]):
             say(f"Left out the labels of {count} patients who were in training.")
         return replace(cohort, labels=np.where(seen[:, None], np.nan, cohort.labels))
+
+    def to_label(
+        self, scored: np.ndarray, scores: Scores, total: int, seed: int
+    ) -> list[dict[str, Any]]:
+        """The patients to label next, towards `total`. `scores` are those of the `scored` cases."""
+        cohort = replace(self.cohort, labels=self.labels).take(scored)
+        count = max(total - count_patients(cohort.groups[cohort.labelled]), FEWEST_MORE)
+        chosen = next_to_label(scores.probabilities, cohort.groups, cohort.labelled, count, seed)
+        return [
+            {"patient": cohort.patients[cases[0]], "rows": cohort.lines[cases].tolist()}
+            for cases in chosen
+        ]
 
 
 def with_patients(
