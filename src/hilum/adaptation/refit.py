@@ -84,7 +84,8 @@ class Refitter:
             for part in parts_within(predictor)
             if isinstance(part, TextEmbeddingSource)
         }
-        sources = feature_sources(read, AutoSettings(), predictor.frozen_image_encoder())
+        settings = AutoSettings.model_validate({})
+        sources = feature_sources(read, settings, predictor.frozen_image_encoder())
         self._features = [(each, *each.features(read)) for each in (*sources, *meanings.values())]
 
     def fit(self, cases: np.ndarray, labels: np.ndarray, seed: int) -> Refit:

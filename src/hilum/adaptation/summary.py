@@ -188,7 +188,7 @@ def _warnings(target: Target) -> list[str]:
 
 
 def _ranking_warnings(metrics: Summary) -> list[str]:
-    ranking = next((metrics[name] for name in RANKING_METRICS if name in metrics), {})
+    ranking: Summary = next((metrics[name] for name in RANKING_METRICS if name in metrics), {})
     low, high = ranking.get("low"), ranking.get("high")
     if low is None or high is None or low > CHANCE:
         return []
