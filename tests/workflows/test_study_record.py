@@ -9,7 +9,6 @@ import pytest
 import hilum
 from hilum.errors import HilumError
 from hilum.workflows.options import TrainOptions
-from hilum.workflows.reopen import reopen_study
 
 
 @pytest.fixture(scope="module")
@@ -83,15 +82,15 @@ def test_predictions_keep_the_ids_as_typed(trained):
     assert scored[ids].equals(pd.read_csv(folder / "cases.csv", dtype=str)[ids])
 
 
-def test_a_study_is_reopened_only_on_its_own_table(moved):
-    folder, _ = moved
-    study = reopen_study(folder / "model")
-    assert (study.options.seed, len(study.cohort)) == (3, 60)
-    assert study.cohort.patients.tolist() == study.out_of_fold["patient"].tolist()
-    with (folder / "cases.csv").open("a") as file:
-        file.write("0099,009999,5.5,50,ill\n")
-    with pytest.raises(HilumError, match="has changed since"):
-        reopen_study(folder / "model")
+def test_a_study_of_a_frame_needs_it_again_and_sees_one_changed_cell(trained, tmp_path):
+    frame = pd.read_csv(trained[0] / "cases.csv")
+    hilum.train(frame, "label", tmp_path / "model", folds=2)
+    study = tmp_path / "model.private" / "study.toml"
+    with pytest.raises(HilumError, match="was run on a DataFrame"):
+        hilum.train(config=study)
+    assert hilum.train(frame, config=study).study.record.changes == []
+    frame.loc[0, "age"] += 1
+    assert "table has changed" in hilum.train(frame, config=study).study.record.changes[0]
 
 
 def test_a_table_is_needed_without_a_study():

@@ -18,9 +18,10 @@ ModelSource = Model | str | os.PathLike[str]
 REPORT = "report.html"
 METRICS = "metrics.json"
 OUT_OF_FOLD = "out-of-fold.csv"
+REPEATS = "out-of-fold-repeats.csv"
 STUDY = "study.toml"
 CASES = "cases.safetensors"
-_OWN_FILES = MANIFEST, ARRAYS, NETWORKS, REPORT, METRICS, OUT_OF_FOLD, CASES
+_OWN_FILES = MANIFEST, ARRAYS, NETWORKS, REPORT, METRICS, OUT_OF_FOLD, REPEATS, CASES
 
 
 def load(model: ModelSource) -> Model:

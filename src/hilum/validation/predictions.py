@@ -18,7 +18,7 @@ def out_of_fold_table(setup: Setup, validated: OutOfFold) -> pd.DataFrame:
         **cohort.task.label_columns(cohort.labels),
         **cohort.task.estimate_columns(validated.probabilities, validated.predictions),
     }
-    taken, ids = {name.casefold() for name in first | results}, {}
+    taken, ids = {name.casefold() for name in (*first, *results, "repeat")}, {}
     for column in filter(_identifies, cohort.schema.columns):
         name = column.name
         if name == "patient" and column.role == Role.PATIENT:
@@ -28,6 +28,11 @@ def out_of_fold_table(setup: Setup, validated: OutOfFold) -> pd.DataFrame:
         taken.add(name.casefold())
         ids[name] = table.columns[column.name].take(cohort.rows).fill_null("").to_pylist()
     return pd.DataFrame(first | ids | results).sort_values("row", ignore_index=True)
+
+
+def repeats_table(setup: Setup, repeats: list[OutOfFold]) -> pd.DataFrame:
+    tables = {k: out_of_fold_table(setup, each) for k, each in enumerate(repeats, start=1)}
+    return pd.concat(tables, names=["repeat"]).reset_index("repeat").reset_index(drop=True)
 
 
 def _identifies(column: Column) -> bool:

@@ -1,6 +1,6 @@
 """A fit and its validation, gathered for the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from hilum import __version__
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
+from hilum.evaluation.repeats import Repeat
 from hilum.evaluation.study import Study
 from hilum.methods.inputs import Inputs
 from hilum.model.method_facts import method_summary, settings_in_use
@@ -29,11 +30,19 @@ def training_study(
     validated: OutOfFold,
     model: Model,
     threshold: Threshold | None,
+    others: Sequence[OutOfFold] = (),
 ) -> Study:
     setup = fitter.setup
     present = presence(setup.inputs, model.columns)
     # An operating point was fitted to these cases, so it may not answer them again.
     default = fit.decision(DecisionOptions(threshold=threshold))
+
+    def repeat(each: OutOfFold) -> Repeat:
+        alone = {
+            name: np.where(has[:, None], each.alone[name], np.nan) for name, has in present.items()
+        }
+        return Repeat(each.probabilities, each.predictions, alone)
+
     return Study(
         answer=lambda estimates: default.decide(model.task, estimates).predictions,
         cohort=setup.cohort,
@@ -43,10 +52,8 @@ def training_study(
         folds=options.folds,
         seed=options.seed,
         commonest=validated.commonest,
-        alone={
-            name: np.where(has[:, None], validated.alone[name], np.nan)
-            for name, has in present.items()
-        },
+        alone=repeat(validated).alone,
+        other_repeats=list(map(repeat, others)),
         reliance=find_reliance(setup.cohort, model.columns, validated.alone, validated.folds),
         present=present,
         flow=setup.reading.flow,

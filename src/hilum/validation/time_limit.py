@@ -62,3 +62,13 @@ class TimeLimit:
         if count < wanted:
             self.savings.append(f"{count} folds were used, to keep to --time-limit.")
         return count
+
+    def repeats(self, wanted: int, folds: int) -> Iterator[int]:
+        """The numbers of the repeats after the first, while there is time for another."""
+        for done in range(1, wanted):
+            if not self.affords(folds):
+                self.savings.append(
+                    f"{done} of {wanted} repeats were run, to keep to --time-limit."
+                )
+                return
+            yield done

@@ -18,6 +18,10 @@ class EmbedOptions(FeatureOptions):
 class TrainOptions(AgainstOptions, StudyOptions, DecisionOptions):
     method: Option[str] = option("auto")
     """The method; auto by default."""
+    repeats: int | None = option(None, ge=1, le=1000)
+    """How often to deal the folds; by default up to 10 times where that is cheap."""
+    learning_curve: Option[bool] = option(False)
+    """Draw a learning curve for a slow method too. It takes about two more cross-validations."""
     time_limit: float | None = option(None, gt=0)
     """Seconds for the whole run. Image size, epochs and folds are reduced to fit."""
     ray: RayOption = None

@@ -16,6 +16,7 @@ from hilum.model.folder import (
     CASES,
     METRICS,
     OUT_OF_FOLD,
+    REPEATS,
     REPORT,
     STUDY,
     private_folder,
@@ -58,7 +59,9 @@ class Evaluation:
 class Training(Evaluation):
     model: Model
     out_of_fold: pd.DataFrame
-    """Each training case's ids, label and out-of-fold probabilities."""
+    """Each training case's ids, label and out-of-fold probabilities, in the first repeat."""
+    repeated: pd.DataFrame | None
+    """The same for every repeat, if there were several."""
     patients: TrainingPatients
     study: SavedStudy
     """What `study.toml` holds. `study.record.changes` says how a rerun differed."""
@@ -77,6 +80,8 @@ class Training(Evaluation):
             if self.cases:
                 self.cases.write(private / CASES)
             write_table(self.out_of_fold, private / OUT_OF_FOLD)
+            if self.repeated is not None:
+                write_table(self.repeated, private / REPEATS)
             (private / STUDY).write_text(self.study.text(private_folder(folder)), "utf-8")
 
 

@@ -2,7 +2,6 @@
 
 import datetime
 import hashlib
-import json
 import os
 import platform
 import tomllib
@@ -12,10 +11,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel, ValidationError
 
 from hilum import __version__
 from hilum.cache.store import cache_key
+from hilum.cohort.load import Reading
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
 from hilum.errors import HilumError, first_fault
@@ -24,7 +26,8 @@ from hilum.evaluation.wording import METRIC_NAMES
 from hilum.model.model import Model
 from hilum.options import PathLike
 from hilum.parts import parts_within
-from hilum.tables.table import Table, TableSource
+from hilum.tables.options import FileOptions
+from hilum.tables.table import TableSource, read_table
 from hilum.validation.fitting import Fitter
 from hilum.workflows.options import TrainOptions
 
@@ -50,7 +53,7 @@ class TableRecord(BaseModel, frozen=True):
     rows: int
 
     @classmethod
-    def of(cls, source: TableSource, table: Table) -> Self:
+    def of(cls, source: TableSource, reading: Reading, options: FileOptions) -> Self:
         path = (
             Path(source).expanduser().absolute() if isinstance(source, str | os.PathLike) else None
         )
@@ -58,10 +61,16 @@ class TableRecord(BaseModel, frozen=True):
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256")
         else:
+            whole = not reading.cohort.schema.eligibility
+            table = reading.table if whole else read_table(source, options)
             digest = hashlib.sha256(ascii(list(table.columns)).encode())
             for cells in table.columns.values():
-                digest.update(json.dumps(cells.to_pylist()).encode())
-        return cls(path=path and str(path), sha256=digest.hexdigest(), rows=len(table))
+                column = pa.ListArray.from_arrays(
+                    [0, len(cells)], cells.fill_null("").combine_chunks()
+                )
+                digest.update(pc.binary_join(column, "\0")[0].as_buffer())
+        rows = reading.flow[0].cases
+        return cls(path=str(path) if path else None, sha256=digest.hexdigest(), rows=rows)
 
     def seen_from(self, folder: Path) -> Self:
         with suppress(ValueError):  # Windows has no path from one drive to another.
@@ -98,14 +107,14 @@ class StudyRecord(BaseModel, frozen=True):
     """Since the study that this one repeated."""
 
     @classmethod
-    def of(cls, source: TableSource, fitter: Fitter, model: Model, metrics: Metrics) -> Self:
+    def of(cls, table: TableRecord, fitter: Fitter, model: Model, metrics: Metrics) -> Self:
         setup, headline = fitter.setup, metrics["compared"][0]
         cohort, dropped = setup.reading.cohort, setup.audit.preparation.dropped
         digest = setup.inputs.image_store.digest
-        result = {name: metrics[name] for name in ("cases", "patients", "folds")}
+        result = {name: metrics[name] for name in ("cases", "patients", "folds", "repeats")}
         return cls(
             date=datetime.date.today(),
-            table=TableRecord.of(source, setup.reading.table),
+            table=table,
             images={
                 name: cache_key(sorted(map(str, map(digest, cells)))).hex()
                 for name, cells in cohort.images.items()

@@ -30,13 +30,15 @@ from hilum.tasks.classes import Classes
 from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fit, Fitter, MethodConfig
 from hilum.validation.folds import cross_validate, main_folds, other_schemes
-from hilum.validation.predictions import out_of_fold_table
+from hilum.validation.learning_curve import PARTS, learning_curve
+from hilum.validation.predictions import out_of_fold_table, repeats_table
+from hilum.validation.repeats import default_repeats, further_repeats
 from hilum.validation.setup import Setup, announced
 from hilum.validation.study import actions, training_study
 from hilum.validation.time_limit import TimeLimit
 from hilum.workflows.options import TrainOptions
 from hilum.workflows.results import Training
-from hilum.workflows.study_record import SavedStudy, StudyRecord
+from hilum.workflows.study_record import SavedStudy, StudyRecord, TableRecord
 
 
 class _TrainCommand(Command[P]):
@@ -123,6 +125,7 @@ def _train_with(
     table: TableSource, fitter: Fitter, chosen: TrainOptions, limit: TimeLimit
 ) -> Training:
     setup, cohort, options = fitter.setup, fitter.setup.cohort, chosen
+    source = TableRecord.of(table, setup.reading, chosen)
     against = read_against(setup.reading, chosen, cohort.filled())
     folds = main_folds(cohort, options)
     say(f"Fitting {fitter.config.method.name} to {len(cohort):,} cases.")
@@ -141,10 +144,17 @@ def _train_with(
     # The folds score this population, whatever other prevalence the model is to expect.
     here = options.model_copy(update={"prevalence": None})
     validated = cross_validate(fitter, folds, options.split, deciding=here, each_alone=True)
-    model = whole_model(fitter, options, fit, validated.probabilities)
-    study = training_study(fitter, options, fit, validated, model, options.threshold)
-    study = replace(study, cohort=replace(cohort, schema=model.table_schema))
     schemes, skipped = other_schemes(fitter, options, limit.affords)
+    repeats = options.repeats or (1 if limit.seconds else default_repeats(fitter, options.folds))
+    others = further_repeats(fitter, options, here, limit.repeats(repeats, options.folds))
+    curve = None
+    if limit.affords(PARTS * options.folds):
+        curve = learning_curve(
+            fitter, validated, options.split, options.seed, asked=options.learning_curve
+        )
+    model = whole_model(fitter, options, fit, validated.probabilities)
+    study = training_study(fitter, options, fit, validated, model, options.threshold, others)
+    study = replace(study, cohort=replace(cohort, schema=model.table_schema), learning_curve=curve)
     done = study.actions + limit.savings
     metrics = summarise(
         replace(study, other_schemes=schemes, skipped_schemes=skipped, actions=done)
@@ -152,10 +162,11 @@ def _train_with(
     metrics = with_against(metrics, study, against, chosen.benefit_at)
     return Training(
         metrics=metrics,
-        study=SavedStudy.of(chosen, StudyRecord.of(table, fitter, model, metrics)),
+        study=SavedStudy.of(chosen, StudyRecord.of(source, fitter, model, metrics)),
         cases=StudyCases.of(cohort, {MODEL: validated.probabilities}),
         model=model,
         out_of_fold=out_of_fold_table(setup, validated),
+        repeated=repeats_table(setup, [validated, *others]) if others else None,
         patients=TrainingPatients.of(cohort, setup.inputs.image_store, setup.audit.survey),
     )
 
