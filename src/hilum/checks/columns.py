@@ -89,8 +89,13 @@ def _finding(cohort: Cohort, leak: ColumnLeak, remedy: str) -> Finding:
 def _without_exception(cohort: Cohort, leak: ColumnLeak) -> str:
     if leak.cases is None:
         return ""
-    cells = np.unique((cohort.numbers | cohort.categories)[leak.column][leak.cases])
-    values = quoted(cell if isinstance(cell, str) else f"{cell:g}" for cell in cells)
+    if not cohort.filled()[leak.column][leak.cases].any():
+        values = "an empty cell"
+    elif leak.column in cohort.texts:
+        values = "a note"
+    else:
+        cells = np.unique((cohort.numbers | cohort.categories)[leak.column][leak.cases])
+        values = quoted(cell if isinstance(cell, str) else f"{cell:g}" for cell in cells)
     return (
         f" That holds for the {counted(patients_in(cohort, leak.cases), 'patient')} with {values}."
     )

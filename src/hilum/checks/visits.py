@@ -53,7 +53,17 @@ def _orders(cohort: Cohort) -> Iterator[np.ndarray]:
     turns = np.count_nonzero(np.diff(cohort.class_indices[np.argsort(cohort.rows)]))
     if 4 * turns > count_patients(cohort.groups):  # Or else the table is sorted by its label.
         yield cohort.rows.astype(float)
-    yield from (each for name, each in cohort.numbers.items() if _VISIT.search(header_words(name)))
+    for name, values in cohort.numbers.items():
+        if _VISIT.search(header_words(name)) or _counts_visits(values, cohort.groups):
+            yield values
+
+
+def _counts_visits(values: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether it runs 1, 2, 3 or 0, 1, 2 within each patient."""
+    if values.min() not in (0, 1) or values.max() < 2:
+        return False
+    places = pd.Series(values).groupby(groups).rank(method="first").to_numpy()
+    return bool(np.mean(places - 1 == values - values.min()) >= NEARLY_ALL)
 
 
 def _one_way(cohort: Cohort, order: np.ndarray, alpha: float) -> bool:

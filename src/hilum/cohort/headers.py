@@ -36,12 +36,16 @@ _SITE = re.compile(
     r"|(redcap )?data access group|redcap dag|dag|医院|中心|院区|来源|机构)"
     r"( ?(id|name|code|no|number|名称|编号))?"
 )
+_EVENT = r"visit|exam|specimen|series|order|admission|encounter|row|image|scan"
 _IDENTIFIER = re.compile(
     r"\b(id|uid|uuid|guid|identifier|accession|mrn|barcode|ssn|pmid|pmcid)\b"
     r"|^(idx|index|row|no|nr|serial)$"
-    r"|\b(study|visit|case|record|exam|sample|specimen|series|order|admission|encounter|bed|room"
-    r"|serial|row|image|scan|patient|acc) ?(id|uid|no|nr|num|number)$|^sr? no$"
+    rf"|\b({_EVENT}|study|case|record|sample|bed|room|serial|patient|acc)"
+    r" ?(id|uid|no|nr|num|number)$|^sr? no$"
     r"|编号|序号|检查号|住院号|床号|身份证"
+)
+_ROW_NUMBER = re.compile(
+    rf"idx|index|row|accession|({_EVENT}|accession) ?(id|uid|no|nr|num|number)"
 )
 _PERSONAL = re.compile(
     rf"^(({_PERSON}s?|pt|first|last|middle|given|family|full|sur|fore|nick|vor|nach) ?)?names?$"
@@ -75,9 +79,9 @@ def is_site(header: str) -> bool:
     return bool(_SITE.fullmatch(header_words(header)))
 
 
-def is_row_number(header: str) -> bool:
-    words = header_words(header)
-    return header.startswith(NAMELESS) or bool(re.fullmatch(r"idx|index|row( no| number)?", words))
+def numbers_rows(header: str) -> bool:
+    """Whether it is the id of a row, a visit or an image, which says nothing of who is who."""
+    return header.startswith(NAMELESS) or bool(_ROW_NUMBER.fullmatch(header_words(header)))
 
 
 def is_file(header: str) -> bool:

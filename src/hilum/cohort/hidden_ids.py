@@ -12,24 +12,19 @@ from hilum.cohort.fill_down import filled_down
 from hilum.cohort.guess import glance_at, most, sample_of
 from hilum.cohort.ids import as_id, id_codes
 from hilum.cohort.likeness import Likeness, Rows
+from hilum.cohort.path_ids import FEWEST_GROUPS, SAYS_PATIENT, ids_in_paths
 from hilum.tables.cells import Cells, distinct
 from hilum.tables.dates import looks_like_date
 from hilum.tables.table import Table
 
-FEWEST_GROUPS = 10
-_DEEPEST = 5
 _PATH = re.compile(r"[^\n]{1,250}\.[A-Za-z]\w{1,3}|[^\s/\\]*([/\\][^/\\\n]+){2,}[/\\]?")
 _LINK = re.compile(r"://|^www\.|^10\.\d{4}|@")
 _CODE = re.compile(r"(?=.*\d)['#-]?\w+([ ._:/#-]{1,2}\w+){0,5}|\w{2,}")
 _NAME = re.compile(r"[^\W\d]+,?( [^\W\d]+\.?){1,2}")
 _NUMBER = re.compile(r"[<>≤≥+-]? ?\d*([.,]\d+)?( ?[^\d\s]\D*)?")
-_WHOLE = re.compile(r"\d{1,18}([.,]0)?")
-_WITH_CHECK_LETTER = re.compile(r"\d{5,}[A-Za-z]{1,2}")
-_SAYS_PATIENT = re.compile(
-    r"(?<![a-z])(patient|person|subject|subj|sub|participant|pat|pt|mrn|患者|病人)"
-    r"[ _#-]?(id)?[ _-]?\d+",
-    re.IGNORECASE,
-)
+_WHOLE = re.compile(r"\d{1,18}([.,]00?)?")
+_LONG_NUMBER = re.compile(r"\d{5,}[A-Za-z]{1,2}|-\d{9,}|\d{19,}|\d\.\d{6,}[eE]\+?0?[6-9]")
+"""With a check letter, a signed hash, or as a spreadsheet shows it."""
 _SAYS_OTHER = re.compile(
     r"(shard|batch|part|chunk|fold|split|set|images?|visit|day|week|site|source|class)[ _-]?\d+",
     re.IGNORECASE,
@@ -47,6 +42,8 @@ class Candidate:
     """The different ids; "" for none."""
     indices: np.ndarray
     """Each row's, into `names`."""
+    restarts: bool = False
+    """Whether the rest of the path starts afresh under each id, as `study1` or `_001` does."""
     likeness: Likeness = field(default_factory=Likeness)
 
     @cached_property
@@ -61,6 +58,10 @@ class Candidate:
     def typical_size(self) -> float:
         return float(np.median(np.repeat(self.sizes, self.sizes)))
 
+    @property
+    def largest_share(self) -> float:
+        return float(self.sizes.max() / self.sizes.sum())
+
     @cached_property
     def sample(self) -> list[str]:
         return [name for name in glance_at(self.names.tolist()) if name]
@@ -69,7 +70,7 @@ class Candidate:
     def says_patient(self) -> bool:
         """Whether nearly all rows hold something like `Patient 12` or `sub-012`."""
         spread = self.names[self.indices[:: 1 + len(self.indices) // 200]]
-        return bool(np.mean([bool(_SAYS_PATIENT.fullmatch(name)) for name in spread]) >= 0.9)
+        return bool(np.mean([bool(SAYS_PATIENT.fullmatch(name)) for name in spread]) >= 0.9)
 
     def says(self, pattern: re.Pattern[str]) -> bool:
         return most(self.sample, lambda name: pattern.fullmatch(name.rpartition("/")[2]))
@@ -126,8 +127,10 @@ def _column(table: Table, header: str) -> Candidate | None:
     def could_be_id(cell: str) -> bool:
         if len(cell) > 64 or _LINK.search(cell):
             return False
+        if _WHOLE.fullmatch(cell) or _LONG_NUMBER.fullmatch(cell):
+            return True
         if _NUMBER.fullmatch(cell) and any(map(str.isdigit, cell)):
-            return bool(_WHOLE.fullmatch(cell) or _WITH_CHECK_LETTER.fullmatch(cell))
+            return False
         return bool(_CODE.fullmatch(cell) or _NAME.fullmatch(cell)) and not looks_like_date(cell)
 
     glance = _glance(cells)
@@ -143,33 +146,15 @@ def _column(table: Table, header: str) -> Candidate | None:
     return Candidate(header, "", names, indices)
 
 
-def _path_parts(table: Table, header: str) -> Iterator[Candidate]:
-    """Each folder, by itself and with those above it, and the first parts of the file's name."""
+def _path_parts(table: Table, header: str) -> list[Candidate]:
     typed, indices = distinct(table.columns[header])
-    paths = [re.split(r"[/\\]+", cell.strip('" /\\')) for cell in typed]
-    seen: list[np.ndarray] = []
-
-    def new(part: str, names: list[str]) -> Iterator[Candidate]:
+    found: dict[bytes, Candidate] = {}
+    for part, names, restarts in ids_in_paths(typed):
         codes, different = pd.factorize(np.array(names, object))
-        if len(different) >= FEWEST_GROUPS and not any((codes == each).all() for each in seen):
-            seen.append(codes)
-            yield Candidate(header, part, different, codes[indices])
-
-    named = [_SAYS_PATIENT.search(cell) for cell in typed]
-    if sum(map(bool, named)) >= 0.9 * len(typed):
-        yield from new("name", [match[0] if match else "" for match in named])
-    depths = {len(path) for path in paths if path != [""]}
-    levels = [*range(-2, -2 - _DEEPEST, -1)][: max(depths, default=1) - 1]
-    levels += range(min(_DEEPEST, max(depths) - 1) if len(depths) > 1 else 0)
-    for level in levels:
-        heads = [path[:-1][: level + (2 if level < 0 else 1) or None] for path in paths]
-        heads = [head if len(head) > level else [] for head in heads]
-        yield from new("folder", [head[-1] if head else "" for head in heads])
-        yield from new("folder", ["/".join(head) for head in heads])
-    words = [re.findall(r"[^\W_]+", path[-1].partition(".")[0]) for path in paths]
-    for count in (1, 2, 3):
-        yield from new("file name", ["_".join(each[:count]) for each in words])
-        yield from new("file name", ["".join(each[count - 1 : count]) for each in words])
+        if len(different) >= FEWEST_GROUPS:
+            candidate = Candidate(header, part, different, codes[indices], restarts)
+            found.setdefault(codes.tobytes(), candidate)
+    return [*found.values()]
 
 
 def _joins(candidate: Candidate, known: np.ndarray | None) -> bool:
@@ -191,7 +176,7 @@ def _judged(candidate: Candidate, rows: Rows, known: np.ndarray | None) -> Candi
     """The candidate with its likeness, if that or its own words show it to be the patient."""
     if candidate.says_patient:
         return candidate
-    if candidate.part and candidate.says(_SAYS_OTHER):
+    if candidate.part and (candidate.says(_SAYS_OTHER) or candidate.largest_share > 0.3):
         return None
     if candidate.part == "file name" and not _of_one_pattern(candidate):
         return None
@@ -211,15 +196,18 @@ def _judged(candidate: Candidate, rows: Rows, known: np.ndarray | None) -> Candi
         alike = small and (rows.label in constant or (alike and bool(constant)))
     elif small:
         alike |= rows.label in constant or (len(constant) >= 2 and label_leans)
-        # Where no other cell can tell, joining rows is the safe side.
-        blind = known is None and not likeness.varied and candidate.sizes.mean() >= 1.2
-        alike |= blind and not number and candidate.part != "file name"
+        if known is None and candidate.sizes.mean() >= 1.2:
+            # Where no other cell can tell, joining rows is the safe side.
+            alike |= not likeness.varied and not number and candidate.part != "file name"
+            # A path is no input, so less will do. A patient's label may change.
+            alike |= bool(candidate.part) and likeness.overall > 0
+            alike |= candidate.restarts and likeness.varied <= {rows.label}
     return replace(candidate, likeness=likeness) if alike else None
 
 
 def _of_one_pattern(candidate: Candidate) -> bool:
     """File names that were collected from here and there share a word by source, not by patient."""
-    if candidate.sizes.max() > 0.15 * candidate.sizes.sum():
+    if candidate.largest_share > 0.15:
         return False
     patterns = pd.Series(candidate.names).str.replace(r"[0-9a-f]{8,}|\d+", "0", regex=True)
     shares = patterns[candidate.indices].value_counts(normalize=True)

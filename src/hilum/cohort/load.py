@@ -168,8 +168,7 @@ def read_new(
 def _cases_in(source: TableSource, options: FileOptions) -> Table:
     """Without the totals that only their sums give away, or that a DataFrame has kept."""
     table = read_table(source, options)
-    columns = list(table.columns.values())
-    if rows := summary_rows(columns, len(table), lambda: [columns]):
+    if rows := summary_rows(list(table.columns.values())):
         notices = [*table.notices, summary_notice(table.lines[rows].tolist())]
         return replace(table.filter(~np.isin(np.arange(len(table)), rows)), notices=notices)
     return table

@@ -20,6 +20,7 @@ _STAY = re.compile(
     rf"|\b({_WARD}|{_SUPPORT}|stay|hospitali[sz]ation|bed) (stay )?(free )?(days|duration)\b"
     rf"|\b(days|duration|length|hours|time) (in|on|of) (the |mechanical )?({_WARD}|{_SUPPORT}"
     r"|hospitali[sz]ation)\b(?! (admission|arrival))"
+    r"|\bdays (hospitali[sz]ed|ventilated)$"
     r"|verweildauer|liegedauer|duree (de|du) sejour|\bdegenza\b|\bestancia\b|住院(天数|时长|日数)"
 )
 _EARLIER = re.compile(

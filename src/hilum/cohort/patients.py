@@ -8,11 +8,13 @@ import pandas as pd
 
 from hilum.cohort import headers
 from hilum.cohort.fill_down import filled_down
+from hilum.cohort.guess import most
 from hilum.cohort.hidden_ids import Candidate, hidden_ids, path_columns
 from hilum.cohort.ids import as_id, id_codes
 from hilum.cohort.likeness import Rows
-from hilum.cohort.repeats import repeated_rows
-from hilum.tables.cells import counted, distinct, quoted
+from hilum.cohort.repeats import copy_counter, repeated_rows
+from hilum.tables.cells import Cells, counted, distinct, quoted
+from hilum.tables.dates import looks_like_date
 from hilum.tables.table import Table
 
 
@@ -77,9 +79,7 @@ def read_patients(
         notices.append(_evidence(candidate))
     if (found.codes >= 0).any():
         return found
-    # Distinct ids under any header keep rows apart. A row's number and its files do not.
-    compared = (name for name in table.columns if not headers.is_row_number(name))
-    copies = repeated_rows([table.columns[n] for n in compared if n not in (*paths, label)])
+    copies = _copies({n: cells for n, cells in table.columns.items() if n not in (*paths, label)})
     if copies is None:
         return found
     row = int(np.argmax(copies != np.arange(len(table))))
@@ -89,6 +89,38 @@ def read_patients(
         f"{table.lines[copies[row]]}. Such rows are taken as one patient."
     )
     return replace(found, codes=copies)
+
+
+def _copies(columns: dict[str, Cells]) -> np.ndarray | None:
+    """Distinct ids under any header keep rows apart. A row's or visit's number and date do not."""
+    compared = [
+        cells
+        for name, cells in columns.items()
+        if not (headers.numbers_rows(name) or _counts_from_zero(cells))
+    ]
+    if (copies := repeated_rows(compared)) is not None:
+        return copies
+    undated = [cells for cells in compared if not most(_first(cells), looks_like_date)]
+    if (counter := copy_counter(undated)) is not None:
+        del undated[counter]
+    return repeated_rows(undated) if len(undated) < len(compared) else None
+
+
+def _first(cells: Cells) -> list[str]:
+    return cells[:5].drop_null().to_pylist()
+
+
+def _counts_from_zero(cells: Cells) -> bool:
+    """As a program numbers rows. People number patients from 1."""
+    if (
+        len(cells) < 20
+        or not all(map(str.isdecimal, _first(cells)))
+        or len(cells[:20].unique()) < 20
+    ):
+        return False
+    return len(cells.unique()) == len(cells) and set(cells.to_pylist()) == {
+        *map(str, range(len(cells)))
+    }
 
 
 def _from_column(table: Table, header: str, label: str | None, notices: list[str]) -> Patients:

@@ -10,6 +10,7 @@ from hilum.tables.cells import Cells, as_category, distinct
 _FALSE_MATCHES = 0.05
 """The share of the repeated rows that chance may be expected to give."""
 _LONG_TEXT = 60
+_MOST_COPIES = 30
 
 
 def repeated_rows(columns: Sequence[Cells]) -> np.ndarray | None:
@@ -17,7 +18,7 @@ def repeated_rows(columns: Sequence[Cells]) -> np.ndarray | None:
     if not columns or not _any_equal(columns):
         return None
     levels = [_levels(cells) for cells in columns]
-    whole = np.sum([_hashes(codes, place) for place, (codes, _) in enumerate(levels)], axis=0)
+    whole = _row_hashes(levels)
     _, first, kind, copies = np.unique(
         whole, return_index=True, return_inverse=True, return_counts=True
     )
@@ -33,6 +34,23 @@ def repeated_rows(columns: Sequence[Cells]) -> np.ndarray | None:
     limit = 0.25 * found[beyond[-1]] / len(first) if found[beyond[-1]] >= 5 else 1e-15
     merged = ((rarity <= beyond[-1]) & (copies > 1) & (chance <= limit))[kind]
     return np.where(merged, first[kind], np.arange(len(kind))) if merged.any() else None
+
+
+def copy_counter(columns: Sequence[Cells]) -> int | None:
+    """The place of a column of few values that alone tells most rows apart, as a visit's number."""
+    # Rows that differ in one cell are equal in one half of the columns.
+    if len(columns) < 3 or not (_any_equal(columns[::2]) or _any_equal(columns[1::2])):
+        return None
+    levels = [_levels(cells) for cells in columns]
+    whole = _row_hashes(levels)
+    if _repeated(whole) > _FALSE_MATCHES:
+        return None
+    few = (place for place, (_, names) in enumerate(levels) if len(names) <= _MOST_COPIES)
+    return next((at for at in few if _repeated(whole - _hashes(levels[at][0], at)) >= 0.5), None)
+
+
+def _repeated(hashes: np.ndarray) -> float:
+    return float(pd.Index(hashes).duplicated(keep=False).mean())
 
 
 def _any_equal(columns: Sequence[Cells]) -> bool:
@@ -56,6 +74,10 @@ def _levels(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
 
 def _hashes(codes: np.ndarray, place: int) -> np.ndarray:
     return pd.util.hash_array(codes.astype(np.int64) + (place << 32))
+
+
+def _row_hashes(levels: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    return np.sum([_hashes(codes, place) for place, (codes, _) in enumerate(levels)], axis=0)
 
 
 def _expected_copies(levels: list[tuple[np.ndarray, np.ndarray]], whole: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ SAME_READING = "findings from the same reading as the label"
 
 _FEWEST = 3
 """Columns beside the label that make a reading, where the label does not share a rare coding."""
+_MOST_GRADES = 5
 _BLANK, _YES, _NO, _DOUBT = "", "yes", "no", "doubt"
 _ANSWERS = {
     _BLANK: r"|not mentioned|unmentioned|-2(\.0+)?",
@@ -46,7 +47,8 @@ def same_reading(table: Table, labels: Collection[str], inputs: Collection[str])
     # A labeller has four answers, and is silent on most findings in any one report.
     mined = [name for name in doubting if codings[name].get(_BLANK, 0) >= 0.3]
     three_way = [name for name in doubting if codings[name].keys() & {_NO, _BLANK}]
-    named = [name for name in codings if _names_a_finding(name)]
+    graded = (name for name in inputs if _names_a_finding(name))
+    named = [n for n in graded if n in codings or len(table.columns[n].unique()) <= _MOST_GRADES]
     found = set()
     if any({_YES, _DOUBT} < coding.keys() for coding in asked.values()) and len(three_way) > 1:
         found |= {*three_way}

@@ -15,7 +15,7 @@ _MOST_SITES = 60
 _MOST_ROWS = 5000
 _FEWEST_ROWS = 20
 _PLACE = re.compile(
-    r"\b(hospital|hosp|clinic|cent(er|re|ro)|site|infirmary|hopital|ospedale)(\b|\d)"
+    r"\b(hospital|hosp|clinic|cent(er|re|ro)|site|infirmary|hopital|ospedale)(\b|(?=\d))"
     r"|klinik|krankenhaus|ziekenhuis|spital|医院|病院"
 )
 _NOT_A_PLACE = re.compile(r"\b(in|out|from|to|of|other|acquired|referral|transfer|home|ward)\b")

@@ -111,6 +111,8 @@ def strongest_split(cohort: Cohort, name: str) -> float:
     """The best balanced accuracy of a field, by its values or by being empty."""
     filled, weights = cohort.filled()[name], class_weights(cohort)
     by_gaps = best_splits(filled[None] @ weights, weights.sum(axis=0))
+    if name in cohort.texts:
+        return float(by_gaps.accuracy.max())
     by_values, _ = _value_splits(cohort, name, filled, weights)
     return float(np.concatenate([by_gaps.accuracy, by_values.accuracy]).max())
 

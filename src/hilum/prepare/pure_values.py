@@ -14,7 +14,7 @@ from hilum.privacy import MIN_PATIENTS, count_patients
 FEW_VALUES = 10
 """A number with more values than this is a measurement."""
 MINORITY = 0.4
-"""A class below this prevalence is an event, whichever class is called positive."""
+"""Of two classes, one below this prevalence is an event, whichever is called positive."""
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,17 @@ class PureValue:
 def pure_values(cohort: Cohort) -> dict[str, PureValue]:
     """For each field, the value whose lack of exceptions is furthest beyond chance, if any is.
 
-    Being filled counts as a value, and so does differing from the commonest value, as days on a
-    ventilator differ from 0. A measurement's other values do not: a strong predictor's tail has no
-    exceptions either.
+    Being filled or empty counts as a value, and so does differing from the commonest value, as days
+    on a ventilator differ from 0. A measurement's other values do not: a strong predictor's tail
+    has no exceptions either. Of a note, only being filled or empty counts.
     """
     labels, groups, labelled = cohort.class_indices, cohort.groups, cohort.labelled
     everyone = count_patients(groups[labelled])
     events = _events(cohort, everyone)
     repeated = everyone < labelled.sum()
     candidates, tried = [], 0
-    for name, cells in (cohort.numbers | cohort.categories).items():
+    written = {name: np.where(notes != "", 1.0, 0.0) for name, notes in cohort.texts.items()}
+    for name, cells in (cohort.numbers | cohort.categories | written).items():
         for codes in _groupings(cells, labelled):
             has = codes >= 0
             sizes = np.bincount(codes[has])
@@ -83,11 +84,8 @@ def _events(cohort: Cohort, everyone: int) -> dict[int, int]:
         label: count_patients(cohort.groups[cohort.class_indices == label])
         for label in range(len(cohort.classes))
     }
-    return {
-        label: size
-        for label, size in sizes.items()
-        if label == positive or size < MINORITY * everyone
-    }
+    usual = (MINORITY if len(sizes) == 2 else 0.5) * everyone
+    return {label: size for label, size in sizes.items() if label == positive or size < usual}
 
 
 def _groupings(cells: np.ndarray, labelled: np.ndarray) -> Iterator[np.ndarray]:
@@ -101,7 +99,7 @@ def _groupings(cells: np.ndarray, labelled: np.ndarray) -> Iterator[np.ndarray]:
     measured = cells.dtype != object and values > FEW_VALUES
     if not measured:
         yield codes
-    if values > 1 and (filled != labelled).any():
-        yield filled - 1
+    if (filled != labelled).any():
+        yield np.where(labelled, filled, -1)
     if values > 2 and 4 * sizes.max() >= filled.sum():
         yield np.where(filled, commonest, -1)

@@ -8,12 +8,10 @@ import pyarrow.compute as pc
 
 from hilum.tables.cells import Cells, is_missing, quoted
 from hilum.tables.grid import Grid
+from hilum.tables.stray_rows import SUMMARY_TITLE
 from hilum.tables.units import read_unit, unit_expression
 
-_SUMMARY = (
-    r"(?i)^\s*((grand )?totals?|sum|mean|average|median|sd|summe|gesamt|totale|合计|总计|平均值?)"
-    r"\s*:?\s*$|^```|^\(\d+ rows?( affected)?\)"
-)
+_SUMMARY = rf"(?i)^\s*{SUMMARY_TITLE}\s*$|^```|^\(\d+ rows?( affected)?\)"
 _NUMBER = re.compile(r"\s*[-+<>≤≥]?[.,]?\d")
 _LEAST_CASES = 3
 
