@@ -141,3 +141,9 @@ def test_a_patient_who_is_the_mean_stays(read):
     table = pd.DataFrame({"a": [36.5, 37.5] * 9, "b": [1.1, 1.3] * 9, "label": [0, 1] * 9})
     average = pd.DataFrame({"a": [37.0] * 2, "b": [1.2] * 2, "label": [0, 1]})
     assert read(pd.concat([table, average])).flow[0].cases == 20
+
+
+def test_follow_up_is_no_input_unless_it_is_kept(read):
+    table = labs().assign(follow_up_days=np.arange(N) % 31, follow_up_event=np.arange(N) % 2)
+    assert read(table).cohort.schema.names(Role.IGNORED) == ["follow_up_days", "follow_up_event"]
+    assert "follow_up_days" in read(table, keep=["follow_up_days"]).cohort.numbers

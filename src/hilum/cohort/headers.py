@@ -56,6 +56,7 @@ _PERSONAL = re.compile(
 _DATE = re.compile(
     r"\b(date|datetime|timestamp|dob|birth ?date|birthday|datum|fecha)$|^date\b|日期"
 )
+_FOLLOW_UP = re.compile(r"^follow ?up (time|days|weeks|months|years|event|status)$")
 _SOURCE = re.compile(r"\b(url|doi|licen[cs]e|copyright|citation)\b")
 _FILE = re.compile(r"\b(file|file ?name|file ?path|path|folder|directory)$|文件|路径")
 _IMAGE = re.compile(
@@ -114,6 +115,7 @@ def reason_to_ignore(header: str) -> str:
         (_PERSONAL, PERSONAL),
         (_IDENTIFIER, AN_ID),
         (_DATE, "dates"),
+        (_FOLLOW_UP, "follow-up, which is known only afterwards"),
         (_SOURCE, "where it was published"),
     ):
         if pattern.search(words):

@@ -116,7 +116,7 @@ def _strength(candidate: Candidate) -> tuple[bool, bool, bool, float, int]:
         not candidate.part,
         candidate.part == "folder",
         round(likeness.overall, 1),
-        -len(candidate.sizes),
+        -len(candidate.sizes) - int((candidate.groups < 0).sum()),
     )
 
 
