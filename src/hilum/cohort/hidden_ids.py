@@ -109,14 +109,15 @@ def hidden_ids(
         candidates = [each for each in candidates if each.part != "file name"]
 
 
-def _strength(candidate: Candidate) -> tuple[bool, bool, bool, float, int]:
+def _strength(candidate: Candidate) -> tuple[bool, bool, bool, bool, float, int]:
     likeness = candidate.likeness
     return (
         candidate.says_patient,
         not candidate.part,
         candidate.part == "folder",
+        bool(np.mean(candidate.groups >= 0) >= 0.9),
         round(likeness.overall, 1),
-        -len(candidate.sizes) - int((candidate.groups < 0).sum()),
+        -len(candidate.sizes),
     )
 
 
