@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from hilum.cohort.cases import Cohort
-from hilum.evaluation.gaps import Gap, Measures, Statistic, joined, overall
+from hilum.evaluation.gap import Gap, Statistic, joined, overall
+from hilum.evaluation.gaps import Measures
 from hilum.evaluation.outcomes import risks_of
 from hilum.evaluation.paired import Answers
 from hilum.tasks.classes import Classes

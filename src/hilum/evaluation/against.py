@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from hilum.evaluation.against_columns import AgainstColumn, Kind, cases_with
+from hilum.evaluation.gap import Statistic, joined, over_repeated_folds, overall
 from hilum.evaluation.gap_wording import against_sentence
-from hilum.evaluation.gaps import Measures, Statistic, joined, over_repeated_folds, overall
+from hilum.evaluation.gaps import Measures
 from hilum.evaluation.outcomes import risks_of
 from hilum.evaluation.paired import Answers
 from hilum.evaluation.results import Metrics
@@ -81,9 +82,12 @@ def _against(study: Study, column: AgainstColumn, thresholds: Sequence[float]) -
     }
     if isinstance(task, Regression) and contest.kind == "estimate":
         sides = {"own": task.in_units(model.probabilities), "other": values[:, 0]}
-        for side, each in sides.items():
-            drawn = bland_altman(cohort.labels[:, 0], each, cohort.groups)
-            result["agreement"][side] = {key: np.array(drawn[key]).tolist() for key in drawn}
+        truth = cohort.labels[:, 0]
+        result["agreement"] = {
+            side: {key: np.array(points).tolist() for key, points in drawn.items()}
+            for side, each in sides.items()
+            if (drawn := bland_altman(truth, each, cohort.groups))
+        }
     return result | {"verdict": against_sentence(column.name, result)}
 
 
@@ -182,7 +186,7 @@ def _answers(measures: Measures, model: Answers, answers: np.ndarray, reading: s
         return joined(*parts)
 
     ours = side(model.predictions.reshape(len(cohort), -1), risks_of(task, model.probabilities))
-    reading += " They are compared with the model's answers, at its own threshold."
+    reading += " Its answers meet the model's, at the model's own threshold."
     return _Contest("answers", reading, ours, side(answers), risks_of(task, task.encoded(answers)))
 
 

@@ -21,6 +21,7 @@ from hilum.tasks.classes import Classes
 from hilum.tasks.finding_cells import read_joined
 from hilum.tasks.label_cells import BLANK, label_cells, truth
 from hilum.tasks.multilabel import Multilabel
+from hilum.tasks.options import TaskOptions
 from hilum.tasks.protocol import Task
 from hilum.tasks.survival import Survival
 
@@ -48,6 +49,11 @@ def read_against(
     rows = np.isin(np.arange(len(table)), cohort.rows[cohort.labelled])
     taken = dict.fromkeys(match_headers(cohort.task.columns, table.columns).values(), "the label")
     taken |= dict.fromkeys(match_headers(inputs, table.columns).values(), "an input of the model")
+    horizon_is_a_guess = (
+        isinstance(cohort.task, Survival)
+        and isinstance(options, TaskOptions)
+        and not options.horizon
+    )
     columns = []
     for header in dict.fromkeys(map(table.require, names)):
         if header in taken:
@@ -56,6 +62,9 @@ def read_against(
                 "the model does without; `train --against` keeps one out of the inputs."
             )
         kind, read = _read(table.filter(rows), header, cohort.task, missing, notices)
+        if kind == "probability" and horizon_is_a_guess:
+            kind = "score"
+            notices.append(f"If {header!r} is a probability, give its time as --horizon.")
         values = np.full((len(table), read.shape[1]), np.nan)
         values[rows] = read
         columns.append(AgainstColumn(header, kind, values))

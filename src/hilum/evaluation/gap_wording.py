@@ -43,6 +43,7 @@ def gap_sentences(gaps: Mapping[str, Row], own: str, other: str) -> str:
         "neither": "The interval includes 0, so these patients do not show a real gap.",
         "own": f"The gap is beyond chance, in favour of {own}.",
         "other": f"The gap is beyond chance, in favour of {other}.",
+        None: "Too few patients have each outcome to call the gap real.",
     }[lead["favours"]]
     briers = [gap for gap in rest if gap["metric"] == "brier"]
     briers = [gap for gap in briers if gap["outcome"] is None] or briers
@@ -89,7 +90,7 @@ def _some(columns: list[str]) -> str:
 
 
 def against_sentence(column: str, result: Row) -> str:
-    who = f"On the {population(result)} with “{column}”,"
+    who = f"On {population(result)} with “{column}”,"
     return f"{who} {gap_sentences(result['metrics'], 'the model', f'“{column}”')}"
 
 

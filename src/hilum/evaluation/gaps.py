@@ -1,18 +1,16 @@
 """Paired gaps in discrimination, calibration and net benefit between two ways to predict."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from hilum.cohort.cases import Cohort
 from hilum.evaluation.curves import curves
+from hilum.evaluation.gap import Gap, Measure, Statistic, favoured
 from hilum.evaluation.outcomes import Outcome, outcomes_of
 from hilum.evaluation.paired import paired
-from hilum.evaluation.repeats import over_repeats
-from hilum.evaluation.wording import LOWER_IS_BETTER, METRIC_NAMES
-from hilum.privacy import count_patients
-from hilum.record import Record
+from hilum.privacy import MIN_PATIENTS, count_patients
 from hilum.stats.auroc_interval import auroc_interval, balanced_size, interval_of
 from hilum.stats.censoring import Concordance, c_index
 from hilum.stats.class_metrics import patients_in
@@ -29,41 +27,6 @@ from hilum.tasks.classes import Classes
 from hilum.tasks.survival import Survival
 
 NET_BENEFIT = "net_benefit"
-_ERRORS = (*LOWER_IS_BETTER, "brier", "grade_error")
-_BEST_BETWEEN_THE_ENDS = ("calibration_slope", "bias")
-
-
-class Measure(NamedTuple):
-    metric: str
-    outcome: str | None = None
-    """None for the task as a whole, and for the only outcome of two classes."""
-    threshold: float | None = None
-
-    @property
-    def key(self) -> str:
-        at = f"@{self.threshold:g}" if self.threshold else ""
-        return self.metric + at + (f":{self.outcome}" if self.outcome else "")
-
-    @property
-    def title(self) -> str:
-        name = METRIC_NAMES.get(self.metric) or f"Net benefit at {self.threshold:g}"
-        return f"{name}, {self.outcome}" if self.outcome else name
-
-
-Statistic = Callable[[np.ndarray], dict[Measure, np.ndarray]]
-
-
-class Gap(Record):
-    name: str
-    metric: str
-    outcome: str | None
-    threshold: float | None
-    own: Interval
-    other: Interval
-    difference: Interval
-    """`own` less `other`, on the same resamples of patients."""
-    favours: Literal["own", "other", "neither"] | None
-    """By the interval. None without one, or where neither higher nor lower is better."""
 
 
 class Measures:
@@ -101,7 +64,9 @@ class Measures:
                 "calibration_slope": CalibrationSlope(outcome.truth, own, outcome.base),
             }
 
-        return self._with_mean("brier", self._each(make, risks))
+        # The Brier score of several classes is their sum, and that of findings their mean.
+        times = len(risks) if isinstance(self.cohort.task, Classes) else 1
+        return self._with_mean("brier", self._each(make, risks), times)
 
     def rates(self, answers: Sequence[np.ndarray]) -> Statistic:
         def make(outcome: Outcome, answered: np.ndarray) -> dict[str, Any]:
@@ -170,20 +135,23 @@ class Measures:
                 own=self._interval(measure, found[measure].own),
                 other=self._interval(measure, found[measure].other),
                 difference=found[measure].difference,
-                favours=_favoured(measure.metric, found[measure].difference),
+                favours=favoured(measure.metric, found[measure].difference)
+                if self._smaller_side(measure) >= MIN_PATIENTS
+                else None,
             )
             for measure in overall_first
         }
 
     def fewest_patients(self, gap: Gap) -> int:
         """In the smallest group that it rests on: a side of its outcome, or of its threshold."""
-        cohort, measure = self.cohort, Measure(gap.metric, gap.outcome, gap.threshold)
-        if outcome := self._by_name.get(measure.outcome):
-            truth = outcome.truth
-            sides = [count_patients(cohort.groups[outcome.known & at]) for at in (truth, ~truth)]
-        else:
-            sides = sorted(self._class_patients)[-2:]
-        return min(*sides, self.fewest.get(measure, len(cohort)))
+        measure = Measure(gap.metric, gap.outcome, gap.threshold)
+        return min(self._smaller_side(measure), self.fewest.get(measure, len(self.cohort)))
+
+    def _smaller_side(self, measure: Measure) -> int:
+        if not (outcome := self._by_name.get(measure.outcome)):
+            return min(sorted(self._class_patients)[-2:])
+        sides = outcome.known & outcome.truth, outcome.known & ~outcome.truth
+        return min(count_patients(self.cohort.groups[side]) for side in sides)
 
     @property
     def _class_patients(self) -> list[int]:
@@ -224,7 +192,7 @@ class Measures:
 
         return statistic
 
-    def _with_mean(self, metric: str, by_outcome: Statistic) -> Statistic:
+    def _with_mean(self, metric: str, by_outcome: Statistic, times: int = 1) -> Statistic:
         """Over classes or findings. Horizons are not averaged."""
         if len(self.outcomes) < 2 or isinstance(self.cohort.task, Survival):
             return by_outcome
@@ -232,45 +200,6 @@ class Measures:
         def statistic(weights: np.ndarray) -> dict[Measure, np.ndarray]:
             found = by_outcome(weights)
             each = np.array([found[Measure(metric, name)] for name in self._by_name])
-            return {Measure(metric): mean_of_defined(each)} | found
+            return {Measure(metric): times * mean_of_defined(each)} | found
 
         return statistic
-
-
-def over_repeated_folds(repeats: Sequence[dict[str, Gap]]) -> dict[str, Gap]:
-    pooled = {}
-    for key, first in repeats[0].items():
-        own = over_repeats([gaps[key].own for gaps in repeats], first.metric)
-        gap = over_repeats([gaps[key].difference for gaps in repeats], "difference")
-        pooled[key] = first.plus(own=own, difference=gap, favours=_favoured(first.metric, gap))
-    return pooled
-
-
-def _favoured(metric: str, gap: Interval) -> Literal["own", "other", "neither"] | None:
-    if gap.low is None or gap.high is None or metric in _BEST_BETWEEN_THE_ENDS:
-        return None
-    if gap.low <= 0 <= gap.high:
-        return "neither"
-    return "own" if (gap.low > 0) != (metric in _ERRORS) else "other"
-
-
-def overall(statistic: Callable[[np.ndarray], dict[str, np.ndarray]], *metrics: str) -> Statistic:
-    """These metrics of one of the task's own statistics."""
-
-    def chosen(weights: np.ndarray) -> dict[Measure, np.ndarray]:
-        found = statistic(weights)
-        return {Measure(metric): found[metric] for metric in metrics}
-
-    return chosen
-
-
-def joined(*statistics: Statistic) -> Statistic:
-    """Where two have a measure, the first one's stands."""
-
-    def statistic(weights: np.ndarray) -> dict[Measure, np.ndarray]:
-        found: dict[Measure, np.ndarray] = {}
-        for each in statistics:
-            found |= {key: draws for key, draws in each(weights).items() if key not in found}
-        return found
-
-    return statistic

@@ -42,7 +42,7 @@ def _plots(column: str, result: dict[str, Any]) -> dict[str, list[Plot]]:
 
 
 def _agreement(name: str, sides: dict[str, Any]) -> Plot:
-    both = {MODEL: sides["own"], name: sides["other"]}
+    both = {MODEL if side == "own" else name: each for side, each in sides.items()}
     x = Axis.around("Mean of prediction and truth", [at for e in both.values() for at in e["x"]])
     heights = [at for each in both.values() for at in (*each["y"], *each["limits"])]
     series = []

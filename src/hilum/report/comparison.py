@@ -105,7 +105,8 @@ def _benefit_plots(pair: dict[str, Any]) -> list[Plot]:
 
 def _plot(title: str, figures: dict[str, Any], reference: float | None = None) -> Plot:
     ends = [end for figure in figures.values() for end in figure.values() if end is not None]
-    return IntervalPlot(title, list(figures.items()), Axis.around("", ends), reference)
+    axis = Axis.around("", ends if reference is None else [*ends, reference])
+    return IntervalPlot(title, list(figures.items()), axis, reference)
 
 
 def scope_of(comparison: dict[str, Any]) -> str:
