@@ -1,20 +1,22 @@
 """The options that set a model beside another way to predict."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from hilum.errors import HilumError
 from hilum.options import Several, option
 from hilum.tables.options import FileOptions
-from hilum.tasks.protocol import Task
+
+if TYPE_CHECKING:  # The command starts without pandas.
+    from hilum.tasks.protocol import Task
 
 
 class BenefitOptions(FileOptions):
     benefit_at: Several[Annotated[float, Field(gt=0, lt=1)]] = option(())
     """The risks at which net benefit is compared; by default three around the prevalence."""
 
-    def check_benefit(self, needed: str, *, given: bool, task: Task) -> None:
+    def check_benefit(self, needed: str, *, given: bool, task: "Task") -> None:
         """An option that would have no effect is refused."""
         if self.benefit_at and not given:
             raise HilumError(f"--benefit-at has no effect without {needed}. Leave it out.")

@@ -89,7 +89,7 @@ def render_comparison(comparison: dict[str, Any]) -> str:
         plots=[plot for some in comparison_plots(comparison).values() for plot in some],
         metrics=[name for name in METRIC_NAMES if runs and name in runs[0]],
         inputs_read=inputs_read(comparison),
-        benefit_plots=[_benefit_plots(pair) for pair in comparison["added_value"]],
+        benefit_plots=[benefit_plots(pair) for pair in comparison["added_value"]],
         time_columns=TIME_COLUMNS,
         times={run["name"]: _times(run) for run in runs},
         about_seeds=SEEDS,
@@ -97,7 +97,7 @@ def render_comparison(comparison: dict[str, Any]) -> str:
     )
 
 
-def _benefit_plots(pair: dict[str, Any]) -> list[Plot]:
+def benefit_plots(pair: dict[str, Any]) -> list[Plot]:
     gaps = {gap["name"]: gap["difference"] for gap in pair["metrics"].values() if gap["threshold"]}
     title = "Net benefit of set {} less that of set {}, paired".format(*pair["sets"])
     return [_plot(title, gaps, reference=0)] if gaps else []
