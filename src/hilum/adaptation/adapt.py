@@ -13,6 +13,7 @@ from hilum.adaptation.sites import ScoreSpace, shares_differ
 from hilum.adaptation.target import Target, large_enough
 from hilum.adaptation.thresholds import (
     MIN_PREVALENCE,
+    answered,
     answers_fit,
     balanced_cut,
     cuts_of,
@@ -34,6 +35,8 @@ PREVALENCE_TOLERANCE = 0.1
 """Clusters whose sizes are this near the given prevalence set the threshold in its place."""
 MEAN_TOLERANCE = 0.2
 """In log-odds: how far a mean probability may lie from the given prevalence."""
+ONE_ANSWER = 0.99
+"""A model that gives this share of the cases one answer tells none of them apart."""
 MAX_CASES = 2000
 
 
@@ -96,7 +99,7 @@ def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted
             return Adapted(moved, outcome, groups.shares)
     elif given is None:
         return Adapted(without_guarantees(model), AdaptOutcome.NO_GROUPS, shares)
-    elif answers_fit(logits, cut := -np.log(cuts_of(model)), given, patients):
+    elif _stays(target, logits, cut := -np.log(cuts_of(model)), given, patients):
         outcome, scorer = AdaptOutcome.GIVEN_SHARES, model.scorer
     else:
         found = _at_prevalence(target, training, given, patients)
@@ -107,6 +110,21 @@ def adapt_model(target: Target, prevalence: Prevalence | None = None) -> Adapted
     offset = offset_for_mean(scores, given)
     moved = _moved_to(target, with_offset(scorer, offset, columns), given)
     return Adapted(moved.with_decision(cuts=softmax((offset - cut)[None])[0]), outcome, given)
+
+
+def _stays(
+    target: Target, logits: np.ndarray, cut: np.ndarray, shares: np.ndarray, patients: np.ndarray
+) -> bool:
+    """Whether the model keeps its threshold.
+
+    On images far from home the ranking may be reversed, and a central threshold is then the worst.
+    So there it moves only for a model that is of no use as it is, with one answer for all.
+    """
+    images = target.inputs.cohort.images
+    far = any(each.foreign for name, each in target.distances.items() if name in images)
+    if far and answered(logits + cut).max() < ONE_ANSWER:
+        return True
+    return answers_fit(logits, cut, shares, patients)
 
 
 def _unshifted(target: Target, shares: np.ndarray, *, given: bool) -> Adapted:

@@ -43,8 +43,8 @@ _DONE = {
     ),
     AdaptOutcome.GROUPS: "The target's scores fall into groups, which were taken for the classes.",
     AdaptOutcome.GIVEN_SHARES: (
-        "The probabilities were fitted to the given class shares. The threshold moved only if the "
-        "answers did not fit those."
+        "The probabilities were fitted to the given class shares. The threshold was set apart from "
+        "them: the table of class shares shows whether the answers changed."
     ),
     AdaptOutcome.UNGUARDED: (
         "Nothing checked that this does no harm (--no-guard), which is unsafe."

@@ -26,7 +26,7 @@ def cuts_of(model: Model) -> np.ndarray:
     return undone if decision.cuts is None else decision.cuts
 
 
-def _answered(logits: np.ndarray) -> np.ndarray:
+def answered(logits: np.ndarray) -> np.ndarray:
     return np.bincount(logits.argmax(axis=1), minlength=logits.shape[1]) / len(logits)
 
 
@@ -34,7 +34,7 @@ def balanced_cut(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The offset at which the classes weigh equally. One that is absent is never answered."""
     present = shares > 2 * MIN_PREVALENCE
     weighed = np.where(present, logits + offset_for_mean(logits, shares) - np.log(shares), -np.inf)
-    return offset_for(logits, _answered(weighed))
+    return offset_for(logits, answered(weighed))
 
 
 def answers_fit(
@@ -45,8 +45,8 @@ def answers_fit(
     A sound model answers a rare class more often than it occurs: at most about as often as when
     the classes weigh equally. Only outside that range is there evidence against its threshold.
     """
-    ends = np.array([shares, _answered(logits + balanced_cut(logits, shares))])
-    answered = _answered(logits + cut)
-    nearest = answered.clip(ends.min(axis=0), ends.max(axis=0))
+    ends = np.array([shares, answered(logits + balanced_cut(logits, shares))])
+    now = answered(logits + cut)
+    nearest = now.clip(ends.min(axis=0), ends.max(axis=0))
     error = np.sqrt(nearest * (1 - nearest) / count_patients(patients))
-    return bool((np.abs(answered - nearest) <= SHARE_ERRORS * error).all())
+    return bool((np.abs(now - nearest) <= SHARE_ERRORS * error).all())
