@@ -159,9 +159,13 @@ def test_another_method_takes_grades_and_refuses_the_rest_by_name(name, kind, ta
         hilum.train(tables[0].drop(columns="image"), method=name, **KINDS[kind][0])
 
 
-def test_adapt_takes_grades_and_refuses_the_rest_by_name(kind, tables, trained):
+def test_adapt_learns_from_labels_and_without_them_takes_only_grades(kind, tables, trained):
+    _, new, truth = tables
+    new = new.assign(patient_id=[f"new-{each}" for each in range(len(new))])
+    adapted = hilum.adapt(trained[1], new, use_labels=True, folds=2)
+    assert spearmanr(adapted.predict(new)[RISING.get(kind, "risk")], truth).statistic > 0.6
     if kind == "ordinal":
-        assert hilum.adapt(trained[1], tables[1]).model.classes == GRADES
+        assert hilum.adapt(trained[1], new).model.classes == GRADES
         return
-    with pytest.raises(HilumError, match=f"adapt needs.*{kind}"):
-        hilum.adapt(trained[1], tables[1])
+    with pytest.raises(HilumError, match=f"Without --use-labels, adapt needs.*{kind}"):
+        hilum.adapt(trained[1], new)
