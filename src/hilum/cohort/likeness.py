@@ -5,11 +5,13 @@ haemoglobin have a similar haematocrit, but so have rows with nearly the same; r
 same id have nothing in common.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from hilum.tables.cells import Cells, as_category, distinct
 from hilum.tables.table import Table
@@ -110,18 +112,26 @@ class _Encoded:
 
 
 def _encoded(cells: Cells) -> tuple[np.ndarray, bool, float, np.ndarray]:
+    with suppress(pa.ArrowInvalid):  # Plain numbers. A long table is encoded for each candidate.
+        numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        if np.isfinite(numbers).any():
+            return *_ranked(numbers), pd.util.hash_array(numbers)
     typed, codes = distinct(cells)
     keys = np.array([as_category(cell[:200]) for cell in typed], object)
     hashes, filled = pd.util.hash_array(keys)[codes], (keys != "")[codes]
     leading = pd.Series(keys).str.extract(_LEADING_NUMBER)[0].str.replace(",", ".")
     numbers = pd.to_numeric(leading, errors="coerce").to_numpy(float)[codes]
     if (~np.isnan(numbers)).sum() > 0.9 * filled.sum():
-        ranks = pd.Series(numbers).rank().to_numpy()
-        return ranks, True, 2 * float(np.nanvar(ranks)), hashes
+        return *_ranked(numbers), hashes
     levels = pd.factorize(keys)[0][codes]
     sizes = np.bincount(levels[filled], minlength=1)
     spread = 1 - ((sizes / sizes.sum()) ** 2).sum() if sizes.max() > 1 else 0.0
     return np.where(filled, levels, np.nan), False, spread, hashes
+
+
+def _ranked(numbers: np.ndarray) -> tuple[np.ndarray, bool, float]:
+    ranks = pd.Series(numbers).rank().to_numpy()
+    return ranks, True, 2 * float(np.nanvar(ranks))
 
 
 def _pairs(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
