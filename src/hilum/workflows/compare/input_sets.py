@@ -64,7 +64,7 @@ class InputSet:
 
     def lacking(self, filled: dict[str, np.ndarray]) -> int:
         """The cases that have none of its inputs."""
-        return int((~np.any([filled.get(name, False) for name in self.columns], axis=0)).sum())
+        return int((~np.any([filled[name] for name in self.columns], axis=0)).sum())
 
 
 def input_sets(reading: Reading, written: Sequence[str | Sequence[str]]) -> list[InputSet]:
