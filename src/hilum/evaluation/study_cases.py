@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +12,7 @@ import safetensors.numpy
 from pydantic import Field
 
 from hilum.cohort.cases import Cohort, FlowStep
+from hilum.cohort.schema import Schema
 from hilum.errors import HilumError
 from hilum.files import replacing
 from hilum.parts import Array, Part, SerialisationContext
@@ -74,6 +76,12 @@ class StudyCases(Part):
             estimates=estimates,
             flow=list(flow),
         )
+
+    def outcomes_only(self) -> Cohort:
+        """The cases without their inputs."""
+        schema, count = Schema(columns=(), task=self.task), len(self.groups)
+        cohort = Cohort.anonymous(schema, np.arange(count), np.full(count, ""), {})
+        return replace(cohort, labels=self.labels, groups=self.groups)
 
     def write(self, path: Path) -> None:
         context = SerialisationContext()

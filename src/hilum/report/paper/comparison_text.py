@@ -5,6 +5,7 @@ from typing import Any
 from hilum.evaluation.wording import METRIC_NAMES, count, listed, population
 from hilum.methods.registry import method_named
 from hilum.report import methods_text
+from hilum.report.comparison import inputs_read
 from hilum.report.methods_text import sentences
 from hilum.report.results_text import stated, with_ci
 
@@ -27,7 +28,7 @@ def methods(comparison: Comparison) -> dict[str, str]:
 
 def results(comparison: Comparison) -> dict[str, str]:
     paragraphs = {"Performance": sentences(_performance(comparison), _OPTIMISM)}
-    if pairs := comparison.get("added_value"):
+    if pairs := comparison["added_value"]:
         paragraphs["Added value"] = sentences(*(pair["verdict"] for pair in pairs))
     return paragraphs
 
@@ -61,13 +62,12 @@ def _runs(comparison: Comparison) -> str:
     said = []
     for run in comparison["runs"]:
         linear = method_named(run["method"]).summary_by_task.get(comparison["task"])
-        inputs = f" with the inputs {listed(run['inputs'])}" if run.get("inputs") else ""
         said += [
-            f"“{run['name']}” was hilum’s method “{run['method']}”{inputs}.",
-            run.get("method_summary", linear),
+            f"“{run['name']}” was hilum’s method “{run['method']}”.",
+            linear,
             run["seeds"] > 1 and f"Its metrics are means over {run['seeds']} seeds.",
         ]
-    return sentences(*said)
+    return sentences(*said, *inputs_read(comparison))
 
 
 def _validation(comparison: Comparison) -> str:

@@ -74,7 +74,8 @@ def _add_from_rows(
         contents.results["Participants"], "Table 1 describes the participants."
     )
     # A column that the audit dropped gives the outcome away.
-    used = [name for name in cases.columns if name in metrics.get("inputs", cases.columns)]
+    read = {name for run in metrics.get("runs", [metrics]) for name in run["inputs"]}
+    used = [name for name in cases.columns if name in read]
     if sheet := ratios(cases, columns or used, exact=exact):
         contents.sheets.append(sheet)
         contents.methods["Linear baseline"] = sheet.notes[0]

@@ -98,7 +98,7 @@ def _figure(panels: Sequence[Any]) -> Figure:
 
 def _height(panel: LinePlot | IntervalPlot | FlowDiagram, width: float) -> float:
     if isinstance(panel, FlowDiagram):
-        return sum(_box(text).count("\n") + 5 for text in panel.boxes) * _LINE - 2 * _LINE
+        return sum(_box(text).count("\n") + 6 for text in panel.boxes) * _LINE - 3 * _LINE
     if isinstance(panel, IntervalPlot):
         return sum(_label(name).count("\n") * 0.8 + 1.15 for name, _ in panel.rows) * _LINE + 0.9
     named = sum(bool(each.name) for each in panel.series)
@@ -182,11 +182,11 @@ def _flow(axes: Axes, diagram: FlowDiagram) -> None:
         top += lines + 1
         if loss is not None:
             arrow = {"arrowstyle": "-|>", "color": "black", "lw": 0.6, "shrinkA": 0, "shrinkB": 0}
-            axes.annotate("", (0.32, top + 3), (0.32, top - 0.3), arrowprops=arrow, zorder=1)
+            axes.annotate("", (0.32, top + 4), (0.32, top - 0.3), arrowprops=arrow, zorder=1)
             if loss:
-                axes.plot([0.32, 0.6], [top + 1.4] * 2, "k", lw=0.6)
-                axes.text(0.58, top + 1.4, loss, va="center", bbox=frame)
-            top += 3
+                axes.plot([0.32, 0.68], [top + 1.9] * 2, "k", lw=0.6)
+                axes.text(0.67, top + 1.9, loss, va="center", bbox=frame)
+            top += 4
     axes.set(xlim=(0, 1), ylim=(top + 0.2, 0))
     axes.set_axis_off()
 

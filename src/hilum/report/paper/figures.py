@@ -1,24 +1,20 @@
 """Which figures a manuscript has. The plots themselves are those of the pages."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
-from hilum.evaluation.curves import curves
+from hilum.evaluation.gaps import Measures
+from hilum.evaluation.outcomes import risks_of
 from hilum.evaluation.study_cases import StudyCases
 from hilum.evaluation.wording import count, population
 from hilum.privacy import enough_patients
 from hilum.report.against_plots import against_plots
-from hilum.report.comparison import comparison_plots
+from hilum.report.comparison import benefit_plots, comparison_plots
 from hilum.report.plots import IntervalPlot, Plot
 from hilum.report.summary_plots import calibration_plot, decision_plot, plots_of, roc_plot
-from hilum.stats.censoring import KaplanMeier, event_by
-from hilum.tasks.label_numbers import written
-from hilum.tasks.protocol import UNLABELLED
-from hilum.tasks.survival import Survival
 
 MOST_PANELS = 9
 MOST_ROWS = 50
@@ -59,8 +55,9 @@ def study_figures(summary: dict[str, Any]) -> list[Illustration]:
 
 def comparison_figures(comparison: dict[str, Any], cases: StudyCases | None) -> list[Illustration]:
     by_outcome: dict[str, dict[str, Any]] = {}
-    for run in cases.estimates if cases else ():
-        for outcome, each in curves_of(cases, run).items() if cases else ():
+    by_run = {run: curves_of(cases, run) for run in cases.estimates} if cases else {}
+    for run, drawn in by_run.items():
+        for outcome, each in drawn.items():
             by_outcome.setdefault(outcome, {})[run] = each
     plots: dict[str, list[Plot]] = {
         name: [
@@ -71,6 +68,8 @@ def comparison_figures(comparison: dict[str, Any], cases: StudyCases | None) -> 
     }
     plots["decision-curve"] = [decision_plot(*pair) for pair in by_outcome.items()]
     flow = [Illustration("flow", [_flow(comparison)])] if comparison.get("flow") else []
+    for number, pair in enumerate(comparison["added_value"], start=1):
+        plots[f"added-value-{number}"] = benefit_plots(pair)
     return flow + list(_paged(plots | comparison_plots(comparison)))
 
 
@@ -88,14 +87,7 @@ def _flow(summary: dict[str, Any]) -> FlowDiagram:
     steps = summary["flow"]
     analysed = {key: summary[key] for key in ("cases", "patients")} | {"description": "Analysed"}
     steps = [*steps, analysed]
-    losses = []
-    for before, after in pairwise(steps):
-        counts = before["cases"], after["cases"]
-        if all(isinstance(each, int) for each in counts):
-            lost = counts[0] - counts[1]
-            losses.append(f"Left out: {count(lost, 'case')}" if lost else "")
-        else:
-            losses.append("" if after is analysed and counts[0] == counts[1] else "Some left out")
+    losses = [_loss(before["cases"], after["cases"]) for before, after in pairwise(steps)]
     boxes = [f"{step['description']}\n{population(step)}" for step in steps]
     if "confusion" in summary:
         classes = summary["per_class"].items()
@@ -103,33 +95,21 @@ def _flow(summary: dict[str, Any]) -> FlowDiagram:
     return FlowDiagram(boxes, losses)
 
 
+def _loss(before: int | str, after: int | str) -> str:
+    """A count may be text, such as "about 1,200"."""
+    lost = int(re.sub(r"\D", "", str(before))) - int(re.sub(r"\D", "", str(after)))
+    if isinstance(before, int) and isinstance(after, int):
+        return f"Left out:\n{count(lost, 'case')}" if lost else ""
+    return f"Left out:\nabout {round(lost, -1):,} cases" if lost > 5 else "Left out:\nfew or none"
+
+
 def curves_of(cases: StudyCases, model: str) -> dict[str, Any]:
     """By outcome, where five patients have it and five do not."""
-    drawn = {}
-    for name, truth, risks, weights in _risks(cases, cases.estimates[model].astype(float)):
-        known, groups = weights > 0, cases.groups
-        if enough_patients(groups[known & truth]) and enough_patients(groups[known & ~truth]):
-            drawn[name] = curves(truth[known], risks[known], groups[known], weights[known])
-    return drawn
-
-
-def _risks(
-    cases: StudyCases, estimates: np.ndarray
-) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
-    """Each outcome's name, truth, risk and case weights, which are 0 where it is unknown."""
-    task, labels = cases.task, cases.labels
-    if isinstance(task, Survival):
-        times, events = labels[:, 0], labels[:, 1] == 1
-        curve, ones = KaplanMeier(times, events), np.ones((len(times), 1))
-        for horizon in task.horizons:
-            outcome = event_by(horizon, times, events)
-            followed = curve.uncensored(ones, np.minimum(times, horizon))[:, 0]
-            weights = np.where(np.isnan(outcome), 0, 1 / followed.clip(min=1e-12))
-            name = f"{task.label} by {written(horizon)}"
-            yield name, outcome == 1, task.risk_by(horizon, estimates), weights
-    for question in task.questions():
-        if question.probabilities:
-            indices, risks = question.indices(labels), question.probabilities(estimates)
-            for k, name in enumerate(question.classes):
-                if question.positive_index in (None, k):
-                    yield name, indices == k, risks[:, k], 1.0 * (indices != UNLABELLED)
+    measures, groups = Measures(cases.outcomes_only()), cases.groups
+    drawn = measures.curves(risks_of(cases.task, cases.estimates[model]))
+    return {
+        each.name: drawn[each.name]
+        for each in measures.outcomes
+        if drawn.get(each.name)
+        and all(enough_patients(groups[each.known & side]) for side in (each.truth, ~each.truth))
+    }

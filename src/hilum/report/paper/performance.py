@@ -79,7 +79,7 @@ def compared_runs(comparison: Summary) -> Iterator[Sheet]:
     note = f"Differences are paired, from “{comparison['best']}”. {_UNDEFINED}"
     header = ["Metric", *(run["name"] for run in runs)]
     yield Sheet("performance", "Performance of each run", header, rows, [note])
-    for number, pair in enumerate(comparison.get("added_value", ()), start=1):
+    for number, pair in enumerate(comparison["added_value"], start=1):
         names = pair["run"], pair["reference"]
         title = "“{}” against “{}”".format(*names)
         yield _gaps(f"added-value-{number}", title, pair["metrics"], *names)

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from hilum.errors import HilumError
 from hilum.evaluation.earlier import up_to_date
@@ -13,10 +13,19 @@ from hilum.model.folder import CASES, METRICS, is_model, load, private_folder
 from hilum.model.method_facts import method_summary, settings_in_use
 from hilum.model.model import Model
 from hilum.outputs import protect_throughout
-from hilum.workflows.compare.results import DATA, Comparison
-from hilum.workflows.results import Evaluation
 
-Result = Evaluation | Comparison | Model | str | os.PathLike[str]
+
+@runtime_checkable
+class Scored(Protocol):
+    """What `train`, `evaluate` and `compare` return. Importing their classes would take long."""
+
+    @property
+    def metrics(self) -> dict[str, Any]: ...
+    @property
+    def cases(self) -> StudyCases | None: ...
+
+
+Result = Scored | Model | str | os.PathLike[str]
 
 _REMEDY = "Give the folder that train, evaluate or compare wrote with --out."
 _NEEDS_ROWS = (
@@ -33,7 +42,7 @@ class Source:
 
 
 def open_result(result: Result) -> Source:
-    if isinstance(result, Evaluation | Comparison):
+    if isinstance(result, Scored):
         return Source(_checked(result.metrics, "This"), result.cases)
     if isinstance(result, Model) and result.folder:
         result = result.folder
@@ -59,8 +68,12 @@ def _is_current(folder: Path) -> bool:
 
 
 def _in_folder(folder: Path) -> Source:
-    private = private_folder(folder)
-    metrics = _read(folder / (DATA if (folder / DATA).is_file() else METRICS))
+    private, path = private_folder(folder), folder / METRICS
+    if not path.is_file():
+        from hilum.workflows.compare.results import DATA
+
+        path = folder / DATA if (folder / DATA).is_file() else path
+    metrics = _read(path)
     if "runs" not in metrics and (private / METRICS).is_file():
         exact, main = _read(private / METRICS), metrics["compared"][0]
         withheld = metrics[main]["value"] is None
@@ -97,7 +110,9 @@ def _checked(metrics: Any, name: object) -> dict[str, Any]:
             f"{name} is the result of adapt, which report does not cover. Score the adapted model "
             "with evaluate --out FOLDER, and report that folder."
         )
-    if {"runs", "compared"} <= keys and metrics["runs"]:
+    if "runs" in keys and "added_value" not in keys:
+        raise HilumError(f"{name} is from an earlier version. Run compare again.")
+    if "runs" in keys and metrics["runs"]:
         return metrics
     if {"scheme", "splits", "private"} <= keys:
         return up_to_date(metrics)
