@@ -191,3 +191,9 @@ def test_each_kind_of_task_has_its_ratios_and_plots(kind, tmp_path):
     row = pd.read_csv(folder / f"{ratios}.csv").query("Predictor == 'crp'").iloc[-1]
     assert float(row.iloc[-2]) > (0.25 if kind == "regression" else 1.1)
     assert kind != "regression" or float(row.iloc[-2]) < 1 / 3 < float(row.iloc[-1])
+
+
+def test_four_patients_get_no_table_1(study):
+    evaluation = hilum.evaluate(study[1].model, simulated("ill", seed=1)[:4])
+    assert [name for name in sheets_of(evaluation) if not name.startswith("performance")] == []
+    assert "table-1-by-outcome" in sheets_of(evaluation, exact=True)

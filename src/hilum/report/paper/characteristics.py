@@ -29,16 +29,16 @@ _RULE = (
 
 def characteristics(cases: StudyCases, columns: Sequence[str], *, exact: bool) -> list[Sheet]:
     fewest = 1 if exact else cases.fewest
-    names, _ = outcome = outcome_division(cases)
+    names, _ = outcome = outcome_division(cases, min(fewest, MIN_PATIENTS))
     variables = [*outcome_details(cases), *inputs_of(cases, columns, fewest)]
     by_outcome = subgroups.levels(outcome, cases.groups, min(fewest, MIN_PATIENTS), len(names))
     sheets = [_Table(cases, by_outcome, exact).sheet("outcome", variables)]
     sites = [*cases.sites.names, subgroups.NOT_RECORDED], cases.sites.codes
     if len(by_site := subgroups.levels(sites, cases.groups, fewest, rest=POOLED)) > 1:
         # In the groups of the first table, or the two would give a small one away.
-        pooled = [name for name, _ in by_outcome], _positions(by_outcome)
-        first = Variable("Outcome", [*pooled[0], MISSING], pooled[1])
-        sheets.append(_Table(cases, by_site, exact).sheet("site", [first, *variables]))
+        levels = [*(name for name, _ in by_outcome), MISSING]
+        first = [Variable("Outcome", levels, _positions(by_outcome))] * (len(by_outcome) > 1)
+        sheets.append(_Table(cases, by_site, exact).sheet("site", [*first, *variables]))
     return sheets
 
 
@@ -68,7 +68,10 @@ class _Table:
         title = f"{variable.name} ({variable.unit})" if variable.unit else variable.name
         withheld = self._withheld(variable)
         if (numbers := variable.numbers) is not None and not variable.level.all():
-            medians = [self._median(numbers, own & ~np.isnan(numbers)) for _, own in self._columns]
+            medians = [
+                self._median(numbers, own & ~np.isnan(numbers), none=WITHHELD if hidden else "n/a")
+                for hidden, (_, own) in zip(withheld[-1], self._columns, strict=True)
+            ]
             yield [title, "Median (IQR)", *medians]
         for k, name in enumerate(variable.levels):
             if (variable.implied and k == 0) or not (has := variable.level == k).any():
@@ -95,10 +98,10 @@ class _Table:
             )
         return withheld
 
-    def _median(self, numbers: np.ndarray, cases: np.ndarray) -> str:
+    def _median(self, numbers: np.ndarray, cases: np.ndarray, none: str) -> str:
         values, groups = numbers[cases], self._groups[cases]
         if not len(values):
-            return "n/a" if self._exact else WITHHELD
+            return none
         quartiles = np.quantile(values, [0.25, 0.5, 0.75])
         shown = [
             self._exact or all(enough_patients(groups[side]) for side in (values <= q, values >= q))

@@ -6,6 +6,7 @@ from typing import Any
 
 from hilum.evaluation.public import for_sending, public_flow
 from hilum.evaluation.study_cases import MODEL, StudyCases
+from hilum.privacy import enough_patients
 from hilum.report import checklist, methods_text, results_text
 from hilum.report.comparison import cautions_of
 from hilum.report.paper import comparison_text
@@ -52,7 +53,9 @@ def contents_of(
 ) -> Contents:
     """`columns` are those for Table 1 and the ratios; by default every input."""
     contents = (_of_comparison if "runs" in metrics else _of_study)(metrics, cases, exact)
-    if cases:
+    if cases and not (exact or enough_patients(cases.groups)):
+        contents.missing.append("Table 1 and the ratios would describe fewer than five patients.")
+    elif cases:
         _add_from_rows(contents, metrics, cases, columns, exact)
     if exact:
         contents.cautions.append(EXACT)

@@ -7,6 +7,7 @@ import numpy as np
 
 from hilum.evaluation.study_cases import Coded, StudyCases
 from hilum.evaluation.subgroups import MOST_LEVELS, Division, is_sex
+from hilum.privacy import count_patients
 from hilum.stats.class_metrics import patients_in
 from hilum.tables.units import written
 from hilum.tasks.protocol import UNLABELLED
@@ -45,12 +46,15 @@ def inputs_of(cases: StudyCases, columns: Sequence[str], fewest: int) -> Iterato
             yield Variable(name, [RECORDED, MISSING], (~cases.present[name]).astype(int), True)
 
 
-def outcome_division(cases: StudyCases) -> Division:
+def outcome_division(cases: StudyCases, fewest: int) -> Division:
     """Groups that do not overlap."""
     if cases.task.independent:
         level = np.where(np.isnan(cases.labels).any(axis=1), 2, 0)
         names = ["No finding", "Any finding", "None, but some unknown"]
-        return names, np.where((cases.labels == 1).any(axis=1), 1, level)
+        level = np.where((cases.labels == 1).any(axis=1), 1, level)
+        # Each finding's count is published, and could be subtracted from that of any finding.
+        rests = (count_patients(cases.groups[(level == 1) & (own != 1)]) for own in cases.labels.T)
+        return (["All"], 0 * level) if any(0 < each < fewest for each in rests) else (names, level)
     question = cases.task.questions()[0]
     return list(question.classes), question.indices(cases.labels)
 
