@@ -14,6 +14,7 @@ from support import run
 import hilum
 from hilum.report.checklist import ITEMS
 from hilum.report.paper.contents import contents_of
+from hilum.report.paper.drawing import draw
 
 ODD = "=1+1 $x_$ <b>"
 QUICK = {"method": "logistic", "folds": 2}
@@ -21,7 +22,7 @@ KINDS = {
     "multilabel": ({"label": "findings"}, "odds-ratios", "calibration"),
     "ordinal": ({"label": "grade", "order": ["low", "mid", "top"]}, "odds-ratios", "roc"),
     "regression": ({"label": "extent"}, "mean-differences", "bland-altman"),
-    "survival": ({"label": "died", "follow_up": "days"}, "hazard-ratios", "decision-curve"),
+    "survival": ({"label": "died", "follow_up": "days"}, "hazard-ratios", "kaplan-meier"),
 }
 
 
@@ -182,13 +183,16 @@ def test_evaluate_and_compare_leave_their_rows_in_a_private_folder(study, tmp_pa
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_kind_of_task_has_its_ratios_and_plots(kind, tmp_path):
+def test_each_kind_of_task_has_its_ratios_and_plots(kind):
     options, ratios, figure = KINDS[kind]
     training = hilum.train(simulated(*options.values()), **options, **QUICK)
-    folder = hilum.write_report(training, tmp_path).folder
-    assert (folder / f"{figure}.pdf").exists()
+    contents = contents_of(training.metrics, training.cases, (), exact=False)
+    (chosen,) = (each for each in contents.figures if each.name == figure)
+    assert draw(chosen).pdf.startswith(b"%PDF")
+    assert kind == "regression" or {"roc", "decision-curve"} <= {f.name for f in contents.figures}
+    (sheet,) = (each for each in contents.sheets if each.name == ratios)
     # The last outcome of each kind rises with CRP.
-    row = pd.read_csv(folder / f"{ratios}.csv").query("Predictor == 'crp'").iloc[-1]
+    row = sheet.frame().query("Predictor == 'crp'").iloc[-1]
     assert float(row.iloc[-2]) > (0.25 if kind == "regression" else 1.1)
     assert kind != "regression" or float(row.iloc[-2]) < 1 / 3 < float(row.iloc[-1])
 

@@ -108,7 +108,6 @@ def missing_data(summary: Summary) -> str:
         indicated
         and "number" in kinds
         and "A missing number was set to the training mean and flagged by an indicator.",
-        "No outcome was imputed.",
     )
 
 
@@ -176,8 +175,8 @@ def folds(summary: Summary) -> str:
         "Scaling, the model and its calibration were fitted within each training fold, and the "
         "out-of-fold predictions were pooled.",
         repeats > 1
-        and f"This was done {repeats} times, with other folds. Metrics are means over the repeats, "
-        "whose variation the intervals include. Curves are those of the first.",
+        and f"This was done {repeats} times, with other folds. Its metrics are means over the "
+        "repeats, whose variation the intervals include. Curves are those of the first.",
     )
 
 

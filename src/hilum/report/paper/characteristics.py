@@ -1,5 +1,6 @@
 """Table 1: the cases' characteristics, by outcome and by site."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -65,7 +66,9 @@ class _Table:
         return Sheet(f"table-1-by-{by}", f"Characteristics, by {by}", header, rows, notes, keys=2)
 
     def _rows(self, variable: Variable) -> Iterator[list[str]]:
-        title = f"{variable.name} ({variable.unit})" if variable.unit else variable.name
+        title = variable.name
+        if variable.unit.casefold() not in re.split(r"[\s_()\[\],]", f"{title.casefold()} "):
+            title += f" ({variable.unit})"
         withheld = self._withheld(variable)
         if (numbers := variable.numbers) is not None and not variable.level.all():
             medians = [

@@ -52,7 +52,6 @@ logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)
 class Drawing:
     pdf: bytes
     png: bytes
-    width: float
     lacks_glyphs: bool
 
 
@@ -70,7 +69,7 @@ def draw(illustration: Illustration) -> Drawing:
         figure.set_layout_engine(None)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     lacks = any("missing from" in str(each.message) for each in caught)
-    return Drawing(pdf.getvalue(), png.getvalue(), figure.get_figwidth(), lacks)
+    return Drawing(pdf.getvalue(), png.getvalue(), lacks)
 
 
 def _figure(panels: Sequence[Any]) -> Figure:
@@ -93,6 +92,8 @@ def _figure(panels: Sequence[Any]) -> Figure:
             room = letters if across > 1 else 24
             title = _wrapped(f"{string.ascii_uppercase[k]}. {panel.title}", room - 4, 3)
             axes.set_title(title, loc="left")
+        elif isinstance(panel, IntervalPlot) and not panel.axis.label:
+            axes.set_xlabel(_wrapped(panel.title, 36, 2))
     return figure
 
 

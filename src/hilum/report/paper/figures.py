@@ -17,7 +17,7 @@ from hilum.report.plots import IntervalPlot, Plot
 from hilum.report.summary_plots import calibration_plot, decision_plot, plots_of, roc_plot
 
 MOST_PANELS = 9
-MOST_ROWS = 50
+MOST_ROWS = 40
 """Of a forest plot: as many fit a page."""
 
 

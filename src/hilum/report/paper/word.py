@@ -11,7 +11,7 @@ from docx.enum.section import WD_ORIENT
 from docx.enum.text import WD_COLOR_INDEX
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.shared import Mm, Pt, RGBColor
 
 from hilum.report.checklist import OPEN
 from hilum.report.paper.drawing import Drawing
@@ -20,6 +20,8 @@ from hilum.report.paper.sheets import Sheet
 MOST_COLUMNS = 6
 """Of numbers, in one table. A wider one is continued below."""
 _PAGE, _MARGIN = (210, 297), 18
+_TALLEST = Mm(235)
+"""Of a figure, which shares its page with its caption."""
 _LETTER = 1.45
 """Millimetres, in a table."""
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -52,7 +54,9 @@ def word_file(manuscript: Manuscript) -> bytes:
         _add_sheet(document, f"{label}. {sheet.title}", sheet)
     _turn(document, landscape=False)
     for number, (caption, drawing) in enumerate(manuscript.figures, start=1):
-        document.add_picture(io.BytesIO(drawing.png), width=Inches(drawing.width))
+        picture = document.add_picture(io.BytesIO(drawing.png))
+        shrink = min(1, _TALLEST / picture.height)
+        picture.width, picture.height = int(picture.width * shrink), int(picture.height * shrink)
         document.paragraphs[-1].paragraph_format.keep_with_next = True
         document.add_paragraph(_text(f"Figure {number}. {caption}"), "Caption")
     _add_sheet(document, manuscript.checklist.title, manuscript.checklist)
