@@ -6,12 +6,16 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from methods.quick_settings import QUICK_SETTINGS
 from scipy.stats import spearmanr
+from support import cases
 
 import hilum
 from hilum import HilumError
 from hilum.adaptation.labelled import next_to_label
 from hilum.adaptation.refit import LocalData
+from hilum.encoders.pretrained import image_encoder
+from hilum.methods.auto import AutoSettings
 from hilum.stats import resampling
 from hilum.tasks.classes import Classes
 from hilum.tasks.multilabel import Multilabel
@@ -149,3 +153,18 @@ def test_no_head_learns_an_outcome_of_a_few_patients():
     labels = np.column_stack([groups < 7, groups < 1]).astype(float)
     responses = LocalData(findings, features, labels, groups).responses
     assert responses.any(axis=0).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("method", ["auto", "marpda"])
+def test_a_model_of_images_is_refitted_and_still_explained(method, request, tmp_path, monkeypatch):
+    encoder = request.getfixturevalue("tiny_encoder")
+    monkeypatch.setattr(AutoSettings, "load_image_encoder", lambda _: image_encoder(encoder, 224))
+    settings = dict(QUICK_SETTINGS[method])
+    settings["image_encoder"] = request.getfixturevalue(settings["image_encoder"])
+    source, target = (
+        cases(tmp_path, patients=40, seed=seed)[["image", "label"]] for seed in range(2)
+    )
+    options = {"method": method, "settings": settings, "use_labels": True, "no_blank": True}
+    result = hilum.adapt(source, target, "label", tmp_path / "new", folds=2, **options)
+    assert result["after"]["auroc"]["value"] > 0.7
+    assert "image" in str(hilum.explain(tmp_path / "new", target, row=2))

@@ -12,6 +12,7 @@ FOR_A_MODEL = {
     *FileOptions.model_fields,
     "label",
     "label_as",
+    "follow_up",
     "prevalence",
     "use_labels",
     "folds",
