@@ -173,6 +173,8 @@ def _positions(headers: list[str], filled: set[int], name: str) -> dict[str, int
             continue
         header = tidy(raw) or f"{NAMELESS}{index}"
         first = folded.setdefault(header.casefold(), index)
+        if first != index and header == "Complete?":
+            continue  # A labelled export of several forms ends each with this.
         if first != index:
             raise HilumError(
                 f"{name}: the header {header!r} is repeated, in columns {first + 1} and "
@@ -193,7 +195,8 @@ def _data_rows(table: Table) -> np.ndarray:
     """Which rows are neither empty nor the header again, as where two exports were joined."""
     doubtful = np.arange(len(table))
     for header, cells in table.columns.items():
-        trimmed = pc.utf8_trim_whitespace(cells.take(doubtful)).fill_null("")
+        own = cells if len(doubtful) == len(table) else cells.take(doubtful)
+        trimmed = pc.utf8_trim_whitespace(own).fill_null("")
         doubtful = doubtful[pc.is_in(trimmed, pa.array(["", header])).to_numpy()]
         if not len(doubtful):
             break

@@ -59,6 +59,13 @@ def read_frame(frame: pd.DataFrame, first_line: int = 2) -> Grid:
 
 
 def _series_cells(column: pd.Series) -> Cells:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":
+        # As in the CSV that pandas writes: among times of day, midnight is one too.
+        times = column.dropna().to_numpy()
+        for unit, kind in (("M8[D]", pa.date32()), ("M8[s]", pa.timestamp("s"))):
+            if (times == times.astype(unit)).all():
+                return pa.chunked_array([pa.array(column).cast(kind).cast(pa.string())])
+        return from_texts("" if moment is pd.NaT else str(moment) for moment in column)
     plain = not isinstance(column.dtype, pd.SparseDtype) and column.dtype != np.float16
     if not (plain and (column.dtype.kind in "iuf" or isinstance(column.dtype, pd.StringDtype))):
         return from_texts(map(cell_text, column))
