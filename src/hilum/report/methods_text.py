@@ -95,9 +95,9 @@ def preparation(summary: Summary) -> str:
 
 
 def _without_advice(action: str) -> str:
-    """A later sentence that names an option speaks to the user, not to a reader."""
-    first, *rest = action.rstrip(".").split(". ")
-    return ". ".join([first, *(each for each in rest if "--" not in each)]) + "."
+    """One that names an option ends with advice to the user, which is not for a reader."""
+    done = action.rpartition(". ")[0]
+    return f"{done}." if done and "--" in action else action
 
 
 def missing_data(summary: Summary) -> str:
@@ -155,7 +155,7 @@ def output(summary: Summary) -> str:
     point = decision.get("operating point")
     return sentences(
         f"For each case the model gives {words[0].lower()}{words[1:]}",
-        "threshold" in decision and f"The saved threshold is {decision['threshold']:g}.",
+        "threshold" in decision and f"The threshold was {decision['threshold']:g}.",
         "thresholds" in decision and "Each class or finding has a threshold of its own.",
         point and f"The operating point ({point}) was set on training cases.",
         summary["task"] == "regression"

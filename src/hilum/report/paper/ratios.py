@@ -97,7 +97,9 @@ def ratios(cases: StudyCases, columns: Sequence[str], *, exact: bool) -> Sheet |
     if any(WITHHELD in row[3:] for row in rows):
         notes.append(f"{WITHHELD} Withheld: it rests on a cell of fewer than five patients.")
     name = f"{measure.name.lower().replace(' ', '-')}s"
-    return Sheet(name, f"{measure.name}s of the linear baseline", header, rows, notes, 3, 2)
+    return Sheet(
+        name, f"{measure.name}s of the linear baseline", header, rows, notes, 3, measure.is_ratio
+    )
 
 
 def _notes(measure: _Measure, terms: int, per_term: float) -> Iterator[str]:

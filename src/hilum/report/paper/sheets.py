@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from hilum.evaluation.wording import with_interval
+from hilum.evaluation.wording import decimal, with_interval
 
 Cell = str | Mapping[str, Any]
 """Text, or an estimate as `{"value", "low", "high"}`."""
@@ -22,7 +22,8 @@ class Sheet:
     notes: Sequence[str] = field(default_factory=list)
     keys: int = 1
     """How many columns name a row. A repeated name is printed once."""
-    places: int = 3
+    of_ratios: bool = False
+    """Whether the ends of an interval may differ by orders of magnitude."""
 
     def frame(self) -> pd.DataFrame:
         """An estimate becomes three columns of numbers."""
@@ -52,7 +53,11 @@ class Sheet:
         return printed
 
     def _text(self, cell: Cell) -> str:
-        return cell if isinstance(cell, str) else with_interval(cell, self.places).replace("-", "−")
+        if isinstance(cell, str):
+            return cell
+        if self.of_ratios and cell["value"] is not None:
+            return "{} ({} to {})".format(*(decimal(cell[end]) for end in ("value", "low", "high")))
+        return with_interval(cell, 3).replace("-", "−")
 
     def _has_estimates(self, column: int) -> bool:
         return any(not isinstance(row[column], str) for row in self.rows)
