@@ -11,7 +11,7 @@ from PIL import Image
 
 import hilum
 from hilum import HilumError
-from hilum.assembly import parts
+from hilum.assembly import ledger, parts
 
 
 @pytest.mark.parametrize("header", ["specimen,status", "c1,c2"])
@@ -230,3 +230,15 @@ def test_a_note_named_after_its_study_is_left_out_unless_named(tmp_path):
     assert column(hilum.assemble(keep="undated_notes", **sources), "undated_notes") == [
         "Pneumonia."
     ]
+
+
+def test_a_very_long_list_of_records_is_parquet_and_replaces_the_csv(tmp_path, monkeypatch):
+    labs = table("id,time,test,value\nA,2020-03-09,crp,7\n,2020-03-09,crp,1\n=Z,2020-03-09,crp,2")
+    options = {"table": [STAYS, labs], "at": "admitted", "out": tmp_path / "cases.csv"}
+    hilum.assemble(**options)
+    listed = pd.read_csv(tmp_path / "cases.records.csv", dtype=str)
+    monkeypatch.setattr(ledger, "MOST_IN_CSV", 2)
+    hilum.assemble(**options)
+    assert not (tmp_path / "cases.records.csv").exists()
+    packed = pd.read_parquet(tmp_path / "cases.records.parquet")
+    assert packed.fillna("").to_dict() == listed.fillna("").to_dict()

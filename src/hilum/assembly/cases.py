@@ -70,8 +70,8 @@ class Cases:
         names, codes = source.patients.take(values.records)
         # A list of ids is shared by the parts of a table, and only grows.
         known = self._looked_up.get(id(names), np.empty(0, np.int64))
-        if len(known) < len(names):
-            known = np.append(known, [self._look_up(name) for name in names[len(known) :]])
+        if new := names[len(known) :]:
+            known = np.append(known, list(map(self._look_up, new)))
             self._looked_up[id(names)] = known
         owners = known[codes]
         lost = owners < 0
@@ -93,7 +93,7 @@ class Cases:
         return -(Status.NEAR_MISS if self.near_miss(id_) else Status.NO_CASE)
 
     def on_axis(self, stamps: Timestamps, owners: np.ndarray, name: str) -> np.ndarray:
-        offsets = self.offsets[self._starts[np.maximum(owners, 0) + 1] - 1]
+        offsets = self.offsets[self._starts[1:] - 1].take(np.maximum(owners, 0))
         return self.axis.latest(stamps, name, offsets)
 
     def of_patients(self, owners: np.ndarray, visits: np.ndarray | None) -> list[np.ndarray]:
@@ -110,6 +110,16 @@ class Cases:
         last = np.full(len(self.ids), NONE)
         np.maximum.at(last, self.patients[self.kept], self.times[self.kept])
         return np.isin(np.arange(len(self.ids)), self.patients[self.kept]), last
+
+    @cached_property
+    def _first_time(self) -> np.ndarray:
+        return self.times[self._starts[:-1]]
+
+    def may_see(self, owners: np.ndarray, since: np.ndarray, until: np.ndarray) -> np.ndarray:
+        """Spares the join the values that are before, or after, all of their patient's cases."""
+        seen: np.ndarray = since <= self._last_kept[1].take(owners)
+        seen &= until >= self._first_time.take(owners)
+        return seen
 
     def why_unseen(self, owners: np.ndarray, known: np.ndarray | None) -> np.ndarray:
         """The status of each value if no case sees it. `known` is None for undated ones."""

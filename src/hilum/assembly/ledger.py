@@ -1,24 +1,35 @@
 """The status of every record: counts for each source, and the file that lists them all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
 from hilum.assembly.cases import Cases
+from hilum.assembly.parts import ahead
 from hilum.assembly.records import RecordSet, valid_utf8
 from hilum.assembly.statuses import STATUS_GROUPS, Status
 from hilum.tables.cells import counted, quoted
 from hilum.tables.formulas import escape
 from hilum.tables.write import mark_for_excel
 
-_SCHEMA = pa.schema(
-    [(name, pa.string()) for name in ("source", "record", "patient", "status", "reason", "detail")]
-)
-_BATCH = 1 << 14
+MOST_IN_CSV = 10_000_000
+
+_NAMES = ("source", "record", "patient", "status", "reason", "detail")
+_CODED = pa.dictionary(pa.int32(), pa.string())
+_SCHEMA = pa.schema([(name, pa.string() if name == "record" else _CODED) for name in _NAMES])
+_PARQUET = {
+    "use_dictionary": [name for name in _NAMES if name != "record"],
+    "column_encoding": {"record": "DELTA_BYTE_ARRAY"},
+    "write_statistics": False,
+    "store_schema": False,
+}
+_BATCH = 1 << 18
 _NEAR_MISSES_SHOWN = 10
 
 
@@ -64,15 +75,38 @@ def describe(counts: dict[str, Any]) -> Iterator[str]:
         yield f"  Not joined: {'; '.join(shown)}{f'; and {more:,} more' if more > 0 else ''}"
 
 
-def record_batches(sources: list[RecordSet], with_ids: bool) -> Iterator[pa.RecordBatch]:
+def records_frame(sources: list[RecordSet], with_ids: bool) -> pd.DataFrame:
+    plain = pa.schema([(name, pa.string()) for name in _NAMES])
+    return pa.Table.from_batches(_batches(sources, with_ids), _SCHEMA).cast(plain).to_pandas()
+
+
+def is_too_long_for_csv(sources: list[RecordSet]) -> bool:
+    """As CSV, the list would take more room than the exports."""
+    return sum(len(part.places) for s in sources for part in (s, *s.parts)) > MOST_IN_CSV
+
+
+def write_ledger(sources: list[RecordSet], with_ids: bool, path: Path) -> None:
+    """As CSV or Parquet, by the suffix."""
+    from pyarrow import parquet
+
+    is_csv = path.suffix == ".csv"
+    open_writer = csv.CSVWriter if is_csv else partial(parquet.ParquetWriter, **_PARQUET)
+    with path.open("wb") as file, open_writer(file, _SCHEMA) as writer:
+        for batch in ahead(_batches(sources, with_ids)):
+            writer.write_batch(batch)
+    if is_csv:
+        mark_for_excel(path)
+
+
+def _batches(sources: list[RecordSet], with_ids: bool) -> Iterator[pa.RecordBatch]:
     """A row for each record. It holds no values."""
     for whole in sources:
         ids = _texts(name if with_ids else "" for name in whole.patients.names)
-        for source in (whole, *whole.parts):
-            yield from _batches(source, ids)
+        for part in (whole, *whole.parts):
+            yield from _batches_of(part, ids)
 
 
-def _batches(source: RecordSet, ids: pa.Array) -> Iterator[pa.RecordBatch]:
+def _batches_of(source: RecordSet, ids: pa.Array) -> Iterator[pa.RecordBatch]:
     statuses = source.statuses()
     details = source.details | {
         record: f"cannot be read: {tests}" for record, tests in source.unread.items()
@@ -85,24 +119,26 @@ def _batches(source: RecordSet, ids: pa.Array) -> Iterator[pa.RecordBatch]:
     elif pa.types.is_string(places.type):
         places = _texts(places.to_pylist())
     columns = [
-        (_texts([source.name]), np.zeros(len(statuses), np.int8)),
+        (_texts([source.name]), np.zeros(len(statuses), np.uint8)),
         (ids, source.patients.codes),
         (_texts(status.group for status in Status), statuses),
         (_texts(status.reason for status in Status), statuses),
         (_texts(["", *details.values()]), detail_codes),
     ]
     for start in range(0, len(statuses), _BATCH):
-        name, *rest = (texts.take(codes[start : start + _BATCH]) for texts, codes in columns)
-        records = places[start : start + _BATCH].cast(pa.string())
-        yield pa.record_batch([name, records, *rest], _SCHEMA)
+        rows = slice(start, start + _BATCH)
+        name, *rest = (_encoded(texts, codes[rows]) for texts, codes in columns)
+        yield pa.record_batch([name, places[rows].cast(pa.string()), *rest], _SCHEMA)
 
 
-def _texts(texts: Any) -> pa.Array:
+def _encoded(texts: pa.Array, codes: np.ndarray) -> pa.DictionaryArray:
+    """As Parquet stores it: with only the texts that occur, each once, and no null among them."""
+    occurs = np.zeros(len(texts), bool)
+    occurs[codes] = True
+    found = texts.filter(occurs).dictionary_encode()
+    places = (np.cumsum(occurs, dtype=np.int32) - 1).take(codes)
+    return pa.DictionaryArray.from_arrays(found.indices.take(places), found.dictionary, safe=False)
+
+
+def _texts(texts: Iterable[str]) -> pa.Array:
     return pa.array([escape(valid_utf8(text)) or None for text in texts], pa.string())
-
-
-def write_ledger(sources: list[RecordSet], with_ids: bool, path: Path) -> None:
-    with path.open("wb") as file, csv.CSVWriter(file, _SCHEMA) as writer:
-        for batch in record_batches(sources, with_ids):
-            writer.write_batch(batch)
-    mark_for_excel(path)

@@ -1,8 +1,10 @@
 """A table of any length as parts, in one pass."""
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,16 +17,23 @@ from hilum.tables.table import Table, TableParts, TableSource, _data_rows
 
 PART_SIZE = 6_000_000
 """In characters."""
+_AHEAD = 3
+
+T = TypeVar("T")
 
 
 def table_parts(source: TableSource, options: FileOptions) -> Iterator[Table]:
-    """The first part settles the headers and the decimal mark. The next is read meanwhile."""
-    parts = _parts(source, options)
+    """The first part settles the headers and the decimal mark."""
+    return ahead(_parts(source, options))
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """The next items are made in another thread while this one is used."""
     with ThreadPoolExecutor(1) as pool:
-        ahead = pool.submit(next, parts, None)
-        while (part := ahead.result()) is not None:
-            ahead = pool.submit(next, parts, None)
-            yield part
+        coming = deque([pool.submit(next, items, None)])
+        while (item := coming.popleft().result()) is not None:
+            coming += [pool.submit(next, items, None) for _ in range(_AHEAD - len(coming))]
+            yield item
 
 
 def _parts(source: TableSource, options: FileOptions) -> Iterator[Table]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-import pyarrow as pa
 
 from hilum.assembly import ledger
 from hilum.assembly.recipe import AssemblyRecipe
@@ -37,6 +36,7 @@ _ABOUT_CASES = {
 class Outputs(NamedTuple):
     table: Path
     records: Path
+    many_records: Path
     recipe: Path
     series: Path
 
@@ -44,7 +44,7 @@ class Outputs(NamedTuple):
     def beside(cls, table: Path) -> "Outputs":
         table = table.expanduser().absolute()
         folder = table.parent.resolve()
-        ends = (table.suffix, ".records.csv", ".recipe.json", ".series")
+        ends = (table.suffix, ".records.csv", ".records.parquet", ".recipe.json", ".series")
         return cls(*(folder / f"{table.stem}{end}" for end in ends))
 
 
@@ -59,8 +59,7 @@ class Assembly:
     @property
     def records(self) -> pd.DataFrame:
         """The status of each record."""
-        batches = ledger.record_batches(self.sources, not self.recipe.options.pseudonymise)
-        return pa.Table.from_batches(batches).to_pandas()
+        return ledger.records_frame(self.sources, not self.recipe.options.pseudonymise)
 
     def __str__(self) -> str:
         accounts = (line for counts in self.summary["sources"] for line in ledger.describe(counts))
@@ -85,18 +84,22 @@ class Assembly:
             f"in {counted(summary['columns'], 'column')}."
         )
 
+    def records_file(self, table: Path) -> Path:
+        outputs = Outputs.beside(table)
+        return outputs.many_records if ledger.is_too_long_for_csv(self.sources) else outputs.records
+
     def write(self, outputs: Outputs, links: dict[str, list[str]], with_recipe: bool) -> None:
         """No file is replaced until all have been written."""
         table, folder = self.cases.copy(), outputs.table.parent
         for name in (column.name for column in self.recipe.columns if column.holds == "image"):
             table[name] = [path and _relative(path, folder) for path in table[name]]
-        paths = [outputs.table, outputs.records]
+        paths = [outputs.table, outputs.records, outputs.many_records]
         paths += [outputs.recipe] * with_recipe + [outputs.series] * bool(links)
         with replacing_together(*paths) as made:
             drafts = dict(zip(paths, made, strict=True))
             write_table(table, drafts[outputs.table])
             with_ids = not self.recipe.options.pseudonymise
-            ledger.write_ledger(self.sources, with_ids, drafts[outputs.records])
+            ledger.write_ledger(self.sources, with_ids, drafts[self.records_file(outputs.table)])
             if with_recipe:
                 text = self.recipe.model_dump_json(indent=1, exclude_none=True)
                 drafts[outputs.recipe].write_text(text, "utf-8")

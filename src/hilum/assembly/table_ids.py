@@ -23,14 +23,18 @@ class IdReader:
     def read(self, cells: Cells) -> Categorical:
         encoded = cells.fill_null("").cast(pa.string()).combine_chunks().dictionary_encode()
         own = encoded.dictionary
-        new = own.filter(pc.invert(pc.is_in(own, self._typed)))
+        # The ids so far may be many more than a part's, so they are looked up among the part's.
+        places = pc.index_in(self._typed, own)
+        known = np.full(len(own), -1, np.int32)
+        known[places.drop_null().to_numpy()] = self._codes[places.is_valid().to_numpy(False)]
+        new = own.filter(known < 0)
         ids = list(map(as_id, new.to_pylist()))
         self._names += [id_ for id_ in dict.fromkeys(ids) if id_ not in self._positions]
         codes = [self._positions.setdefault(id_, len(self._positions)) for id_ in ids]
         self._typed = pa.concat_arrays([self._typed, new])
         self._codes = np.append(self._codes, np.array(codes, np.int32))
-        known = self._codes[pc.index_in(own, self._typed).to_numpy()]
-        return Categorical(self._names, known[encoded.indices.to_numpy()])
+        known[known < 0] = codes
+        return Categorical(self._names, known.take(encoded.indices.to_numpy()))
 
 
 def read_ids(table: Table, header: str, reader: IdReader | None = None) -> tuple[Categorical, int]:

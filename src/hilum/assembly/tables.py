@@ -13,6 +13,7 @@ from hilum.assembly import words
 from hilum.assembly.layout import Layout
 from hilum.assembly.links import NO_SUCH_STUDY, Links
 from hilum.assembly.options import AssembleOptions
+from hilum.assembly.parts import ahead
 from hilum.assembly.profile import TableProfile
 from hilum.assembly.qualifiers import read_stage
 from hilum.assembly.records import Categorical, Kind, RecordSet, Stage, Values
@@ -66,7 +67,7 @@ class TableReader:
         self.remarks += self.inputs.remarks
         self.source = self._read(table, ids)
         if parts:
-            self.source.later = lambda: (
+            self.source.later = lambda: ahead(
                 self._read(part, self._ids.read(part.columns[layout.patient]))
                 for part in islice(parts(), 1, None)
             )

@@ -143,22 +143,18 @@ class VisibleValues:
         unseen[stages == Stage.WITHDRAWN] = Status.WITHDRAWN
         # Each status that the join can give takes precedence over these.
         part.mark(values.records, unseen, values.incidental)
+        rows = np.flatnonzero(cases.may_see(owners, since, until))
+        columns = {"time": times, "reported": reported, "stage": stages, "number": values.numbers}
+        columns |= {"owner": owners, "visit": visits, "since": since, "until": until}
         self._waiting.append(
             {
-                "place": values.records.astype(np.int64) + self._starts[-1],
-                "series": self._series_of(part, values),
-                "time": times,
-                "reported": reported,
-                "stage": stages,
-                "number": values.numbers,
-                "text": values.texts.cast(pa.string()),
-                "owner": owners,
-                "visit": visits,
-                "since": since,
-                "until": until,
+                "place": values.records.take(rows).astype(np.int64) + self._starts[-1],
+                "series": self._series_of(part, values, rows),
+                "text": values.texts.take(rows).cast(pa.string()),
+                **{name: column.take(rows) for name, column in columns.items()},
             }
         )
-        self._waiting_rows += count
+        self._waiting_rows += len(rows)
         if self._waiting_rows >= _BATCH:
             self._join()
 
@@ -174,10 +170,10 @@ class VisibleValues:
         times[(reported == NONE) & ~values.known.blank] = NONE
         return times, reported
 
-    def _series_of(self, part: RecordSet, values: Values) -> np.ndarray:
+    def _series_of(self, part: RecordSet, values: Values, rows: np.ndarray) -> np.ndarray:
         columns = [values.tests, values.specimens or values.tests.blank(), values.units]
         sizes = [len(column.names) for column in columns]
-        codes, found = pd.factorize(np.ravel_multi_index([c.codes for c in columns], sizes))
+        codes, found = pd.factorize(np.ravel_multi_index([c.codes[rows] for c in columns], sizes))
         rest = values.kind, part.name, part.noun, values.incidental, values.stamps is not None
         numbers = []
         for own in zip(*np.unravel_index(found, sizes), strict=True):

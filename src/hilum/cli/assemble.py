@@ -45,6 +45,6 @@ def assemble(
     )
     show(to_json(assembly.summary) if as_json else assembly)
     say(
-        f"Wrote {out}. Beside it, {out.stem}.records.csv lists every record, and "
+        f"Wrote {out}. Beside it, {assembly.records_file(out).name} lists every record, and "
         f"{out.stem}.recipe.json repeats the join with --recipe."
     )

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from operator import length_hint
 from typing import TextIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
@@ -77,10 +78,7 @@ class _DelimitedReader:
 
     def columns(self, block: str, rest: Iterator[str]) -> list[Cells]:
         """The rows that begin in `block`, which is whole lines. The last may run on into `rest`."""
-        lines = block.count("\n") + (not block.endswith(("\r", "\n")))
-        if "\r" in block:
-            lines += block.count("\r") - block.count("\r\n")
-        fast = self._read_fast(without_padding(block), lines)
+        fast = self._read_fast(block)
         return fast or self._read_slowly(io.StringIO(block, newline="").readlines(), rest)
 
     def records(self, lines: Iterable[str], *, checked: bool = True) -> Iterator[list[str]]:
@@ -108,8 +106,9 @@ class _DelimitedReader:
                 "a spreadsheet."
             ) from error
 
-    def _read_fast(self, text: str, lines: int) -> list[Cells] | None:
+    def _read_fast(self, block: str) -> list[Cells] | None:
         """None unless each line is one whole row."""
+        text = without_padding(block)
         quoted = '"' in text
         if quoted and re.search(f'"(?<= ")(?<![^{self.separator} \r\n] ")', text):
             return None  # To Arrow, a quotation mark after a space opens no cell.
@@ -137,9 +136,11 @@ class _DelimitedReader:
         except pa.ArrowInvalid:
             return None
         last = columns[-1]
-        if len(last) != lines or (last[-1].as_py() or "").endswith(("\r", "\n")):
+        if (quoted or len(text) != len(block)) and len(last) != _count_lines(block):
             return None
-        self.row += lines
+        if (last[-1].as_py() or "").endswith(("\r", "\n")):
+            return None
+        self.row += len(last)
         columns = _cleaned(columns, text)
         if columns[-1].null_count and not self._last_is_optional:
             beside = (cells.filter(columns[-1].is_null()) for cells in columns)
@@ -178,6 +179,11 @@ class _DelimitedReader:
         )
 
 
+def _count_lines(text: str) -> int:
+    lines = text.count("\n") + (not text.endswith(("\r", "\n")))
+    return lines + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+
+
 def _cleaned(columns: list[Cells], text: str) -> list[Cells]:
     """Without indents and formula escapes. `text` holds every cell, for a quick check."""
     if " " in text:
@@ -187,7 +193,9 @@ def _cleaned(columns: list[Cells], text: str) -> list[Cells]:
 
 def _without_indent(cells: Cells) -> Cells:
     """Python's reader drops the spaces that begin a cell, and Arrow's does not."""
-    if not pc.any(pc.starts_with(cells, " ")).as_py():
+    characters = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in cells.chunks)
+    has_space = any((own == ord(" ")).any() for own in characters)
+    if not (has_space and pc.any(pc.starts_with(cells, " ")).as_py()):
         return cells
     trimmed = pc.ascii_ltrim(cells, " ")
     return pc.if_else(pc.equal(trimmed, ""), None, trimmed)

@@ -137,7 +137,12 @@ def _check_outputs(
 ) -> None:
     named = [*given.dicom, *given.images, *given.tables, *given.notes, *given.fhir, *given.omop]
     sources = [source.resolve() for source in named if isinstance(source, Path)]
-    for path in (outputs.table, outputs.records, *{outputs.recipe} - {recipe}):
+    for path in (
+        outputs.table,
+        outputs.records,
+        outputs.many_records,
+        *{outputs.recipe} - {recipe},
+    ):
         check_output(path, *sources, recipe, chosen.key, overwrite=chosen.overwrite)
     if any(source.is_relative_to(outputs.series) for source in sources):
         raise HilumError(f"--out would replace {outputs.series}, a source. Choose another name.")

@@ -60,7 +60,8 @@ def field(part: Table, name: str, required: bool = False) -> Cells:
             raise HilumError(f"{part.name} has no column {name!r}, which OMOP CDM 5 requires.")
         return pa.chunked_array([pa.nulls(len(part), pa.string())])
     cells = part.columns[name].cast(pa.string())
-    cells = pc.if_else(pc.is_in(cells, _NULLS), None, cells)
+    if pc.any(is_null := pc.is_in(cells, _NULLS)).as_py():
+        cells = pc.if_else(is_null, None, cells)
     # pandas writes whole numbers with ".0" in a column with gaps.
     is_float = name.endswith("_id") and pc.any(pc.ends_with(cells, ".0")).as_py()
     return pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1") if is_float else cells
@@ -70,11 +71,14 @@ def times(part: Table, event: str, required: bool = False) -> Cells:
     """From `event`_datetime, or else `event`_date. The CDM writes midnight for an unknown time."""
     precise = field(part, f"{event}_datetime")
     day = field(part, f"{event}_date", required and f"{event}_datetime" not in part.columns)
-    stated = pc.coalesce(precise, day).combine_chunks().dictionary_encode()
+    stated = pc.coalesce(precise, day).combine_chunks()
+    likely = pc.match_substring(stated, "0:00").fill_null(False)  # replacing is much slower
+    few = stated.filter(likely).dictionary_encode()
     bare = pc.replace_substring_regex(
-        stated.dictionary, r"[ T]0?0:00(:00(\.0+)?)?( ?[A-Z+-].*)?$", r" \3"
+        few.dictionary, r"[ T]0?0:00(:00(\.0+)?)?( ?[A-Z+-].*)?$", r" \3"
     )
-    return pa.chunked_array([pc.utf8_trim_whitespace(bare).take(stated.indices)])
+    stated = pc.replace_with_mask(stated, likely, bare.take(few.indices))
+    return pa.chunked_array([pc.utf8_trim_whitespace(stated)])
 
 
 def looked_up(keys: Cells, mapping: dict[str, str]) -> Cells:
