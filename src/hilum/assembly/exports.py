@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from hilum.assembly import choosing, words
+from hilum.assembly.checkboxes import without_stray_boxes
 from hilum.assembly.fhir import read_fhir
 from hilum.assembly.folders import Listing, list_files
 from hilum.assembly.layout import Layout, infer_layout, likely_label, with_qualifiers
@@ -142,6 +143,8 @@ class Exports:
         if not self.options.label and (label := likely_label(kept, self.options)):
             say(f"{label!r} is taken as the outcome. If another column is, give --label.")
             self.options = self.options.model_copy(update={"label": label})
+        if not self.options.label_at and any(p.first(self.options.label) in p.dates for p in kept):
+            self.options = self.options.model_copy(update={"label_at": self.options.label})
         if not self.options.at and not self.sources:
             self._index_by_films(kept)
         # The table of index times comes first, since others may name its studies or stays.
@@ -173,6 +176,8 @@ class Exports:
                 whole = TableProfile(read_table(rest, options.for_files()))
                 return self._read_table(whole, options, shape, None)
             parts = partial(table_parts, rest, options.for_files())
+        if layout.shape == "wide":
+            profile = without_stray_boxes(profile, layout)
         layout = with_qualifiers(layout, profile, options)
         reader = TableReader(profile, layout, options, self._between, parts)
         say("\n".join(reader.remarks))

@@ -27,7 +27,7 @@ def as_id(cell: str) -> str:
 def as_typed(cell: str) -> str:
     """Without the ".0" that whole numbers gain in pandas, in a column with gaps."""
     text = tidy(cell)
-    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
+    return text[:-2] if text.endswith(".0") and text[:-2].removeprefix("-").isdecimal() else text
 
 
 def loose_id(id_: str) -> str:

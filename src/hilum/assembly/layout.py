@@ -1,7 +1,6 @@
 """The shape of a table, and which columns hold the patient, time, test and value."""
 
 import re
-from itertools import chain
 
 import numpy as np
 from pydantic import BaseModel
@@ -39,13 +38,17 @@ class Layout(BaseModel, extra="forbid", frozen=True):
     number: str | None = None
     """A second column of results, which stands in where `value` gives no number."""
     status: str | None = None
+    order_status: str | None = None
+    """A second status, of which only a withdrawal counts."""
     specimen: str | None = None
 
     def columns(self) -> dict[str, str]:
         return self.model_dump(exclude={"shape"}, exclude_none=True)
 
     def __str__(self) -> str:
-        roles = ", ".join(f"{role} {header!r}" for role, header in self.columns().items())
+        roles = ", ".join(
+            f"{role.replace('_', ' ')} {header!r}" for role, header in self.columns().items()
+        )
         return f"{_SHAPES[self.shape]}; {roles}"
 
 
@@ -89,20 +92,23 @@ def infer_layout(
 
 def with_qualifiers(layout: Layout, profile: TableProfile, options: AssembleOptions) -> Layout:
     """Also for a layout from a recipe, which may be older than a column or than these roles."""
-    if layout.shape == "patient":
-        return layout
     named = [options.at, options.label, options.label_at, *options.ignore, *options.keep]
     taken = {*layout.columns().values(), *profile.named(named)}
     free, long = [h for h in profile.table.columns if h not in taken], layout.shape == "long"
+    if layout.shape == "patient":  # where a bare "status" is the patient's
+        free = [header for header in free if words.matches(header, r"^(result|lab) ?status$")]
     found = {role: find(profile, free, long) for role, find in _QUALIFIERS.items()}
     if long:
         found["number"] = qualifiers.numeric_twin(profile, free, options)
+        if status := layout.status or found["status"]:
+            others = [header for header in free if header != status]
+            found["order_status"] = qualifiers.status_column(profile, others, long)
+        else:
+            found["status"] = qualifiers.coded_status_column(profile, free, options)
     if time := layout.time:
         unfit = f"{words.BIRTH}|{words.CLERICAL}|{words.EPISODE}|{words.AFTER_THE_FACT}"
         dates = [h for h in profile.dates if h in free and not words.matches(h, unfit)]
-        by_cells = (h for h in dates if long and qualifiers.follows(profile, h, time))
-        by_header = (h for h in dates if words.matches(h, words.REPORTED))
-        found["reported"] = next(chain(by_header, by_cells), None)
+        found["reported"] = qualifiers.report_column(profile, dates, time, long)
     return layout.model_copy(update=found | layout.columns())
 
 

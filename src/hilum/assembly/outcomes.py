@@ -42,7 +42,10 @@ def find_outcomes(parts: list[RecordSet], cases: Cases, options: AssembleOptions
     labels = np.full(len(cases), "", object)
     if not stated or not options.label:
         return Outcomes(labels, np.zeros(len(cases), bool), {}, {})
-    if options.horizon and all(values.stamps is None for _, values in stated):
+    # The end of follow-up in a table does not say when an event came.
+    clocks = (v.stamps for part, v in stated if v.kind == Kind.OUTCOME or part.noun != "row")
+    recorded_any = any(values.kind == Kind.OUTCOME for _, values in stated)
+    if options.horizon and recorded_any and all(stamps is None for stamps in clocks):
         raise HilumError("--horizon needs the time of each outcome. Name it with --label-at.")
     rows = pd.concat([_paired(*pair, cases) for pair in stated], keys=range(len(stated)))
     case, time, key = (rows[name].to_numpy() for name in ("case", "time", "key"))
@@ -113,6 +116,7 @@ def find_outcomes(parts: list[RecordSet], cases: Cases, options: AssembleOptions
         if not np.isnan(days).all():
             status = np.where(np.isnan(days), np.nan, has_event)
             follow_up = {FOLLOW_UP_DAYS: days.round(4), FOLLOW_UP_EVENT: status}
+            counts["no follow-up"] = int((np.isnan(days) & (labels == negative)).sum())
 
     rules = [
         (contact & ~came_first[case], Status.USED),

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection, Iterable
 
+import numpy as np
+
 from hilum.assembly import words
 from hilum.cohort import headers
 from hilum.cohort.guess import glance_at, most, sample_of
-from hilum.tables.cells import from_texts
+from hilum.tables.cells import from_texts, is_missing, mapped
 from hilum.tables.date_formats import looks_like_date
 from hilum.tables.numbers import parse_number
 from hilum.tables.table import Table
@@ -36,6 +38,9 @@ class TableProfile:
 
     def holds_numbers(self, header: str) -> bool:
         return most(glance_at(self.samples[header]), parse_number)
+
+    def filled(self, header: str) -> np.ndarray:
+        return ~mapped(self.table.columns[header], is_missing, bool)
 
     def companion(self, header: str, among: Collection[str], pattern: str) -> str | None:
         """The column of `among` that is named after this one, as "CRP date" is after "CRP"."""

@@ -27,8 +27,9 @@ _ABOUT_CASES = {
     "untimed labels": "with no time (--label-at), and so unchecked against the index time",
     "conflicting outcomes": "with outcomes that disagree: see --label-at",
     "event-free": "negative, since they were followed long enough without the event",
-    "lost": "lost before the horizon. If no record means no, give --absent-means-no",
-    "no outcome": "with no outcome on record. If that means no, give --absent-means-no",
+    "lost": "unlabelled, lost before the horizon. If no record means no, give --absent-means-no",
+    "no outcome": "unlabelled, with no outcome on record. If that means no, give --absent-means-no",
+    "no follow-up": "negative with no follow-up time. For survival analysis, give --follow-up",
     "unlabelled": "unlabelled",
 }
 
@@ -75,8 +76,9 @@ class Assembly:
         for key, text in _ABOUT_COLUMNS.items():
             if summary[key]:
                 yield f"{text}: {quoted(summary[key], len(summary[key]))}."
+        explained = sum(summary.get(key, 0) for key in ("lost", "no outcome"))
         for key, text in _ABOUT_CASES.items():
-            if summary.get(key):
+            if summary.get(key) and not (key == "unlabelled" and summary[key] == explained):
                 noun = "outcome" if key == "untimed labels" else "case"
                 yield f"{counted(summary[key], noun)} {text}."
         yield (

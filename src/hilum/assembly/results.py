@@ -9,41 +9,46 @@ from hilum.tables.cells import as_text, fold
 BLOOD = ""
 """Blood, serum, plasma, or no stated specimen."""
 
-STATUS_HEADER = r"\b(status|state|stat|obx ?11|estado|statut)\b|status$|状态"
+STATUS_HEADER = r"\b(status|state|stat|sts|obx ?11|estado|statut|stato|[eé]tat)\b|status$|状态"
+OF_RESULT = r"^(result|rslt|lab|report|order|obs|obx|test|befund|status$)|状态"
+VALID_HEADER = r"^(is )?(result )?(valid|current)( (flag|ind|yn))?$"
+FLAGS = r"^(h+|l+|n|a+|(ab)?normal|(critical )?(high|low)|critical|pos\w*|neg\w*|正常|异常|)$"
 SPECIMEN_HEADER = (
-    r"^(lab )?(specimen|sample|spec|fluid|material|matrix|probe|muestra)"
-    r"( ?(type|source|name|kind|desc\w*|material))*$|^(标本|样本)(类型|种类|名称)?$"
+    r"^(lab |lb)?(specimen|sample|spec|fluid|material|materiaal|matrix|probe|muestra|campione"
+    r"|pr.l.vement|.chantillon|amostra)( ?(type|source|src|name|kind|desc\w*|material|code|cd|c))*$"
+    r"|^(标本|样本)(类型|种类|名称)?$"
 )
 WITHDRAWN = (
-    r"\b(cancel|delet|void|retract|withdraw|reject|invalid|erron|revok|discontinu|supersed|abort"
-    r"|storn|annul|anulad|gel.scht)|\b(in ?)?error\b|\bwrong\b|^not (done|performed)"
+    r"\b(canc(el|$)|delet|void|retract|withdraw|reject|invalid|erron|revok|discontinu|supersed|abort"
+    r"|storn|(ge)?annul|anulad|gel.scht)|\b(in ?)?error\b|\bwrong\b|^not (done|performed)"
     r"|取消|作废|撤销|撤回|删除|退回|拒收|无效"
 )
 # The single letters are HL7's (table 0085).
 _STAGES = (
-    (Stage.WITHDRAWN, rf"{WITHDRAWN}|^[xdw]$"),
+    (Stage.WITHDRAWN, rf"{WITHDRAWN}|^([xdw]|can|ca|cxl|del|err|rej)$"),
     (
         Stage.PRELIMINARY,
-        r"\b(prelim|provision|partial|interim|pending|regist|unver|unval|unauth|unconf|vorl.ufig)"
-        r"|^(not|in pro)|^[prsio]$|初步|初审|未审|待审",
+        r"\b(prel|provis|voorl|partial|interim|pending|regist|unver|unval|unauth|unconf|vorl.ufig)"
+        r"|^(not|in pro)|^([prsio]|pre|pend|ip)$|初步|初审|未审|待审",
     ),
     (
         Stage.CORRECTED,
-        r"\b(correct|amend|append|revis|modif|edit|korrig|corrig)|^[ca]$|更正|修[正改订]",
+        r"\b(correct|amend|append|revis|modif|edit|korrig|corr[ie]g|gecorr)|^([ca]|corr?|mod)$|更正|修[正改订]",
     ),
     (
         Stage.FINAL,
         r"\b(final|verif|valid|complet|auth|releas|sign|result|report|approv|confirm|endg|freigeg"
-        r"|d.finiti)|^(f|u|ok|done|active|unknown|)$|已审|审核|最终|已发布|完成",
+        r"|d.finiti)|^(f|fin|u|ok|done|active|unknown|)$|已审|审核|最终|已发布|完成",
     ),
 )
 _BLOOD = (
     r"^((whole|venous|peripheral|edta|heparin|citrated?|capillary|blood|serum|plasma|ser|plas|bld"
-    r"|or|specimen|sample|blut|vollblut|sang|sangre|suero|unknown) ?)*$|^(静脉|全)?血[清浆液]?$"
+    r"|or|specimen|sample|blut|vollblut|sang|sangue|sangre|suero|siero|s.rum|bloed|unknown) ?)*$"
+    r"|^(wb|bldv|(静脉|全)?血[清浆液]?)$"
 )
 _FLUID = (
     r"\b(urin|orina|csf|cerebrospinal|liquor|pleura|ascit|periton|synovial|pericard|stool|fa?ec"
-    r"|saliva|dialys|drain)|\bfluid\b|尿|脑脊液|[胸腹]水|便"
+    r"|saliva|dialys|drain)|\b(fluid|ur|urn|lcr)\b|尿|脑脊液|[胸腹]水|便"
 )
 _OTHER_SPECIMEN = r"\b(blood|arterial|sputum|swab|tissue|marrow|lavage)\b|血|痰|拭子"
 
@@ -66,4 +71,4 @@ def is_fluid(specimen: str) -> bool:
 
 def is_specimen(cell: str) -> bool:
     known = not specimen_of(cell) or is_fluid(cell) or words.matches(cell, _OTHER_SPECIMEN)
-    return known and len(cell.split()) <= 3
+    return known and len(cell.split()) <= 4

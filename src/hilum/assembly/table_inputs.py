@@ -16,7 +16,7 @@ from hilum.assembly.records import Kind
 from hilum.cohort import headers
 from hilum.cohort.guess import guess_column, most
 from hilum.cohort.schema import Role
-from hilum.tables.cells import is_missing, mapped, quoted
+from hilum.tables.cells import quoted
 from hilum.tables.headers import header_key
 from hilum.tables.units import read_unit
 
@@ -86,6 +86,12 @@ class TableInputs:
             self.layout.time is None and (late or self._is_summary(test))
         )
 
+    @cached_property
+    def _findings(self) -> list[str]:
+        """An image's report as a column for each finding, if the outcome is one of them."""
+        found = [h for h in self.profile.samples if words.matches(h, words.FINDING)]
+        return found if self.label in found and len(found) > 2 else []
+
     def _is_named(self, name: str) -> bool:
         asked = (*self.options.keep, *self.options.text, self.options.label or "")
         return header_key(name) in map(header_key, asked)
@@ -108,6 +114,8 @@ class TableInputs:
         profile, options = self.profile, self.options
         if header in profile.named(options.ignore):
             return "--ignore"
+        if words.matches(header, words.FORM_KEEPING) and not self._is_named(header):
+            return "about the form"
         if words.is_identifying(header):
             return _IDENTIFYING
         if header in profile.dates + profile.clocks + profile.named([options.label_at]):
@@ -116,8 +124,8 @@ class TableInputs:
             return ""
         if words.matches(header, words.AFTER_THE_FACT) or words.is_bare_time(header):
             return _AFTER_THE_FACT
-        if words.matches(header, words.FORM_KEEPING):
-            return "about the form"
+        if header in self._findings:
+            return "findings that were read with the outcome; see --keep"
         if words.is_about_patient(header):
             return ""
         if self.layout.shape == "long":
@@ -146,7 +154,7 @@ class TableInputs:
         if time and repeats and not varies(profile.table, header, self.patients):
             self.repeated.append(header)
         if time and not own_time and self.layout.shape == "wide" and not self._dated.all():
-            filled = self._filled(header)
+            filled = profile.filled(header)
             time = time if (filled & self._dated).any() else self._time_of_own_rows(header, filled)
         return Input(header, kind, own_time or time, unit, incidental=self.layout.shape == "long")
 
@@ -156,7 +164,7 @@ class TableInputs:
         unfit = f"{words.BIRTH}|{words.CLERICAL}|{words.EPISODE}|{words.AFTER_THE_FACT}"
         keys = (self.at, self.last_seen, profile.first(self.options.label_at))
         for date in profile.dates:
-            beside = (self._filled(date) & filled).sum() * 2 > filled.sum()
+            beside = (profile.filled(date) & filled).sum() * 2 > filled.sum()
             if beside and date not in keys and not words.matches(date, unfit):
                 return date
         # A form that is filled in again and again describes some time, though none is given.
@@ -168,6 +176,3 @@ class TableInputs:
         cells = self.profile.table.columns[self.layout.time or ""]
         dated: np.ndarray = pc.match_substring_regex(cells, r"\d").fill_null(False).to_numpy()
         return dated
-
-    def _filled(self, header: str) -> np.ndarray:
-        return ~mapped(self.profile.table.columns[header], is_missing, bool)

@@ -23,7 +23,7 @@ from hilum.assembly.statuses import Status
 from hilum.assembly.table_ids import IdReader, read_ids
 from hilum.assembly.table_inputs import Input, TableInputs
 from hilum.errors import HilumError
-from hilum.tables.cells import Cells, as_text, counted, distinct, is_missing, tidy
+from hilum.tables.cells import Cells, as_text, counted, distinct, from_texts, is_missing, tidy
 from hilum.tables.numbers import Evidence, read_numbers
 from hilum.tables.table import Table
 from hilum.tables.timestamps import NONE
@@ -110,13 +110,18 @@ class TableReader:
         """Each row's stage, and whether it has one that is known."""
         if not (header := self.layout.status):
             return None, np.ones(len(self.table), bool)
-        kept = {name.casefold() for name in self.options.keep}
-        names, codes = distinct(self.table.columns[header])
-        read = [read_stage(name, header, kept) for name in names]
-        stages = np.array([_UNKNOWN if stage is None else stage for stage in read], np.int8)[codes]
+        stages = self._stages_in(header)
+        if second := self.layout.order_status:
+            stages[self._stages_in(second) == Stage.WITHDRAWN] = Stage.WITHDRAWN
         self.part.mark(np.flatnonzero(stages == _UNKNOWN), Status.UNKNOWN_STATUS)
         self.part.mark(np.flatnonzero(stages == Stage.WITHDRAWN), Status.WITHDRAWN)
         return (None if (stages == Stage.FINAL).all() else stages), stages != _UNKNOWN
+
+    def _stages_in(self, header: str) -> np.ndarray:
+        kept = {name.casefold() for name in self.options.keep}
+        names, codes = distinct(self.table.columns[header])
+        read = (read_stage(name, header, kept) for name in names)
+        return np.array([_UNKNOWN if stage is None else stage for stage in read], np.int8)[codes]
 
     def _key_values(self) -> list[Values]:
         """The index times, the outcomes, and the ends of follow-up."""
@@ -132,6 +137,8 @@ class TableReader:
                     f"{self.options.label_at!r}. Put them in one table."
                 )
             values = self._values(self.label, Kind.OUTCOME, time)
+            if time == self.label:  # such as a date of death
+                values = replace(values, texts=from_texts(["1"] * len(values.records)))
             anchors.append(replace(values, incidental=incidental and time != self.layout.time))
         if seen := self.inputs.last_seen:
             values = self._values(seen, Kind.FOLLOW_UP, seen)

@@ -233,9 +233,10 @@ class VisibleValues:
         )
         rival = """(place, series, own) IN (SELECT a.place, a.series, a.own FROM versions a
             JOIN versions b USING (own, test, time) WHERE {})""".format
-        # A cancelled duplicate order leaves the other's result alone.
+        # A cancelled duplicate order leaves the other's final result alone.
         withdraws = f"""b.stage = {Stage.WITHDRAWN} AND a.stage != b.stage AND CASE
-            WHEN b.text IS NULL THEN b.reported > a.reported AND a.reported > {NONE}
+            WHEN coalesce(b.text, '') = '' THEN b.reported > a.reported AND a.reported > {NONE}
+                OR a.stage = {Stage.PRELIMINARY} AND b.reported >= a.reported
             ELSE b.reported >= a.reported AND a.text = b.text END"""
         self.drop(rival(withdraws), Status.RETRACTED)
         self.drop(f"stage = {Stage.WITHDRAWN}", Status.WITHDRAWN)

@@ -26,7 +26,9 @@ VALUES = (
     rf"{_WHOSE}((value|result) ?(as )?(num|numeric|number)|(num|numeric) ?(value|result))",
     rf"{_WHOSE}(value|result) ?(text|string)|measurement|amount|level|wert|ergebnis",
 )
-UNITS = (rf"{_WHOSE}(value ?|reference )?(units?|uom)( of measure\w*| name)?|einheit|\w*单位",)
+UNITS = (
+    rf"{_WHOSE}(value ?|reference )?(units?|uom)( of measure\w*| name)?|lborresu|einheit|\w*单位",
+)
 OUTCOMES = (
     r"((clinical|final|patient|primary) )?(outcome|label|target)"
     r"|(临床|治疗)?(结局|转归|预后)|出院方式|标签",
@@ -67,11 +69,16 @@ IDENTIFYING = (
 STUDY = r"\b(accession|acc (no|num)|study ?(instance)? ?u?id|exam (id|no))|检查号|影像号|检查编号"
 VISIT = rf"{STUDY}|^(hadm|admission|encounter|enc|visit|stay|episode) ?(id|no|num|number)$"
 REPORT = r"\b(report|impression|findings?|conclusion|interpretation|befund)\b|报告|所见|诊断意见"
+FINDING = (
+    r"atelecta|cardiomegaly|mediastin|consolidat|edema|emphysema|effusion|fibrosis|fracture|hernia"
+    r"|infiltrat|lesion|^mass$|no finding|nodule|opacit|pleural|pneumo(nia|thorax)|support device"
+)
 LAST_SEEN = r"\b(last (seen|contact|known|visit|follow|fu)|follow ?up|censor)|随访"
 FORM_KEEPING = r"\b(repeat (instance|instrument)|instance|event name|complete|survey identifier)$"
 _SUMMARY = (
     r"\b(peak|max|maximum|maximal|highest|lowest|min|minimum|minimal|nadir|worst|last|final|ever"
-    r"|cumulative|mean|average|avg|median|during)\b|峰值|最[高低大小差]|末次"
+    r"|cumulative|mean|average|avg|median|during|pk|delta|total .*days|day ?([2-9]|[1-9]\d))\b"
+    r"|峰值|最[高低大小差]|末次"
 )
 _NO_SUMMARY = (
     r"\b(baseline|admission|prior|previous|pre|past|before|triage|initial|home|smok\w+|menstrual"
@@ -79,8 +86,8 @@ _NO_SUMMARY = (
     r"|\b(per|l|ml|breaths|beats|6|six) min\b|\bmean (bp|blood)|入院"
 )
 AGE = (
-    r"(?<!gestational )(?<!per )(?<!for )(?<!by )\bage\b(?! ?(adjusted|group|band))"
-    r"|^(alter|edad)$|年龄|岁数"
+    r"(?<!gestational )(?<!per )(?<!for )(?<!by )\bage\b"
+    r"(?! ?(adjusted|group|band|predicted|matched))|^(alter|edad)$|年龄|岁数"
 )
 SEX = r"^(patient ?s? )?(sex|gender)\b|性别"
 

@@ -96,9 +96,9 @@ class Finder:
         """Paths are often written from outside the folder that holds the table."""
         levels = zip(*(path_parts(cell)[:-1] for cell in sample), strict=False)
         shared = [names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)]
-        for count in (
-            range(1, len(shared) + 1) if not (self.base / "".join(shared[:1])).exists() else ()
-        ):
+        if os.path.exists(self.base / "".join(shared[:1])):  # noqa: PTH110 - it never raises
+            return []
+        for count in range(1, len(shared) + 1):
             tails = ["/".join(path_parts(cell)[count:]) for cell in sample]
             # Bare names could be another folder's files.
             sure = name_key(shared[count - 1]) == name_key(self.base.name) or "/" in tails[0]
