@@ -1,1 +1,1 @@
-"""Moving a trained model to another hospital, from its unlabelled cases."""
+"""Moving a trained model to another hospital, with or without its labels."""
