@@ -1,6 +1,7 @@
 """Time `assemble` on a simulated lab table larger than memory, over one pass of DuckDB's reader.
 
-By default every row belongs to a case's patient, which is the most work.
+By default every row belongs to a case's patient, which is the most work. Up to ten million
+records are listed as CSV, which takes longer for each row than Parquet does.
 
 python -m benchmarks assemble_large [--rows 50000000] [--cases 10000] [--patients N] [--folder DIR]
 """

@@ -176,7 +176,7 @@ class Exports:
                 whole = TableProfile(read_table(rest, options.for_files()))
                 return self._read_table(whole, options, shape, None)
             parts = partial(table_parts, rest, options.for_files())
-        if layout.shape == "wide":
+        if layout.shape != "long":
             profile = without_stray_boxes(profile, layout)
         layout = with_qualifiers(layout, profile, options)
         reader = TableReader(profile, layout, options, self._between, parts)

@@ -106,8 +106,9 @@ def with_qualifiers(layout: Layout, profile: TableProfile, options: AssembleOpti
         else:
             found["status"] = qualifiers.coded_status_column(profile, free, options)
     if time := layout.time:
-        unfit = f"{words.BIRTH}|{words.CLERICAL}|{words.EPISODE}|{words.AFTER_THE_FACT}"
-        dates = [h for h in profile.dates if h in free and not words.matches(h, unfit)]
+        dates = [
+            h for h in profile.dates if h in free and not words.matches(h, words.NOT_OF_A_VALUE)
+        ]
         found["reported"] = qualifiers.report_column(profile, dates, time, long)
     return layout.model_copy(update=found | layout.columns())
 

@@ -161,11 +161,10 @@ class TableInputs:
     def _time_of_own_rows(self, header: str, filled: np.ndarray) -> str | None:
         """Each form of an export may have rows of its own, with its own date or with none."""
         profile = self.profile
-        unfit = f"{words.BIRTH}|{words.CLERICAL}|{words.EPISODE}|{words.AFTER_THE_FACT}"
         keys = (self.at, self.last_seen, profile.first(self.options.label_at))
         for date in profile.dates:
             beside = (profile.filled(date) & filled).sum() * 2 > filled.sum()
-            if beside and date not in keys and not words.matches(date, unfit):
+            if beside and date not in keys and not words.matches(date, words.NOT_OF_A_VALUE):
                 return date
         # A form that is filled in again and again describes some time, though none is given.
         again = np.bincount(self.patients[filled], minlength=1).max() > 1

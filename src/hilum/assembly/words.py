@@ -58,6 +58,8 @@ AFTER_THE_FACT = (
     r"|\b(hospital|vent\w*) (free )?days\b|\bdays (in hospital|on vent\w*)|^deathtime|^vital status"
     r"|出院|离院|死亡|存活|生存|结局|转归|预后|随访|住院(天数|日$|时长|费用)|总费用|最终诊断|插管|icu(天|时)|[入转]icu"
 )
+NOT_OF_A_VALUE = f"{BIRTH}|{CLERICAL}|{EPISODE}|{AFTER_THE_FACT}"
+"""Dates that say nothing of when a value was taken or reported."""
 IDENTIFYING = (
     r"\b(surname|forename|kin|guardian|spouse|employer|street|city|town|county|postal|zipcode|mobile"
     r"|tel|fax|passport|insurance (no|number|id)|social security|nhs|ssn|id card|birthplace)\b"
