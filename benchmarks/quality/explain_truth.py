@@ -20,7 +20,6 @@ import hilum
 from benchmarks.shared.tasks import data_folder, markdown, table_of
 from hilum.attribution.case import explain_case
 from hilum.attribution.occlusion import hidden
-from hilum.attribution.probe import log_odds
 from hilum.cohort.load import read_new
 from hilum.console import silence
 from hilum.imaging.anatomy import Anatomy
@@ -108,7 +107,8 @@ def fall(model: Model, inputs: Inputs, case: Row, **cohort: Any) -> float:
     """How far the predicted class's log-odds fall when the raw case is changed and scored again."""
     changed = replace(inputs, cohort=replace(inputs.cohort, **cohort))
     logits = np.log(model.score(changed).probabilities)
-    return case["log_odds"] - log_odds(logits, model.classes.index(case["towards"]))[0]
+    towards = model.classes.index(case["towards"])
+    return case["log_odds"] - model.task.explained_score(logits, towards)[0]
 
 
 def region_falls(model: Model, inputs: Inputs, case: Row, other: Row) -> list[float]:

@@ -9,6 +9,7 @@ from PIL import Image
 from support import film
 
 from hilum.workflows.simulate import simulate
+from hilum.workflows.simulate_outcomes import simulate_outcomes
 
 TABLES = ("cases", "source", "new", "external", "target", "partner")
 PATIENTS = 24
@@ -20,6 +21,7 @@ def lay_out(folder):
     _table(folder / "data", "cases", seed=0)
     shutil.copytree(folder / "data", folder / "hilum-demo")
     _table(folder / "hilum-demo", "new", seed=1)
+    list(simulate_outcomes(folder / "hilum-demo" / "cases.csv"))
     for name in ("a.png", "b.png"):
         film(np.random.default_rng(0)).save(folder / name)
     dicom(folder / "film.dcm")

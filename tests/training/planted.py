@@ -17,9 +17,8 @@ WORDS = ["seen", "today", "clinic", "stable", "walks", "daily", "tablets", "revi
 def cohort_of(count, **columns):
     rows, blank = np.arange(count), np.full(count, "", dtype=object)
     schema = Schema(columns=(), task=Classes(label="label", classes=("well", "ill")))
-    return Cohort(
-        schema, rows, rows, blank, rows, blank, rows * np.nan, rows[:, None] % 2.0, blank, **columns
-    )
+    ids, labels = cells(map(str, rows)), rows[:, None] % 2.0
+    return Cohort(schema, rows, rows, ids, rows, blank, rows * np.nan, labels, blank, **columns)
 
 
 def cells(values):

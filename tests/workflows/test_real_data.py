@@ -22,7 +22,8 @@ def test_accuracy_and_findings(cohen):
 def test_ct_slices_are_unlike_films(cohen, data):
     slices = sorted((data / "ct-lung-masks" / "images").iterdir())[:16]
     films = sorted((data / "nih" / "images").iterdir())[:16]
-    flags = cohen.predict(pd.DataFrame({"image": slices + films}))["unfamiliar"]
+    answers = cohen.predict(pd.DataFrame({"image": slices + films}))
+    flags = answers["unfamiliar_inputs"].fillna("").str.contains("image")
     assert flags[:16].all()
     assert flags[16:].sum() <= 1
 

@@ -13,7 +13,7 @@ from hilum.tables.cells import quoted, tidy
 from hilum.tables.headers import NAMELESS
 from hilum.tables.options import FileOptions
 from hilum.tables.sources import open_source
-from hilum.tables.table import Table, TableParts, TableSource, _data_rows
+from hilum.tables.table import Table, TableParts, TableSource, data_rows
 
 PART_SIZE = 6_000_000
 """In characters."""
@@ -53,7 +53,7 @@ def _parts(source: TableSource, options: FileOptions) -> Iterator[Table]:
         lines = np.arange(grid.rows) + grid.first_line
         part = replace(first, lines=lines, columns=columns, notices=[])
         if grid.typed_by_hand and grid.rows:
-            whole = _data_rows(part)
+            whole = data_rows(part)
             whole[-1] &= not grid.cut_off
             part = part.filter(whole)
         if len(part):

@@ -116,7 +116,7 @@ class TextBackbone(StoredModule):
 
     def example(self) -> dict[str, Tensor]:
         mask = torch.tensor([[1, 1, 1, 1, 1], [1, 1, 1, 0, 0]])
-        return {"ids": mask * 3, "mask": mask}
+        return {"ids": mask.clone(), "mask": mask}
 
     def free_axes(self) -> dict[str, tuple[int, ...]]:
         return {"ids": (1,), "mask": (1,)}

@@ -78,11 +78,12 @@ def from_moments(schema: Schema, fields: FieldScales, read: list[str]) -> Schema
     """What an older folder allows: it stored means, deviations and the common categories."""
     descriptions: dict[str, Any] = {name: {} for name in schema.names(Role.IMAGE, Role.TEXT)}
     descriptions |= {name: {"values": values} for name, values in fields.levels.items()}
+    # Arrays of the wrong length are reported, by name, when the folder's shapes are checked.
     moments = zip(
-        fields.knee.tolist(), fields.mean.tolist(), fields.deviation.tolist(), strict=True
+        fields.knee.tolist(), fields.mean.tolist(), fields.deviation.tolist(), strict=False
     )
     descriptions |= {
-        name: _of_moments(*each) for name, each in zip(fields.numbers, moments, strict=True)
+        name: _of_moments(*each) for name, each in zip(fields.numbers, moments, strict=False)
     }
     own = [name for name in descriptions if name in read]
     # It does not say what it relies on, so each image, each note and the fields count alike.

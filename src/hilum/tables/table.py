@@ -155,7 +155,7 @@ class TableParts:
             lines = np.arange(grid.rows) + grid.first_line
             part = replace(self._blank, lines=lines, columns=columns)
             if grid.typed_by_hand:
-                part = part.filter(_data_rows(part) & ~np.isin(lines, list(self._skipped)))
+                part = part.filter(data_rows(part) & ~np.isin(lines, list(self._skipped)))
             if len(part) and columns:
                 has_rows = True
                 yield part
@@ -191,7 +191,7 @@ def _units(top: Grid, positions: dict[str, int]) -> dict[str, str]:
     return {header: unit for header, unit in units.items() if is_unit(unit)}
 
 
-def _data_rows(table: Table) -> np.ndarray:
+def data_rows(table: Table) -> np.ndarray:
     """Which rows are neither empty nor the header again, as where two exports were joined."""
     doubtful = np.arange(len(table))
     for header, cells in table.columns.items():

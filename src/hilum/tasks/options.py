@@ -30,7 +30,9 @@ _AS_TEXT = BeforeValidator(_as_text)
 def _assignments(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {_as_text(key): _as_text(each) for key, each in value.items()}
-    return pairs([value] if isinstance(value, str) else value)
+    if isinstance(value, str):
+        return pairs([value])
+    return pairs(map(str, value)) if isinstance(value, Sequence) else value
 
 
 def _by_name(value: Any) -> Any:
