@@ -2,7 +2,7 @@
 
     python tests/stored/make.py
 
-Run it at the release that brings a new format version or a new method. A folder that is there is
+Run it at the release that brings a new format version, method or kind of task. A folder that is there is
 never made again: it stands for the models that users have. All data is simulated and every encoder
 is random, so the predictions say nothing of accuracy.
 """
@@ -24,6 +24,7 @@ import hilum
 from hilum.methods.registry import METHODS
 from hilum.storage import FORMAT_VERSION
 from hilum.workflows.simulate import LABEL, simulate
+from hilum.workflows.simulate_outcomes import simulate_outcomes
 
 SET = Path(__file__).parent / f"format-{FORMAT_VERSION}"
 SIDE = 64
@@ -136,9 +137,13 @@ def main(scratch):
     if not (SET / "cases.csv").exists():
         write_cases(scratch, training)
     (SET / "predictions").mkdir(exist_ok=True)
-    for name, options in trainings(scratch).items():
+    table, chosen = scratch / "training.csv", trainings(scratch)
+    runs = {name: (table, options | {"label": LABEL}) for name, options in chosen.items()}
+    for path, outcome in simulate_outcomes(table):
+        runs[f"auto-{path.stem}"] = path, chosen["auto"] | outcome
+    for name, (path, options) in runs.items():
         if not (SET / name).exists():
-            hilum.train(scratch / "training.csv", LABEL, scratch / name, folds=2, **options)
+            hilum.train(path, out=scratch / name, folds=2, **options)
             keep(scratch / name)
     if not (SET / "auto-adapted").exists():
         hilum.adapt(SET / "auto", scratch / "target.csv", out=scratch / "auto-adapted")

@@ -24,7 +24,6 @@ FOLDERS = [
     answers.parents[1] / answers.stem for answers in sorted(HERE.glob("format-*/predictions/*.csv"))
 ]
 COMPANIONS = sorted(HERE.glob("format-*/*.private"))
-PROBABILITIES = ["p_normal", "p_pneumonia"]
 
 
 def name_of(folder):
@@ -47,9 +46,14 @@ def answers_and_expected(model, folder):
     )
 
 
+def numbers_in(answers, expected):
+    return answers[expected.columns].select_dtypes("floating").columns
+
+
 def gaps(answers, expected):
-    wanted = expected[PROBABILITIES].replace("", "nan").to_numpy(float)
-    found = answers[PROBABILITIES].to_numpy()
+    numbers = numbers_in(answers, expected)
+    wanted = expected[numbers].replace("", "nan").to_numpy(float)
+    found = answers[numbers].to_numpy()
     np.testing.assert_array_equal(np.isnan(found), np.isnan(wanted))
     return np.abs(found - wanted)[~np.isnan(wanted)]
 
@@ -103,7 +107,7 @@ def test_each_stored_name_leads_to_its_network(name):
 def test_it_predicts_the_same_in_full_precision(folder):
     answers, expected = answers_and_expected(with_networks(hilum.load(folder), in_float32), folder)
     assert gaps(answers, expected).max() < 1e-3
-    for name in expected.columns.drop(PROBABILITIES):
+    for name in expected.columns.drop(numbers_in(answers, expected)):
         assert answers[name].fillna("").astype(str).tolist() == expected[name].tolist(), name
 
 
