@@ -2,9 +2,9 @@
 
     python tests/stored/make.py
 
-Run it at the release that brings a new format version, method or kind of task. A folder that is there is
-never made again: it stands for the models that users have. All data is simulated and every encoder
-is random, so the predictions say nothing of accuracy.
+Run it at the release that brings a new format version, method or kind of task. A folder that is
+there is never made again: it stands for the models that users have. All data is simulated and every
+encoder is random, so the predictions say nothing of accuracy.
 """
 
 import os
