@@ -3,11 +3,11 @@
 import numpy as np
 
 from hilum.record import Record
+from hilum.stats.coefficients import Coefficients, logistic
 from hilum.stats.resampling import NORMAL_QUANTILE, TAIL, Interval, undefined
 
 _CANDIDATES = 24
 _LEAST_PROBABILITY = 1e-9
-_MOST_STEPS = 100
 
 
 class RiskCalibration(Record):
@@ -57,45 +57,22 @@ def risk_calibration(
     patient = np.unique(groups, return_inverse=True)[1]
     slope, intercept, observed = undefined(), undefined(), undefined()
     if truth.any() and not truth.all() and patient.any():
-        intercept = _logistic(truth, ones[:, None], log_odds, patient, weights)
+        intercept = _last(logistic(ones[:, None], truth, patient, weights, offset=log_odds))
         observed = _observed_over_expected(truth * weights, risks * weights, patient)
         ill, well = log_odds[truth], log_odds[~truth]
         # Where the risks of the classes do not overlap, no finite slope fits best.
         if min(ill.max() - well.min(), well.max() - ill.min()) > 1e-9:
-            slope = _logistic(truth, np.c_[ones, log_odds - log_odds.mean()], 0, patient, weights)
+            slope = _last(
+                logistic(np.c_[ones, log_odds - log_odds.mean()], truth, patient, weights)
+            )
     return RiskCalibration(
         calibration_slope=slope, calibration_intercept=intercept, observed_over_expected=observed
     )
 
 
-def _logistic(
-    truth: np.ndarray,
-    design: np.ndarray,
-    offset: np.ndarray | float,
-    patient: np.ndarray,
-    weights: np.ndarray,
-) -> Interval:
-    """The last coefficient of a logistic regression, by Newton's method with halved steps."""
-
-    def loss(coefficients: np.ndarray) -> float:
-        logits = design @ coefficients + offset
-        return weights @ np.logaddexp(0, np.where(truth, -logits, logits))
-
-    coefficients = np.zeros(design.shape[1])
-    for _ in range(_MOST_STEPS):
-        fitted = np.exp(-np.logaddexp(0, -(design @ coefficients + offset)))
-        scores = design * (weights * (truth - fitted))[:, None]
-        covariance = np.linalg.pinv(design.T * (weights * fitted * (1 - fitted)) @ design)
-        step, before = covariance @ scores.sum(axis=0), loss(coefficients)
-        while loss(coefficients + step) > before:
-            step /= 2
-        coefficients += step
-        if np.abs(design @ step).max() < 1e-7:
-            break
-    # The sandwich variance is too small with few events, and the model's with repeated cases.
-    variance = max(covariance[-1, -1], _clustered_variance(scores @ covariance[-1], patient))
-    value, half = float(coefficients[-1]), NORMAL_QUANTILE * float(np.sqrt(variance))
-    return Interval(value=value, low=value - half, high=value + half)
+def _last(fitted: Coefficients) -> Interval:
+    value, low, high = fitted.intervals(np.eye(len(fitted.values))[-1:])[:, 0].tolist()
+    return Interval(value=value, low=low, high=high)
 
 
 def _observed_over_expected(

@@ -41,10 +41,14 @@ class Coefficients:
 
 
 def logistic(
-    design: np.ndarray, truth: np.ndarray, groups: np.ndarray, weights: np.ndarray | float = 1
+    design: np.ndarray,
+    truth: np.ndarray,
+    groups: np.ndarray,
+    weights: np.ndarray | float = 1,
+    offset: np.ndarray | float = 0,
 ) -> Coefficients:
     def derivatives(values: np.ndarray) -> _Derivatives:
-        logits = design @ values
+        logits = design @ values + offset
         fitted = np.exp(-np.logaddexp(0, -logits))
         return (
             -np.sum(weights * np.logaddexp(0, np.where(truth, -logits, logits))),
