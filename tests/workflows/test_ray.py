@@ -102,7 +102,13 @@ def test_a_killed_worker_loses_no_row_and_repeats_none(nodes, trained, tmp_path)
 def test_training_gives_the_figures_of_one_machine(nodes, trained, tiny_encoder, tmp_path):
     arguments = "train", trained / "cases.csv", "--label", "label", "--out", tmp_path / "model"
     process = nodes.start(
-        *arguments, "--image-encoder", tiny_encoder, "--json", cache=tmp_path / "c"
+        *arguments,
+        "--image-encoder",
+        tiny_encoder,
+        "--repeats",
+        "1",
+        "--json",
+        cache=tmp_path / "c",
     )
     printed, messages = process.communicate(timeout=300)
     assert process.returncode == 0, messages

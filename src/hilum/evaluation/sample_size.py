@@ -92,7 +92,7 @@ def _requirements(
         known = (indices := question.indices(cohort.labels)) != UNLABELLED
         groups, risks = cohort.groups[known], question.probabilities(study.probabilities[known])
         for k, name in enumerate(question.classes):
-            if question.positive_index not in (None, k):
+            if question.positive_index not in (None, k) or name not in metrics["per_class"]:
                 continue
             if (auroc := metrics["per_class"][name]["auroc"]["value"]) is None:
                 continue
