@@ -48,7 +48,7 @@ def measure(source: str, target: str, **options: Any) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="*", default=["marpda", *ABLATIONS])
-    parser.add_argument("--blank", action="store_true", help="blank telling margins, as by default")
+    parser.add_argument("--blank", action="store_true", help="blank images, as by default")
     parser.add_argument("--no-noise", action="store_true")
     parser.add_argument("--source", choices=dict(PAPER_PAIRS), help="run one direction only")
     arguments = parser.parse_args()

@@ -44,3 +44,11 @@ def test_a_sure_auxiliary_classifier_leaves_everything_finite(logits):
 
 def test_entropy_of_even_odds():
     assert losses.entropy(torch.zeros(2, 4)) == pytest.approx(math.log(4))
+
+
+def test_the_noise_penalty_matches_its_formula_and_stays_finite(logits):
+    expected = -(1 - logits.softmax(dim=1)[:, -1]).log().mean()
+    assert losses.against_last_class(logits) == pytest.approx(float(expected), rel=1e-4)
+    assert losses.against_last_class(torch.tensor([[0.0, 0.0, 200.0]])) == pytest.approx(
+        200 - math.log(2)
+    )

@@ -62,7 +62,7 @@ class MarpdaLearner(Learner):
         )
         sites = self.discriminator(reversed_features)[:, 0].float()
         loss = (weights * errors).mean() + losses.domain_loss(sites[:size], sites[size:], weights)
-        loss = loss + settings.entropy_weight * losses.entropy(logits[size:])
+        loss = loss + self._target_loss(logits[size:])
         if settings.weighting == "class":
             seen = logits[size:].detach().softmax(dim=1).mean(dim=0)
             self.target_shares.lerp_(seen, 1 - TARGET_MEAN_DECAY)
@@ -90,6 +90,14 @@ class MarpdaLearner(Learner):
     def parameter_groups(self) -> list[dict[str, Any]]:
         factors = {".resnet.": self.settings.resnet_rate}
         return self.groups_by_rate(self.settings.learning_rate, factors)
+
+    def _target_loss(self, logits: Tensor) -> Tensor:
+        settings = self.settings
+        if not (self.noisy and settings.noise_penalty):
+            return settings.entropy_weight * losses.entropy(logits)
+        # Entropy alone is as content with a sure "noise", which then takes the unusual films.
+        entropy, noise = losses.entropy(logits[:, :-1]), losses.against_last_class(logits)
+        return settings.entropy_weight * entropy + settings.noise_penalty * noise
 
     def _source_batch(self, step: TrainingStep) -> tuple[list[np.ndarray], Tensor, Tensor, Tensor]:
         """The step's maps, labels, weights and shift, with the noise class's share swapped in."""

@@ -50,3 +50,9 @@ def domain_loss(source: Tensor, target: Tensor, weights: Tensor | float = 1) -> 
 def entropy(logits: Tensor) -> Tensor:
     logarithms = logits.float().log_softmax(dim=1)
     return -(logarithms.exp() * logarithms).sum(dim=1).mean()
+
+
+def against_last_class(logits: Tensor) -> Tensor:
+    """The mean of -log(1 - p), where p is the probability of the last class."""
+    logits = logits.float()
+    return (logits.logsumexp(dim=1) - logits[:, :-1].logsumexp(dim=1)).mean()

@@ -48,6 +48,8 @@ class MarpdaSettings(NetworkSettings):
     """Noisy copies per source image. They form a class that the target lacks; 0 for none."""
     noise_strength: Annotated[float, Field(gt=0, le=255)] = 25.0
     """The standard deviation of that noise, in grey levels."""
+    noise_penalty: Strength = 1.0
+    """The weight against calling a target case noise. With 0 the entropy counts that class too."""
 
     @property
     def reads_target(self) -> bool:
@@ -55,7 +57,7 @@ class MarpdaSettings(NetworkSettings):
 
 
 _UNALIGNED = {"adversarial_weight": 0, "weighting": "none", "entropy_weight": 0}
-_PLAIN = {"substructures": False, "entropy_weight": 0}
+_PLAIN = {"substructures": False, "entropy_weight": 0, "noise_penalty": 0}
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "source-only": _PLAIN | _UNALIGNED,
@@ -65,6 +67,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no-attention": {"attention": False},
     "no-alignment": _UNALIGNED,
     "no-noise": {"noise_share": 0},
+    "no-noise-penalty": {"noise_penalty": 0},
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -78,6 +81,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "weigh_patients": False,
         "frozen_blocks": 0,
         "dropout": 0,
+        "noise_penalty": 0,
         "augmentation": 0,
     },
     **{name: ABLATIONS[name] for name in ("source-only", "dann", "pada", "etn")},
