@@ -1,5 +1,6 @@
 """What a method gives the training loop, and what the loop gives it at each step."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,13 +51,18 @@ class Learner(nn.Module):
         """PyTorch's groups: "params", and "lr" or "weight_decay" to override the settings."""
         return [{"params": list(self.parameters())}]
 
-    def groups_by_rate(self, rate: float, factors: dict[str, float]) -> list[dict[str, Any]]:
+    def groups_by_rate(
+        self, rate: float, factors: dict[str, float], undecayed: Collection[str] = ()
+    ) -> list[dict[str, Any]]:
         """Groups that scale `rate` by the first of `factors` found in a parameter's name."""
-        groups: dict[float, list[nn.Parameter]] = {}
+        groups: dict[tuple[float, bool], list[nn.Parameter]] = {}
         for name, parameter in self.named_parameters():
             factor = next((factor for part, factor in factors.items() if part in name), 1)
-            groups.setdefault(factor, []).append(parameter)
-        return [{"params": group, "lr": rate * factor} for factor, group in groups.items()]
+            groups.setdefault((factor, name in undecayed), []).append(parameter)
+        return [
+            {"params": group, "lr": rate * factor, **({"weight_decay": 0} if exempt else {})}
+            for (factor, exempt), group in groups.items()
+        ]
 
     def tensor(self, array: np.ndarray | Tensor) -> Tensor:
         """`array` on the device that this learns on."""

@@ -66,8 +66,10 @@ def parity(*fields):
     return Inputs(cohort_of(450, categories=categories)), signs[list(fields)].sum(axis=0) % 2
 
 
-def test_the_default_settings_learn_an_interaction():
-    assert fit_and_score(METHOD, *parity(1, 4))[1] > 0.95
+@pytest.mark.parametrize("fields", [(1, 4), (0, 2, 3, 5)])
+def test_the_default_settings_learn_an_interaction_that_a_lower_order_cannot(fields):
+    assert fit_and_score(METHOD, *parity(*fields))[1] > 0.95
+    assert fit_and_score(METHOD, *parity(*fields), highest_order=len(fields) - 1)[1] < 0.65
 
 
 def test_only_order_three_learns_a_parity_of_three_fields_and_it_is_reported():

@@ -18,6 +18,9 @@ from hilum.prepare.fields import Fields
 from hilum.training.augmentation import augmented
 from hilum.training.learner import Learner, TrainingStep
 
+INTERACTION_RATE = 30
+"""Divided by the root of the number of fields: many fields have many chance interactions to fit."""
+
 
 @dataclass(frozen=True)
 class Output:
@@ -75,14 +78,19 @@ class HofnLearner(Learner):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.settings
+        rate = settings.interaction_rate
+        if rate is None:
+            rate = INTERACTION_RATE * self.record.scale if self.record else 0
         factors = {
             "record.weights": settings.linear_rate,
-            "record.embeddings": settings.interaction_rate,
-            "record.orders": settings.interaction_rate,
+            "record.embeddings": rate,
+            "record.orders": rate,
             ".resnet.": settings.resnet_rate,
             "images.": settings.image_rate,
         }
-        return self.groups_by_rate(settings.learning_rate, factors)
+        # A term of order m shrinks as the m-th power of its embeddings, so decay would erase it.
+        undecayed = "record.embeddings", "record.orders"
+        return self.groups_by_rate(settings.learning_rate, factors, undecayed)
 
     def _added(self, outputs: list[Output], counted: np.ndarray) -> Tensor:
         logits = torch.stack([output.logits for output in outputs])

@@ -13,7 +13,8 @@ from torch.nn import functional
 from hilum.methods.network_layers import Dropout
 from hilum.runtime.stored_module import StoredModule
 
-EMBEDDING_DEVIATION = 0.3
+EMBEDDING_DEVIATION = 1.0
+"""From a smaller start, a product of four has too little gradient to grow in a short training."""
 
 
 def anova_kernels(embedded: Tensor, highest_order: int) -> list[Tensor]:

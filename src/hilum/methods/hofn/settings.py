@@ -39,8 +39,8 @@ class HofnSettings(NetworkSettings):
     """The width of the three dense layers over the numbers."""
     linear_rate: Strength = 10
     """The learning rate of order 1, as a multiple of learning_rate."""
-    interaction_rate: Strength = 10
-    """The learning rate of the higher orders, as a multiple of learning_rate."""
+    interaction_rate: Strength | None = None
+    """The higher orders' multiple of learning_rate. Unset, it falls with the number of fields."""
     dropout: Share = 0.5
     """Dropout in the deep part and in the image head."""
     field_dropout: Share = 0.3
