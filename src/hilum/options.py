@@ -105,13 +105,14 @@ def pairs(assignments: Iterable[str]) -> dict[str, str]:
     return parsed
 
 
-def _prevalence(value: Any) -> Any:
+def by_name(value: Any) -> Any:
+    """`a=1,b=2` as a dictionary, and any other value as it is."""
     return pairs(value.split(",")) if isinstance(value, str) and "=" in value else value
 
 
 PrevalenceOption = Annotated[
     Converted[float | dict[str, float] | None, str | Mapping[str, float]],
-    BeforeValidator(_prevalence),
+    BeforeValidator(by_name),
     Field(
         description="Correct the probabilities for a population with this prevalence of the "
         "positive class, or of each class: CLASS=0.1,CLASS=0.2."

@@ -13,6 +13,7 @@ from hilum.options import (
     Options,
     PrevalenceOption,
     Several,
+    by_name,
     option,
     pairs,
 )
@@ -35,10 +36,6 @@ def _assignments(value: Any) -> Any:
     return pairs(map(str, value)) if isinstance(value, Sequence) else value
 
 
-def _by_name(value: Any) -> Any:
-    return pairs(value.split(",")) if isinstance(value, str) and "=" in value else value
-
-
 LabelAsOption = Annotated[
     Converted[dict[str, str], str | Sequence[str] | Mapping[Any, Any]],
     BeforeValidator(_assignments),
@@ -49,7 +46,7 @@ LabelAsOption = Annotated[
 _Probability = Annotated[float, Field(gt=0, lt=1)]
 ThresholdOption = Annotated[
     Converted[_Probability | Literal["likeliest"] | dict[str, _Probability] | None, str],
-    BeforeValidator(_by_name),
+    BeforeValidator(by_name),
     Field(
         description="The probability from which the positive class or a finding is answered; "
         "FINDING=0.1,FINDING=0.2; or likeliest, for the likeliest class."
