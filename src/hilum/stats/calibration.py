@@ -3,7 +3,7 @@
 import numpy as np
 
 from hilum.record import Record
-from hilum.stats.coefficients import Coefficients, logistic
+from hilum.stats.coefficients import Coefficients, logistic, overlapping
 from hilum.stats.resampling import NORMAL_QUANTILE, TAIL, Interval, undefined
 
 _CANDIDATES = 24
@@ -59,9 +59,7 @@ def risk_calibration(
     if truth.any() and not truth.all() and patient.any():
         intercept = _last(logistic(ones[:, None], truth, patient, weights, offset=log_odds))
         observed = _observed_over_expected(truth * weights, risks * weights, patient)
-        ill, well = log_odds[truth], log_odds[~truth]
-        # Where the risks of the classes do not overlap, no finite slope fits best.
-        if min(ill.max() - well.min(), well.max() - ill.min()) > 1e-9:
+        if overlapping(log_odds, truth):
             slope = _last(
                 logistic(np.c_[ones, log_odds - log_odds.mean()], truth, patient, weights)
             )

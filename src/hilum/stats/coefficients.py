@@ -59,6 +59,14 @@ def logistic(
     return _maximised(derivatives, design.shape[1], groups)
 
 
+def overlapping(values: np.ndarray, truth: np.ndarray) -> bool:
+    """Whether the two classes' values overlap. If not, no finite logistic slope fits best."""
+    ill, well = values[truth], values[~truth]
+    if not (len(ill) and len(well)):
+        return False
+    return bool(min(ill.max() - well.min(), well.max() - ill.min()) > 1e-9)
+
+
 def linear(design: np.ndarray, outcome: np.ndarray, groups: np.ndarray) -> Coefficients:
     inverse = np.linalg.inv(design.T @ design + _RIDGE * np.eye(design.shape[1]))
     values = inverse @ design.T @ outcome

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hilum.stats.coefficients import logistic
+from hilum.stats.coefficients import logistic, overlapping
 from hilum.stats.weighted import ratio
 
 
@@ -47,11 +47,7 @@ class CalibrationSlope:
     def __init__(self, truth: np.ndarray, risks: np.ndarray, base: np.ndarray) -> None:
         self._used = used = (risks > 0) & (risks < 1) & (base > 0)
         truth, x = truth[used], np.log(risks[used] / (1 - risks[used]))
-        ill, well = x[truth], x[~truth]
-        # Where the risks of the two sides do not overlap, no finite slope fits best.
-        self._defined = bool(len(ill) and len(well)) and (
-            min(ill.max() - well.min(), well.max() - ill.min()) > 1e-9
-        )
+        self._defined = overlapping(x, truth)
         if self._defined:
             design = np.c_[np.ones(len(x)), x - x.mean()]
             logits = design @ logistic(design, truth, np.arange(len(x)), base[used]).values
