@@ -17,6 +17,7 @@ from hilum.machine import allowed_cores
 from hilum.runtime.device import device_and_precision
 from hilum.training.cases import TrainingCases
 from hilum.training.checkpoint import Checkpoint, Snapshot, Tensors
+from hilum.training.history import History
 from hilum.training.learner import Learner, TrainingStep
 from hilum.training.optimisers import make_optimiser, rate_factor
 from hilum.training.settings import TrainingSettings
@@ -42,6 +43,7 @@ class Loop:
         self.best: Tensors = {}
         self.out_of_time = False
         self.epoch, self.best_epoch, self.best_loss = 0, 0, math.inf
+        self.losses: dict[str, list[float]] = {"training": [], "validation": []}
 
     def run(self, checkpoints: Path | None = None, deadline: float = math.inf) -> np.ndarray:
         """The logits of the validation cases. The learner is left on the CPU, with kept weights."""
@@ -67,6 +69,16 @@ class Loop:
             vars(self.learner).pop(name, None)
         self.learner.cpu().zero_grad()
         return logits
+
+    def history(self) -> History:
+        sizes = [(value.requires_grad, value.numel()) for value in self.learner.parameters()]
+        return History(
+            trained_parameters=sum(size for learns, size in sizes if learns),
+            frozen_parameters=sum(size for learns, size in sizes if not learns),
+            training_loss=self.losses["training"],
+            validation_loss=self.losses["validation"],
+            kept_epoch=self.best_epoch,
+        )
 
     @property
     def _stops_early(self) -> bool:
@@ -100,18 +112,17 @@ class Loop:
             self.average.update(taken + 1)
             total += loss.detach()
         self.epoch += 1
-        self._mean_over_processes(total)
+        self.losses["training"].append(self._mean_over_processes(total) / len(batches))
 
     def _validate_epoch(self) -> None:
         may_stop = self._stops_early and self.epoch >= self.settings.min_epochs
-        if not may_stop and not self._finished:
-            return
         with self.average.in_place():
             loss = 0.0
             if len(self.cases.validation):
                 step = self._step(self.cases.validation, 1, np.random.default_rng(self.seed))
                 loss = self._mean_over_processes(step.cross_entropy(self._validation_logits()))
-            if loss < self.best_loss:
+                self.losses["validation"].append(loss)
+            if (may_stop or self._finished) and loss < self.best_loss:
                 self.best, self.best_epoch, self.best_loss = copied(self.state), self.epoch, loss
 
     def _step(self, batch: np.ndarray, done: float, random: np.random.Generator) -> TrainingStep:
@@ -142,12 +153,14 @@ class Loop:
     def _identity(self) -> str:
         shapes = {name: tuple(value.shape) for name, value in self.state.items()}
         cases = self.cases.labels.tolist(), self.cases.learning.tolist()
-        return hashlib.sha256(repr((self.settings, self.seed, shapes, cases)).encode()).hexdigest()
+        fit = self.settings, self.seed, shapes, cases, list(self.losses)
+        return hashlib.sha256(repr(fit).encode()).hexdigest()
 
     def _snapshot(self) -> Snapshot:
         facts = {"epoch": self.epoch, "best_epoch": self.best_epoch, "best_loss": self.best_loss}
+        losses = {name: torch.from_numpy(np.array(each)) for name, each in self.losses.items()}
         if self._finished:
-            return Snapshot(facts, {"best": self.best})
+            return Snapshot(facts, {"best": self.best, "losses": losses})
         moments = {
             f"{index}.{name}": value
             for index, named in self.optimiser.state_dict()["state"].items()
@@ -156,12 +169,13 @@ class Loop:
         if self.accelerator.scaler:
             facts["loss_scale"] = self.accelerator.scaler.get_scale()
         tensors = {"best": self.best, "latest": self.state, "average": self.average.values}
-        return Snapshot(facts, {**tensors, "optimiser": moments})
+        return Snapshot(facts, {**tensors, "optimiser": moments, "losses": losses})
 
     def _resume(self, snapshot: Snapshot) -> None:
         facts, tensors = snapshot.facts, snapshot.tensors
         self.epoch, self.best_epoch = int(facts["epoch"]), int(facts["best_epoch"])
         self.best, self.best_loss = tensors.get("best", {}), facts["best_loss"]
+        self.losses = {name: each.tolist() for name, each in tensors["losses"].items()}
         if self._finished:
             return
         say(f"Going on from the checkpoint of epoch {self.epoch}.")
