@@ -29,5 +29,17 @@ class ImageEncoder(Part):
         return (frames[:, None] / np.float32(255) - mean) / deviation
 
     def encode(self, frames: np.ndarray) -> np.ndarray:
-        """[frames, width]."""
+        """A row per frame, as the cache holds it."""
         return self.network(pixels=self.normalised(frames))
+
+    @property
+    def row_bytes(self) -> int:
+        return self.width * np.float32().itemsize
+
+    def rows_in(self, stored: bytes) -> np.ndarray:
+        """What `encode` gave, from its bytes."""
+        return np.frombuffer(stored, np.float32).reshape(-1, self.width)
+
+    def embeddings_in(self, rows: np.ndarray) -> np.ndarray:
+        """[frames, width]."""
+        return rows
