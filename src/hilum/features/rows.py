@@ -1,0 +1,87 @@
+"""A matrix with a row per case, computed a chunk at a time, so that it is never held whole."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+CHUNK_BYTES = 2_000_000
+"""Small enough that each step of a computation finds the chunk in the CPU's cache."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    cases: np.ndarray
+    width: int
+    read: Callable[[np.ndarray], np.ndarray]
+    """Gives a new array, [len(cases), width], for some of `cases`."""
+
+    @classmethod
+    def of(cls, matrix: "np.ndarray | Rows") -> "Rows":
+        if isinstance(matrix, Rows):
+            return matrix
+        return cls(np.arange(len(matrix)), matrix.shape[1], matrix.__getitem__)
+
+    @classmethod
+    def of_frames(cls, cases: Sequence[np.ndarray | None], width: int) -> Self:
+        """The mean of each case's [frames, width], in float32; zeros for None."""
+
+        def read(some: np.ndarray) -> np.ndarray:
+            rows = np.zeros((len(some), width), np.float32)
+            for row, case in zip(rows, some.tolist(), strict=True):
+                if (frames := cases[case]) is not None:
+                    row[:] = frames[0] if len(frames) == 1 else frames.mean(0, np.float32)
+            return rows
+
+        return cls(np.arange(len(cases)), width, read)
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.width
+
+    def __getitem__(self, selection: np.ndarray | slice) -> np.ndarray:
+        """These rows as an array of the caller's own."""
+        return self.read(self.cases[selection])
+
+    def take(self, selection: np.ndarray | slice) -> Self:
+        return replace(self, cases=self.cases[selection])
+
+    def map(self, function: Callable[[np.ndarray], np.ndarray], width: int) -> Self:
+        """`function` must treat each row by itself."""
+
+        def read(some: np.ndarray) -> np.ndarray:
+            rows = np.empty((len(some), width), np.float32)
+            for chunk in slices(len(some), 4 * width):
+                rows[chunk] = function(self.read(some[chunk]))
+            return rows
+
+        return replace(self, width=width, read=read)
+
+    def chunks(self) -> Iterator[np.ndarray]:
+        return (self[chunk] for chunk in slices(len(self), 4 * self.width))
+
+    def apply(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """For a `function` that gives a few numbers per row."""
+        return np.concatenate([function(chunk) for chunk in self.chunks()])
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each column's mean and variance."""
+        origin = self[:8].mean(axis=0)  # Squares about a point near the mean lose no digits.
+        sums, squares = np.zeros((2, self.width))
+        for chunk in self.chunks():
+            chunk -= origin
+            sums += chunk.sum(axis=0)
+            squares += np.einsum("ij,ij->j", chunk, chunk)
+        shift = sums / len(self)
+        variance = (squares / len(self) - shift**2).clip(min=0)
+        return (origin + shift).astype(origin.dtype), variance.astype(origin.dtype)
+
+
+def slices(count: int, bytes_each: int, chunk_bytes: int = CHUNK_BYTES) -> list[slice]:
+    """At least one, even of nothing."""
+    step = max(1, chunk_bytes // max(bytes_each, 1))
+    return [slice(start, start + step) for start in range(0, max(count, 1), step)]
