@@ -205,7 +205,7 @@ class Model(Part):
         return pd.DataFrame(
             {
                 **self.task.estimate_columns(scores.probabilities, scores.predictions),
-                **self.task.set_columns(scores.sets, scored),
+                **self.task.set_columns(scores, scored),
                 "unfamiliar": flags.any(axis=1),
                 "unfamiliar_inputs": ["|".join(columns[row]) for row in flags],
                 "incomplete": scores.incomplete & scored,

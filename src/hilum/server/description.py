@@ -17,6 +17,11 @@ from hilum.tables.units import written
 
 FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
 _TEXT = {"type": "string"}
+_OF_SETS = {
+    "prediction_set": _TEXT | {"description": "What is not ruled out, joined by |."},
+    "undecided": {"type": "boolean", "description": "Whether another answer is not ruled out."},
+    "undecided_findings": _TEXT | {"description": "Those that may go either way, joined by |."},
+}
 _REFUSALS = {
     400: "The upload is malformed or cut short.",
     401: "The token is missing or wrong.",
@@ -102,10 +107,7 @@ def answer_schema(model: Model) -> dict[str, Any]:
             name: _TEXT if isinstance(cells[0], str) else {"type": "number"}
             for name, cells in example.items()
         },
-        **dict.fromkeys(
-            task.set_columns(decided.sets, np.ones(1, bool)),
-            _TEXT | {"description": "What is not ruled out, joined by |."},
-        ),
+        **{name: _OF_SETS[name] for name in task.set_columns(decided, np.ones(1, bool))},
         "unfamiliar": {"type": "boolean", "description": "Whether it is unlike the training data."},
         "unfamiliar_inputs": _TEXT | {"description": "The inputs that are, joined by |."},
         "incomplete": {

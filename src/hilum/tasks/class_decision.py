@@ -98,18 +98,21 @@ class ClassDecision(Decision):
     ) -> Decided:
         # Sets and operating points hold per class, so they use the uncorrected probabilities.
         sets = self.conformal.sets(estimates, self.coverage if coverage is None else coverage)
-        corrected, point = estimates, self.operating_point
+        corrected = estimates
         if (expected := self.expected(task, prevalence)) is not None:
             corrected = at_prevalence(estimates, self.trained_prevalence, expected)
-        if point:
-            return Decided(corrected, point.decide(estimates), sets)
+        predictions = self._predictions(task, estimates, corrected)
+        return Decided(corrected, predictions, sets, sets & (sets.sum(axis=1, keepdims=True) > 1))
+
+    def _predictions(self, task: Task, estimates: np.ndarray, corrected: np.ndarray) -> np.ndarray:
+        if self.operating_point:
+            return self.operating_point.decide(estimates)
         if self.threshold is not None:
             positive = task.questions()[0].positive_for("--threshold")
             called = corrected[:, positive] >= self.threshold
-            return Decided(corrected, np.where(called, positive, 1 - positive), sets)
+            return np.where(called, positive, 1 - positive)
         cuts = self.trained_prevalence if self.balanced else self.cuts
-        weighed = corrected if cuts is None else estimates / cuts
-        return Decided(corrected, weighed.argmax(axis=1), sets)
+        return (corrected if cuts is None else estimates / cuts).argmax(axis=1)
 
     def logit_shift(self, task: Task, prevalence: Prevalence | None) -> np.ndarray:
         expected = self.expected(task, prevalence)

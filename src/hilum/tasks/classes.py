@@ -19,7 +19,7 @@ from hilum.tasks.finding_names import spelled_finding
 from hilum.tasks.label_cells import one_spelling_of_yes_and_no, truth
 from hilum.tasks.links import SOFTMAX, Link
 from hilum.tasks.options import DecisionOptions, TaskOptions
-from hilum.tasks.protocol import KIND_OPTIONS, UNLABELLED, Decision, Question, Task
+from hilum.tasks.protocol import KIND_OPTIONS, UNLABELLED, Decided, Decision, Question, Task
 from hilum.tasks.wording import TaskWording
 
 
@@ -172,9 +172,12 @@ class Classes(Task):
             **{f"p_{name}": each for name, each in zip(self.classes, estimates.T, strict=True)},
         }
 
-    def set_columns(self, sets: np.ndarray, scored: np.ndarray) -> dict[str, Any]:
+    def set_columns(self, decided: Decided, scored: np.ndarray) -> dict[str, Any]:
         names = np.array(self.classes, dtype=object)
-        return {"prediction_set": ["|".join(names[row]) for row in sets & scored[:, None]]}
+        return {
+            "prediction_set": ["|".join(names[row]) for row in decided.sets & scored[:, None]],
+            "undecided": decided.undecided.any(axis=1) & scored,
+        }
 
     def metrics(
         self, labels: np.ndarray, estimates: np.ndarray, predictions: np.ndarray, sample: Sample

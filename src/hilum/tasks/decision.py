@@ -24,7 +24,14 @@ class Decided:
     """The estimates, corrected for any other prevalence."""
     predictions: np.ndarray
     sets: np.ndarray
-    """What cannot be ruled out at the chosen coverage."""
+    """What cannot be ruled out at the chosen coverage. It always holds the answer."""
+    undecided: np.ndarray
+    """Likewise: the classes of a set of several, or the findings that may go either way."""
+
+    @classmethod
+    def without_sets(cls, probabilities: np.ndarray, predictions: np.ndarray) -> "Decided":
+        none = np.zeros((len(probabilities), 0), bool)
+        return Decided(probabilities, predictions, none, none)
 
 
 class Decision(Part):

@@ -39,7 +39,8 @@ class FindingDecisions(Decision):
         return Decided(
             np.column_stack([each.probabilities[:, 1] for each in decided]),
             np.column_stack([each.predictions == 1 for each in decided]),
-            np.column_stack([each.sets[:, 1] | (each.predictions == 1) for each in decided]),
+            np.column_stack([each.sets[:, 1] for each in decided]),
+            np.column_stack([each.undecided[:, 1] for each in decided]),
         )
 
     def logit_shift(self, task: Task, prevalence: Prevalence | None) -> np.ndarray:

@@ -20,7 +20,7 @@ from hilum.tasks.finding_decisions import FindingDecisions, by_finding
 from hilum.tasks.finding_names import NO_FINDING, means_none
 from hilum.tasks.links import SIGMOID, Link
 from hilum.tasks.options import DecisionOptions, LabelOptions, TaskOptions
-from hilum.tasks.protocol import UNLABELLED, Decision, Question, Task
+from hilum.tasks.protocol import UNLABELLED, Decided, Decision, Question, Task
 from hilum.tasks.wording import TaskWording
 
 
@@ -211,8 +211,15 @@ class Multilabel(Task):
             **{f"p_{name}": each for name, each in chances},
         }
 
-    def set_columns(self, sets: np.ndarray, scored: np.ndarray) -> dict[str, Any]:
-        return {"prediction_set": np.where(scored, self._joined(sets, NO_FINDING), "")}
+    def set_columns(self, decided: Decided, scored: np.ndarray) -> dict[str, Any]:
+        sets = self._joined(decided.sets, NO_FINDING)
+        sets[decided.sets.any(axis=1) & ~decided.predictions.any(axis=1)] += f"|{NO_FINDING}"
+        undecided = decided.undecided & scored[:, None]
+        return {
+            "prediction_set": np.where(scored, sets, ""),
+            "undecided": undecided.any(axis=1),
+            "undecided_findings": self._joined(undecided, ""),
+        }
 
     def _joined(self, chosen: np.ndarray, none: str) -> np.ndarray:
         names = np.array(self.findings, dtype=object)

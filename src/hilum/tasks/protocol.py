@@ -165,8 +165,8 @@ class Task(Part):
         """The columns that `predict` writes first. A row of NaN estimates is left empty."""
         raise NotImplementedError
 
-    def set_columns(self, sets: np.ndarray, scored: np.ndarray) -> dict[str, Any]:
-        """The columns that `predict` writes of `Decided.sets`."""
+    def set_columns(self, decided: Decided, scored: np.ndarray) -> dict[str, Any]:
+        """The columns that `predict` writes of the prediction sets."""
         return {}
 
     def metrics(

@@ -46,7 +46,7 @@ class IntervalDecision(Decision):
         task = cast(Regression, task)
         half = self.half_widths[coverage_index(self.coverage if coverage is None else coverage)]
         answers = task.bounded(task.in_units(estimates)[:, None] + [0, -half, half])
-        return Decided(estimates, answers, np.zeros((len(estimates), 0), bool))
+        return Decided.without_sets(estimates, answers)
 
     def facts(self, task: Task) -> dict[str, Any]:
         half = self.half_widths[coverage_index(self.coverage)]

@@ -32,7 +32,7 @@ class RiskDecision(Decision):
             if value is not None:
                 task.refuse(name)
         scores = cast("Survival", task).risk_scores(estimates)
-        return Decided(estimates, scores, np.zeros((len(estimates), 0), bool))
+        return Decided.without_sets(estimates, scores)
 
     def facts(self, task: Task) -> dict[str, Any]:
         return {}

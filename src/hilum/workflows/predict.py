@@ -93,13 +93,14 @@ def stream_predictions(
 
 def _counted(parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     """After the last part, says how many rows need a look."""
-    rows = failed = unfamiliar = incomplete = 0
+    rows = failed = unfamiliar = incomplete = undecided = 0
     first = ""
     for part in parts:
         errors = part["error"][part["error"] != ""]
         rows, failed = rows + len(part), failed + len(errors)
         unfamiliar += int(part["unfamiliar"].sum())
         incomplete += int(part["incomplete"].sum())
+        undecided += int(part["undecided"].sum()) if "undecided" in part else 0
         first = first or next(iter(errors), "")
         yield part
     if failed:
@@ -108,3 +109,5 @@ def _counted(parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         say(f"{incomplete} of {rows} rows lack most of what the model relies on; see `incomplete`.")
     if unfamiliar:
         say(f"{unfamiliar} of {rows} rows are unlike the training data; see `unfamiliar`.")
+    if undecided:
+        say(f"{undecided} of {rows} rows are undecided between answers; see `prediction_set`.")
