@@ -10,6 +10,7 @@ _POOLED = "An earlier version pooled the sites' scores, which biases them. Train
 
 
 def up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
+    summary = {"history": None} | summary
     if "task" in summary:
         return summary
     task = Classes(**{key: summary[key] for key in ("label", "classes", "positive", "ordered")})

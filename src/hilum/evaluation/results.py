@@ -26,6 +26,7 @@ class StudyFacts(Record):
     settings: dict[str, Any]
     encoders: list[dict[str, Any]]
     tables: dict[str, list[dict[str, Any]]]
+    history: dict[str, Any] | None
     decision: dict[str, Any]
     version: str
 

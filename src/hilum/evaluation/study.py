@@ -58,6 +58,8 @@ class Study:
     """Each with a name and a licence."""
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """What the method learned: a list of rows under each title."""
+    history: dict[str, Any] | None = None
+    """A network's losses by epoch and its parameter counts."""
     decision: dict[str, Any] = field(default_factory=dict)
     """Plain facts such as coverage, operating point and prevalence."""
     version: str = ""

@@ -8,6 +8,7 @@ from hilum.evaluation.wording import METRIC_NAMES, population, with_interval
 from hilum.report.pages import readable, render
 from hilum.report.plots import Axis, LinePlot, Series
 from hilum.report.terminal import aligned
+from hilum.report.training_curves import TrainingCurves
 
 COMPARED = ("auroc", "accuracy", "balanced_accuracy", "f1", "sensitivity", "specificity")
 SHARE_NAMES = {
@@ -27,6 +28,7 @@ def render_adaptation(summary: dict[str, Any]) -> str:
         maps=[_map(summary["map"], when) for when in ("before", "after") if summary["map"]],
         COMPARED=_compared(summary),
         SHARE_NAMES=SHARE_NAMES,
+        training_curves=TrainingCurves(summary.get("history")),
     )
 
 

@@ -11,6 +11,7 @@ from hilum.report.methods_text import methods
 from hilum.report.pages import render
 from hilum.report.robustness import robustness_section
 from hilum.report.summary_plots import plots_of
+from hilum.report.training_curves import TrainingCurves
 
 
 def render_report(summary: dict[str, Any]) -> str:
@@ -34,5 +35,6 @@ def render_report(summary: dict[str, Any]) -> str:
         learning_plots=plots.pop("learning-curve", []),
         size_sentence=sample_size_sentence(summary, always=True),
         CRITERIA=CRITERIA,
+        training_curves=TrainingCurves(summary["history"]),
         curve_plots=[plot for panels in plots.values() for plot in panels],
     )

@@ -47,6 +47,7 @@ class _Work:
     actions: list[str] = field(default_factory=list)
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     fitter: Fitter | None = None
+    history: dict[str, Any] | None = None
 
 
 class _AdaptCommand(Command[P]):
@@ -178,6 +179,7 @@ def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
     summary = describe_adaptation(model.task, cohort.groups, move, learned)
     summary |= describe_sites(move, before, after) if move else {}
     summary |= model_facts(model) | {"actions": work.actions, "tables": work.tables}
+    summary["history"] = work.history
     wanted = work.table.to_label(scored, after, summary["patients_to_label"], options.seed)
     if learned:
         after = replace(after, probabilities=learned.held_out, predictions=learned.predictions)
