@@ -1,4 +1,7 @@
-"""Usage: python -m benchmarks NAME [ARGUMENT ...], from the root of the repository."""
+"""Usage: python -m benchmarks [--record] NAME [ARGUMENT ...], from the root of the repository.
+
+With --record, what the benchmark prints is kept in benchmarks/results/.
+"""
 
 import ast
 import runpy
@@ -20,7 +23,7 @@ def summary(path: Path) -> str:
 
 
 def listing() -> str:
-    lines = [__doc__]
+    lines = [__doc__.strip()]
     width = max(map(len, scripts()))
     for folder, paths in groupby(scripts().values(), lambda path: path.parent):
         lines.append(f"\n{folder.name}: {summary(folder / '__init__.py')}")
@@ -29,8 +32,14 @@ def listing() -> str:
 
 
 def main() -> None:
-    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["--record"]):
         print(listing())
+        return
+    if sys.argv[1] == "--record":
+        # Imported here, so that a benchmark's own process starts without hilum loaded.
+        from benchmarks.records import record
+
+        print(f"Recorded in {record(sys.argv[2:])}", file=sys.stderr)
         return
     name = sys.argv.pop(1)
     if not (path := scripts().get(name)):

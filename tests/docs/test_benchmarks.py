@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+import hilum
+from benchmarks.records import Record, record, without_paths
+
 ROOT = Path(__file__).parents[2]
 MODULES = sorted(ROOT.glob("benchmarks/*/[!_]*.py"))
 NAMES = [path.stem for path in MODULES if path.parent.name != "shared"]
@@ -38,3 +41,25 @@ def test_the_docs_name_only_benchmarks_that_exist():
     named = set(re.findall(r"python -m benchmarks ([a-z]\w+)", text))
     assert named
     assert named <= set(NAMES)
+
+
+def test_a_record_keeps_the_output_with_its_command_and_version(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    path = record(["read_table", "--help", str(tmp_path)], tmp_path)
+    kept = Record.read(path)
+    assert path.name == "read_table-help.md"
+    assert kept.command == "python -m benchmarks read_table --help PATH"
+    assert kept.version == hilum.__version__
+    assert "--repeats" in kept.output
+
+
+def test_a_failed_benchmark_is_not_recorded(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    with pytest.raises(SystemExit, match="nothing was recorded"):
+        record(["tasks"], tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_only_paths_of_this_machine_are_hidden(tmp_path):
+    text = f"Wrote {tmp_path / 'a.csv'}, at 3 mg/dL, from /predict/table"
+    assert without_paths(text) == "Wrote PATH, at 3 mg/dL, from /predict/table"
