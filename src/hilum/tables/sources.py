@@ -21,6 +21,7 @@ from hilum.tables.grid import Grid, without_padding
 from hilum.tables.limits import MAX_BYTES, check_limit, check_shape, check_text_file
 from hilum.tables.options import FileOptions
 from hilum.tables.packed import in_memory, unpacked
+from hilum.tables.pictures import picture_kind
 from hilum.tables.statistical import read_statistical, statistical_format
 from hilum.tables.typed import read_frame, read_json_lines, read_parquet
 
@@ -88,6 +89,11 @@ class _TableFile:
         with _reading(name), self.open() as stored, unpacked(stored, name) as (file, suffix):
             head = file.read(512)
             magic, statistical = head[:4], statistical_format(head)
+            if kind := picture_kind(head):
+                raise HilumError(
+                    f"{name} is {kind}, not a table. Give a table with a row for each case, and "
+                    "the names of such files in one of its columns."
+                )
             if head[257:262] == b"ustar":
                 raise HilumError(f"{name} is a tar archive. Unpack it, and name the table.")
             whole = self.limited or statistical or magic in _WORKBOOK_MAGIC
