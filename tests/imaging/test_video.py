@@ -73,4 +73,4 @@ def test_real_clips_give_moving_frames(data):
     clips = [read_picture(path).frames for path in (data / "pocus/clips").iterdir()]
     assert clips
     for frames in clips:
-        assert len({frame.tobytes() for frame in frames}) == 8
+        assert len({frame.tobytes() for frame in frames}) > 8

@@ -14,6 +14,7 @@ from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
 from hilum.features import cluster_work as work
 from hilum.features.cluster_work import WorkerConfig, WorkerResult
+from hilum.imaging.sampling import Sampling
 from hilum.prepare.blanking import Blanking
 from hilum.runtime.network import Network
 
@@ -42,16 +43,22 @@ class Cluster:
     def digests(self, files: Sequence[Path]) -> Iterator[WorkerResult]:
         return self._map(work.digests, files, DIGESTS_PER_TASK)
 
-    def pictures(self, files: Sequence[Path], size: int) -> Iterator[WorkerResult]:
-        return self._map(partial(work.pictures, size), files, FILES_PER_TASK)
+    def pictures(
+        self, files: Sequence[Path], size: int, sampling: Sampling
+    ) -> Iterator[WorkerResult]:
+        return self._map(partial(work.pictures, size, sampling), files, FILES_PER_TASK)
 
     def embeddings(
-        self, images: Sequence[Path | bytes], encoder: ImageEncoder, blanking: Blanking
+        self,
+        images: Sequence[Path | bytes],
+        encoder: ImageEncoder,
+        blanking: Blanking,
+        sampling: Sampling,
     ) -> Iterator[WorkerResult]:
         """Bytes are a packed picture, which saves decoding its file again."""
         if encoder.identity not in self._encoders:
             self._encoders[encoder.identity] = ray.put(_self_contained(encoder))
-        encode = partial(work.embeddings, self._encoders[encoder.identity], blanking)
+        encode = partial(work.embeddings, self._encoders[encoder.identity], blanking, sampling)
         resources = self._gpu_resources() if encoder.network.path[1] == "cuda" else {}
         return self._map(encode, images, FILES_PER_TASK, **resources)
 

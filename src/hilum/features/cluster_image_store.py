@@ -11,6 +11,7 @@ from hilum.errors import HilumError
 from hilum.features.cluster import Cluster
 from hilum.features.cluster_work import WorkerResult
 from hilum.features.image_store import SIZE, AnyImage, ImageStore
+from hilum.features.pixels import unpacked
 from hilum.features.spill import DiskBackedArrays
 from hilum.imaging.picture import Picture
 from hilum.prepare.blanking import Blanking
@@ -41,17 +42,19 @@ class ClusterImageStore(ImageStore):
         for files in self._rounds(sources, "Decoding on the cluster", size, size**2):
             self._digest_all(files)
             new = [f for f in files if not (self.failure(f) or self._stored_pixels(f, size))]
-            for file, result in zip(new, self._cluster.pictures(new, size), strict=True):
+            for file, result in zip(
+                new, self._cluster.pictures(new, size, self.sampling), strict=True
+            ):
                 if (pixels := self._value(file, result)) and (key := self._pixels_key(file, size)):
                     self._pixels[key] = np.frombuffer(pixels, np.uint8)
-                    self._cache.put(key, pixels)
+                    self._store_pixels(file, size, unpacked(pixels, size))
         return super().pictures(sources, size)
 
     def embeddings(
         self, sources: Sequence[AnyImage | None], encoder: ImageEncoder, blanking: Blanking
     ) -> list[np.ndarray | None]:
         settings = encoder.identity, blanking
-        for files in self._rounds(sources, "Encoding on the cluster", settings, 4 * encoder.width):
+        for files in self._rounds(sources, "Encoding on the cluster", settings, encoder.row_bytes):
             with silence():
                 super().embeddings(files, encoder, blanking)
         return super().embeddings(sources, encoder, blanking)
@@ -64,16 +67,20 @@ class ClusterImageStore(ImageStore):
             return
         files = [file for file in sources if isinstance(file, Path) and not self.failure(file)]
         images = [self._stored_pixels(file, encoder.size) or file for file in files]
-        results, sent = self._cluster.embeddings(images, encoder, blanking), set(files)
+        results, sent = (
+            self._cluster.embeddings(images, encoder, blanking, self.sampling),
+            set(files),
+        )
         for file in sources:
             value = self._value(file, next(results)) if file in sent else None
-            yield np.frombuffer(value, np.float32).reshape(-1, encoder.width) if value else None
+            yield encoder.rows_in(value) if value else None
         next(results, None)  # Exhausts the iterator, which ends Ray's job.
 
     def _rounds(
         self, asked: Sequence[AnyImage | None], description: str, settings: object, bytes_each: int
     ) -> Iterator[list[Path]]:
         """The files of each column that holds one of `asked`, the first time for these settings."""
+        settings = settings, self.sampling
         first = next((source for source in asked if isinstance(source, Path)), None)
         for name, column in self._columns.items():
             if first in column and (name, settings) not in self._started:
@@ -101,7 +108,7 @@ class ClusterImageStore(ImageStore):
     def _value(self, file: AnyImage, result: WorkerResult) -> bytes | None:
         """A file that fails on a worker is retried locally: the fault may be the cluster's."""
         if result.value is None:
-            local = ImageStore()
+            local = ImageStore(sampling=self.sampling)
             if local.picture(file):
                 raise HilumError(
                     f"A Ray worker failed on an image that opens here. {result.failure} Every "

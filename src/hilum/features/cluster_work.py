@@ -15,6 +15,7 @@ from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
 from hilum.features.image_store import AnyImage, ImageStore
 from hilum.features.pixels import packed, unpacked
+from hilum.imaging.sampling import Sampling
 from hilum.prepare.blanking import Blanking
 from hilum.runtime.device import cpu_back_end, device_and_precision
 
@@ -65,19 +66,24 @@ def digests(image_store: ImageStore, files: list[Path | bytes]) -> Iterator[byte
 
 
 def pictures(
-    size: int, image_store: ImageStore, files: list[Path | bytes]
+    size: int, sampling: Sampling, image_store: ImageStore, files: list[Path | bytes]
 ) -> Iterator[bytes | None]:
-    return (packed(picture) if picture else None for picture in image_store.pictures(files, size))
+    decoded = image_store.sampled(sampling).pictures(files, size)
+    return (packed(picture) if picture else None for picture in decoded)
 
 
 def embeddings(
-    reference: Any, blanking: Blanking, image_store: ImageStore, images: list[Path | bytes]
+    reference: Any,
+    blanking: Blanking,
+    sampling: Sampling,
+    image_store: ImageStore,
+    images: list[Path | bytes],
 ) -> Iterator[bytes | None]:
     encoder = _encoder(reference)
     sources: list[AnyImage] = [
         image if isinstance(image, Path) else unpacked(image, encoder.size) for image in images
     ]
-    encoded = image_store.encode(sources, encoder, blanking)
+    encoded = image_store.sampled(sampling).encode(sources, encoder, blanking)
     return (None if frames is None else frames.tobytes() for frames in encoded)
 
 

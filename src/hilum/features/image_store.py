@@ -1,8 +1,9 @@
 """Pixels and embeddings of images, each decoded and encoded once."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from hilum.errors import HilumError
 from hilum.features.pixels import packed, resized, unpacked
 from hilum.features.spill import DiskBackedArrays
 from hilum.imaging.read import READER_VERSION, ImageSource, Picture, content_digest, read_picture
+from hilum.imaging.sampling import Sampling
 from hilum.machine import prefetch_map
 from hilum.prepare.blanking import Blanking
 
@@ -25,14 +27,28 @@ AnyImage = ImageSource | Picture
 Result = TypeVar("Result")
 
 
+class _Key(NamedTuple):
+    """The sampling matters only to a clip or volume, which is not known until it is read."""
+
+    still: bytes
+    sampled: bytes
+
+
 class ImageStore:
     """An image that cannot be read counts as absent, and its cause is kept for `failure`.
 
     Only files are cached: an upload leaves nothing behind. `keep_pixels` caches decoded frames
-    too, for training, which looks at each image more than once.
+    too, for training, which looks at each image more than once. Clips and volumes are read by
+    `sampling`.
     """
 
-    def __init__(self, *, keep_pixels: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        keep_pixels: bool = False,
+        sampling: Sampling = Sampling(),  # noqa: B008
+    ) -> None:
+        self.sampling = sampling
         self._keep_pixels = keep_pixels
         self._digests: dict[ImageSource, str | None] = {}
         self._failures: dict[ImageSource, str] = {}
@@ -43,6 +59,14 @@ class ImageStore:
     @cached_property
     def _cache(self) -> Cache:
         return Cache()
+
+    def sampled(self, sampling: Sampling) -> Self:
+        """A store that reads by `sampling`, and shares all that it knows with this one."""
+        if sampling == self.sampling:
+            return self
+        other = copy.copy(self)
+        other.sampling = sampling
+        return other
 
     def failure(self, source: AnyImage | None) -> str:
         return (
@@ -68,7 +92,7 @@ class ImageStore:
             return source and resized(source, size)
         if stored := self._stored_pixels(source, size):
             return unpacked(stored, size)
-        picture = self._attempt(lambda source: read_picture(source, size), source)
+        picture = self._attempt(lambda source: read_picture(source, size, self.sampling), source)
         if picture and picture.notice:
             digest = self.digest(source)
             is_new = picture.notice not in list(self._notices.values())
@@ -82,18 +106,19 @@ class ImageStore:
     def embeddings(
         self, sources: Sequence[AnyImage | None], encoder: ImageEncoder, blanking: Blanking
     ) -> list[np.ndarray | None]:
-        """[frames, width] per source, or None where there is no picture."""
+        """The encoder's rows per source, or None where there is no picture."""
         self._digest_all(sources)
         settings = READER_VERSION, encoder.identity, *blanking.identity
         keys = [
-            self._embedding_key(source, index, settings) for index, source in enumerate(sources)
+            self._key("embedding", source, settings) or index
+            for index, source in enumerate(sources)
         ]
-        found: dict[bytes | int, np.ndarray] = {}
-        wanted: dict[bytes | int, AnyImage] = {}
+        found: dict[_Key | int, np.ndarray] = {}
+        wanted: dict[_Key | int, AnyImage] = {}
         for key, source in zip(keys, sources, strict=True):
             if source is None or key in found or key in wanted:
                 continue
-            if (known := self._cached_embedding(key, source, encoder.width)) is not None:
+            if (known := self._cached_embedding(key, source, encoder)) is not None:
                 found[key] = known
             else:
                 wanted[key] = source
@@ -102,8 +127,7 @@ class ImageStore:
                 encoded = self.encode(list(wanted.values()), encoder, blanking)
                 for (key, source), embedding in zip(wanted.items(), encoded, strict=True):
                     if embedding is not None:
-                        found[key] = embedding
-                        self._cache_embedding(key, source, embedding)
+                        found[key] = self._cache_embedding(key, source, embedding)
                     advance(1)
         for key, source in zip(keys, sources, strict=True):
             if key not in found and source and not self.failure(source):
@@ -120,7 +144,7 @@ class ImageStore:
             present = [frames for frames in waiting if frames is not None]
             lengths = np.cumsum([0, *map(len, present)])
             if lengths[-1] >= BATCH or count == len(sources):
-                encoded = encoder.encode(np.concatenate(present)) if present else np.zeros(0)
+                encoded = _in_batches(encoder, np.concatenate(present)) if present else np.zeros(0)
                 cases = iter(np.split(encoded, lengths[1:-1]))
                 yield from (None if frames is None else next(cases) for frames in waiting)
                 waiting = []
@@ -133,37 +157,54 @@ class ImageStore:
         files = (source for source in sources if isinstance(source, ImageSource))
         return [source for source in dict.fromkeys(files) if source not in self._digests]
 
-    def _pixels_key(self, source: AnyImage, size: int) -> bytes | None:
-        if not self._keep_pixels or isinstance(source, bytes) or not self.digest(source):
+    def _key(self, kind: str, source: AnyImage | None, *settings: object) -> _Key | None:
+        if not (digest := self.digest(source)):
             return None
-        return cache_key("pixels", self.digest(source), READER_VERSION, size)
+        parts = kind, digest, *settings
+        return _Key(cache_key(*parts), cache_key(*parts, self.sampling.identity))
+
+    def _pixels_key(self, source: AnyImage, size: int) -> _Key | None:
+        is_kept = self._keep_pixels and not isinstance(source, bytes)
+        return self._key("pixels", source, READER_VERSION, size) if is_kept else None
 
     def _stored_pixels(self, source: AnyImage, size: int) -> bytes | None:
-        return (key := self._pixels_key(source, size)) and self._cache.get(key)
+        key = self._pixels_key(source, size)
+        return key and self._load(key, lambda stored: len(unpacked(stored, size).frames))
 
     def _store_pixels(self, source: AnyImage, size: int, picture: Picture) -> None:
         if key := self._pixels_key(source, size):
-            self._cache.put(key, packed(picture))
-
-    def _embedding_key(self, source: AnyImage | None, index: int, settings: object) -> bytes | int:
-        digest = self.digest(source)
-        return cache_key("embedding", digest, settings) if digest else index
+            self._save(key, packed(picture), len(picture.frames))
 
     def _cached_embedding(
-        self, key: bytes | int, source: AnyImage, width: int
+        self, key: _Key | int, source: AnyImage, encoder: ImageEncoder
     ) -> np.ndarray | None:
         if isinstance(key, int):
             return None
         unknown_file = key not in self._embeddings and not isinstance(source, bytes)
-        if unknown_file and (stored := self._cache.get(key)):
-            self._embeddings[key] = np.frombuffer(stored, np.float32).reshape(-1, width)
+        if unknown_file and (stored := self._load(key, lambda rows: len(encoder.rows_in(rows)))):
+            self._embeddings[key] = encoder.rows_in(stored)
         return self._embeddings.get(key)
 
-    def _cache_embedding(self, key: bytes | int, source: AnyImage, embedding: np.ndarray) -> None:
-        if isinstance(key, bytes):
-            self._embeddings[key] = embedding
-            if not isinstance(source, bytes) and self.digest(source) not in self._notices:
-                self._cache.put(key, embedding.tobytes())
+    def _cache_embedding(self, key: _Key | int, source: AnyImage, rows: np.ndarray) -> np.ndarray:
+        """The rows as they are held, which for a large table is on disk."""
+        if isinstance(key, int):
+            return rows
+        self._embeddings[key] = rows
+        if self._may_be_cached(source):
+            self._save(key, rows.tobytes(), len(rows))
+        return self._embeddings[key]
+
+    def _may_be_cached(self, source: AnyImage) -> bool:
+        return not isinstance(source, bytes) and self.digest(source) not in self._notices
+
+    def _load(self, key: _Key, frames_in: Callable[[bytes], int]) -> bytes | None:
+        # Earlier releases kept a clip's eight frames under what is now the key of a still.
+        stored = self._cache.get(key.still)
+        return stored if stored and frames_in(stored) == 1 else self._cache.get(key.sampled)
+
+    def _save(self, key: _Key, value: bytes, frames: int) -> None:
+        is_still = frames == 1 < self.sampling.frames
+        self._cache.put(key.still if is_still else key.sampled, value)
 
     def _attempt(self, read: Callable[[ImageSource], Result], source: ImageSource) -> Result | None:
         try:
@@ -171,3 +212,9 @@ class ImageStore:
         except HilumError as error:
             self._failures[source] = str(error)
             return None
+
+
+def _in_batches(encoder: ImageEncoder, frames: np.ndarray) -> np.ndarray:
+    """A volume's frames all at once would take several times the memory."""
+    batches = np.array_split(frames, len(frames) // (BATCH + BATCH // 2) + 1)
+    return np.concatenate([encoder.encode(batch) for batch in batches])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from hilum.imaging.picture import Picture
+from hilum.imaging.picture import Picture, Position
 
 
 def resized(picture: Picture, size: int) -> Picture:
@@ -24,4 +24,6 @@ def packed(picture: Picture) -> bytes:
 def unpacked(stored: bytes, size: int) -> Picture:
     metadata, _, pixels = stored.partition(b"\n")
     frames = np.frombuffer(pixels, np.uint8).reshape(-1, size, size)
-    return Picture(frames=frames, **json.loads(metadata))
+    facts = json.loads(metadata)
+    positions = tuple(Position(*each) for each in facts.pop("positions", ()))
+    return Picture(frames=frames, positions=positions, **facts)

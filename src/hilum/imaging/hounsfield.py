@@ -23,12 +23,17 @@ def lung_window(hounsfield: np.ndarray) -> np.ndarray:
     return quantised((np.fmax(hounsfield, AIR_HU, dtype=np.float64) - darkest) / _LUNG_WIDTH_HU)
 
 
+def sample_of(values: np.ndarray) -> np.ndarray:
+    """Enough of them for a histogram."""
+    return values.flat[:: 1 + values.size // _SAMPLE]
+
+
 def lost_offset(values: np.ndarray) -> int:
     """What must be taken off these slices to give Hounsfield units; 0 if nothing shows that.
 
     A chest has two peaks 1000 apart, air and soft tissue, with little between or above them.
     """
-    sample = values.ravel()[:: 1 + values.size // _SAMPLE].astype(np.float64)
+    sample = sample_of(values).astype(np.float64)
     for offset in _USUAL_OFFSETS:
         counts = np.histogram(sample - offset, _BANDS_HU)[0][1:]
         air, between, tissue, bone, dense = counts / max(counts.sum(), 1)

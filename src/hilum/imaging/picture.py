@@ -1,13 +1,24 @@
-"""What every format is read into, and the sampling and resizing that they share."""
+"""What every format is read into, and the resizing that they share."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 # Cheap block averaging stops while this many times the wanted size remains.
 OVERSAMPLING = 2
+
+
+class Position(NamedTuple):
+    """Where a frame comes from. Frames count from 1, and a volume's slices from the head."""
+
+    first: int
+    last: int
+    """The same as `first`, unless the frame is a slab of several slices."""
+    z_mm: float | None
+    """The patient coordinate towards the head, as DICOM and NIfTI give it."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,10 @@ class Picture:
     modality: str | None = None
     notice: str = ""
     """What the user must be told, on every run, of how it was read."""
+    source_frames: int = 1
+    """How many frames or slices the file holds."""
+    positions: tuple[Position, ...] = ()
+    """One per frame of a clip or volume."""
 
 
 def picture_of(
@@ -55,9 +70,3 @@ def resized(
     if factor > 1:
         grey = grey.reduce(factor)
     return grey.resize(size, Image.Resampling.BICUBIC, (0, 0, width / factor, height / factor))
-
-
-def evenly(count: int, wanted: int) -> list[int]:
-    """At most `wanted` of `range(count)`: the centres of equal bins."""
-    bins = min(count, wanted)
-    return [(2 * index + 1) * count // (2 * bins) for index in range(bins)]

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -10,9 +11,11 @@ from PIL import ExifTags, Image, ImageFile
 from hilum.imaging.formats import is_tiff
 from hilum.imaging.levels import eight_bits, luma
 from hilum.imaging.limits import check_frames, check_size
-from hilum.imaging.picture import OVERSAMPLING, Picture, evenly, picture_of, resized
+from hilum.imaging.picture import OVERSAMPLING, Picture, picture_of, resized
 from hilum.imaging.png import as_grey_png
-from hilum.imaging.tiff import read_deep_tiff
+from hilum.imaging.sampling import Sampling, evenly
+from hilum.imaging.stacks import Stack
+from hilum.imaging.tiff import DeepTiff, deep_tiff
 
 # Named one by one, since Pillow would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
@@ -32,10 +35,11 @@ _JPEG_2000_DEPTH = 42
 """Where the first channel's bits less one stand, after the start (ISO 15444-1, A.5.1)."""
 
 
-def read_raster(file: BinaryIO, size: int | None, frames: int) -> Picture:
-    if is_tiff(file.read(4)) and (deep := read_deep_tiff(file, frames)):
-        greys, orientation = deep
-        return picture_of((_upright(Image.fromarray(g), orientation) for g in greys), size, "TIFF")
+def read_raster(file: BinaryIO, size: int | None, sampling: Sampling) -> Picture:
+    if is_tiff(file.read(4)):
+        with deep_tiff(file) as tiff:
+            if tiff:
+                return Stack(tiff.count, "TIFF").as_clip(partial(_turned, tiff), size, sampling)
     file.seek(0)
     image = Image.open(file, formats=_FORMATS)
     check_size(*image.size)
@@ -47,7 +51,8 @@ def read_raster(file: BinaryIO, size: int | None, frames: int) -> Picture:
     count = getattr(image, "n_frames", 1)
     check_size(*image.size, count, image.width * image.height * count)
     if count > 1:
-        return picture_of(_sampled(image, count, frames), size, format)
+        pages = _full_size_pages(image, count) if format == "TIFF" else list(range(count))
+        return Stack(len(pages), format).as_clip(partial(_sampled, image, pages), size, sampling)
     if (colour := _deep_colour(image, file)) is not None:
         grey = luma(colour) if colour.shape[-1] >= 3 else eight_bits(colour[..., 0])
         return picture_of([_upright(Image.fromarray(grey), _orientation(image))], size, format)
@@ -65,8 +70,11 @@ def _read_jpeg(image: Image.Image, size: int | None) -> Picture:
     return Picture(np.array(_upright(small, _orientation(image)))[None], width, height, "JPEG")
 
 
-def _sampled(image: Image.Image, count: int, frames: int) -> Iterator[Image.Image]:
-    pages = _full_size_pages(image, count) if image.format == "TIFF" else range(count)
+def _turned(tiff: DeepTiff, frames: int) -> Iterator[Image.Image]:
+    return (_upright(Image.fromarray(grey), tiff.orientation) for grey in tiff.greys(frames))
+
+
+def _sampled(image: Image.Image, pages: list[int], frames: int) -> Iterator[Image.Image]:
     deep = []
     for index in evenly(len(pages), frames):
         image.seek(pages[index])

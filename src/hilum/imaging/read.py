@@ -17,6 +17,7 @@ from hilum.imaging.limits import MAX_PIXELS
 from hilum.imaging.picture import Picture
 from hilum.imaging.quiet import silence_decoders
 from hilum.imaging.raster import read_raster
+from hilum.imaging.sampling import DEFAULT_SAMPLING, Sampling
 from hilum.imaging.source import ImageSource, files_in, opened
 from hilum.imaging.video import read_video
 
@@ -26,30 +27,34 @@ __all__ = ["READER_VERSION", "ImageSource", "Picture", "content_digest", "read_p
 READER_VERSION = 2
 
 
-def read_picture(source: ImageSource, size: int | None = 224, frames: int = 8) -> Picture:
+def read_picture(
+    source: ImageSource, size: int | None = 224, frames: Sampling | int = DEFAULT_SAMPLING
+) -> Picture:
     """The whole picture as upright grey, `size` x `size`, or at its own size if `size` is None.
 
-    A clip or a volume gives at most `frames` frames, evenly spaced. Safe to call from threads.
+    `frames` says which frames a clip or a volume gives; a number means at most so many, evenly
+    spaced. Safe to call from threads.
     """
-    if frames < 1 or (size is not None and size < 1):
+    if any(isinstance(number, int) and number < 1 for number in (size, frames)):
         raise HilumError(f"The image size ({size}) and frames ({frames}) must be 1 or more.")
+    sampling = Sampling(frames=frames) if isinstance(frames, int) else frames
     silence_decoders()
     with _read_errors(source), np.errstate(all="ignore"):
         if isinstance(source, Path) and source.is_dir():
-            return _read_dicom(source, size, frames)
+            return _read_dicom(source, size, sampling)
         with opened(source) as file:
             head = _head(file)
             if not head:
                 raise HilumError("the file is empty. Copy or export it again.")
             if formats.is_dicom(head):
-                return _read_dicom(source, size, frames)
+                return _read_dicom(source, size, sampling)
             if formats.is_gzip(head):
-                return _read_nifti(cast(BinaryIO, gzip.GzipFile(fileobj=file)), size, frames)
+                return _read_nifti(cast(BinaryIO, gzip.GzipFile(fileobj=file)), size, sampling)
             if formats.is_nifti(head):
-                return _read_nifti(file, size, frames)
+                return _read_nifti(file, size, sampling)
             if video_format := formats.video_format(head):
-                return read_video(file, video_format, size, frames)
-            return read_raster(file, size, frames)
+                return read_video(file, video_format, size, sampling)
+            return read_raster(file, size, sampling)
 
 
 def content_digest(source: ImageSource) -> str:
@@ -72,19 +77,19 @@ def _head(file: BinaryIO) -> bytes:
     return head
 
 
-def _read_dicom(source: ImageSource, size: int | None, frames: int) -> Picture:
+def _read_dicom(source: ImageSource, size: int | None, sampling: Sampling) -> Picture:
     from hilum.imaging.dicom.stack import read_dicom
 
     silence_decoders()  # The import may have put warning filters of its own first.
-    return read_dicom(source, size, frames)
+    return read_dicom(source, size, sampling)
 
 
-def _read_nifti(file: BinaryIO, size: int | None, frames: int) -> Picture:
+def _read_nifti(file: BinaryIO, size: int | None, sampling: Sampling) -> Picture:
     from hilum.imaging.nifti import read_nifti
 
     if not formats.is_nifti(_head(file)):
         raise HilumError("it is a gzip archive, but not of a NIfTI volume. Unpack it first.")
-    return read_nifti(file, size, frames)
+    return read_nifti(file, size, sampling)
 
 
 @contextmanager

@@ -4,20 +4,48 @@ Pillow misreads several kinds: big-endian when compressed, planar, and colour.
 """
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
 from hilum.imaging.levels import eight_bits, luma
 from hilum.imaging.limits import MAX_FRAMES, check_frames, check_size
-from hilum.imaging.picture import evenly
+from hilum.imaging.sampling import evenly
 
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
 _ORIENTATION = 274
 
 
-def read_deep_tiff(file: BinaryIO, frames: int) -> tuple[np.ndarray, int] | None:
-    """Grey frames on one scale, and their EXIF orientation. None for a TIFF that Pillow reads."""
+@dataclass(frozen=True)
+class DeepTiff:
+    pages: list[Any]
+
+    @property
+    def count(self) -> int:
+        """A page may hold several frames."""
+        return len(self.pages) * int(self.pages[0].imagedepth)
+
+    @property
+    def orientation(self) -> int:
+        """As in EXIF."""
+        return int(self.pages[0].tags.valueof(_ORIENTATION, 1))
+
+    def greys(self, frames: int) -> np.ndarray:
+        """At most `frames`, evenly spaced, on one scale."""
+        pages, photometric = self.pages, self.pages[0].photometric
+        stack = np.concatenate([_samples(pages[index]) for index in evenly(len(pages), frames)])
+        if len(stack) > frames:
+            stack = stack[evenly(len(stack), frames)]
+        grey = luma(stack) if photometric == _RGB else eight_bits(stack[..., 0])
+        return 255 - grey if photometric == _WHITE_IS_ZERO else grey
+
+
+@contextmanager
+def deep_tiff(file: BinaryIO) -> Iterator[DeepTiff | None]:
+    """None for a TIFF that Pillow reads."""
     from tifffile import TiffFile
 
     check_frames(count := _count_pages(file))
@@ -29,18 +57,15 @@ def read_deep_tiff(file: BinaryIO, frames: int) -> tuple[np.ndarray, int] | None
         first = max(pages, key=_size)
         is_plain = first.bitspersample <= 8 and first.dtype.kind in "ub"
         if is_plain or first.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB):
-            return None
+            yield None
+            return
         pages = [page for page in pages if page.shaped == first.shaped]
         check_size(*_size(first), len(pages) * first.imagedepth, first.nbytes * len(pages))
         for page in pages:
             check_size(page.tilewidth or 1, page.tilelength or 1)
             if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > length:
                 raise EOFError("the pixels end early")
-        stack = np.concatenate([_samples(pages[index]) for index in evenly(len(pages), frames)])
-        orientation = int(first.tags.valueof(_ORIENTATION, 1))
-    stack = stack[evenly(len(stack), frames)]
-    grey = luma(stack) if first.photometric == _RGB else eight_bits(stack[..., 0])
-    return 255 - grey if first.photometric == _WHITE_IS_ZERO else grey, orientation
+        yield DeepTiff(pages)
 
 
 def _size(page: Any) -> tuple[int, int]:

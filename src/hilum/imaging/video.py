@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,7 +12,9 @@ import numpy as np
 from hilum.errors import HilumError
 from hilum.imaging.levels import luma
 from hilum.imaging.limits import MAX_PIXELS, check_frames, check_size
-from hilum.imaging.picture import Picture, evenly, picture_of
+from hilum.imaging.picture import Picture
+from hilum.imaging.sampling import Sampling, evenly
+from hilum.imaging.stacks import Stack
 
 # Naming the demuxer keeps FFmpeg from reading a file as a playlist of other files or addresses.
 DEMUXERS = {"MP4": "mov", "AVI": "avi", "Matroska": "matroska", "MPEG": "mpeg", "WMV": "asf"}
@@ -25,19 +28,21 @@ class _Timeline:
     key_times: list[int]
 
 
-def read_video(file: BinaryIO, format: str, size: int | None, frames: int) -> Picture:
+def read_video(file: BinaryIO, format: str, size: int | None, sampling: Sampling) -> Picture:
     if _declared_length(file, format) > file.seek(0, 2):
         raise EOFError("the clip ends early")
     with _opened(file, format) as stream:
         timeline = _scan(stream, format)
+    count = len(timeline.times)
     if format in _WITH_EXACT_TIMES:
-        return picture_of(_by_seeking(file, format, timeline, frames), size, format)
+        read = partial(_by_seeking, file, format, timeline)
+        return Stack(count, format).as_clip(read, size, sampling)
     try:
-        return picture_of(_in_order(file, format, len(timeline.times), frames), size, format)
+        return Stack(count, format).as_clip(partial(_in_order, file, format, count), size, sampling)
     except EOFError:  # Some packets held no picture, so count the pictures themselves.
         with _opened(file, format) as stream:
             count = sum(1 for _ in stream.container.decode(stream))
-        return picture_of(_in_order(file, format, count, frames), size, format)
+        return Stack(count, format).as_clip(partial(_in_order, file, format, count), size, sampling)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from hilum.imaging.picture import evenly
+from hilum.imaging.sampling import evenly
 
 # In DICOM's patient axes (left, back, head): slices run from head to foot, rows from front to
 # back, and columns from the patient's right to left.
@@ -23,9 +23,7 @@ def axial_slices(
     `directions[axis]` is where that axis points in the patient. `read` gives the stored slices at
     some rising indices, and is asked for all of them only if they are not axial.
     """
-    alignment = _UPRIGHT @ (directions / np.linalg.norm(directions, axis=1, keepdims=True)).T
-    order = max(permutations(range(3)), key=lambda axes: np.abs(alignment[range(3), axes]).sum())
-    backwards = [upright for upright, axis in enumerate(order) if alignment[upright, axis] < 0]
+    order, backwards = _turn(directions)
 
     def turned(block: np.ndarray) -> np.ndarray:
         return np.flip(block.transpose(order), tuple(backwards))
@@ -39,3 +37,24 @@ def axial_slices(
     if long_axis == 0:
         return turned(np.stack(list(read(picks))))
     return turned(np.stack([each.take(picks, long_axis - 1) for each in read(range(shape[0]))]))
+
+
+def axial_positions(
+    directions: np.ndarray, coordinates: Sequence[np.ndarray]
+) -> tuple[int, np.ndarray | None]:
+    """How many axial slices there are, and their positions from head to foot, if those are known.
+
+    `coordinates[axis]` says in mm how far along its direction each index of that axis lies.
+    """
+    order, backwards = _turn(directions)
+    along = coordinates[order[0]]
+    if not (np.isfinite(along).all() and along[-1] > along[0]):
+        return len(along), None
+    return len(along), along[::-1] if 0 in backwards else -along
+
+
+def _turn(directions: np.ndarray) -> tuple[tuple[int, ...], list[int]]:
+    """The stored axis that becomes each upright one, and the upright axes that run backwards."""
+    alignment = _UPRIGHT @ (directions / np.linalg.norm(directions, axis=1, keepdims=True)).T
+    order = max(permutations(range(3)), key=lambda axes: np.abs(alignment[range(3), axes]).sum())
+    return order, [upright for upright, axis in enumerate(order) if alignment[upright, axis] < 0]

@@ -130,5 +130,10 @@ class Inputs:
         return self.text_store.embeddings(texts, encoder)
 
     def _embedded(self, column: str, encoder: ImageEncoder) -> list[np.ndarray | None]:
+        cases = self.encoded(column, encoder)
+        return [rows if rows is None else encoder.embeddings_in(rows) for rows in cases]
+
+    def encoded(self, column: str, encoder: ImageEncoder) -> list[np.ndarray | None]:
+        """Each case's rows, as `ImageEncoder.encode` gives them. Large tables' lie on disk."""
         blanking = self.blanking.get(column, Blanking())
         return self.image_store.embeddings(list(self.cohort.images[column]), encoder, blanking)

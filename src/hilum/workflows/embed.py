@@ -122,7 +122,7 @@ def _unblanked(table: TableSource, settings: Settings, options: EmbedOptions) ->
 def _encoder_if_room(settings: Settings, images: int) -> ImageEncoder:
     """The encoder, unless the cache would drop the first features to make room for the last."""
     encoder = settings.load_image_encoder()
-    needed = images * encoder.width * np.float32().itemsize
+    needed = images * encoder.row_bytes
     if needed > (room := Cache().limit):
         raise HilumError(
             f"The features of {images:,} images take {needed / 1e9:.3g} GB or more, and the cache "

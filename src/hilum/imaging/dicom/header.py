@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -58,11 +59,11 @@ class Frame:
     def is_scout(self) -> bool:
         return "LOCALIZER" in (self.header.get("ImageType") or "")
 
-    @property
+    @cached_property
     def position(self) -> np.ndarray:
         return self.numbers("ImagePositionPatient", "PlanePositionSequence")
 
-    @property
+    @cached_property
     def directions(self) -> np.ndarray | None:
         """Where the slice's normal, its row index and its column index point in the patient."""
         cosines = self.numbers("ImageOrientationPatient", "PlaneOrientationSequence")

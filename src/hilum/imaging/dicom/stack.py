@@ -1,6 +1,7 @@
 """DICOM frames as one picture: a volume where they have positions, a clip where they do not."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +11,17 @@ from hilum.imaging.dicom.display import displayed
 from hilum.imaging.dicom.header import Frame, read_frames
 from hilum.imaging.dicom.series import series_frames
 from hilum.imaging.limits import check_size
-from hilum.imaging.picture import Picture, evenly, picture_of
+from hilum.imaging.picture import Picture
+from hilum.imaging.sampling import Sampling, evenly
 from hilum.imaging.source import ImageSource
-from hilum.imaging.volume import axial_slices
+from hilum.imaging.stacks import Stack
+from hilum.imaging.volume import axial_positions, axial_slices
 
 _SAME_PLACE_MM = 1e-3
 _SAME_DIRECTION = 0.05
 
 
-def read_dicom(source: ImageSource, size: int | None, frames: int) -> Picture:
+def read_dicom(source: ImageSource, size: int | None, sampling: Sampling) -> Picture:
     if isinstance(source, Path) and source.is_dir():
         stack = series_frames(source)
     else:
@@ -29,21 +32,38 @@ def read_dicom(source: ImageSource, size: int | None, frames: int) -> Picture:
     directions = first.directions
     is_placed = len(stack) == 1 or all(frame.position.size == 3 for frame in stack)
     if directions is None or not is_placed or first.modality in ("xray", "ultrasound"):
-        sampled = displayed([stack[index] for index in evenly(len(stack), frames)], notices)
-        return picture_of(
-            (_upright(grey, first) for grey in sampled), size, "DICOM", first.modality, notices
-        )
+
+        def read(frames: int) -> Iterator[np.ndarray]:
+            sampled = displayed([stack[index] for index in evenly(len(stack), frames)], notices)
+            return (_upright(grey, first) for grey in sampled)
+
+        return Stack(len(stack), "DICOM", first.modality, notices).as_clip(read, size, sampling)
+    count, z_mm = 1, None
     if len(stack) > 1:
         stack = _by_position(stack, directions)
+        count, z_mm = axial_positions(directions, _coordinates(stack, directions))
+        if np.ptp([frame.position @ directions[0] for frame in stack]) < _SAME_PLACE_MM:
+            sampling = Sampling(frames=sampling.frames)  # A cine loop's frames are not merged.
     rows, columns = first.shape
     check_size(columns, rows, len(stack), rows * columns * len(stack) * 2)
     slices = axial_slices(
         (len(stack), rows, columns),
         directions,
         lambda indices: displayed([stack[index] for index in indices], notices),
-        frames,
+        sampling.slices,
     )
-    return picture_of(slices, size, "DICOM", first.modality, notices)
+    return Stack(count, "DICOM", first.modality, notices, z_mm).as_volume(slices, size, sampling)
+
+
+def _coordinates(stack: list[Frame], directions: np.ndarray) -> list[np.ndarray]:
+    """In mm along each direction: of the slices, the rows and the columns. NaN where unknown."""
+    spacing = stack[0].numbers("PixelSpacing", "PixelMeasuresSequence")
+    steps = spacing if spacing.size == 2 else (np.nan, np.nan)
+    in_plane = [
+        stack[0].position @ direction + step * np.arange(length)
+        for direction, step, length in zip(directions[1:], steps, stack[0].shape, strict=True)
+    ]
+    return [np.array([frame.position @ directions[0] for frame in stack]), *in_plane]
 
 
 def _upright(grey: np.ndarray, frame: Frame) -> np.ndarray:
