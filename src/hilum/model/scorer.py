@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
 
 from hilum.errors import HilumError
+from hilum.imaging.sampling import Sampling
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Predictor
 from hilum.methods.refitted import predictor_of
@@ -26,6 +27,7 @@ class Scorer(Part):
     method: str
     preparation: Preparation
     blanking: dict[str, Blanking]
+    sampling: Sampling = Sampling()
     predictor: SerializeAsAny[Predictor]
     calibration: Stacking
     """A temperature, and an offset per class."""
@@ -44,6 +46,7 @@ class Scorer(Part):
             method=method,
             preparation=preparation,
             blanking=inputs.blanking,
+            sampling=inputs.image_store.sampling,
             predictor=fit.predictor,
             calibration=fit_calibration(
                 inputs.cohort.task, fit.held_out, labels, inputs.cohort.groups
@@ -51,9 +54,13 @@ class Scorer(Part):
         )
 
     def prepared(self, raw: Inputs) -> Inputs:
-        """Notes masked, leaking columns dropped and borders blanked, as in training."""
+        """Notes masked, leaking columns dropped, frames sampled and blanked, as in training."""
         with self._doubting_the_folder():
-            return replace(raw, cohort=self.preparation.apply(raw.cohort), blanking=self.blanking)
+            cohort, store = (
+                self.preparation.apply(raw.cohort),
+                raw.image_store.sampled(self.sampling),
+            )
+            return replace(raw, cohort=cohort, image_store=store, blanking=self.blanking)
 
     def probabilities(self, prepared: Inputs) -> np.ndarray:
         with self._doubting_the_folder():
