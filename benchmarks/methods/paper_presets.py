@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks paper_presets METHOD [MINUTES] [--task TASK]
 
-MINUTES caps the CPU time of training, which then ends with the epoch in progress. MARPDA moves
+MINUTES caps the training, which then ends with the epoch in progress. MARPDA moves
 from pneumonia to covid; the others are scored on the first of five folds by patient.
 """
 
@@ -55,9 +55,7 @@ def main(method: str, minutes: float, task: str) -> None:
 
     def capped(loop: Loop, *_: object) -> np.ndarray:
         loops.append(loop)
-        # On the CPU's clock, so that the cap does not depend on what else the machine is doing.
-        with mock.patch("hilum.training.loop.time", monotonic=time.process_time):
-            return run(loop, None, time.process_time() + 60 * minutes)
+        return run(loop, None, time.monotonic() + 60 * minutes)
 
     with silence(), mock.patch.object(Loop, "run", capped):
         scores = one_move(method) if method_named(method).aligns else one_fold(method, task)
@@ -70,7 +68,7 @@ def main(method: str, minutes: float, task: str) -> None:
         "CPU minutes": f"{time.process_time() / 60:.1f}",
         "Peak memory, GB": f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f}",
     }
-    cap = f" Training was capped at {minutes:g} CPU minutes." if loop.out_of_time else ""
+    cap = f" Training was capped at {minutes:g} minutes." if loop.out_of_time else ""
     print(f"{markdown([row])}\n\nOne fit with `--preset paper`, seed 0, images not blanked.{cap}")
 
 
