@@ -24,13 +24,19 @@ class Rows:
         return cls(np.arange(len(matrix)), matrix.shape[1], matrix.__getitem__)
 
     @classmethod
-    def of_frames(cls, cases: Sequence[np.ndarray | None], width: int) -> Self:
-        """The mean of each case's [frames, width], in float32; zeros for None."""
+    def of_frames(
+        cls,
+        cases: Sequence[np.ndarray | None],
+        width: int,
+        decode: Callable[[np.ndarray], np.ndarray] = np.asarray,
+    ) -> Self:
+        """The mean of the [frames, width] that each case decodes to; zeros for None."""
 
         def read(some: np.ndarray) -> np.ndarray:
             rows = np.zeros((len(some), width), np.float32)
             for row, case in zip(rows, some.tolist(), strict=True):
-                if (frames := cases[case]) is not None:
+                if (stored := cases[case]) is not None:
+                    frames = decode(stored)
                     row[:] = frames[0] if len(frames) == 1 else frames.mean(0, np.float32)
             return rows
 

@@ -4,6 +4,7 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 from hilum.methods import ridge
+from hilum.methods.auto import trees
 from hilum.methods.auto.expansion import Expansion
 from hilum.methods.auto.fusion import fit_fusions
 from hilum.methods.heads import Forest
@@ -32,26 +33,47 @@ def test_ridge_equals_refitting_without_each_fold(shape, monkeypatch):
         np.testing.assert_allclose(held_out[~seen], refit.predict(features[~seen]), atol=1e-4)
 
 
-def test_a_large_table_is_fitted_on_its_strong_directions(monkeypatch):
+def test_a_long_and_wide_table_is_the_average_of_exact_fits_to_its_parts(monkeypatch):
+    monkeypatch.setattr(ridge, "PENALTIES", np.array([0.5]))
+    monkeypatch.setattr(ridge, "LARGEST_GRAM", 40)
     random = np.random.default_rng(0)
-    factors = random.normal(size=(200, 5))
-    features = (factors @ random.normal(size=(5, 80)) + random.normal(0, 0.05, (200, 80))).astype(
-        "f4"
-    )
-    arguments = features, np.eye(2)[(factors[:, 0] > 0) * 1], np.ones(200), np.arange(200) % 5
-    exact = ridge.fit_ridge(*arguments, standardise=True)[1]
-    monkeypatch.setattr(ridge, "EXACT_RANK", 30)
-    monkeypatch.setattr(ridge, "SKETCH_RANK", 20)
-    np.testing.assert_allclose(ridge.fit_ridge(*arguments, standardise=True)[1], exact, atol=0.03)
+    features, targets = random.normal(size=(120, 60)).astype("f4"), random.normal(size=(120, 2))
+    weights, folds = random.uniform(0.3, 1, 120), np.arange(120) % 6
+
+    head, held_out = ridge.fit_ridge(features, targets, weights, folds, standardise=False)
+
+    def average_without(fold):
+        total = 0
+        for own in (folds % 3 == part for part in range(3)):
+            share, relative = weights[own].sum() / weights.sum(), weights / weights[own].mean()
+            centred = features[own] - np.average(features[own], 0, weights[own])
+            norm = np.average(np.square(centred).sum(axis=1), weights=weights[own])
+            seen = own & (folds != fold)
+            fit = Ridge(0.5 * share * norm).fit(features[seen], targets[seen], relative[seen])
+            total += share * fit.predict(features)
+        return total
+
+    np.testing.assert_allclose(head(features), average_without(None), atol=1e-4)
+    for fold in range(6):
+        scored = folds == fold
+        np.testing.assert_allclose(held_out[scored], average_without(fold)[scored], atol=1e-4)
+
+
+def test_the_trees_of_a_long_table_learn_from_different_rows(monkeypatch):
+    monkeypatch.setattr(trees, "ROWS_PER_TREE", 50)
+    random = np.random.default_rng(0)
+    features, targets = random.normal(size=(400, 2)).astype("f4"), random.normal(size=(400, 1))
+    forest, _ = trees.fit_trees(features, targets, np.arange(400), np.arange(400) % 2, 20, 0)
+    assert len(set(forest.value[forest.roots, 0].round(5))) == 20
 
 
 def test_a_forest_predicts_as_its_trees_do():
     random = np.random.default_rng(0)
     features, targets = random.normal(size=(200, 6)).astype("f4"), random.normal(size=(200, 3))
-    trees = [DecisionTreeRegressor(max_depth=depth).fit(features, targets) for depth in (1, 4, 9)]
+    grown = [DecisionTreeRegressor(max_depth=depth).fit(features, targets) for depth in (1, 4, 9)]
     new = random.normal(size=(50, 6)).astype("f4")
-    expected = np.mean([tree.predict(new) for tree in trees], axis=0)
-    np.testing.assert_allclose(Forest.of(trees)(new), expected, atol=1e-6)
+    expected = np.mean([tree.predict(new) for tree in grown], axis=0)
+    np.testing.assert_allclose(Forest.of(grown)(new), expected, atol=1e-6)
 
 
 def test_expansion_slopes_match_finite_differences():

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 
+from hilum.features.rows import Rows
 from hilum.parts import Array, Part
 
 
@@ -18,10 +19,11 @@ class Expansion(Part):
     deviation: Array
 
     @classmethod
-    def fit(cls, embeddings: np.ndarray) -> Self:
-        deviation = embeddings.std(axis=0)
+    def fit(cls, embeddings: np.ndarray | Rows) -> Self:
+        mean, variance = Rows.of(embeddings).moments()
+        deviation = np.sqrt(variance)
         floor = max(1e-3 * deviation.mean(), 1e-6)
-        return cls(mean=embeddings.mean(axis=0), deviation=deviation.clip(min=floor))
+        return cls(mean=mean, deviation=deviation.clip(min=floor))
 
     def __call__(self, embeddings: np.ndarray) -> np.ndarray:
         """[cases, width] to [cases, 2 * width]."""

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from hilum.cohort.splits import grouped_folds
+from hilum.features.rows import Rows
 from hilum.methods.auto.predictor import Expert
 from hilum.methods.auto.trees import fit_trees
 from hilum.methods.heads import Forest, Linear
@@ -34,13 +35,15 @@ class ExpertData:
     """The cases that have one input."""
 
     task: Task
-    features: np.ndarray
+    features: np.ndarray | Rows
     labels: np.ndarray
     groups: np.ndarray
 
     def take(self, cases: np.ndarray) -> Self:
-        taken = {name: getattr(self, name)[cases] for name in ("features", "labels", "groups")}
-        return replace(self, **taken)
+        features = Rows.of(self.features).take(cases)
+        return replace(
+            self, features=features, labels=self.labels[cases], groups=self.groups[cases]
+        )
 
     @cached_property
     def targets(self) -> np.ndarray:
@@ -74,7 +77,7 @@ def fit_experts(
     """Each expert, with its out-of-fold evidence."""
     yield _scaled(data, *_masked_ridge(data, embedding, seed))
     if trees and count_patients(data.groups) >= 2 * MIN_PATIENTS:
-        cases = data.features, data.responses, data.groups, data.folds(TREE_FOLDS, seed)
+        cases = data.features[:], data.responses, data.groups, data.folds(TREE_FOLDS, seed)
         yield _scaled(data, *fit_trees(*cases, trees, seed))
 
 
@@ -98,7 +101,7 @@ def _masked_ridge(data: ExpertData, standardise: bool, seed: int) -> tuple[Linea
             own, held_out = _ridge(data.take(cases), standardise, seed)
             head.weights[:, outputs] = own.weights[:, outputs]
             head.offset[outputs] = own.offset[outputs]
-            estimates[:, outputs] = own(data.features)[:, outputs]
+            estimates[:, outputs] = Rows.of(data.features).apply(own)[:, outputs]
             estimates[np.ix_(cases, outputs)] = held_out[:, outputs]
     return head, estimates
 

@@ -14,7 +14,8 @@ MAX_FEATURES_TRIED = 80
 CELLS_FOR_THREADS = 250_000
 """With fewer feature values than this, threads wait for the GIL longer than they work."""
 MAX_LEAVES = 256
-MAX_ROWS = 5000
+ROWS_PER_TREE = 5000
+"""Each tree draws its own, so the forest learns from every row."""
 
 
 def fit_trees(
@@ -30,13 +31,8 @@ def fit_trees(
     grown = []
     held_out = np.empty(targets.shape)
     for fold in (fold_numbers := np.unique(folds)):
-        seen = np.flatnonzero(folds != fold)
-        if len(seen) > MAX_ROWS:
-            seen = random.choice(seen, MAX_ROWS, replace=False)
-        count = max(1, trees // len(fold_numbers))
-        batch = _fit_batch(
-            np.asfortranarray(features[seen]), targets[seen], groups[seen], count, random
-        )
+        seen, count = folds != fold, max(1, trees // len(fold_numbers))
+        batch = _fit_batch(features[seen], targets[seen], groups[seen], count, random)
         held_out[folds == fold] = Forest.of(batch)(features[folds == fold])
         grown += batch
     return Forest.of(grown), held_out
@@ -52,15 +48,19 @@ def _fit_batch(
     import sklearn
     from sklearn.tree import ExtraTreeRegressor
 
-    weights, limits = leaf_limits(groups)
+    def prepared(rows: np.ndarray | slice) -> tuple[Any, ...]:
+        return np.asfortranarray(features[rows]), targets[rows], *leaf_limits(groups[rows])
+
+    whole = prepared(slice(None)) if len(features) <= ROWS_PER_TREE else None
     tried = min(max(int(FEATURE_SHARE * features.shape[1]), 1), MAX_FEATURES_TRIED)
 
     def grow(stream: np.random.RandomState) -> Any:
+        *cases, limits = whole or prepared(stream.choice(len(features), ROWS_PER_TREE, False))
         tree = ExtraTreeRegressor(
             max_features=tried, max_leaf_nodes=MAX_LEAVES, random_state=stream, **limits
         )
         with sklearn.config_context(skip_parameter_validation=True):
-            return tree.fit(features, targets, weights, check_input=False)
+            return tree.fit(*cases, check_input=False)
 
     if features.size < CELLS_FOR_THREADS:
         return [grow(random) for _ in range(count)]
