@@ -119,7 +119,7 @@ PrevalenceOption = Annotated[
     ),
 ]
 
-OVERWRITE_HELP = "Replace a file at --out that this command did not write. Never an input."
+OVERWRITE_HELP = "Replace a file at --out even if this command did not write it. Inputs are kept."
 OverwriteOption = Annotated[Option[bool], Field(description=OVERWRITE_HELP, exclude=True)]
 """It is left out of whatever stores options, so that it never holds for a later run."""
 

@@ -67,17 +67,17 @@ Duration = Annotated[str, BeforeValidator(_duration)]
 
 class AssembleOptions(Options):
     at: str | None = None
-    """The column that gives each case's index time. By default, its image gives it."""
+    """The column with each case's index time (the time of prediction); by default its image's."""
     after: Converted[Duration | None, timedelta] = option()
     """Move the index time this much later, as in 24h."""
     window: Converted[Duration, timedelta] = option("7d")
-    """How long before the index time a value or note may be from; 7d by default."""
+    """Use values and notes from up to this long before the index time; 7d by default."""
     history: Converted[Duration | None, timedelta] = option()
     """A longer window for conditions in FHIR or OMOP, as in 10y."""
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
-    """The zone of the times that state none, as in Asia/Shanghai."""
+    """The time zone of times that have no offset, as in Asia/Shanghai."""
     dates: Literal["day-first", "month-first"] | None = None
-    """day-first or month-first, where nothing shows what 01/02/2020 means."""
+    """day-first or month-first, for ambiguous dates such as 01/02/2020."""
     label: str | None = None
     """The column, test or Condition that holds the outcome."""
     label_at: str | None = None
@@ -85,7 +85,7 @@ class AssembleOptions(Options):
     horizon: Converted[Duration | None, timedelta] = option()
     """How long after the index time an outcome may come, as in 28d."""
     positive: Several[str] = option(())
-    """The outcomes that are the event, where their words do not say."""
+    """The outcome values that count as the event, if that is not clear from their names."""
     follow_up: str | None = None
     """The column with the time at which each patient was last seen."""
     absent_means_no: Option[bool] = option(False)
@@ -109,23 +109,23 @@ class AssembleOptions(Options):
     ignore: Several[str] = option(())
     """Columns or tests to leave out."""
     keep: Several[str] = option(())
-    """Columns to use though they seem to be ids or to date from after the index time."""
+    """Columns to use even if they look like ids, or like values from after the index time."""
     body_part: Several[str] = option(())
     """Body parts to accept in DICOM beside the chest, as in ABDOMEN."""
     id_system: str | None = None
-    """What the other sources' ids are in FHIR or OMOP: id, source_value, or a system's URI."""
+    """The FHIR or OMOP id that the other sources use: id, source_value, or a system's URI."""
     partial: Option[bool] = option(False)
-    """Use a FHIR search though some of its pages are missing."""
+    """Use a FHIR search even if some of its pages are missing."""
     sheet: str | None = None
     """The sheet of each workbook, by name or number."""
     encoding: str | None = None
     """The encoding of tables and notes, such as gb18030."""
     decimal: Literal[".", ","] | None = None
-    """The decimal mark, for a table in which nothing shows what 1,234 means."""
+    """The decimal mark, for ambiguous numbers such as 1,234."""
     pseudonymise: Option[bool] = option(False)
     """Replace patient and study ids by keyed hashes."""
     key: PathOption = option()
-    """The file with the key for --pseudonymise. By default it is among your settings."""
+    """The file with the key for --pseudonymise. By default it is in your settings folder."""
     overwrite: OverwriteOption = option(False)
 
     @property

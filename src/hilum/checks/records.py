@@ -156,7 +156,7 @@ def _class_sizes(cohort: Cohort) -> list[Finding]:
     if not few:
         return []
     kind, severity = "small-class", Severity.NOTE
-    what = f"A class has fewer than {FEW_PATIENTS} patients, so its figures are rough"
+    what = f"A class has fewer than {FEW_PATIENTS} patients, so its metrics are imprecise"
     if usable < 2:
         kind, severity = "one-class" if len(sizes) == 1 else kind, Severity.ERROR
         what = f"A model needs two classes of at least {MIN_PATIENTS} patients"

@@ -22,7 +22,7 @@ def adapt(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Move a model to another hospital, from that hospital's cases. No labels are needed."""
+    """Adapt a model to another hospital, using that hospital's cases. Labels are optional."""
     adaptation = hilum.adapt(source, target, out=out, **options)
     show(to_json(adaptation.metrics) if as_json else adaptation)
     say(f"The model is in {out}, and its report is {out / 'report.html'}.")

@@ -20,7 +20,9 @@ def _source(description: str) -> Any:
 def assemble(
     dicom: Annotated[list[Path] | None, _source("A folder of DICOM files, at any depth.")] = None,
     images: Annotated[list[Path] | None, _source("A folder of pictures named by patient.")] = None,
-    table: Annotated[list[Path] | None, _source("A table: long, wide, or a row a patient.")] = None,
+    table: Annotated[
+        list[Path] | None, _source("A table: long, wide, or one row per patient.")
+    ] = None,
     notes: Annotated[list[Path] | None, _source("A folder of text files, or a table.")] = None,
     fhir: Annotated[list[Path] | None, _source("FHIR R4 in NDJSON or bundles.")] = None,
     omop: Annotated[list[Path] | None, _source("A folder of OMOP CDM tables.")] = None,
@@ -31,7 +33,7 @@ def assemble(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Join hospital exports into a case table, with nothing from the future."""
+    """Join hospital exports into a case table, leaving out what was not yet known."""
     assembly = hilum.assemble(
         dicom=dicom,
         images=images,

@@ -53,7 +53,7 @@ def train(
     training = hilum.train(table, out=out, **options)
     show(to_json(training.metrics) if as_json else training)
     say(f"The model is in {out}, and its report is {out / 'report.html'}.")
-    say(f"The full report, which is not for sending, is in {out.resolve().name}.private beside it.")
+    say(f"The full report, which holds patient data, is in {out.resolve().name}.private beside it.")
 
 
 @with_options(PredictOptions)
@@ -67,7 +67,7 @@ def predict(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Score new cases: one row out per row in. Without --out, print CSV."""
+    """Score new cases, with one output row per input row. Without --out, print CSV."""
     from hilum.tables.write import delimited
     from hilum.workflows.predict import stream_predictions
 

@@ -22,7 +22,7 @@ def explain(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Show why the model answers as it does: for one --row, or over the table."""
+    """Explain the prediction for one --row, or the model over the whole table."""
     explanation = hilum.explain(model, table, out=out, **options)
     show(to_json(explanation.to_dict()) if as_json else explanation)
     if out:

@@ -9,5 +9,5 @@ from hilum.server.options import ServeOptions
 
 @with_options(ServeOptions)
 def serve(model: ModelFolder, **options: Any) -> None:
-    """Put a model behind a URL, with a web page."""
+    """Serve a model over HTTP, with a web page."""
     hilum.serve(model, **options)

@@ -98,7 +98,7 @@ def _count_rows(known: np.ndarray) -> bool:
 
 
 def _are_counts(known: np.ndarray, header: str) -> bool:
-    """Measurements thin out from their middle. Ids are dealt evenly, or in narrow runs."""
+    """Measurements thin out from their middle. Ids are spread evenly, or in narrow runs."""
     if _COUNT.search(header_words(header)):
         return True
     low, lower, upper, high = np.quantile(np.unique(known), [0.025, 0.25, 0.75, 0.975])

@@ -13,7 +13,7 @@ class TableOptions(EligibilityOptions, TaskOptions):
     site: str | None = None
     """The column that names the hospital."""
     time: str | None = None
-    """A column of dates. It orders visits, and scores later patients by a model of earlier ones."""
+    """A column of dates, which orders visits and adds a validation on the latest patients."""
     image: Several[str] = option(())
     """Columns of image paths."""
     text: Several[str] = option(())

@@ -142,7 +142,7 @@ class Finder:
         if len({folder.resolve() for folder in rivals}) > 1:
             raise self._in_several(next(iter(hits[best])), rivals)
 
-        # One collection may be dealt out over folders side by side, with no name in two.
+        # One collection may be spread over folders side by side, with no name in two.
         found, folders, spare = {*direct, *self._held(relative, best)}, [best], []
         for folder in hits:
             if len(folder.parts) == len(best.parts):

@@ -10,7 +10,7 @@ LATER_SHARE = 0.3
 
 
 def grouped_folds(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """Whole groups dealt to folds so that each class is spread evenly, in patients and in cases.
+    """Assigns whole groups to folds, spreading each class evenly in patients and in cases.
 
     This is the idea of scikit-learn's StratifiedGroupKFold, which takes too long to import and to
     run for something that every inner fit calls.
@@ -20,7 +20,7 @@ def grouped_folds(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int)
     np.add.at(counts, (group, labels), 1)
     main_class, size = counts.argmax(axis=1), counts.sum(axis=1)
     random = np.random.default_rng(seed)
-    # Like sizes stand together, so that each round of dealing is even; noise varies the seeds.
+    # Sorting by size keeps each round even; the noise makes the result depend on the seed.
     order = np.lexsort((-size * random.uniform(0.7, 1.4, len(size)), main_class))
     cases_in_fold = np.zeros(folds)
     fold_of_group = np.empty(len(size), dtype=int)
@@ -28,11 +28,11 @@ def grouped_folds(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int)
         members = order[main_class[order] == label]
         class_in_fold = np.zeros(folds)
         for start in range(0, len(members), folds):
-            dealt = members[start : start + folds]
-            emptiest = np.lexsort((cases_in_fold, class_in_fold))[: len(dealt)]
-            fold_of_group[dealt] = emptiest
-            class_in_fold[emptiest] += size[dealt]
-            cases_in_fold[emptiest] += size[dealt]
+            batch = members[start : start + folds]
+            emptiest = np.lexsort((cases_in_fold, class_in_fold))[: len(batch)]
+            fold_of_group[batch] = emptiest
+            class_in_fold[emptiest] += size[batch]
+            cases_in_fold[emptiest] += size[batch]
     return fold_of_group[group]
 
 

@@ -7,7 +7,7 @@ from hilum.tasks.options import ThresholdOption
 
 class AnswerOptions(FileOptions):
     coverage: float | None = option(None, ge=0.5, le=0.99)
-    """How often the prediction set or interval holds the truth; by default as in training."""
+    """How often prediction sets or intervals should contain the truth; by default as trained."""
     prevalence: PrevalenceOption = option()
     threshold: ThresholdOption = option()
 

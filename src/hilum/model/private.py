@@ -51,7 +51,7 @@ class TrainingPatients(Part):
         holders = pd.Series(cohort.groups).groupby(plain).transform("nunique").to_numpy()
         # Many patients are men of 50, so a short record identifies one only together with his id.
         needed = 2 * np.log2(count_patients(cohort.groups)) + SPARE_BITS
-        telling = (holders == 1) & (_surprisal(cohort) >= needed)
+        identifying = (holders == 1) & (_surprisal(cohort) >= needed)
         return cls(
             ids=sorted(set(cohort.patients) - {""}),
             other_ids={
@@ -59,7 +59,7 @@ class TrainingPatients(Part):
                 for name, cells in cohort.other_ids.items()
                 if len(different := set(cells) - {""}) >= 0.9 * len(cells)
             },
-            records=np.union1d(plain[telling], with_id[cohort.patients != ""]),
+            records=np.union1d(plain[identifying], with_id[cohort.patients != ""]),
             fingerprints={name: one.fingerprints[one.present] for name, one in surveys.items()},
             miniatures={name: one.miniatures[one.present] for name, one in surveys.items()},
         )

@@ -123,9 +123,9 @@ def leaking_words(
     is_companion = is_own & np.isin(words, list(companions))
     for word in np.flatnonzero(is_own):
         is_own[word] = words[word] not in EVERYDAY and not _observations().occurs_in(words[word])
-    telling = is_own | (splits.cautious_accuracy >= NEARLY_SEPARATES)
+    predictive = is_own | (splits.cautious_accuracy >= NEARLY_SEPARATES)
     is_shared = splits.hits.sum(axis=0) >= MIN_PATIENTS
-    found = splits.significant(telling & is_shared, tried)
+    found = splits.significant(predictive & is_shared, tried)
     found += [at for at in np.flatnonzero(is_companion & is_shared).tolist() if at not in found]
     return [WordLeak(words[word], float(splits.accuracy[word])) for word in found]
 

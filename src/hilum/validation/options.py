@@ -10,7 +10,7 @@ class AuditOptions(TableOptions):
     mask: Several[str] = option(())
     """More words to remove from the notes, with their usual synonyms."""
     seed: Option[int] = option(0, ge=0, lt=2**31)
-    """The same seed gives the same results."""
+    """The random seed; 0 by default. The same seed gives the same results."""
 
 
 class FeatureOptions(AuditOptions):
@@ -21,11 +21,11 @@ class FeatureOptions(AuditOptions):
     settings: Option[dict[str, Any]] = option({})
     """Change a setting of the method: key=value."""
     image_encoder: str | None = None
-    """A timm or transformers model, by hub name or folder."""
+    """A timm or transformers image model, as a Hugging Face name or a folder."""
     text_encoder: str | None = None
-    """A transformers model, by hub name or folder."""
+    """A transformers text model, as a Hugging Face name or a folder."""
     no_mask: Option[bool] = option(False)
-    """Leave disease names in the notes. Unsafe: it is there to reproduce papers."""
+    """Leave disease names in the notes. Unsafe: use it only to reproduce papers."""
     no_blank: Option[bool] = option(False)
     """Keep the borders of the images even where they predict the label."""
 
@@ -40,4 +40,4 @@ class StudyOptions(FeatureOptions):
     folds: Option[int] = option(5, ge=2)
     """The number of folds; 5 by default."""
     split: Option[Literal["patient", "row"]] = option("patient")
-    """Folds by patient, or by row. By row is unsafe: it is there to reproduce papers."""
+    """Split folds by patient (the default) or by row. By row is unsafe, and reproduces papers."""

@@ -20,7 +20,7 @@ from hilum.workflows.simulate_outcomes import simulate_outcomes
 from hilum.workflows.train import train
 
 FOLDER = "hilum-demo"
-SIMULATED = "The cohort is simulated, so these figures are no evidence of accuracy."
+SIMULATED = "The cohort is simulated, so these metrics are no evidence of accuracy."
 
 
 def demo(out: str | os.PathLike[str] | None = None) -> Training:

@@ -19,7 +19,7 @@ class TrainOptions(AgainstOptions, StudyOptions, DecisionOptions):
     method: Option[str] = option("auto")
     """The method; auto by default."""
     repeats: int | None = option(None, ge=1, le=1000)
-    """How often to deal the folds; by default up to 10 times where that is cheap."""
+    """How many times to repeat the cross-validation; by default up to 10 on a small table."""
     learning_curve: Option[bool] = option(False)
     """Draw a learning curve for a slow method too. It takes about two more cross-validations."""
     time_limit: float | None = option(None, gt=0)
@@ -33,7 +33,7 @@ class TrainOptions(AgainstOptions, StudyOptions, DecisionOptions):
         if sum(map(bool, (self.sensitivity, self.specificity, self.threshold))) > 1:
             raise ValueError("give one of --sensitivity, --specificity and --threshold, not both")
         if self.ray and self.time_limit:
-            raise ValueError("give --ray or --time-limit, not both: a cluster's pace is not timed")
+            raise ValueError("give --ray or --time-limit, not both: a cluster is not timed")
         return self
 
 
@@ -43,9 +43,9 @@ class EvaluateOptions(AgainstOptions, EligibilityOptions, LabelOptions):
     prevalence: PrevalenceOption = option()
     threshold: ThresholdOption = option()
     seed: Option[int] = option(0, ge=0, lt=2**31)
-    """The same seed gives the same intervals."""
+    """The random seed of the bootstrap; 0 by default."""
     robustness: Option[bool] = option(False)
-    """Also score under rising noise, blur and JPEG compression, and with each input withheld."""
+    """Also score with added noise, blur and JPEG compression, and with each input withheld."""
     out: PathOption = option()
     """An .html file for the report with exact counts, or a folder, which `report` can read."""
     overwrite: OverwriteOption = option(False)

@@ -170,9 +170,9 @@ def _keep_apart(patients: list[_Patient], known: set[str]) -> list[str]:
         systems = Counter(system for _, system in rivals)
         for patient, system in rivals:
             if described != [patient] and patient.name in (name, ""):
-                is_telling = systems[system] == 1 and system not in (OWN_ID, NO_SYSTEM)
-                issuer = system if is_telling else patient.server
-                if sum(p.server == patient.server for p, _ in rivals) > 1 and not is_telling:
+                is_unique = systems[system] == 1 and system not in (OWN_ID, NO_SYSTEM)
+                issuer = system if is_unique else patient.server
+                if sum(p.server == patient.server for p, _ in rivals) > 1 and not is_unique:
                     issuer = f"{issuer}/{patient.ids[0][1]}"
                 patient.name = qualified_id(issuer, name)
     return shared
