@@ -107,6 +107,10 @@ def test_each_stored_name_leads_to_its_network(name):
 def test_it_predicts_the_same_in_full_precision(folder):
     answers, expected = answers_and_expected(with_networks(hilum.load(folder), in_float32), folder)
     assert gaps(answers, expected).max() < 1e-3
+    if "prediction_set" in expected:  # Earlier releases could leave the answer out of its set.
+        for each in (answers, expected):
+            both = each["prediction"].fillna("") + "|" + each["prediction_set"]
+            each["prediction_set"] = ["|".join(sorted(set(cell.split("|")))) for cell in both]
     for name in expected.columns.drop(numbers_in(answers, expected)):
         assert answers[name].fillna("").astype(str).tolist() == expected[name].tolist(), name
 

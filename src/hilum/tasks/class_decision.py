@@ -102,6 +102,8 @@ class ClassDecision(Decision):
         if (expected := self.expected(task, prevalence)) is not None:
             corrected = at_prevalence(estimates, self.trained_prevalence, expected)
         predictions = self._predictions(task, estimates, corrected)
+        # A threshold can pass where the set's does not. A larger set keeps its coverage.
+        sets[np.arange(len(sets)), predictions] = True
         return Decided(corrected, predictions, sets, sets & (sets.sum(axis=1, keepdims=True) > 1))
 
     def _predictions(self, task: Task, estimates: np.ndarray, corrected: np.ndarray) -> np.ndarray:
