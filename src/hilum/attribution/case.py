@@ -3,8 +3,6 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
-
 from hilum.attribution.fields import field_evidence, interactions
 from hilum.attribution.images import ImageExplainer
 from hilum.attribution.memory import CaseImageStore
@@ -13,7 +11,8 @@ from hilum.attribution.words import note_evidence
 from hilum.errors import HilumError, nearest_names
 from hilum.features.text_store import TextStore
 from hilum.methods.inputs import Inputs
-from hilum.model.model import Model, Scores
+from hilum.model.model import Model
+from hilum.model.plain_answers import plain_answers
 from hilum.tables.cells import fold
 from hilum.tasks.protocol import Prevalence
 
@@ -60,7 +59,10 @@ def explain_case(
 
     fields = field_evidence(case)
     return {
-        **_answer(model, scores),
+        "label": model.task.label,
+        "method": model.scorer.method,
+        "wording": model.task.wording(),
+        **plain_answers(model.task, scores)[0],
         "towards": model.task.explained()[explained],
         "log_odds": rounded(case.as_given),
         "inputs": _input_evidence(case, given),
@@ -87,25 +89,6 @@ def explained_index(model: Model, name: str) -> int:
         f"--towards names {name!r}, which is no class, finding or horizon of the model. "
         f"{nearest_names(name, names)}"
     )
-
-
-def _answer(model: Model, scores: Scores) -> dict[str, Any]:
-    """`probabilities` has each class, finding or horizon. The other keys are those of `predict`."""
-    task = model.task
-    columns = task.estimate_columns(scores.probabilities, scores.predictions)
-    answer = {name: cells.tolist()[0] for name, cells in columns.items()}
-    chances = [name for name in answer if name.startswith(("p_", "risk_"))]
-    sets = np.flatnonzero(scores.sets[0])
-    return {
-        "label": task.label,
-        "method": model.scorer.method,
-        "wording": task.wording(),
-        "probabilities": {name.removeprefix("p_"): answer.pop(name) for name in chances},
-        **answer,
-        "prediction_set": [task.explained()[index] for index in sets],
-        "unfamiliar_inputs": [name for name, flags in scores.unfamiliar.items() if flags[0]],
-        "incomplete": bool(scores.incomplete[0]),
-    }
 
 
 def _input_evidence(case: ExplainedCase, given: list[str]) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from hilum.attribution.case import explain_case, explained_index
-from hilum.attribution.fields import Rows, strongest_first
+from hilum.attribution.fields import Rows
 from hilum.attribution.images import as_jpeg, differentiable_encoder
 from hilum.attribution.probe import MIN_EVIDENCE, rounded
 from hilum.console import progress, silence
@@ -21,6 +21,8 @@ from hilum.model.model import Model
 MAX_OCCLUDED = 8
 """Occlusion costs some fifty predictions a case, so only this many cases get such a map."""
 ROWS_KEPT = 30
+FEWEST_TO_RANK = 5
+"""A mean over fewer cases comes after all others, unless they are half of the cases."""
 _SIDE = 224
 
 Case = dict[str, Any]
@@ -64,8 +66,10 @@ def explain_table(
         "rows": len(raw),
         "cases": len(cases),
         "failures": failures,
-        "inputs": _sizes(_every(cases, "inputs")),
-        "fields": _sizes(_every(cases, "fields")),
+        "unfamiliar": sum(bool(case["unfamiliar_inputs"]) for case in cases),
+        "undecided": sum(case["undecided"] for case in cases),
+        "inputs": _sizes(_every(cases, "inputs"), len(cases)),
+        "fields": _sizes(_every(cases, "fields"), len(cases)),
         "by_prediction": towards is None,
         "classes": [
             _for_class(name, groups[name]) for name in model.task.explained() if name in groups
@@ -86,9 +90,9 @@ def _for_class(name: str, cases: list[Case]) -> dict[str, Any]:
         "towards": name,
         "cases": len(cases),
         "images": list(map(_mean_image, _grouped(_every(cases, "images"), "column").values())),
-        "words": _means(words, "word", "denied", "uncertain"),
-        "values": _means(_split_at_median(_every(cases, "fields")), "name", "value"),
-        "interactions": _means(joint, "fields"),
+        "words": _means(words, len(cases), "word", "denied", "uncertain"),
+        "values": _means(_split_at_median(_every(cases, "fields")), len(cases), "name", "value"),
+        "interactions": _means(joint, len(cases), "fields"),
         "meta_paths": {
             path: rounded(np.mean([each["meta_paths"][path] for each in attention]))
             for path in (attention[0]["meta_paths"] if attention else ())
@@ -107,29 +111,33 @@ def _grouped(rows: Iterable[dict[str, Any]], *keys: str) -> dict[str, Rows]:
     return groups
 
 
-def _sizes(rows: Rows) -> Rows:
-    """Per name, the mean size of the evidence among the cases that have it."""
-    return strongest_first(
-        [
-            {
-                "name": name,
-                "evidence": rounded(np.mean([abs(row["evidence"]) for row in group])),
-                "cases": len(group),
-            }
-            for name, group in _grouped(rows, "name").items()
-        ]
-    )
+def _sizes(rows: Rows, cases: int) -> Rows:
+    """Per name, the mean size of the evidence over all cases. One that lacks the input gives 0."""
+    sizes = []
+    for name, group in _grouped(rows, "name").items():
+        total = sum(abs(row["evidence"]) for row in group)
+        means = {"evidence": total / cases, "evidence_where_given": total / len(group)}
+        sizes.append(
+            {"name": name, **{key: rounded(mean) for key, mean in means.items()}}
+            | _support(group, cases)
+        )
+    return sorted(sizes, key=lambda row: (row["few_cases"], -row["evidence"]))
 
 
-def _means(rows: Rows, *keys: str) -> Rows:
+def _means(rows: Rows, cases: int, *keys: str) -> Rows:
     """Mean signed evidence, for the groups that weigh most over all the cases."""
     means = [
         {key: group[0][key] for key in keys}
-        | {"evidence": rounded(np.mean([row["evidence"] for row in group])), "cases": len(group)}
+        | {"evidence": rounded(np.mean([row["evidence"] for row in group]))}
+        | _support(group, cases)
         for group in _grouped(rows, *keys).values()
     ]
-    means.sort(key=lambda row: -abs(row["evidence"]) * row["cases"])
+    means.sort(key=lambda row: (row["few_cases"], -abs(row["evidence"]) * row["cases"]))
     return [row for row in means if abs(row["evidence"]) >= MIN_EVIDENCE][:ROWS_KEPT]
+
+
+def _support(group: Rows, cases: int) -> dict[str, Any]:
+    return {"cases": len(group), "few_cases": len(group) < min(FEWEST_TO_RANK, cases / 2)}
 
 
 def _split_at_median(fields: Rows) -> Rows:

@@ -38,6 +38,8 @@ class Scores(Decided):
     unfamiliar: dict[str, np.ndarray]
     incomplete: np.ndarray
     """Whether a case lacks most of what the model relies on."""
+    gaps: dict[str, np.ndarray]
+    """The weightiest inputs that such a case lacks. They count as unfamiliar."""
     errors: np.ndarray
 
     @property
@@ -182,9 +184,9 @@ class Model(Part):
         )
         lacking = incomplete(raw.cohort, self.table_schema)
         if self.table_schema.usual_lack is None:  # an older folder
-            more = self.familiarity.far_numbers(inputs.cohort)
+            gaps, more = {}, self.familiarity.far_numbers(inputs.cohort)
         else:
-            more = chief_gaps(raw.cohort, self.table_schema, lacking)
+            gaps = more = chief_gaps(raw.cohort, self.table_schema, lacking)
         for marks in (raw.cohort.unfamiliar, more):
             unfamiliar |= {name: unfamiliar.get(name, False) | each for name, each in marks.items()}
         # In one order, whichever marks a batch happens to hold.
@@ -192,7 +194,9 @@ class Model(Part):
         unfamiliar = {name: unfamiliar[name] for name in names if name in unfamiliar}
         errors = self._errors(raw)
         decided.probabilities[errors != ""] = np.nan
-        return Scores(**vars(decided), unfamiliar=unfamiliar, incomplete=lacking, errors=errors)
+        return Scores(
+            **vars(decided), unfamiliar=unfamiliar, incomplete=lacking, gaps=gaps, errors=errors
+        )
 
     def answers(self, scores: Scores) -> pd.DataFrame:
         """The columns that `predict` writes and the server answers with."""

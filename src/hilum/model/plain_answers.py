@@ -22,10 +22,12 @@ def plain_answers(task: Task, scores: Scores) -> list[dict[str, Any]]:
         found = {
             "probabilities": {name.removeprefix("p_"): own[case] for name, own in chances.items()},
             **{name: own[case] for name, own in cells.items()},
+            "unit": task.answer_unit(),
             "prediction_set": possible,
             "undecided": bool(scores.undecided[case].any()),
             "unfamiliar_inputs": [name for name, flags in scores.unfamiliar.items() if flags[case]],
             "incomplete": bool(scores.incomplete[case]),
+            "chiefly_missing": [name for name, flags in scores.gaps.items() if flags[case]],
         }
         if task.independent:
             found["findings"] = list(compress(names, scores.predictions[case]))

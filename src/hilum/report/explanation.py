@@ -2,7 +2,6 @@
 
 import base64
 import io
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,7 +11,8 @@ from PIL import Image
 from hilum.attribution.probe import MIN_EVIDENCE
 from hilum.imaging.anatomy import Anatomy
 from hilum.prepare.blanking import Blanking
-from hilum.report.pages import readable, render
+from hilum.report.answer import in_words, percent
+from hilum.report.pages import render
 
 FOR, AGAINST = (230, 97, 0), (11, 116, 222)
 """Orange and blue, which stay apart under colour blindness and over grey."""
@@ -26,9 +26,10 @@ LINES_SHOWN = 5
 _SIDE = 224
 
 
-def render_case(case: Mapping[str, Any]) -> str:
-    """The page for what `explain_case` returned."""
-    return _page("explanation/case.html", case=case, wording=case["wording"], answer=_answer(case))
+def render_case(case: Mapping[str, Any], *, embedded: bool = False) -> str:
+    """The page for what `explain_case` returned. One that is `embedded` stands under the answer."""
+    context = {"case": case, "wording": case["wording"], "text": in_words(case)}
+    return _page("explanation/case.html", embedded=embedded, **context)
 
 
 def render_table(summary: Mapping[str, Any]) -> str:
@@ -38,37 +39,27 @@ def render_table(summary: Mapping[str, Any]) -> str:
 
 def describe_case(case: Mapping[str, Any]) -> str:
     ids = "".join(f", {name} {value}" for name, value in case["ids"].items())
-    shares = ", ".join(f"{name} {share:.3f}" for name, share in case["probabilities"].items())
+    text = in_words(case)
     words = [row | {"name": row["word"]} for note in case["notes"] for row in note["words"]]
     lines = [
-        f"Row {case['row']}{ids}: {_answer(case)}" + f" ({shares})" * bool(shares),
-        *[f"Prediction set: {', '.join(case['prediction_set'])}"] * bool(case["prediction_set"]),
+        f"Row {case['row']}{ids}",
+        *filter(None, [text.caution]),
+        f"{text.headline}. {text.detail}",
         f"Evidence for {case['towards']}, in {case['wording']['evidence']}:",
         *_lines("+z.2f", inputs=case["inputs"], words=words, fields=case["fields"]),
     ]
     idle = [image["column"] for image in case["images"] if not image["counted"]]
     lines += [f"The image in {column!r} counted for nothing." for column in idle]
-    lines += [f"Unlike the training data: {name}" for name in case["unfamiliar_inputs"]]
     return "\n".join(lines)
 
 
 def describe_table(summary: Mapping[str, Any]) -> str:
     scope = f"{summary['cases']:,} of {summary['rows']:,} rows"
-    lines = _lines(".2f", inputs=summary["inputs"], fields=summary["fields"])
+    ranked = [row for row in summary["fields"] if not row["few_cases"]]
+    lines = _lines(".2f", inputs=summary["inputs"], fields=ranked)
     unit = summary["wording"]["evidence"]
-    return "\n".join([f"Mean size of the evidence, in {unit}, over {scope}:", *lines])
-
-
-def _answer(case: Mapping[str, Any]) -> str:
-    if "risk" in case:
-        return f"risk score {case['risk']:.3f}"
-    if "low" not in case:
-        return readable(case["prediction"])
-    # The interval's width says how many places mean anything.
-    places = max(0, 1 - math.floor(math.log10(case["high"] - case["low"] or 1)))
-    return "{:z,.{n}f} ({:z,.{n}f} to {:z,.{n}f})".format(
-        case["prediction"], case["low"], case["high"], n=places
-    )
+    title = f"Mean size of the evidence, in {unit}, over {scope}:"
+    return "\n".join([*summary["summary"], "", title, *lines])
 
 
 def _lines(form: str, **groups: list[dict[str, Any]]) -> list[str]:
@@ -82,6 +73,7 @@ def _lines(form: str, **groups: list[dict[str, Any]]) -> list[str]:
 
 def _page(template: str, **context: Any) -> str:
     tools = {
+        "percent": percent,
         "scale": _scale,
         "overlays": _overlays,
         "MIN_EVIDENCE": MIN_EVIDENCE,

@@ -206,6 +206,10 @@ class Task(Part):
         """The data of its own plots, by their names. No point rests on fewer than five patients."""
         return {}
 
+    def answer_unit(self) -> str:
+        """What follows a predicted number, or a horizon, in a sentence."""
+        return ""
+
     def explained(self) -> tuple[str, ...]:
         """What evidence can speak for: each class, each finding, a higher number or a risk."""
         raise NotImplementedError

@@ -12,6 +12,7 @@ from hilum.record import Record
 from hilum.stats.regression_metrics import RegressionMetrics, bland_altman, errors, means
 from hilum.stats.resampling import Sample, headcount
 from hilum.tables.table import Table
+from hilum.tables.units import written
 from hilum.tasks import label_numbers
 from hilum.tasks.conformal import COVERAGES, coverage_index
 from hilum.tasks.links import IDENTITY, Link
@@ -202,6 +203,9 @@ class Regression(Task):
         self, labels: np.ndarray, estimates: np.ndarray, groups: np.ndarray
     ) -> dict[str, Any]:
         return {"bland_altman": bland_altman(labels[:, 0], self.in_units(estimates), groups)}
+
+    def answer_unit(self) -> str:
+        return written(self.unit or "")
 
     def explained(self) -> tuple[str, ...]:
         return (f"a higher {self.label}",)

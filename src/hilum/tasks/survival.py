@@ -16,6 +16,7 @@ from hilum.record import Record
 from hilum.stats.censoring import event_by
 from hilum.stats.resampling import Sample, headcount
 from hilum.stats.survival_metrics import SurvivalScorecard
+from hilum.tables import units
 from hilum.tables.table import Table
 from hilum.tasks import follow_up, label_numbers
 from hilum.tasks.label_numbers import written
@@ -205,6 +206,9 @@ class Survival(Task):
 
     def _scorecard(self, labels: np.ndarray, estimates: np.ndarray) -> SurvivalScorecard:
         return SurvivalScorecard(*_split(labels), self.risk_scores(estimates))
+
+    def answer_unit(self) -> str:
+        return units.written(self.unit) if self.unit else f"in “{self.follow_up}”"
 
     def explained(self) -> tuple[str, ...]:
         return "risk", *(f"risk_{written(each)}" for each in self.horizons)

@@ -20,6 +20,7 @@ from hilum.model.model import Model
 from hilum.model.prediction import row_identifiers
 from hilum.options import PathLike, parse_options
 from hilum.report.explanation import describe_case, describe_table, render_case, render_table
+from hilum.report.explanation_summary import summary_sentences
 from hilum.report.notebook import framed
 from hilum.tables.cells import counted
 from hilum.tables.table import TableSource
@@ -130,8 +131,8 @@ def _of_row(model: Model, reading: Reading, row: int, choices: dict[str, Any]) -
 def _of_table(model: Model, reading: Reading, most: int, choices: dict[str, Any]) -> dict[str, Any]:
     summary = explain_table(model, Inputs(reading.cohort), most, **choices)
     if failures := summary["failures"]:
-        say(f"Left out, unscored: {counted(len(failures), 'row')}. {failures[0]['error']}")
-    return summary
+        say(f"Left out, unscored: {counted(len(failures), 'row')}.")
+    return {"summary": summary_sentences(summary), **summary}
 
 
 def _without_pictures(value: Any) -> Any:
