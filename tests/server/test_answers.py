@@ -19,7 +19,14 @@ def test_an_answer_is_the_row_that_predict_gives(client, model, table, without):
         answer = client.post("/predict", files=parts_of(table.iloc[place], without)).json()
         assert list(answer) == list(expected.index)
         assert answer[SICK] == pytest.approx(expected[SICK], abs=1e-3)
-        for key in ("patient_id", "prediction", "prediction_set", "unfamiliar", "error"):
+        for key in (
+            "patient_id",
+            "prediction",
+            "prediction_set",
+            "undecided",
+            "unfamiliar",
+            "error",
+        ):
             assert answer[key] == expected[key]
 
 
@@ -109,7 +116,7 @@ def test_a_preview_keeps_the_shape_of_a_dicom_image(client):
 
 def upload(client, sheet, images, **headers):
     files = [("files", (name, Path(path).read_bytes())) for name, path in images.items()]
-    return client.post("/table", files=[("table", ("t", sheet)), *files], headers=headers)
+    return client.post("/table", files=[("table", ("new", sheet)), *files], headers=headers)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".jsonl"])
@@ -155,4 +162,4 @@ def test_a_file_is_never_given_to_the_wrong_row(client, table):
 def test_a_bad_table_is_refused_by_name(client, sheet):
     answer = upload(client, sheet, {})
     assert answer.status_code == 422
-    assert "'table'" in answer.json()["error"]
+    assert answer.json()["error"].startswith("new")

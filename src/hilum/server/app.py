@@ -10,12 +10,14 @@ from starlette.exceptions import HTTPException
 
 from hilum import __version__
 from hilum.report.explanation import render_case
+from hilum.report.served import render_answer, render_model
 from hilum.server import description
 from hilum.server.cases import Service, preview_of, rows_of
 from hilum.server.description import FILE, operation
 from hilum.server.guard import Guard
 from hilum.server.intake import Intake
 from hilum.server.options import ServeOptions
+from hilum.server.page_words import from_page
 from hilum.server.pages import add_pages
 from hilum.server.refusals import response_to
 from hilum.server.tables import FILES, TABLE, UploadedTable
@@ -42,6 +44,7 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
     intake = Intake(options)
     card = description.card_of(service.model, options)
     schema = description.schema_of(service.model, intake.limit)
+    schema["fingerprint"] = fingerprint = description.fingerprint(card, schema)
     case_parts = description.case_parts(schema)
     answer = description.answer_schema(service.model)
 
@@ -55,7 +58,10 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
         # Headers end up in proxies' logs, so they name columns and never their values.
         unknown = {"Hilum-Unknown-Values": json.dumps(found.unknown[:UNKNOWN_NAMED])}
         status = 422 if found.row["error"] else 200
-        return JSONResponse(found.row, status, unknown if found.unknown else None)
+        row = found.row
+        if from_page(request.headers) and status == 200:
+            row = row | {"html": render_answer(found.plain)}
+        return JSONResponse(row, status, unknown if found.unknown else None)
 
     @app.post(
         "/explain", **operation(case_parts, {"application/json": _OBJECT, "text/html": _TEXT})
@@ -70,8 +76,9 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
             explained = service.explanation(service.case(form.parts), towards)
             if not _accepts(request, "text/html"):
                 return JSONResponse(explained)
+            page = render_case(explained, embedded=from_page(request.headers))
             policy = {"Content-Security-Policy": _EXPLANATION_POLICY}
-            return HTMLResponse(render_case(explained), headers=policy)
+            return HTMLResponse(page, headers=policy)
 
         async with intake.admit(request) as form:
             return await worker.alone(respond, form.disconnected)
@@ -91,6 +98,8 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
         def respond() -> Response:
             frame = upload.answers(scored)
             text = delimited(frame)
+            if from_page(request.headers):
+                return JSONResponse({"html": upload.html(scored), "csv": text})
             if _accepts(request, "application/json"):
                 return JSONResponse(
                     {"rows": rows_of(frame), "notices": upload.notices, "csv": text}
@@ -114,6 +123,17 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
             ]
             return await worker.alone(respond, form.disconnected)
 
+    @app.post(
+        "/table/files", **operation({TABLE: table_parts[TABLE]}, {"application/json": _OBJECT})
+    )
+    async def table_files(request: Request) -> Response:
+        """Checks a table, and lists the files that its cells name, so that no others are sent."""
+        async with intake.admit(request) as form:
+            upload = await worker.alone(
+                partial(UploadedTable, form.parts, service), form.disconnected
+            )
+        return JSONResponse({FILES: upload.file_names})
+
     @app.post("/preview", **operation({"image": FILE}, {"image/png": FILE}))
     async def preview(request: Request) -> Response:
         """Shows any image that hilum reads, DICOM included, as a small PNG."""
@@ -122,13 +142,15 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
         return Response(png, media_type="image/png")
 
     @app.get("/card", summary="Card")
-    async def model_card() -> dict[str, Any]:
-        """What the model is for, how it was made, and its metrics from training."""
+    async def model_card(request: Request) -> dict[str, Any]:
+        """What the model is for, its verdict, how it was made, and its metrics from training."""
+        if from_page(request.headers):
+            return card | {"html": render_model(card), "schema": schema}
         return card
 
     @app.get("/schema", summary="Schema")
     async def model_schema() -> dict[str, Any]:
-        """The classes, and each column's role, unit and known values."""
+        """The classes, and each column's role, unit, known values and usual range."""
         return schema
 
     @app.get("/health")
@@ -136,7 +158,8 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
         """Answers once the model is loaded and warm. It needs no token."""
         return {"status": "ready", "waiting": intake.waiting}
 
-    app.add_middleware(Guard, options=options, open_paths={"/health", *add_pages(app)})
+    open_paths = {"/health", *add_pages(app)}
+    app.add_middleware(Guard, options=options, open_paths=open_paths, fingerprint=fingerprint)
     if options.checked_token():
         document = app.openapi()
         schemes = {"token": {"type": "http", "scheme": "bearer"}}
@@ -147,7 +170,7 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
 
 
 async def _refused(request: Request, error: HTTPException) -> Response:
-    return response_to(error)
+    return response_to(error, request.headers)
 
 
 def _accepts(request: Request, kind: str) -> bool:

@@ -16,7 +16,8 @@ from hilum.cohort.schema import INPUT_ROLES, Column, Role
 from hilum.errors import HilumError, nearest_names
 from hilum.imaging.read import read_picture
 from hilum.methods.inputs import Inputs
-from hilum.model.model import Model
+from hilum.model.model import Model, Scores
+from hilum.model.plain_answers import plain_answers
 from hilum.server.form import FormPart
 from hilum.server.options import ServeOptions
 from hilum.server.refusals import too_large
@@ -42,6 +43,7 @@ class CasePrediction:
     row: dict[str, Any]
     unknown: list[str]
     """The categories whose value the model does not know, and takes as missing."""
+    plain: dict[str, Any]
 
 
 class Service:
@@ -70,16 +72,17 @@ class Service:
                 case.identifiers[column.name] = _short_text(part)
         return case
 
-    def scored(self, cohort: Cohort) -> pd.DataFrame:
-        return self.model.answers(self.model.score(Inputs(cohort), **self._choices))
+    def scored(self, cohort: Cohort) -> Scores:
+        return self.model.score(Inputs(cohort), **self._choices)
 
     def answers(self, cases: list[Case]) -> list[CasePrediction]:
         cohort = read_records([case.record for case in cases], self.schema, self.reading)
         known = {name: {"", *kept} for name, kept in self.model.familiarity.fields.levels.items()}
-        answers = []
-        for index, row in enumerate(rows_of(self.scored(cohort))):
+        scores, answers = self.scored(cohort), []
+        plain = plain_answers(self.model.task, scores)
+        for index, row in enumerate(rows_of(self.model.answers(scores))):
             unknown = [name for name in known if cohort.categories[name][index] not in known[name]]
-            answers.append(CasePrediction(cases[index].identifiers | row, unknown))
+            answers.append(CasePrediction(cases[index].identifiers | row, unknown, plain[index]))
         return answers
 
     def explanation(self, case: Case, towards: str | None) -> dict[str, Any]:
@@ -103,12 +106,12 @@ def value_of(part: FormPart, column: Column) -> str | bytes:
     if column.role != Role.IMAGE:
         limit = MAX_NOTE_BYTES if column.role == Role.TEXT else MAX_FIELD_BYTES
         if len(part.content) > limit:
-            raise too_large(f"The part {part.name!r}", limit, "Shorten it.")
+            raise too_large(f"The text for {part.name!r}", limit, "Shorten it.")
         return part.content
     if part.filename is None:
         return _short_text(part)
     if part.filename and not part.content:
-        raise HilumError(f"The file {part.filename!r} in the part {part.name!r} is empty.")
+        raise HilumError(f"The file {part.filename!r}, given for {part.name!r}, is empty.")
     return part.content
 
 
@@ -131,10 +134,7 @@ def preview_of(parts: list[FormPart]) -> bytes:
     """A PNG of the image as it is read: upright and grey, and the middle frame of a clip."""
     if len(parts) != 1 or parts[0].filename is None:
         raise HilumError("Upload one file, as the part 'image'.")
-    try:
-        picture = read_picture(parts[0].content, PREVIEW_SIDE, frames=1)
-    except HilumError as error:
-        raise HilumError(f"The part {parts[0].name!r}: {error}") from error
+    picture = read_picture(parts[0].content, PREVIEW_SIDE, frames=1)
     scale = PREVIEW_SIDE / max(picture.width, picture.height)
     size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
     file = io.BytesIO()

@@ -1,5 +1,6 @@
 """The model card, the input schema and the OpenAPI description of the forms."""
 
+import hashlib
 import json
 from contextlib import suppress
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from hilum.cohort.description_text import usual
 from hilum.cohort.schema import INPUT_ROLES, Role
+from hilum.files import to_json
 from hilum.model.export import is_exported
 from hilum.model.folder import METRICS
 from hilum.model.method_facts import method_summary, settings_in_use
@@ -79,6 +81,11 @@ def schema_of(model: Model, upload_limit: int) -> dict[str, Any]:
         ],
         "max_upload_bytes": upload_limit,
     }
+
+
+def fingerprint(*descriptions: dict[str, Any]) -> str:
+    """The same after a restart, unless the page would show something else."""
+    return hashlib.sha256(to_json(descriptions).encode()).hexdigest()[:16]
 
 
 def case_parts(schema: dict[str, Any]) -> dict[str, Any]:

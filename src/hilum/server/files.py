@@ -17,8 +17,14 @@ class UploadedFiles:
     def __init__(self, parts: Iterable[FormPart], cells: Iterable[str]) -> None:
         """`cells` are all the cells that `find` will be called with."""
         self._by_name: dict[str, list[tuple[PathParts, FormPart]]] = defaultdict(list)
-        for part in parts:
-            *folders, name = _split_path(part.filename or "")
+        paths = [(_split_path(part.filename or ""), part) for part in parts]
+        for (*folders, name), part in sorted(paths, key=lambda entry: -len(entry[0])):
+            # A file that was sent twice counts once, under its longer path.
+            if any(
+                known.content == part.content and _same_suffix(own, tuple(folders))
+                for own, known in self._by_name[name]
+            ):
+                continue
             for spelling in {name, name.removesuffix(".gz").rpartition(".")[0]} - {""}:
                 self._by_name[spelling].append((tuple(folders), part))
         self._folders_asked: dict[str, set[PathParts]] = defaultdict(set)

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hilum.server.options import ServeOptions, is_loopback
+from hilum.server.page_words import ANY_MODEL, PAGE_HEADER
 from hilum.server.refusals import response_to
 
 _HEADERS = {
@@ -28,8 +29,10 @@ _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?", re.ASCII)
 class Guard:
     """`open_paths` say nothing about the model or any case, and need no token."""
 
-    def __init__(self, app: ASGIApp, options: ServeOptions, open_paths: Collection[str]) -> None:
-        self._app, self._open_paths = app, open_paths
+    def __init__(
+        self, app: ASGIApp, options: ServeOptions, open_paths: Collection[str], fingerprint: str
+    ) -> None:
+        self._app, self._open_paths, self._fingerprint = app, open_paths, fingerprint
         self._token = options.checked_token().encode()
         self._allowed = {_name_in(host.lower()) for host in options.allow_host} - {""}
         # A server on the network cannot know all its host names, so it relies on the token.
@@ -43,14 +46,15 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
+        headers = Headers(scope=scope)
         try:
-            headers = Headers(scope=scope)
             self._check_origin(headers)
-            if self._token and scope["path"] not in self._open_paths:
+            if scope["path"] not in self._open_paths:
                 self._check_token(headers)
+                self._check_model(headers)
             await self._app(scope, receive, send_with_headers)
         except Exception as error:
-            await response_to(error)(scope, receive, send_with_headers)
+            await response_to(error, headers)(scope, receive, send_with_headers)
 
     def _check_origin(self, headers: Headers) -> None:
         host = headers.get("host", "").lower()
@@ -73,12 +77,17 @@ class Guard:
     def _check_token(self, headers: Headers) -> None:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         matches = secrets.compare_digest(given.strip().encode(), self._token)
-        if not (matches and scheme.lower() == "bearer"):
+        if self._token and not (matches and scheme.lower() == "bearer"):
             raise HTTPException(
                 HTTPStatus.UNAUTHORIZED,
                 "The token is missing or wrong. Send the header Authorization: Bearer TOKEN.",
                 {"WWW-Authenticate": "Bearer"},
             )
+
+    def _check_model(self, headers: Headers) -> None:
+        """A page that was opened before a restart would show one model's verdict with another's."""
+        if headers.get(PAGE_HEADER, ANY_MODEL) not in (ANY_MODEL, self._fingerprint):
+            raise HTTPException(HTTPStatus.CONFLICT, "The server now has another model.")
 
 
 def _name_in(authority: str) -> str:

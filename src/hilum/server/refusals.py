@@ -4,12 +4,14 @@ import traceback
 from http import HTTPStatus
 from pathlib import Path
 
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from hilum.console import say
 from hilum.errors import HilumError
+from hilum.server.page_words import from_page, without_options
 
 
 def busy() -> HTTPException:
@@ -21,14 +23,15 @@ def too_large(what: str, limit: int, remedy: str) -> HTTPException:
     return HTTPException(413, f"{what} is over the limit of {limit:,} bytes. {remedy}")
 
 
-def response_to(error: Exception) -> JSONResponse:
+def response_to(error: Exception, request: Headers) -> JSONResponse:
+    worded = without_options if from_page(request) else str
     # A traceback holds the upload in a reference cycle, which may go uncollected for hours.
     trace, error.__traceback__ = error.__traceback__, None
     match error:
         case HTTPException():
-            return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+            return JSONResponse({"error": worded(error.detail)}, error.status_code, error.headers)
         case HilumError():
-            return JSONResponse({"error": str(error)}, 422)
+            return JSONResponse({"error": worded(str(error))}, 422)
         case ClientDisconnect():
             return JSONResponse({"error": "The client left."}, HTTPStatus.BAD_REQUEST)
     # An exception's message may quote a note, so only its type and location are reported.

@@ -12,10 +12,14 @@ from hilum.cohort.new_cases import NewCases
 from hilum.cohort.records import read_records
 from hilum.cohort.schema import Column, Role
 from hilum.errors import HilumError
+from hilum.model.model import Scores
+from hilum.model.plain_answers import plain_answers
 from hilum.model.prediction import identified, row_identifiers
+from hilum.report.served import TableRow, render_rows
 from hilum.server.cases import Record, Service, value_of
 from hilum.server.files import UploadedFiles
 from hilum.server.form import LONGEST_NAME, FormPart
+from hilum.server.page_words import without_options
 from hilum.tables.cells import as_text, mapped, quoted
 from hilum.tables.limits import check_limit
 from hilum.tables.options import FileOptions
@@ -43,20 +47,40 @@ class UploadedTable:
             for column in schema.columns
             if column.role in (Role.IMAGE, Role.TEXT) and column.name in found
         }
-        self._files = UploadedFiles(
-            (part for part in parts if part.name == FILES),
-            (cell for c, cells in self._cells.items() for cell in cells if _names_file(cell, c)),
-        )
+        named = (cell for c, cells in self._cells.items() for cell in cells if _names_file(cell, c))
+        self.file_names = list(dict.fromkeys(named))
+        self._files = UploadedFiles((part for part in parts if part.name == FILES), self.file_names)
 
     def __len__(self) -> int:
         return len(self._table)
 
-    def scored(self, rows: range) -> pd.DataFrame:
+    def scored(self, rows: range) -> Scores:
         return self._service.scored(self._cohort(rows))
 
-    def answers(self, scored: list[pd.DataFrame]) -> pd.DataFrame:
-        identifiers = row_identifiers(self._table, self._service.schema)
-        return identified(pd.concat(scored, ignore_index=True), identifiers)
+    def answers(self, scored: list[Scores]) -> pd.DataFrame:
+        answers = pd.concat(map(self._service.model.answers, scored), ignore_index=True)
+        return identified(answers, row_identifiers(self._table, self._service.schema))
+
+    def html(self, scored: list[Scores]) -> str:
+        """The answers as the page shows them."""
+        schema = self._service.schema
+        identifiers = row_identifiers(self._table, schema)
+        rows = [
+            TableRow(
+                number,
+                dict(zip(identifiers, ids, strict=True)),
+                answer,
+                error and without_options(error),
+            )
+            for number, ids, answer, error in zip(
+                self._table.lines.tolist(),
+                identifiers.to_numpy().tolist(),
+                (answer for scores in scored for answer in plain_answers(schema.task, scores)),
+                (error for scores in scored for error in scores.errors),
+                strict=True,
+            )
+        ]
+        return render_rows(rows, list(map(without_options, self.notices)))
 
     def _cohort(self, rows: range) -> Cohort:
         fields = self._fields.take(np.array(rows))
@@ -101,7 +125,7 @@ def _the_table(parts: list[FormPart]) -> FormPart:
 
 
 def _read(part: FormPart) -> Table:
-    name = f"The part {TABLE!r}"
+    name = part.filename or "The table"
     table = read_table(Upload(name, part.content), FileOptions())
     check_limit(name, max(map(len, table.columns), default=0), LONGEST_NAME, "letters in a header")
     check_limit(name, len(table), MAX_ROWS, "rows")

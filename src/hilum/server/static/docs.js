@@ -1,6 +1,6 @@
 // The OpenAPI document as a page.
 
-import { byId, element, open, table } from "./common.js";
+import { byId, element, open } from "./common.js";
 
 const api = await open("openapi.json");
 if (api.security) {
@@ -23,6 +23,13 @@ for (const [path, methods] of Object.entries(api.paths)) {
       element("details", {}, element("summary", {}, "Statuses"), table(["Status", "Meaning", "As"], statuses)),
     );
   }
+}
+
+function table(headers, rows) {
+  const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+  const head = element("thead", {}, row("th", headers));
+  const body = element("tbody", {}, ...rows.map((cells) => row("td", cells)));
+  return element("div", { className: "scroll", tabIndex: 0 }, element("table", {}, head, body));
 }
 
 function choices(values) {

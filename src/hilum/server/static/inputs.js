@@ -2,16 +2,24 @@
 
 import { byId, call, element, latestOnly } from "./common.js";
 
-/** Fills the form, and gives each column's control by name. */
-export function buildInputs(columns) {
-  const controls = new Map();
+/**
+ * Fills the form, with the entries of the `earlier` inputs.
+ * Gives the inputs by name, and the names of those whose entries could not be kept.
+ */
+export function buildInputs(columns, earlier) {
+  const inputs = new Map();
+  for (const { block } of earlier.values()) block.remove();
   for (const column of columns.filter((each) => each.read)) {
     const [place, build] = KINDS[column.role];
-    const [block, control] = build(column);
-    byId(place).append(block);
-    controls.set(column.name, control);
+    const before = earlier.get(column.name);
+    // A script cannot choose a file again, so an image keeps its control.
+    const input = column.role === "image" && before?.control.files ? before : build(column);
+    if (before && !before.control.files && !input.control.files) input.control.value = before.control.value;
+    byId(place).append(input.block);
+    inputs.set(column.name, input);
   }
-  return controls;
+  const lost = [...earlier].filter(([name, { control }]) => control.value && !inputs.get(name)?.control.value);
+  return [inputs, lost.map(([name]) => name)];
 }
 
 export function acceptDrops(zone, input) {
@@ -28,10 +36,12 @@ export function acceptDrops(zone, input) {
   });
 }
 
-function labelled(column, control) {
+function labelled(column, control, hint) {
   const isInName = column.name.toLowerCase().includes(`(${column.unit})`.toLowerCase());
-  const unit = column.unit && !isInName ? [element("small", {}, ` ${column.unit}`)] : [];
-  return [element("label", {}, column.name, ...unit, control), control];
+  const unit = column.unit && !isInName ? [element("small", {}, ` (${column.unit})`)] : [];
+  const below = hint ? [element("small", { className: "hint" }, hint)] : [];
+  const name = element("span", {}, column.name, ...unit);
+  return { block: element("label", {}, name, control, ...below), control };
 }
 
 function note(column) {
@@ -41,7 +51,11 @@ function note(column) {
 
 function number(column) {
   // Not type="number", which silently drops what it cannot read.
-  return labelled(column, element("input", { type: "text", spellcheck: false }));
+  const control = element("input", { type: "text", spellcheck: false });
+  const unit = column.unit ? ` ${column.unit}` : "";
+  // Where few patients had a value, only its middle is stored.
+  const usual = / to |, /.test(column.usual) ? column.usual : `about ${column.usual}`;
+  return labelled(column, control, column.usual ? `Usually ${usual}${unit}` : "Usual range not known");
 }
 
 function category(column) {
@@ -53,7 +67,7 @@ function image(column) {
   const input = element("input", { type: "file" });
   const shown = element("div", { className: "preview", role: "status" });
   const remove = element("button", { type: "button", hidden: true }, `Remove ${column.name}`);
-  const zone = element("div", { className: "drop" }, labelled(column, input)[0], shown, remove);
+  const zone = element("div", { className: "drop" }, labelled(column, input).block, shown, remove);
   const begin = latestOnly();
 
   async function show(file) {
@@ -83,7 +97,7 @@ function image(column) {
   });
   byId("case").addEventListener("reset", () => show());
   show();
-  return [zone, input];
+  return { block: zone, control: input };
 }
 
 const KINDS = {

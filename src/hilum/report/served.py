@@ -1,0 +1,43 @@
+"""The pieces of the served page that hold results, as HTML in which users' text is escaped."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hilum.report.answer import Answer, in_words
+from hilum.report.pages import render
+
+ROWS_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class TableRow:
+    number: int
+    """As a spreadsheet shows it."""
+    ids: dict[str, str]
+    answer: Answer
+    error: str
+
+    @property
+    def needs_a_look(self) -> bool:
+        return bool(self.error or self.answer["unfamiliar_inputs"] or self.answer["incomplete"])
+
+
+def render_model(card: Mapping[str, Any]) -> str:
+    return render("served/model.html", card=card)
+
+
+def render_answer(answer: Answer) -> str:
+    return render("served/answer.html", text=in_words(answer))
+
+
+def render_rows(rows: Sequence[TableRow], notices: Sequence[str]) -> str:
+    """Of a long table, the rows that need a look are the first to be shown."""
+    shown = sorted(rows, key=lambda row: (not row.error, not row.needs_a_look))[:ROWS_SHOWN]
+    return render(
+        "served/rows.html",
+        rows=rows,
+        shown=sorted(shown, key=lambda row: row.number),
+        notices=notices,
+        in_words=in_words,
+    )
