@@ -9,8 +9,8 @@ class ExplainOptions(AnswerOptions):
     """The case to explain. Rows count from 1, the first under the header, as predict writes them.
     Without it, the model is explained over the table."""
     towards: str | None = None
-    """The class, finding or horizon that positive evidence speaks for. By default a case's
-    answer, and over a table the positive class."""
+    """The class, finding or horizon to explain. By default it is a case's
+    prediction, and over a table the positive class."""
     cases: Option[int] = option(200, ge=1)
     """Without --row, explain a random sample of at most this many rows; 200 by default."""
     overwrite: OverwriteOption = option(False)

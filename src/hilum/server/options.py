@@ -18,11 +18,11 @@ class ServeOptions(Options):
     host: Option[str] = option("127.0.0.1")
     """The address to listen on; 127.0.0.1 by default. Any but loopback needs a token."""
     port: Option[int] = option(8000, ge=0, le=65535)
-    """8000 by default; 0 takes a free one."""
+    """The port; 8000 by default. 0 picks a free one."""
     token: Converted[SecretStr | None, str] = option()
-    """What clients must send. Prefer setting HILUM_TOKEN, which other users cannot see."""
+    """The bearer token that clients must send. Prefer HILUM_TOKEN, which others cannot see."""
     allow_host: Several[str] = option(())
-    """More names to answer to, such as that of a proxy in front. They need a token."""
+    """More host names to accept, such as a proxy's. This needs a token."""
     max_upload: Option[float] = option(100, gt=0, le=100_000)
     """The largest request, in megabytes; 100 by default."""
     queue: Option[int] = option(64, ge=1)
@@ -30,7 +30,7 @@ class ServeOptions(Options):
     patience: Option[float] = option(20, gt=0, le=3600)
     """Seconds before a silent client is dropped; 20 by default."""
     coverage: float | None = option(None, ge=0.5, le=0.99)
-    """How often the prediction set or interval holds the truth; by default as in training."""
+    """How often prediction sets or intervals should contain the truth; by default as trained."""
     prevalence: PrevalenceOption = option()
     threshold: ThresholdOption = option()
     missing: Several[str] = option(())

@@ -48,7 +48,7 @@ ThresholdOption = Annotated[
     Converted[_Probability | Literal["likeliest"] | dict[str, _Probability] | None, str],
     BeforeValidator(by_name),
     Field(
-        description="The probability from which the positive class or a finding is answered; "
+        description="The probability at which the positive class or a finding is predicted; "
         "FINDING=0.1,FINDING=0.2; or likeliest, for the likeliest class."
     ),
 ]
@@ -66,7 +66,7 @@ class LabelOptions(FileOptions):
 
 class TaskOptions(LabelOptions):
     label: Several[str] = option(())
-    """The column to learn, or one for each finding."""
+    """The label column, or one for each finding."""
     task: Literal["classes", "multilabel", "ordinal", "regression", "survival"] | None = None
     """classes, multilabel, ordinal, regression or survival; inferred by default."""
     horizon: Several[Annotated[float, Field(gt=0, allow_inf_nan=False)]] = option(())
@@ -78,7 +78,7 @@ class TaskOptions(LabelOptions):
     order: Converted[tuple[Annotated[str, _AS_TEXT], ...], str | Sequence[str | float]] = option(())
     """The classes from mildest to worst."""
     unlabelled: Several[str] = option(("todo", "unknown", "pending", "?"))
-    """Labels that mean not known, in place of todo, unknown, pending and ?."""
+    """Labels that mean unknown; by default todo, unknown, pending and ?."""
 
     def reading(self) -> dict[str, Any]:
         """How label cells are read, as fields of a task."""
@@ -87,10 +87,10 @@ class TaskOptions(LabelOptions):
 
 class DecisionOptions(Options):
     coverage: Option[float] = option(0.9, ge=0.5, le=0.99)
-    """How often a prediction set or interval holds the truth; 0.9 by default."""
+    """How often prediction sets or intervals should contain the truth; 0.9 by default."""
     sensitivity: float | None = option(None, gt=0, le=1)
-    """Save the operating point that reaches this sensitivity out of fold."""
+    """Save the threshold that reaches this sensitivity out of fold."""
     specificity: float | None = option(None, gt=0, le=1)
-    """Save the operating point that reaches this specificity out of fold."""
+    """Save the threshold that reaches this specificity out of fold."""
     threshold: ThresholdOption = option()
     prevalence: PrevalenceOption = option()

@@ -26,7 +26,7 @@ def prevalence_by_class(
         shares[index_of[name.strip().casefold()]] = share
     unnamed, rest = np.isnan(shares), 1 - np.nansum(shares)
     if rest <= 0 if unnamed.any() else abs(rest) > 0.011:
-        raise HilumError("The shares in --prevalence must add up to 1.")
+        raise HilumError("The values of --prevalence must add up to 1.")
     shares[unnamed] = rest * trained[unnamed] / max(trained[unnamed].sum(), 1e-12)
     return shares
 
