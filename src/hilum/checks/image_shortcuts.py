@@ -1,4 +1,4 @@
-"""The label predicted from an image's borders, size, file format or contrast."""
+"""The label predicted from an image's borders, size, length, file format or contrast."""
 
 import numpy as np
 
@@ -57,11 +57,15 @@ def _side_facts(survey: ImageSummaries, probe: Probe) -> list[tuple[str, Signal,
     # Disease changes the greys of the middle. A setting of the export changes the rim's too.
     zones = probe.curved(with_spread[:, 0]), probe.curved(with_spread[:, 1])
     contrast = min(zones, key=lambda zone: (zone.predictive, zone.auroc))
-    return [
+    facts = [
         ("size", size, "width and height", np.stack([survey.widths, survey.heights], axis=1)),
         ("file format", probe.levels(formats[cases]), "format", formats),
         ("contrast", contrast, "darkest and lightest grey", greys[:, 0, [0, -1]]),
     ]
+    if np.ptp(survey.source_frames[cases]):
+        frames = survey.source_frames[:, None]
+        facts.append(("number of frames", probe.curved(np.log(frames[cases])), "number", frames))
+    return facts
 
 
 def _typical(
@@ -72,7 +76,7 @@ def _typical(
         if own.dtype == object:
             levels, counts = np.unique(own, return_counts=True)
             return f"{counts.max() / len(own):.0%} {levels[counts.argmax()]}"
-        return "({:.0f}, {:.0f})".format(*np.median(own, axis=0))
+        return "({})".format(", ".join(f"{median:.0f}" for median in np.median(own, axis=0)))
 
     inside = cohort.class_indices == signal.label
     name = cohort.classes[signal.label]

@@ -55,6 +55,8 @@ class ImageStore:
         self._notices: dict[str | None, str] = {}
         """By digest. Such files are not cached, or the next run would not be told."""
         self._embeddings = DiskBackedArrays()
+        self.most_frames = 0
+        """Of any image that it has given so far."""
 
     @cached_property
     def _cache(self) -> Cache:
@@ -88,8 +90,13 @@ class ImageStore:
         return prefetch_map(lambda source: self.picture(source, size), sources, 2 * BATCH)
 
     def picture(self, source: AnyImage | None, size: int = SIZE) -> Picture | None:
-        if source is None or isinstance(source, Picture):
-            return source and resized(source, size)
+        picture = resized(source, size) if isinstance(source, Picture) else self._read(source, size)
+        self._note_frames([picture.frames] if picture else [])
+        return picture
+
+    def _read(self, source: ImageSource | None, size: int) -> Picture | None:
+        if source is None:
+            return None
         if stored := self._stored_pixels(source, size):
             return unpacked(stored, size)
         picture = self._attempt(lambda source: read_picture(source, size, self.sampling), source)
@@ -132,6 +139,7 @@ class ImageStore:
         for key, source in zip(keys, sources, strict=True):
             if key not in found and source and not self.failure(source):
                 self.picture(source, encoder.size)  # A copy of a broken file gets its own cause.
+        self._note_frames(found.values())
         return [found.get(key) for key in keys]
 
     def encode(
@@ -148,6 +156,18 @@ class ImageStore:
                 cases = iter(np.split(encoded, lengths[1:-1]))
                 yield from (None if frames is None else next(cases) for frames in waiting)
                 waiting = []
+
+    def remembered(self, source: AnyImage, name: str, compute: Callable[[], bytes]) -> bytes:
+        """`compute()`, which depends on nothing but the picture. `name` must change with it."""
+        key = self._key(name, source, READER_VERSION) if self._keep_pixels else None
+        if not (key and self._may_be_cached(source)):
+            return compute()
+        if (value := self._cache.get(key.sampled)) is None:
+            self._cache.put(key.sampled, value := compute())
+        return value
+
+    def _note_frames(self, images: Iterable[np.ndarray]) -> None:
+        self.most_frames = max([self.most_frames, *map(len, images)])
 
     def _digest_all(self, sources: Iterable[AnyImage | None]) -> None:
         if len(unknown := self._undigested(sources)) > 1:
