@@ -9,6 +9,5 @@ from hilum.methods.inputs import Inputs
 
 def in_batches(score: Callable[[Inputs], np.ndarray], inputs: Inputs, size: int) -> np.ndarray:
     """[cases, classes]."""
-    starts = range(0, len(inputs), size)
-    rows = [score(inputs.take(np.arange(len(inputs))[start : start + size])) for start in starts]
+    rows = [score(inputs.take(batch)) for batch in inputs.batches(size)]
     return np.concatenate([np.zeros((0, inputs.outputs), np.float32), *rows])

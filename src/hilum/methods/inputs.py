@@ -1,7 +1,7 @@
 """What a method may ask of its cases. Nothing is decoded or encoded until it is asked for."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -17,6 +17,19 @@ from hilum.prepare.blanking import Blanking
 
 FIELDS = "fields"
 """The name under which all numbers and categories count as one input."""
+STEP_FRAMES = 8
+"""How many frames of a case a network takes in one step of training."""
+
+
+def drawn_frames(frames: np.ndarray, random: np.random.Generator | None) -> np.ndarray:
+    """One at random from each of `STEP_FRAMES` equal stretches; all of them without `random`.
+
+    A mean over these is unbiased for the mean over all (Wang et al., Temporal Segment Networks).
+    """
+    if random is None or len(frames) <= STEP_FRAMES:
+        return frames
+    places = (np.arange(STEP_FRAMES) + random.random(STEP_FRAMES)) / STEP_FRAMES
+    return frames[(places * len(frames)).astype(int)]
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,8 @@ class Inputs:
     image_store: ImageStore = field(default_factory=ImageStore)
     text_store: TextStore = field(default_factory=TextStore)
     blanking: dict[str, Blanking] = field(default_factory=dict)
+    random: np.random.Generator | None = None
+    """In a step of training: `pixels` and `frame_embeddings` then give `drawn_frames`."""
 
     def __post_init__(self) -> None:
         unlabelled = replace(self.cohort, labels=self.cohort.task.unknown(len(self.cohort)))
@@ -67,6 +82,19 @@ class Inputs:
 
     def take(self, selection: np.ndarray) -> Self:
         return replace(self, cohort=self.cohort.take(selection))
+
+    def in_step(self, cases: np.ndarray, random: np.random.Generator | None) -> Self:
+        return replace(self.take(cases), random=random)
+
+    def batches(self, size: int) -> Iterator[np.ndarray]:
+        """Indices of at most `size` cases; of fewer once long clips or volumes have been read."""
+        start, has_images = 0, bool(self.cohort.images)
+        while start < len(self):
+            store = self.image_store
+            frames = (store.most_frames or store.sampling.frames) if has_images else 1
+            stop = start + max(size * STEP_FRAMES // max(frames, STEP_FRAMES), 1)
+            yield np.arange(start, min(stop, len(self)))
+            start = stop
 
     def by_name(self) -> dict[str, list[str]]:
         """The columns of each input: every image and text column alone, and the fields together."""
@@ -102,19 +130,25 @@ class Inputs:
         """Grey bytes [cases, frames, size, size]. Ask for a batch at a time, through `take`."""
         blanking = self.blanking.get(column, Blanking())
         pictures = self.image_store.pictures(self.cohort.images[column], size)
-        frames = [blanking.apply(picture.frames) if picture else None for picture in pictures]
+        frames = [
+            blanking.apply(drawn_frames(picture.frames, self.random)) if picture else None
+            for picture in pictures
+        ]
         return Frames.padded(frames, (size, size), np.uint8)
 
     def frame_embeddings(self, column: str, encoder: ImageEncoder) -> Frames:
         """[cases, frames, width]."""
-        return Frames.padded(self._embedded(column, encoder), (encoder.width,), np.float32)
+        cases = [
+            rows if rows is None else encoder.embeddings_in(drawn_frames(rows, self.random))
+            for rows in self.encoded(column, encoder)
+        ]
+        return Frames.padded(cases, (encoder.width,), np.float32)
 
     def image_embeddings(self, column: str, encoder: ImageEncoder) -> Frames:
         """[cases, 1, width]: the mean over each case's frames."""
-        cases = self._embedded(column, encoder)
         pooled = [
-            case if case is None or len(case) == 1 else case.mean(axis=0, keepdims=True)
-            for case in cases
+            rows if rows is None else _mean_frame(encoder.embeddings_in(rows))
+            for rows in self.encoded(column, encoder)
         ]
         return Frames.padded(pooled, (encoder.width,), np.float32)
 
@@ -129,11 +163,11 @@ class Inputs:
         """[texts, width], of whole notes or of sentences."""
         return self.text_store.embeddings(texts, encoder)
 
-    def _embedded(self, column: str, encoder: ImageEncoder) -> list[np.ndarray | None]:
-        cases = self.encoded(column, encoder)
-        return [rows if rows is None else encoder.embeddings_in(rows) for rows in cases]
-
     def encoded(self, column: str, encoder: ImageEncoder) -> list[np.ndarray | None]:
         """Each case's rows, as `ImageEncoder.encode` gives them. Large tables' lie on disk."""
         blanking = self.blanking.get(column, Blanking())
         return self.image_store.embeddings(list(self.cohort.images[column]), encoder, blanking)
+
+
+def _mean_frame(embeddings: np.ndarray) -> np.ndarray:
+    return embeddings if len(embeddings) == 1 else embeddings.mean(axis=0, keepdims=True)

@@ -95,8 +95,8 @@ def _standardise(network: SCResNet, front: ResNetFront, inputs: Inputs, column: 
     """This pass also fills the cache with the front's maps."""
     pooled = []
     with progress("Reading images", len(inputs)) as advance:
-        for start in range(0, len(inputs), IMAGE_BATCH):
-            maps = front.maps(inputs.take(np.arange(len(inputs))[start:][:IMAGE_BATCH]), column)
+        for batch in inputs.batches(IMAGE_BATCH):
+            maps = front.maps(inputs.take(batch), column)
             frames, mask = torch.from_numpy(maps.values), torch.from_numpy(maps.mask)
             pooled.append(per_case(network.trunk.eval(), frames, mask)[maps.present])
             advance(len(mask))

@@ -54,8 +54,11 @@ class HofnLearner(Learner):
         return list(zip(self.fronts, self.fronts.values(), networks, strict=True))
 
     def logits(self, cases: np.ndarray) -> Tensor:
-        outputs = self._outputs(cases, None)
-        return self._added(outputs, np.stack([output.present for output in outputs]))
+        logits = []
+        for batch in self.inputs.take(cases).batches(len(cases)):
+            outputs = self._outputs(cases[batch], None)
+            logits.append(self._added(outputs, np.stack([output.present for output in outputs])))
+        return torch.cat(logits)
 
     def loss(self, step: TrainingStep) -> Tensor:
         outputs = self._outputs(step.cases, step.random)
@@ -100,7 +103,7 @@ class HofnLearner(Learner):
         """Each image column's, then the record's. `random` is given while learning."""
         outputs = []
         for column, front, network in self.image_branches():
-            maps = front.maps(self.inputs.take(cases), column)
+            maps = front.maps(self.inputs.in_step(cases, random), column)
             frames = self.tensor(maps.values)
             if random and not front.frozen_blocks:
                 flat = augmented(frames.flatten(0, 1), random, self.settings.augmentation)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hilum.features.spill import DiskBackedArrays
-from hilum.methods.inputs import Frames, Inputs
+from hilum.methods.inputs import STEP_FRAMES, Frames, Inputs, drawn_frames
 from hilum.methods.marpda import losses
 from hilum.methods.marpda.domains import Domains
 from hilum.methods.marpda.network import FEATURES, MarNetwork
@@ -42,7 +42,9 @@ class MarpdaLearner(Learner):
         self.register_buffer("target_shares", torch.ones(network.outputs) / network.outputs)
 
     def logits(self, cases: np.ndarray) -> Tensor:
-        return self.network(*self._frames(self.domains.maps(self.source, cases)))
+        batches = self.source.take(cases).batches(len(cases))
+        maps = (self.domains.maps(self.source, cases[batch]) for batch in batches)
+        return torch.cat([self.network(*self._frames(each)) for each in maps])
 
     def loss(self, step: TrainingStep) -> Tensor:
         settings, size = self.settings, len(step.cases)
@@ -85,7 +87,9 @@ class MarpdaLearner(Learner):
 
     @torch.no_grad()
     def features(self, maps: list[np.ndarray]) -> Tensor:
-        return self.network.features(*self._frames(maps))
+        step = max(len(maps) * STEP_FRAMES // max(STEP_FRAMES, *map(len, maps)), 1)
+        parts = (self._frames(maps[at : at + step]) for at in range(0, len(maps), step))
+        return torch.cat([self.network.features(*part) for part in parts])
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         factors = {".resnet.": self.settings.resnet_rate}
@@ -119,7 +123,9 @@ class MarpdaLearner(Learner):
     ) -> tuple[Tensor, Tensor]:
         """`random` is given while learning."""
         front = self.domains.front
-        padded = Frames.padded(maps, front.shape, np.float32)
+        padded = Frames.padded(
+            [drawn_frames(each, random) for each in maps], front.shape, np.float32
+        )
         frames = self.tensor(padded.values)
         if random and not front.frozen_blocks:
             flat = augmented(frames.flatten(0, 1), random, self.settings.augmentation)

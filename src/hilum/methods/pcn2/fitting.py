@@ -7,7 +7,7 @@ from torch import Tensor
 
 from hilum.errors import HilumError
 from hilum.features.spill import DiskBackedArrays
-from hilum.methods.inputs import Frames, Inputs
+from hilum.methods.inputs import Frames, Inputs, drawn_frames
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.pcn2.alphabet import PADDING, Alphabet
 from hilum.methods.pcn2.network import BLOCKS, Pcn2
@@ -31,10 +31,11 @@ class TrainingPixels:
                 self._values[case] = values[filled]
                 self._masks.append(mask[filled])
 
-    def of(self, cases: np.ndarray) -> Frames:
-        """As `stacked_pixels` gives them."""
-        values = Frames.padded([self._values[case] for case in cases], self._shape, np.uint8)
-        masks = Frames.padded([self._masks[case] for case in cases], self._shape[:1], bool)
+    def of(self, cases: np.ndarray, random: np.random.Generator | None = None) -> Frames:
+        """As `stacked_pixels` gives them. `random` is given while learning."""
+        drawn = [(case, drawn_frames(np.arange(len(self._masks[case])), random)) for case in cases]
+        values = Frames.padded([self._values[c][at] for c, at in drawn], self._shape, np.uint8)
+        masks = Frames.padded([self._masks[c][at] for c, at in drawn], self._shape[:1], bool)
         return Frames(values.values, masks.values)
 
 
@@ -71,7 +72,7 @@ class Pcn2Learner(Learner):
             strings[no_fields & no_notes] = PADDING
             arguments["characters"] = self.tensor(strings)
         if self.pixels:
-            frames = self.pixels.of(cases)
+            frames = self.pixels.of(cases, step.random)
             pixels = self.tensor(frames.values)
             moved = augmented(pixels.flatten(0, 2), step.random, self.settings.augmentation)
             arguments["pixels"] = moved.view(pixels.shape)
