@@ -1,9 +1,6 @@
 """`auto` on the six tasks: three seeds, folds by patient and by site.
 
-    python -m benchmarks accuracy [--preset fast|best] [--blank] [--write] [TASK ...]
-
-`--write` puts the table into docs/benchmarks.md. Seconds are one validation by patient with
-features cached, as processor time.
+    python -m benchmarks accuracy [--preset fast|best] [--blank] [TASK ...]
 """
 
 import argparse
@@ -11,7 +8,7 @@ import time
 
 import numpy as np
 
-from benchmarks.shared.tasks import TASKS, markdown, set_up, write_table
+from benchmarks.shared.tasks import TASKS, markdown, set_up
 from hilum.cohort.splits import by_site
 from hilum.console import silence
 from hilum.evaluation import sites
@@ -51,7 +48,6 @@ def main() -> None:
     parser.add_argument("tasks", nargs="*", default=list(TASKS))
     parser.add_argument("--preset", default="default")
     parser.add_argument("--blank", action="store_true")
-    parser.add_argument("--write", action="store_true")
     given = parser.parse_args()
     rows = []
     for task in given.tasks:
@@ -61,10 +57,12 @@ def main() -> None:
         rows.append({"Task": task, **means, "Seconds": f"{means['Seconds']:.1f}"})
     mean = float(np.mean([row["AUROC"] for row in rows]))
     rows.append(dict.fromkeys(rows[0], "") | {"Task": "mean", "AUROC": mean})
-    table = markdown(rows).replace(" nan ", " ")
-    print(table)
-    if given.write:
-        write_table("benchmarks.md", f"accuracy: {given.preset}{', blanked' * given.blank}", table)
+    print(markdown(rows).replace(" nan ", " "))
+    print(
+        f"\nThe preset is {given.preset}, {'with' if given.blank else 'without'} blanking. Each "
+        f"metric is the mean of {len(SEEDS)} seeds, with five folds by patient or by site. Seconds "
+        "are the CPU time of one validation by patient, with features cached."
+    )
 
 
 if __name__ == "__main__":
