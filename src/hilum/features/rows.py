@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
+from hilum.encoders.image import ImageEncoder
+
 CHUNK_BYTES = 2_000_000
 """Small enough that each step of a computation finds the chunk in the CPU's cache."""
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,14 @@ class Rows:
         return cls(np.arange(len(matrix)), matrix.shape[1], matrix.__getitem__)
 
     @classmethod
+    def of_items(
+        cls, items: Sequence[Item], width: int, vectors: Callable[[list[Item]], np.ndarray]
+    ) -> Self:
+        return cls(
+            np.arange(len(items)), width, lambda some: vectors([items[i] for i in some.tolist()])
+        )
+
+    @classmethod
     def of_frames(
         cls,
         cases: Sequence[np.ndarray | None],
@@ -32,15 +44,15 @@ class Rows:
     ) -> Self:
         """The mean of the [frames, width] that each case decodes to; zeros for None."""
 
-        def read(some: np.ndarray) -> np.ndarray:
+        def means(some: list[np.ndarray | None]) -> np.ndarray:
             rows = np.zeros((len(some), width), np.float32)
-            for row, case in zip(rows, some.tolist(), strict=True):
-                if (stored := cases[case]) is not None:
+            for row, stored in zip(rows, some, strict=True):
+                if stored is not None:
                     frames = decode(stored)
                     row[:] = frames[0] if len(frames) == 1 else frames.mean(0, np.float32)
             return rows
 
-        return cls(np.arange(len(cases)), width, read)
+        return cls.of_items(cases, width, means)
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -85,6 +97,14 @@ class Rows:
         shift = sums / len(self)
         variance = (squares / len(self) - shift**2).clip(min=0)
         return (origin + shift).astype(origin.dtype), variance.astype(origin.dtype)
+
+
+def embedding_rows(
+    encoded: Sequence[np.ndarray | None], encoder: ImageEncoder
+) -> tuple[Rows, np.ndarray]:
+    """Each case's embedding, averaged over its frames, and which cases have one."""
+    present = np.array([stored is not None for stored in encoded], bool)
+    return Rows.of_frames(encoded, encoder.width, encoder.embeddings_in), present
 
 
 def slices(count: int, bytes_each: int, chunk_bytes: int = CHUNK_BYTES) -> list[slice]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hilum.cohort.cases import Cohort
 from hilum.encoders.image import ImageEncoder
+from hilum.features.rows import Rows, embedding_rows
 from hilum.methods.inputs import Inputs
 from hilum.parts import Array, Part
 from hilum.prepare.fields import FieldScales
@@ -28,10 +29,10 @@ class ImageRange(Part):
     limit: float = np.inf
 
     @classmethod
-    def fit(cls, features: np.ndarray) -> Self:
-        variance = features.var(axis=0)
+    def fit(cls, features: Rows) -> Self:
+        mean, variance = features.moments()
         deviation = np.sqrt(variance + 0.01 * np.median(variance) + 1e-12)
-        spread = cls(mean=features.mean(axis=0), deviation=deviation)
+        spread = cls(mean=mean, deviation=deviation)
         distances = spread.log_distance(features)
         middle = np.median(distances)
         scatter = max(1.48 * np.median(np.abs(distances - middle)), LEAST_SPREAD)
@@ -41,8 +42,8 @@ class ImageRange(Part):
             update={"limit": round(float(middle + unseen + FAR_IMAGE * scatter), 2)}
         )
 
-    def log_distance(self, features: np.ndarray) -> np.ndarray:
-        return np.log(np.square((features - self.mean) / self.deviation).mean(axis=1) + 1e-12)
+    def log_distance(self, features: Rows) -> np.ndarray:
+        return np.log(mean_squares(features, self.mean, self.deviation) + 1e-12)
 
 
 class Familiarity(Part):
@@ -57,7 +58,7 @@ class Familiarity(Part):
         for column in cohort.images:
             features, present = described(inputs, column, encoder)
             if cohort.holders[present].enough():
-                images[column] = ImageRange.fit(features[present])
+                images[column] = ImageRange.fit(features.take(present))
         for column in cohort.texts:
             vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.holders)
             commonest = np.argsort(vocabulary.idf, kind="stable")[:COMMON_WORDS]
@@ -85,13 +86,15 @@ class Familiarity(Part):
         return dict(zip(self.fields.numbers, far.T, strict=True))
 
 
-def described(
-    inputs: Inputs, column: str, encoder: ImageEncoder | None
-) -> tuple[np.ndarray, np.ndarray]:
+def mean_squares(features: Rows, mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    """[cases]: of each case's standardised features."""
+    return features.apply(lambda chunk: np.square((chunk - mean) / deviation).mean(axis=1))
+
+
+def described(inputs: Inputs, column: str, encoder: ImageEncoder | None) -> tuple[Rows, np.ndarray]:
     """Embeddings where the method has them anyway, else a coarse sketch of shade and edges."""
     if encoder:
-        embeddings = inputs.image_embeddings(column, encoder)
-        return embeddings.values[:, 0], embeddings.present
+        return embedding_rows(inputs.encoded(column, encoder), encoder)
     sketches, present = [], []
     for cases in np.array_split(np.arange(len(inputs)), len(inputs) // _CASES_AT_ONCE + 1):
         pixels = inputs.take(cases).pixels(column, _SKETCH)
@@ -101,4 +104,4 @@ def described(
         layers = np.stack([frame, *edges], axis=1).reshape(-1, 3, cells, _CELL, cells, _CELL)
         sketches.append(np.log1p(layers.mean(axis=(3, 5), dtype="f4")).reshape(-1, SKETCH_WIDTH))
         present.append(pixels.present)
-    return np.concatenate(sketches), np.concatenate(present)
+    return Rows.of(np.concatenate(sketches)), np.concatenate(present)

@@ -1,13 +1,15 @@
 """The training hospital in averages, so that another one can be compared with it from afar."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from hilum.encoders.image import ImageEncoder
+from hilum.features.rows import Rows
 from hilum.methods.inputs import Inputs
-from hilum.model.familiarity import Familiarity, described
+from hilum.model.familiarity import Familiarity, described, mean_squares
 from hilum.parts import Array, Part
 from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 from hilum.probability import centred_logarithms
@@ -19,7 +21,7 @@ MOST_DOTS = 64
 _VARIANCE_FLOOR = 0.02
 """As a share of the mean variance: a feature that never varied would otherwise decide alone."""
 
-Description = tuple[np.ndarray, np.ndarray]
+Description = tuple[Rows, np.ndarray]
 """[cases, width], and which cases have the input."""
 
 
@@ -34,27 +36,31 @@ class InputProfile(Part):
     """Rounded down to a multiple of five."""
 
     @classmethod
-    def fit(cls, features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Self:
-        variance = features.var(axis=0)
-        mean = features.mean(axis=0)
+    def fit(cls, features: np.ndarray | Rows, labels: np.ndarray, groups: np.ndarray) -> Self:
+        rows = Rows.of(features)
+        mean, variance = rows.moments()
         deviation = np.sqrt(variance + _VARIANCE_FLOOR * variance.mean() + 1e-6)
-        standard = (features - mean) / deviation
+        distances = np.sqrt(mean_squares(rows, mean, deviation))
         classes = (labels == label for label in np.unique(labels))
-        centres = [standard[own].mean(axis=0) for own in classes if enough_patients(groups[own])]
+        centres = [
+            (rows.take(own).moments()[0] - mean) / deviation
+            for own in classes
+            if enough_patients(groups[own])
+        ]
         return cls(
             mean=mean,
             deviation=deviation,
             centres=np.array(centres or [np.zeros_like(mean)]),
-            far=round(float(np.quantile(_lengths(standard), FAR_QUANTILE)), 2),
+            far=round(float(np.quantile(distances, FAR_QUANTILE)), 2),
             patients=_patients(groups),
         )
 
     def standardised(self, features: np.ndarray) -> np.ndarray:
         return (features - self.mean) / self.deviation
 
-    def distances(self, features: np.ndarray) -> np.ndarray:
+    def distances(self, features: np.ndarray | Rows) -> np.ndarray:
         """[cases]: from the training mean, in standard deviations."""
-        return _lengths(self.standardised(features))
+        return np.sqrt(mean_squares(Rows.of(features), self.mean, self.deviation))
 
 
 class Profile(Part):
@@ -78,7 +84,7 @@ class Profile(Part):
     ) -> Self:
         """`probabilities` should be out of fold."""
         inputs = {
-            name: InputProfile.fit(features[has], labels[has], groups[has])
+            name: InputProfile.fit(features.take(has), labels[has], groups[has])
             for name, (features, has) in descriptions.items()
             if enough_patients(groups[has])
         }
@@ -106,11 +112,11 @@ def describe(
             descriptions[name] = described(inputs, name, encoder)
         elif name in inputs.cohort.texts:
             if words := familiarity.words.get(name):
-                used = [[word in note for word in words] for note in inputs.term_counts(name)]
-                descriptions[name] = np.array(used, np.float32), inputs.cohort.texts[name] != ""
+                used = Rows.of_items(inputs.term_counts(name), len(words), partial(_used, words))
+                descriptions[name] = used, inputs.cohort.texts[name] != ""
         elif name not in inputs.cohort.images and familiarity.fields.columns:
             fields = familiarity.fields.apply(inputs.cohort)
-            descriptions[name] = familiarity.fields.matrix(fields), fields.present
+            descriptions[name] = Rows.of(familiarity.fields.matrix(fields)), fields.present
     return descriptions
 
 
@@ -151,8 +157,9 @@ def map_dots(
     return np.round(binned(np.arange(len(points)), MOST_DOTS), 2)
 
 
-def _lengths(standard: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.square(standard).mean(axis=1))
+def _used(words: list[str], notes: Iterable[Container[str]]) -> np.ndarray:
+    used = [[word in note for word in words] for note in notes]
+    return np.array(used, np.float32).reshape(-1, len(words))
 
 
 def _patients(groups: np.ndarray) -> int:

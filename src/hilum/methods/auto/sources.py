@@ -7,17 +7,26 @@ from pydantic import Field
 
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
+from hilum.features.rows import Rows, embedding_rows
 from hilum.methods.auto.expansion import Expansion
 from hilum.methods.inputs import Inputs
 from hilum.parts import Part
 from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
 
-Features = tuple[np.ndarray, np.ndarray]
-"""[cases, width], and which cases have the input."""
+
+class Source(Part):
+    def rows(self, inputs: Inputs) -> tuple[Rows, np.ndarray]:
+        """[cases, width], and which cases have the input."""
+        raise NotImplementedError
+
+    def features(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        """`rows`, all in memory."""
+        rows, present = self.rows(inputs)
+        return rows[:], present
 
 
-class ColumnSource(Part):
+class ColumnSource(Source):
     is_embedding: ClassVar[bool] = True
     kind: str
     column: str
@@ -36,9 +45,11 @@ class ImageSource(ColumnSource):
     encoder: ImageEncoder
     expansion: Expansion
 
-    def features(self, inputs: Inputs) -> Features:
-        embeddings = inputs.image_embeddings(self.column, self.encoder)
-        return self.expansion(embeddings.values[:, 0]), embeddings.present
+    def rows(self, inputs: Inputs) -> tuple[Rows, np.ndarray]:
+        embeddings, present = embedding_rows(
+            inputs.encoded(self.column, self.encoder), self.encoder
+        )
+        return embeddings.map(self.expansion, 2 * embeddings.width), present
 
 
 class WordSource(ColumnSource):
@@ -46,8 +57,9 @@ class WordSource(ColumnSource):
     kind: Literal["words"] = "words"
     vocabulary: Vocabulary
 
-    def features(self, inputs: Inputs) -> Features:
-        vectors = self.vocabulary.vectors(inputs.term_counts(self.column))
+    def rows(self, inputs: Inputs) -> tuple[Rows, np.ndarray]:
+        vocabulary, notes = self.vocabulary, inputs.term_counts(self.column)
+        vectors = Rows.of_items(notes, len(vocabulary.terms), vocabulary.vectors)
         return vectors, inputs.cohort.texts[self.column] != ""
 
 
@@ -55,12 +67,12 @@ class TextEmbeddingSource(ColumnSource):
     kind: Literal["meaning"] = "meaning"
     encoder: TextEncoder
 
-    def features(self, inputs: Inputs) -> Features:
+    def rows(self, inputs: Inputs) -> tuple[Rows, np.ndarray]:
         notes = inputs.cohort.texts[self.column]
-        return inputs.text_embeddings(list(notes), self.encoder), notes != ""
+        return Rows.of(inputs.text_embeddings(list(notes), self.encoder)), notes != ""
 
 
-class FieldSource(Part):
+class FieldSource(Source):
     is_embedding: ClassVar[bool] = False
     kind: Literal["fields"] = "fields"
     scales: FieldScales
@@ -73,9 +85,9 @@ class FieldSource(Part):
     def columns(self) -> list[str]:
         return self.scales.columns
 
-    def features(self, inputs: Inputs) -> Features:
+    def rows(self, inputs: Inputs) -> tuple[Rows, np.ndarray]:
         fields = self.scales.apply(inputs.cohort)
-        return self.scales.matrix(fields), fields.present
+        return Rows.of(self.scales.matrix(fields)), fields.present
 
 
 FeatureSource = Annotated[
