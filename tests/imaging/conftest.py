@@ -60,7 +60,7 @@ def video():
         file = io.BytesIO()
         with av.open(file, "w", container) as output:
             stream = output.add_stream(codec, rate=25, options=options)
-            stream.height, stream.width = frames[0].shape
+            stream.codec_context.height, stream.codec_context.width = frames[0].shape
             if rotation:
                 stream.set_display_rotation(rotation)
             for frame in frames:

@@ -74,3 +74,10 @@ def test_real_clips_give_moving_frames(data):
     assert clips
     for frames in clips:
         assert len({frame.tobytes() for frame in frames}) > 8
+
+
+@pytest.mark.parametrize("container", ["mp4", "avi", "matroska"])
+def test_metadata_in_another_encoding_is_ignored(video, container):
+    clip = video([np.full((32, 32), 90, np.uint8)] * 3, container)
+    assert b"Lavf" in clip
+    assert len(read_picture(clip.replace(b"Lavf", b"L\xe4vf")).frames) == 3

@@ -54,9 +54,7 @@ def _opened(file: BinaryIO, format: str) -> Iterator[Any]:
             "it is a video, which needs the video extra. Run: pip install 'hilum[video]'"
         ) from None
     file.seek(0)
-    with av.open(
-        file, "r", DEMUXERS[format], options=_OPTIONS, metadata_errors="ignore"
-    ) as container:
+    with av.open(file, "r", DEMUXERS[format], options=_OPTIONS) as container:
         if not container.streams.video:
             raise HilumError("it holds no video. Export the clip again.")
         stream = container.streams.video[0]
@@ -78,7 +76,7 @@ def _declared_length(file: BinaryIO, format: str) -> int:
 
 def _scan(stream: Any, format: str) -> _Timeline:
     """When each frame is shown, found without decoding."""
-    check_size(stream.width, stream.height, max(stream.frames, 1))
+    check_size(stream.codec_context.width, stream.codec_context.height, max(stream.frames, 1))
     times, key_times = [], []
     packets = 0
     for packet in stream.container.demux(stream):
