@@ -1,12 +1,18 @@
 """A decoded picture at another size, and as bytes for the cache and the cluster."""
 
 import json
+import sys
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 from hilum.imaging.picture import Picture, Position
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 
 def resized(picture: Picture, size: int) -> Picture:
@@ -17,13 +23,16 @@ def resized(picture: Picture, size: int) -> Picture:
 
 
 def packed(picture: Picture) -> bytes:
+    """Lossless. The differences between rows compress to half a film; its pixels hardly do."""
     metadata = {name: value for name, value in vars(picture).items() if name != "frames"}
-    return json.dumps(metadata).encode() + b"\n" + picture.frames.tobytes()
+    differences = np.diff(picture.frames, axis=1, prepend=np.uint8(0))
+    return json.dumps(metadata).encode() + b"\n" + zstd.compress(differences.tobytes(), level=1)
 
 
 def unpacked(stored: bytes, size: int) -> Picture:
     metadata, _, pixels = stored.partition(b"\n")
-    frames = np.frombuffer(pixels, np.uint8).reshape(-1, size, size)
+    differences = np.frombuffer(zstd.decompress(pixels), np.uint8).reshape(-1, size, size)
+    frames = differences.cumsum(axis=1, dtype=np.uint8)
     facts = json.loads(metadata)
-    positions = tuple(Position(*each) for each in facts.pop("positions", ()))
+    positions = tuple(Position(*each) for each in facts.pop("positions"))
     return Picture(frames=frames, positions=positions, **facts)

@@ -23,8 +23,8 @@ from hilum.imaging.video import read_video
 
 __all__ = ["READER_VERSION", "ImageSource", "Picture", "content_digest", "read_picture"]
 
-# Part of every cache key: raise it whenever some file would give other pixels than before.
-READER_VERSION = 2
+# Part of every cache key: raise it whenever a file would give other pixels, or another entry.
+READER_VERSION = 3
 
 
 def read_picture(
