@@ -49,6 +49,8 @@ class _Estimator(BaseEstimator):
         mask: Names = None,
         no_mask: bool = False,
         no_blank: bool = False,
+        frames: int | None = None,
+        slab_mm: float | None = None,
         images: str | Path | None = None,
         missing: Names = None,
         accept: Names = None,
@@ -69,6 +71,8 @@ class _Estimator(BaseEstimator):
         self.mask = mask
         self.no_mask = no_mask
         self.no_blank = no_blank
+        self.frames = frames
+        self.slab_mm = slab_mm
         self.images = images
         self.missing = missing
         self.accept = accept

@@ -14,7 +14,7 @@ from hilum.errors import HilumError
 from hilum.features.pixels import packed, resized, unpacked
 from hilum.features.spill import DiskBackedArrays
 from hilum.imaging.read import READER_VERSION, ImageSource, Picture, content_digest, read_picture
-from hilum.imaging.sampling import Sampling
+from hilum.imaging.sampling import DEFAULT_SAMPLING, Sampling
 from hilum.machine import prefetch_map
 from hilum.prepare.blanking import Blanking
 
@@ -42,12 +42,7 @@ class ImageStore:
     `sampling`.
     """
 
-    def __init__(
-        self,
-        *,
-        keep_pixels: bool = False,
-        sampling: Sampling = Sampling(),  # noqa: B008
-    ) -> None:
+    def __init__(self, *, keep_pixels: bool = False, sampling: Sampling = DEFAULT_SAMPLING) -> None:
         self.sampling = sampling
         self._keep_pixels = keep_pixels
         self._digests: dict[ImageSource, str | None] = {}
@@ -189,7 +184,7 @@ class ImageStore:
 
     def _stored_pixels(self, source: AnyImage, size: int) -> bytes | None:
         key = self._pixels_key(source, size)
-        return key and self._load(key, lambda stored: len(unpacked(stored, size).frames))
+        return key and self._load(key)
 
     def _store_pixels(self, source: AnyImage, size: int, picture: Picture) -> None:
         if key := self._pixels_key(source, size):
@@ -201,7 +196,7 @@ class ImageStore:
         if isinstance(key, int):
             return None
         unknown_file = key not in self._embeddings and not isinstance(source, bytes)
-        if unknown_file and (stored := self._load(key, lambda rows: len(encoder.rows_in(rows)))):
+        if unknown_file and (stored := self._load(key)):
             self._embeddings[key] = encoder.rows_in(stored)
         return self._embeddings.get(key)
 
@@ -217,10 +212,8 @@ class ImageStore:
     def _may_be_cached(self, source: AnyImage) -> bool:
         return not isinstance(source, bytes) and self.digest(source) not in self._notices
 
-    def _load(self, key: _Key, frames_in: Callable[[bytes], int]) -> bytes | None:
-        # Earlier releases kept a clip's eight frames under what is now the key of a still.
-        stored = self._cache.get(key.still)
-        return stored if stored and frames_in(stored) == 1 else self._cache.get(key.sampled)
+    def _load(self, key: _Key) -> bytes | None:
+        return self._cache.get(key.still) or self._cache.get(key.sampled)
 
     def _save(self, key: _Key, value: bytes, frames: int) -> None:
         is_still = frames == 1 < self.sampling.frames

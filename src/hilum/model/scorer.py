@@ -56,10 +56,8 @@ class Scorer(Part):
     def prepared(self, raw: Inputs) -> Inputs:
         """Notes masked, leaking columns dropped, frames sampled and blanked, as in training."""
         with self._doubting_the_folder():
-            cohort, store = (
-                self.preparation.apply(raw.cohort),
-                raw.image_store.sampled(self.sampling),
-            )
+            cohort = self.preparation.apply(raw.cohort)
+            store = raw.image_store.sampled(self.sampling)
             return replace(raw, cohort=cohort, image_store=store, blanking=self.blanking)
 
     def probabilities(self, prepared: Inputs) -> np.ndarray:

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from hilum.cohort.options import TableOptions
+from hilum.imaging.sampling import DEFAULT_SAMPLING, MAX_SLICES, Sampling
 from hilum.options import Option, Several, option
 
 
@@ -11,6 +12,15 @@ class AuditOptions(TableOptions):
     """More words to remove from the notes, with their usual synonyms."""
     seed: Option[int] = option(0, ge=0, lt=2**31)
     """The random seed; 0 by default. The same seed gives the same results."""
+    frames: Option[int] = option(DEFAULT_SAMPLING.frames, ge=1, le=MAX_SLICES)
+    """How many frames of a clip or slabs of a volume are read; 32 by default."""
+    slab_mm: Option[float] = option(DEFAULT_SAMPLING.slab_mm, ge=0, allow_inf_nan=False)
+    """The thickest slab that a volume's slices are merged into; 10 by default. A long volume then
+    gives more slabs than --frames, up to 64. With 0, single slices are read."""
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling(frames=self.frames, slab_mm=self.slab_mm or None)
 
 
 class FeatureOptions(AuditOptions):
