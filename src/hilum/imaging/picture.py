@@ -37,6 +37,18 @@ class Picture:
     positions: tuple[Position, ...] = ()
     """One per frame of a clip or volume."""
 
+    def frame_name(self, index: int) -> str:
+        """Such as "Frame 12 of 90" or "Slices 31 to 35 of 148, at z = -112 mm"."""
+        if not self.positions:
+            return "The image"
+        first, last, z_mm = self.positions[index]
+        is_volume = z_mm is not None or any(each.first < each.last for each in self.positions)
+        name = f"{'Slice' if is_volume else 'Frame'} {first}"
+        if first < last:
+            name = f"Slices {first} to {last}"
+        place = "" if z_mm is None else f", at z = {z_mm:z.0f} mm"
+        return f"{name} of {self.source_frames}{place}"
+
 
 def picture_of(
     greys: Iterable[Image.Image | np.ndarray],
