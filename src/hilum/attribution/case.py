@@ -35,7 +35,7 @@ def explain_case(
     if len(raw) != 1:
         raise HilumError(f"One case is explained at a time, and {len(raw)} were given.")
     asked = None if towards is None else explained_index(model, towards)
-    image_store = CaseImageStore()
+    image_store = CaseImageStore().sampled(model.scorer.sampling)
     raw = replace(raw, image_store=image_store, text_store=TextStore())
     filled = raw.cohort.filled()
     given = [name for name in model.columns if filled[name][0]]
