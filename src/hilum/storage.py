@@ -1,5 +1,6 @@
 """A part as a folder: `model.json`, `arrays.safetensors`, and a file per network."""
 
+import errno
 import json
 import shutil
 import zlib
@@ -46,20 +47,24 @@ def write_part(
     context = SerialisationContext(suffix=suffix)
     content = part.model_dump(mode="json", context=context)
     folder.mkdir()
-    files = {ARRAYS: safetensors.numpy.save(context.arrays), **context.blobs}
-    for name, blob in files.items():
+    try:
+        safetensors.numpy.save_file(context.arrays, folder / ARRAYS)  # With no copy in memory.
+    except safetensors.SafetensorError as error:
+        raise OSError(errno.EIO, str(error)) from error
+    for name, blob in context.blobs.items():
         if isinstance(blob, Path):
             shutil.copyfile(blob, folder / name)
         else:
             (folder / name).write_bytes(blob)
     manifest = {
         "format_version": FORMAT_VERSION,
-        "checksums": {name: _file_checksum(folder / name) for name in files},
+        "checksums": {name: _file_checksum(folder / name) for name in (ARRAYS, *context.blobs)},
         "content_checksum": _content_checksum(content),
         **({"beside": _identity(beside)} if beside else {}),
         "content": content,
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1, ensure_ascii=False), "utf-8")
+    shutil.copymode(folder / MANIFEST, folder / ARRAYS)  # `save_file` ignores the umask.
 
 
 def read_part(kind: type[Stored], folder: Path) -> Stored:

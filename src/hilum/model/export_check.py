@@ -35,7 +35,7 @@ class Agreement:
 
 def check_export(original: Model, exported: Model, cohort: Cohort) -> Agreement:
     """Raises `HilumError` unless they agree."""
-    batches = _batches(_decoded(cohort))
+    batches = _batches(_decoded(cohort, original))
     precisions = {network.path[-1] for network in networks_of(original)} - {"float32"}
     exact, exact_outputs = _watched(with_networks(original, in_float32), batches)
     usual = _logits(original, batches) if precisions else exact
@@ -72,9 +72,9 @@ def check_export(original: Model, exported: Model, cohort: Cohort) -> Agreement:
     return agreement
 
 
-def _decoded(cohort: Cohort) -> Cohort:
+def _decoded(cohort: Cohort, model: Model) -> Cohort:
     """Pixels in memory are never cached, so a stored embedding cannot stand in for a network."""
-    image_store = ImageStore()
+    image_store = ImageStore(sampling=model.scorer.sampling)
     images = {
         name: np.array(list(image_store.pictures(sources)), dtype=object)
         for name, sources in cohort.images.items()

@@ -24,8 +24,8 @@ class OnnxRunner:
         options.log_severity_level = _ONLY_FATAL
         # A plan is kept for every shape seen, and notes and batches come in endless shapes.
         options.enable_mem_pattern = False
-        # Idle threads would otherwise spin on the cores that decode the next images.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Idle threads would spin on cores that decode the next images, or run other programs.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # Its errors have no common base class.

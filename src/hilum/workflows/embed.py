@@ -113,8 +113,9 @@ def _unblanked(table: TableSource, settings: Settings, options: EmbedOptions) ->
             done.fail(missing)
             for start in range(0, len(paths), image_stores.cases_each):
                 files = paths[start : start + image_stores.cases_each]
+                image_store = image_stores.of({"": files}).sampled(options.sampling)
                 with silence():
-                    done.add(image_stores.of({"": files}), files, encoder, Blanking())
+                    done.add(image_store, files, encoder, Blanking())
                 advance(len(files))
     return done
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hilum.encoders.image import ImageEncoder
 from hilum.encoders.pretrained import text_encoder
+from hilum.features.rows import embedding_rows
 from hilum.methods.auto import AutoSettings
 from hilum.methods.auto.expansion import Expansion
 from hilum.methods.auto.experts import ExpertData, fit_experts
@@ -35,7 +36,7 @@ def fit(
     members: list[Member] = []
     present, evidence, member_of_expert = [], [], []
     for source in feature_sources(inputs, settings):
-        features, has = source.features(inputs)
+        features, has = source.rows(inputs)
         if not features.shape[1] or not enough_patients(groups[has]):
             continue
         experts = []
@@ -69,9 +70,9 @@ def feature_sources(
         if all(cell is None for cell in cells):
             continue
         encoder = encoder or settings.load_image_encoder()
-        embeddings = inputs.image_embeddings(column, encoder)
-        if embeddings.present.any():
-            expansion = Expansion.fit(embeddings.values[embeddings.present, 0])
+        embeddings, present = embedding_rows(inputs.encoded(column, encoder), encoder)
+        if present.any():
+            expansion = Expansion.fit(embeddings.take(present))
             yield ImageSource(column=column, encoder=encoder, expansion=expansion)
     for column in cohort.texts:
         vocabulary = Vocabulary.fit(inputs.term_counts(column), cohort.holders)

@@ -69,10 +69,11 @@ class AutoPredictor(Predictor):
         evidence = []
         present = np.zeros((len(inputs), len(self.members)), bool)
         for position, member in enumerate(self.members):
-            features, has = member.source.features(inputs)
+            features, has = member.source.rows(inputs)
             present[:, position] = has
             evidence += [
-                expert.evidence(expert.head(features)) * has[:, None] for expert in member.experts
+                expert.evidence(features.apply(expert.head)) * has[:, None]
+                for expert in member.experts
             ]
         shape = len(evidence), len(inputs), inputs.outputs
         return self.fused(np.reshape(evidence, shape), present)

@@ -59,7 +59,7 @@ def _estimated_seconds(encode: Callable[[Inputs], None], inputs: Inputs) -> floa
 
 def _encode_images(settings: AutoSettings, inputs: Inputs) -> None:
     for column in inputs.cohort.images:
-        inputs.image_embeddings(column, settings.load_image_encoder())
+        inputs.encoded(column, settings.load_image_encoder())
 
 
 def _encode_notes(encoder: str, inputs: Inputs) -> None:
