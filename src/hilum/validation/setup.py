@@ -49,6 +49,7 @@ class Setup:
     ) -> Self:
         rules = rules_of(reading, options, mask=not options.no_mask)
         image_store = image_stores.of(reading.cohort.images, keep_pixels=True)
+        image_store = image_store.sampled(options.sampling)
         audit = audited(reading, image_store, rules, options.seed)
         say(describe_findings(audit.findings))
         cohort = _in_order(replace(reading.cohort, groups=audit.groups), audit.preparation)
