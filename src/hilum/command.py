@@ -10,6 +10,7 @@ from functools import wraps
 from inspect import Parameter, cleandoc, formatannotation, signature
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
+from hilum.machine import without_spinning
 from hilum.options import CONFIG_HELP, Options, PathLike
 from hilum.outputs import running
 
@@ -30,7 +31,7 @@ class Command(Generic[P]):
         function = vars(type(self))["function"].__func__
         name = type(self).__name__.strip("_").removesuffix("Command").lower()
         function.__name__ = function.__qualname__ = name
-        vars(self)["function"] = documented(function, kind)
+        vars(self)["function"] = documented(without_spinning()(function), kind)
 
 
 def method_with(

@@ -1,7 +1,10 @@
+import errno
 import tracemalloc
 
 import numpy as np
+import pytest
 
+from hilum.errors import HilumError
 from hilum.features import spill
 from hilum.features.rows import Rows
 
@@ -39,3 +42,21 @@ def test_large_arrays_are_mapped_from_disk_and_read_without_a_copy(monkeypatch):
     assert held[0].all()
     assert not held[1].any()
     assert arrays["odd"][-1] == 100_000 % 256
+
+
+def test_taking_and_joining_on_disk_give_what_numpy_gives(monkeypatch):
+    monkeypatch.setattr(spill, "IN_MEMORY", 100)
+    array = np.arange(600, dtype="f2").reshape(50, 3, 4)
+    for rows in np.arange(50) % 3 > 0, np.array([2, 7, 49]), np.ones(50, bool), np.zeros(50, bool):
+        np.testing.assert_array_equal(spill.disk_backed_take(array, rows), array[rows], strict=True)
+    joined = spill.disk_backed_concatenate([array[:7], array[7:]])
+    np.testing.assert_array_equal(joined, array, strict=True)
+
+
+def test_a_full_disk_is_an_error_that_names_the_remedy(monkeypatch):
+    def full(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(spill.tempfile, "TemporaryFile", full)
+    with pytest.raises(HilumError, match=r"No space left.*HILUM_CACHE"):
+        spill.disk_backed_zeros((spill.IN_MEMORY,), "u1")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,13 +12,15 @@ from hilum.cohort import splits
 from hilum.cohort.cases import Cohort
 from hilum.console import progress, silence
 from hilum.errors import HilumError
-from hilum.machine import allowed_cores
+from hilum.machine import allowed_cores, spare_memory
 from hilum.privacy import count_patients, enough_patients
 from hilum.tasks.options import DecisionOptions
 from hilum.validation.fitting import Fitter
 from hilum.validation.options import StudyOptions
 
-MAX_FOLDS_AT_ONCE = 4
+MAX_FOLDS_AT_ONCE = 8
+BYTES_PER_FIT, BYTES_PER_CASE, BYTES_PER_FIELD = 500_000_000, 2_000, 40
+"""Generous estimates of what one quick fit holds. A field counts once for each case."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ def cross_validate(
             result.alone[name][scored] = alone
 
     numbers = np.unique(folds[folds != splits.NEVER_SCORED]).tolist()
-    each = _side_by_side if fitter.config.method.quick else map
+    each = partial(_side_by_side, fits_at_once(cohort)) if fitter.config.method.quick else map
     with progress(f"Folds by {scheme}", len(numbers)) as advance:
         for _ in each(score, numbers):
             advance(1)
@@ -130,13 +133,19 @@ def other_schemes(
     return scored, {name: reason for name, reason in reasons.items() if name not in scored}
 
 
-def _side_by_side(work: Callable[[int], None], folds: list[int]) -> Iterator[None]:
+def fits_at_once(cohort: Cohort) -> int:
+    """One per core, within half of the spare memory: the rest keeps the features paged in."""
+    fields = len(cohort.numbers) + len(cohort.categories)
+    each = BYTES_PER_FIT + len(cohort) * (BYTES_PER_CASE + BYTES_PER_FIELD * fields)
+    return max(1, min(allowed_cores(), MAX_FOLDS_AT_ONCE, spare_memory() // 2 // each))
+
+
+def _side_by_side(workers: int, work: Callable[[int], None], folds: list[int]) -> Iterator[None]:
     """Small fits gain more from running at once than from sharing each matrix product."""
 
     def quietly(fold: int) -> None:
         with silence():
             work(fold)
 
-    workers = min(allowed_cores(), MAX_FOLDS_AT_ONCE)
-    with threadpool_limits(allowed_cores() // workers, "blas"), ThreadPoolExecutor(workers) as pool:
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(workers) as pool:
         yield from pool.map(quietly, folds)
