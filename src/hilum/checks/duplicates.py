@@ -1,5 +1,7 @@
 """The same picture, also resized, mirrored, turned or cropped, under two patients or labels."""
 
+import hashlib
+
 import numpy as np
 
 from hilum.checks.exhibits import exhibit
@@ -13,10 +15,12 @@ from hilum.checks.finding import (
     row_numbers,
 )
 from hilum.checks.moved_copies import moved_copies
-from hilum.checks.neighbours import close_pairs, components
+from hilum.checks.neighbours import Neighbours, components
 from hilum.checks.survey import ImageSummaries
 from hilum.cohort.cases import Cohort
 from hilum.features.image_store import ImageStore
+from hilum.features.rows import Rows
+from hilum.features.spill import disk_backed_concatenate, disk_backed_take
 from hilum.tables.cells import counted
 
 NO_PICTURE = -1
@@ -37,13 +41,15 @@ def picture_ids(fingerprints: np.ndarray, miniatures: np.ndarray | None = None) 
     if not len(shown):
         return ids
     first_seen: dict[bytes, int] = {}
-    twins = [first_seen.setdefault(bits[row].tobytes(), row) for row in shown.tolist()]
+    twins = [
+        first_seen.setdefault(hashlib.sha256(bits[row]).digest(), row) for row in shown.tolist()
+    ]
     distinct, twin = np.unique(twins, return_inverse=True)
-    near = close_pairs(fingerprints[distinct], COPY_DISTANCE)
-    copies = near.distances < MAX_DISTANCE_RATIO * near.crowding[near.pairs].min(axis=1)
-    pairs = near.pairs[copies]
+    near = Neighbours(Rows.of(fingerprints).take(distinct), COPY_DISTANCE)
+    pairs, distances = near.starting_in(0, len(distinct))
+    pairs = pairs[distances < MAX_DISTANCE_RATIO * near.crowding[pairs].min(axis=1)]
     if miniatures is not None:
-        pairs = np.concatenate([pairs, moved_copies(miniatures[distinct])])
+        pairs = np.concatenate([pairs, moved_copies(disk_backed_take(miniatures, distinct))])
     ids[shown] = components(len(distinct), pairs)[twin]
     return ids
 
@@ -57,8 +63,8 @@ def matches(
     """[pairs, 2]: a row of a and a row of b with one picture. Every row with a match appears."""
     miniatures = None
     if miniatures_a is not None and miniatures_b is not None:
-        miniatures = np.concatenate([miniatures_a, miniatures_b])
-    ids = picture_ids(np.concatenate([fingerprints_a, fingerprints_b]), miniatures)
+        miniatures = disk_backed_concatenate([miniatures_a, miniatures_b])
+    ids = picture_ids(disk_backed_concatenate([fingerprints_a, fingerprints_b]), miniatures)
     ids_a, ids_b = np.split(ids, [len(fingerprints_a)])
     both_ways = _first_matches(ids_a, ids_b), _first_matches(ids_b, ids_a)[:, ::-1]
     return np.unique(np.concatenate(both_ways), axis=0)
@@ -78,8 +84,8 @@ def check_duplicates(
         return [], cohort.groups
     # A slot is one image cell: column by column, then case by case.
     ids = picture_ids(
-        np.concatenate([survey.fingerprints for survey in surveys.values()]),
-        np.concatenate([survey.miniatures for survey in surveys.values()]),
+        disk_backed_concatenate([survey.fingerprints for survey in surveys.values()]),
+        disk_backed_concatenate([survey.miniatures for survey in surveys.values()]),
     )
     slots = _first_matches(ids, ids)
     cases = slots % len(cohort)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from hilum.checks.texture import PIXELS, SIDE, blurred, exposed, inside, sampled, texture
+from hilum.features.spill import disk_backed_zeros
 
 SCALES = 1.1, 1.35, 1.65
 PER_SCALE = 20, 16, 12
@@ -17,7 +18,7 @@ _PATCH = (2.0 * _LATTICE[np.abs(_LATTICE) < 4.2]).astype(np.complex64)
 
 @dataclass(frozen=True)
 class Keypoints:
-    """Every array has an entry per keypoint."""
+    """Every array has an entry per keypoint, in order of their pictures."""
 
     picture: np.ndarray
     point: np.ndarray
@@ -28,14 +29,24 @@ class Keypoints:
 
     @classmethod
     def of(cls, pictures: np.ndarray) -> Self:
-        found = []
+        columns: list[np.ndarray] = []
+        most, count = len(pictures) * sum(PER_SCALE), 0
         for start in range(0, len(pictures), _AT_ONCE):
-            batch = pictures[start : start + _AT_ONCE].astype(np.float32)
-            usable = exposed(batch)
-            for scale, count in zip(SCALES, PER_SCALE, strict=True):
-                picture, *rest = _at_scale(batch, usable, scale, count)
-                found.append((start + picture, *rest))
-        return cls(*map(np.concatenate, zip(*found, strict=True)))
+            found = _in_batch(pictures[start : start + _AT_ONCE].astype(np.float32))
+            found[0] += start
+            columns = columns or [disk_backed_zeros((most, *a.shape[1:]), a.dtype) for a in found]
+            for column, values in zip(columns, found, strict=True):
+                column[count : count + len(values)] = values
+            count += len(found[0])
+        return cls(*(column[:count] for column in columns))
+
+
+def _in_batch(pictures: np.ndarray) -> list[np.ndarray]:
+    usable = exposed(pictures)
+    scales = (_at_scale(pictures, usable, *each) for each in zip(SCALES, PER_SCALE, strict=True))
+    found = list(map(np.concatenate, zip(*scales, strict=True)))
+    order = np.argsort(found[0], kind="stable")
+    return [values[order] for values in found]
 
 
 def _at_scale(

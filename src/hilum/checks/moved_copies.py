@@ -1,10 +1,13 @@
 """Mirrored, turned and cropped copies: keypoints propose pairs, and alignment tests them."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from hilum.checks.alignment import UNMOVED, agreement, aligned
 from hilum.checks.keypoints import Keypoints
-from hilum.checks.neighbours import close_pairs, components
+from hilum.checks.neighbours import Neighbours, components
+from hilum.features.rows import Rows
 
 MIN_AGREEMENT = 0.92
 """Copies reach about 0.98, two films of one patient 0.91, and those of two patients 0.71."""
@@ -18,6 +21,7 @@ MOST_COPIES = 40
 """A larger set that is also a quarter of all the pictures is of drawings from one template."""
 _AT_ONCE = 32
 _COMPARED = 8
+_PICTURES_PER_VOTE = 256
 
 
 def moved_copies(miniatures: np.ndarray) -> np.ndarray:
@@ -53,17 +57,28 @@ def _are_copies(ones: np.ndarray, others: np.ndarray, moves: np.ndarray) -> np.n
 
 def _proposals(keypoints: Keypoints) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of pictures, the likeliest first, each with the move that most matches agree on."""
-    near = close_pairs(_whitened(keypoints.descriptor), MATCH_DISTANCE)
-    matches = np.take_along_axis(near.pairs, keypoints.picture[near.pairs].argsort(axis=1), axis=1)
+    near = Neighbours(_whitened(keypoints.descriptor), MATCH_DISTANCE)
+    firsts = np.arange(0, keypoints.picture[-1] + _PICTURES_PER_VOTE + 1, _PICTURES_PER_VOTE)
+    ranges = pairwise(keypoints.picture.searchsorted(firsts).tolist())
+    voted = [_voted(keypoints, *near.starting_in(*each)) for each in ranges]
+    pairs, moves, scores = map(np.concatenate, zip(*voted, strict=True))
+    order = np.argsort(-scores, kind="stable")
+    return pairs[order], moves[order]
+
+
+def _voted(
+    keypoints: Keypoints, matches: np.ndarray, distances: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pairs of pictures with their moves and scores, from all the matches between them."""
     pairs = keypoints.picture[matches]
-    order = np.lexsort([near.distances, pairs[:, 1], pairs[:, 0]])
+    order = np.lexsort([distances, pairs[:, 1], pairs[:, 0]])
     order = order[pairs[order, 0] != pairs[order, 1]]
-    matches, pairs, distances = matches[order], pairs[order], near.distances[order]
+    matches, pairs, distances = matches[order], pairs[order], distances[order]
     (point, target), (axis, target_axis) = keypoints.point[matches.T], keypoints.axis[matches.T]
     mirrored = np.not_equal(*keypoints.mirrored[matches.T])
     point, axis = (np.where(mirrored, each.conj(), each) for each in (point, axis))
     turn = target_axis / axis
-    pair = pairs[:, 0] * (keypoints.picture.max() + 1) + pairs[:, 1]
+    pair = pairs[:, 0] * (keypoints.picture[-1] + 1) + pairs[:, 1]
     weight = MATCH_DISTANCE + 0.1 - distances
     votes, score = np.ones(len(pair), int), weight.copy()
     for gap in range(1, _COMPARED):
@@ -80,11 +95,12 @@ def _proposals(keypoints: Keypoints) -> tuple[np.ndarray, np.ndarray]:
     best = best[votes[best] >= MIN_VOTES]
     best = best[np.sort(np.unique(pair[best], return_index=True)[1])]
     moves = np.stack([turn * ~mirrored, turn * mirrored, target - turn * point], axis=1)
-    return pairs[best], moves[best]
+    return pairs[best], moves[best], score[best]
 
 
-def _whitened(descriptors: np.ndarray) -> np.ndarray:
+def _whitened(descriptors: np.ndarray) -> Rows:
     """What all chests share counts for less."""
     sample = descriptors[:: len(descriptors) // 50_000 + 1].astype(np.float32)
     variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
-    return np.asarray(descriptors @ (axes / np.sqrt(variances + 0.3 * variances.mean())))
+    whitening = axes / np.sqrt(variances + 0.3 * variances.mean())
+    return Rows.of(descriptors).map(lambda chunk: chunk @ whitening, len(whitening))

@@ -1,53 +1,92 @@
 """Near neighbours among unit vectors, through random trees: no comparison of all pairs."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from hilum.checks.fingerprint import OUTLINE
+from hilum.features.rows import Rows, slices
+from hilum.features.spill import DiskBackedArrays, disk_backed_zeros
 
 TREES = 10
 LEAF = 64
 CROWD = 8
 _LEAVES_AT_ONCE = 16
+_PAIRS_PER_RUN = 2_000_000
+_PAIR = np.dtype([("key", np.int64), ("squared", np.float32)])
 
 
-@dataclass(frozen=True)
 class Neighbours:
-    pairs: np.ndarray
-    """[pairs, 2], each pair once."""
-    distances: np.ndarray
-    crowding: np.ndarray
-    """Per vector, the distance to the `CROWD`th nearest that was seen."""
+    """Each vector meets those that share a leaf with it, and keeps its `CROWD` nearest there.
+
+    The pairs are kept in sorted runs, on disk if they are many, and read a range at a time.
+    """
+
+    def __init__(self, vectors: Rows, within: float) -> None:
+        self._count, self._runs = len(vectors), DiskBackedArrays()
+        self.crowding = np.full(len(vectors), np.inf, np.float32)
+        """Per vector, the distance to the `CROWD`th nearest that was seen."""
+        waiting: list[np.ndarray] = []
+        held = 0
+        for found in self._search(_centred_units(vectors), within):
+            if held > _PAIRS_PER_RUN:
+                self._keep(waiting)
+                waiting, held = [], 0
+            waiting.append(found)
+            held += len(found)
+        self._keep(waiting)
+        np.sqrt(self.crowding, out=self.crowding)
+
+    def starting_in(self, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+        """[pairs, 2] whose lower index is in this range, each once, and their distances."""
+        runs = (self._runs[number] for number in range(len(self._runs)))
+        bounds = start * self._count, stop * self._count
+        found = _once([run[slice(*(bisect_left(run["key"], at) for at in bounds))] for run in runs])
+        return np.stack(np.divmod(found["key"], self._count), axis=1), np.sqrt(found["squared"])
+
+    def _keep(self, batches: list[np.ndarray]) -> None:
+        self._runs[len(self._runs)] = _once(batches)
+
+    def _search(self, vectors: np.ndarray, within: float) -> Iterator[np.ndarray]:
+        random, crowding = np.random.default_rng(0), self.crowding
+        lengths = np.einsum("nd,nd->n", vectors, vectors)
+        depth = max(0, int(np.ceil(np.log2(len(vectors) / LEAF))))
+        coarse, heights = vectors[:, :OUTLINE], disk_backed_zeros((depth, len(vectors)), np.float32)
+        for _ in range(TREES if depth else 1):
+            directions = random.standard_normal((depth, coarse.shape[1]), np.float32)
+            for leaves in _leaves(np.matmul(directions, coarse.T, out=heights)):
+                squared = _squared_distances(vectors[leaves], lengths[leaves])
+                limit = np.full(leaves.shape, within**2, np.float32)
+                if leaves.shape[1] > CROWD:
+                    crowd = np.sort(squared, axis=2)[:, :, CROWD - 1]
+                    crowding[leaves] = np.minimum(crowding[leaves], crowd)
+                    limit = np.minimum(limit, crowd)
+                near = np.flatnonzero(squared <= limit[:, :, None])
+                leaf, *members = np.unravel_index(near, squared.shape)
+                one, other = (leaves[leaf, each] for each in members)
+                found = np.empty(len(near), _PAIR)
+                found["key"] = np.minimum(one, other) * len(vectors) + np.maximum(one, other)
+                found["squared"] = squared.ravel()[near]
+                yield found
 
 
-def close_pairs(vectors: np.ndarray, within: float) -> Neighbours:
-    """Each vector meets those that share a leaf with it, and keeps its `CROWD` nearest there."""
-    random = np.random.default_rng(0)
-    vectors = vectors.astype(np.float32)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+def _once(batches: list[np.ndarray]) -> np.ndarray:
+    """In order of their keys."""
+    pairs = np.concatenate(batches)
+    return pairs[np.unique(pairs["key"], return_index=True)[1]]
+
+
+def _centred_units(vectors: Rows) -> np.ndarray:
+    units = disk_backed_zeros(vectors.shape, np.float32)
+    for chunk in slices(len(units), units[:1].nbytes):
+        units[chunk] = vectors[chunk]
+        units[chunk] /= np.linalg.norm(units[chunk], axis=1, keepdims=True)
     # Distances from small differences stay exact in float32 when every picture shares a template.
-    vectors -= vectors.mean(axis=0)
-    lengths = np.einsum("nd,nd->n", vectors, vectors)
-    crowding = np.full(len(vectors), np.inf, np.float32)
-    pairs, distances = [], []
-    for _ in range(TREES if len(vectors) > LEAF else 1):
-        for leaves in _leaves(vectors[:, :OUTLINE], random):
-            squared = _squared_distances(vectors[leaves], lengths[leaves])
-            limit = np.full(leaves.shape, within**2, np.float32)
-            if leaves.shape[1] > CROWD:
-                crowd = np.sort(squared, axis=2)[:, :, CROWD - 1]
-                crowding[leaves] = np.minimum(crowding[leaves], crowd)
-                limit = np.minimum(limit, crowd)
-            leaf, one, other = np.nonzero(squared <= limit[:, :, None])
-            pairs.append(np.stack([leaves[leaf, one], leaves[leaf, other]], axis=1))
-            distances.append(squared[leaf, one, other])
-    found = np.sort(np.concatenate(pairs), axis=1)
-    _, first = np.unique(found[:, 0] * len(vectors) + found[:, 1], return_index=True)
-    return Neighbours(found[first], np.sqrt(np.concatenate(distances)[first]), np.sqrt(crowding))
+    units -= units.mean(axis=0)
+    return units
 
 
 def components(count: int, pairs: np.ndarray) -> np.ndarray:
@@ -63,11 +102,9 @@ def _squared_distances(members: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.maximum(squared, 0)
 
 
-def _leaves(coarse: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
-    """Batches of [leaves, members]. Halving at the median keeps them even in size."""
-    depth = max(0, int(np.ceil(np.log2(len(coarse) / LEAF))))
-    heights = random.standard_normal((depth, coarse.shape[1]), np.float32) @ coarse.T
-    nodes = [np.arange(len(coarse))[None]]
+def _leaves(heights: np.ndarray) -> Iterator[np.ndarray]:
+    """Batches of [leaves, members], from [levels, vectors]. Each level halves at the median."""
+    nodes = [np.arange(heights.shape[1])[None]]
     for height in heights:
         halves: dict[int, list[np.ndarray]] = {}
         for alike in nodes:

@@ -14,6 +14,7 @@ from hilum.checks.texture import SIDE
 from hilum.cohort.cases import Cohort
 from hilum.cohort.ids import shared_ids
 from hilum.features.image_store import ImageStore
+from hilum.features.spill import disk_backed_take
 from hilum.parts import Array, Part
 from hilum.privacy import count_patients
 
@@ -60,8 +61,13 @@ class TrainingPatients(Part):
                 if len(different := set(cells) - {""}) >= 0.9 * len(cells)
             },
             records=np.union1d(plain[identifying], with_id[cohort.patients != ""]),
-            fingerprints={name: one.fingerprints[one.present] for name, one in surveys.items()},
-            miniatures={name: one.miniatures[one.present] for name, one in surveys.items()},
+            fingerprints={
+                name: disk_backed_take(one.fingerprints, one.present)
+                for name, one in surveys.items()
+            },
+            miniatures={
+                name: disk_backed_take(one.miniatures, one.present) for name, one in surveys.items()
+            },
         )
 
     def share_a_picture(self, cases: int, surveys: dict[str, ImageSummaries]) -> np.ndarray:
