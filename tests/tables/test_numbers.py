@@ -21,6 +21,8 @@ from hilum.tables.table import read_table
         ("12,6 (L)", 12.6, ""),
         ("50+", 50, ""),
         ("−3.5", -3.5, ""),
+        ("3,5-", -3.5, ""),
+        ("1,203.5-", -1203.5, ""),
         ("1 234,5", 1234.5, ""),
         ("1,234.5", 1234.5, ""),
         ("1.234.567", 1234567, ""),
@@ -40,7 +42,7 @@ def test_values_as_typed(cell, value, unit):
 
 
 @pytest.mark.parametrize(
-    "cell", ["120/80", "20-29", "3a", "1.2.3", "2020-03-01", "3 days of fever"]
+    "cell", ["120/80", "20-29", "3a", "1.2.3", "2020-03-01", "3 days of fever", "(2.1)"]
 )
 def test_what_is_not_one_number(cell):
     assert parse_number(cell) is None
@@ -90,6 +92,18 @@ def test_a_column_is_read_as_its_cells_are(cells):
     for value, number in zip(values, map(parse_number, cells), strict=False):
         if not (number and number.doubt):
             np.testing.assert_equal(value, number.value if number else np.nan)
+
+
+def test_grouped_text_in_a_workbook_settles_its_column(tmp_path):
+    pd.DataFrame({"x": ["1,350.8", "1,072", 986.1], "y": 1}).to_excel(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx", FileOptions())
+    assert read_numbers(table, "x").values.tolist() == [1350.8, 1072, 986.1]
+
+
+def test_measurements_in_an_unread_form_are_not_called_ids(cases, read):
+    cells = ["0.3", "2.2", *(f"({tenths / 10})" for tenths in range(11, 21))]
+    reasons = {column.name: column.reason for column in read(cases(x=cells)).cohort.schema.columns}
+    assert reasons["x"] == "numbers, most of them unreadable"
 
 
 def test_missing_and_stray_cells(cases, read):

@@ -85,7 +85,8 @@ def guess_column(
         unique = filled >= 10 and different >= 0.9 * filled
         codes_only = most(sample, _CODE.fullmatch) and not most(sample, _is_pair)
         if not keep and codes_only and (unique or many):
-            return ignored(headers.AN_ID)
+            measured = numbers is not None and (numbers.values % 1 > 0).any()
+            return ignored("numbers, most of them unreadable" if measured else headers.AN_ID)
         if not keep and unique and most(sample, _is_name) and not headers.is_note(header):
             return ignored(headers.PERSONAL)
         role = Role.TEXT if many or unique or headers.is_note(header) else Role.CATEGORY

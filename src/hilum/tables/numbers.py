@@ -58,6 +58,8 @@ def parse_number(cell: str) -> Number | None:
         return None
     text = html.unescape(cell).replace("º", "°").replace("−", "-").replace("–", "-")
     text = tidy(unicodedata.normalize("NFKC", text))
+    if re.fullmatch(r"[\d.,]*\d[.,]\d+-", text):  # As SAP exports it. "2-" may be a grade.
+        text = f"-{text[:-1]}"
     typed = _TYPED.fullmatch(text)
     if not typed or (unit := read_unit(typed["suffix"])) is None:
         return _in_two_units(text)
@@ -110,6 +112,8 @@ class Evidence:
     """Units, and letters that may be units."""
     ages: bool = False
     """Whether they are ages, in which "18M" is in months."""
+    grouped: bool = False
+    """Whether one is written as "1,234.5", which only a text cell can be."""
 
     @classmethod
     def of_column(cls, header: str, trained: str | None = None) -> Self:
@@ -177,10 +181,11 @@ def read_numbers(table: Table, header: str, known: Evidence | None = None) -> Nu
         known.large or bool((np.append(values, clear) >= 100).any()),
         known.suffixes.union(suffixes),
         known.ages,
+        known.grouped or any(re.search(r"\d,\d{3}\.\d", text) for text in texts),
     )
     marks = replace(table.marks, point_is_usual=False) if evidence.large else table.marks
     # Numeric cells always have a point, so they are no evidence about the text cells.
-    decisive = evidence.marks - {"."} if typed else evidence.marks
+    decisive = evidence.marks - {"."} if typed and not evidence.grouped else evidence.marks
 
     doubtful = []
     for code, number in numbers.items():
