@@ -12,7 +12,7 @@ from hilum.cohort.load import read_new
 from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
-from hilum.imaging.picture import evenly
+from hilum.imaging.sampling import evenly
 from hilum.model.export import is_exported, networks_of, with_networks
 from hilum.model.export_check import Agreement, check_export
 from hilum.model.export_options import ExportOptions
