@@ -14,7 +14,7 @@ PAGES = [
 ]
 SHELL = "sh"
 _LANGUAGES = {"": SHELL, "bash": SHELL, "shell": SHELL, "py": "python"}
-_NO_EXAMPLES = {"text", "mermaid", "json"}
+_NO_EXAMPLES = {"text", "powershell", "json"}
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,6 @@ def mentions(page):
 def links(page):
     targets = (span.attrs.get("href") or span.attrs.get("src") for span in _spans(page))
     return [target for target in targets if target]
-
-
-def anchors(page):
-    """As GitHub makes them from headings."""
-    blocks = _blocks(page)
-    titles = (blocks[at + 1] for at, block in enumerate(blocks) if block.type == "heading_open")
-    texts = ("".join(span.content for span in title.children) for title in titles)
-    return {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in texts}
 
 
 def _blocks(page):

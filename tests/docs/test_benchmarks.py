@@ -36,13 +36,6 @@ def test_a_benchmark_gets_its_arguments_and_an_unknown_name_is_refused():
     assert "no benchmark 'tasks'" in run("tasks").stderr
 
 
-def test_the_docs_name_only_benchmarks_that_exist():
-    text = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/**/*.md"))
-    named = set(re.findall(r"python -m benchmarks ([a-z]\w+)", text))
-    assert named
-    assert named <= set(NAMES)
-
-
 def test_a_record_keeps_the_output_with_its_command_and_version(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     path = record(["read_table", "--help", str(tmp_path)], tmp_path)

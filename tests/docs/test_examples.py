@@ -34,7 +34,7 @@ EXEMPT = {
 SELF_CONTAINED = "docs/tutorial.md"
 """It starts in an empty folder, and is given nothing on the way."""
 
-VERBS = typer.main.get_command(app).commands
+COMMANDS = typer.main.get_command(app).commands
 
 
 def is_exempt(example):
@@ -160,15 +160,15 @@ def test_commands_that_are_not_run_have_real_options(page):
             script = (ROOT / words[1]).read_text("utf-8")
             assert all(f'"{option}"' in script for option in options_in(words)), words
         elif "hilum" in words[:-1] and "pip" not in words:
-            verb, *arguments = words[words.index("hilum") + 1 :]
-            VERBS[verb].make_context(verb, arguments)
-    for _, verb, *arguments in mentions(page):
-        if verb != "VERB" and not verb.startswith("--"):
-            known = {option for parameter in VERBS[verb].params for option in parameter.opts}
-            assert options_in(arguments) <= known | {"--help"}, verb
+            name, *arguments = words[words.index("hilum") + 1 :]
+            COMMANDS[name].make_context(name, arguments)
+    for _, name, *arguments in mentions(page):
+        if name != "COMMAND" and not name.startswith("--"):
+            known = {option for parameter in COMMANDS[name].params for option in parameter.opts}
+            assert options_in(arguments) <= known | {"--help"}, name
 
 
-def test_every_verb_has_an_example():
+def test_every_command_has_an_example():
     commands = (example for page in PAGES for example in examples(page))
     shown = {command.text.split()[1] for command in commands if command.text.startswith("hilum ")}
-    assert shown >= VERBS.keys() - {"cache"}
+    assert shown >= COMMANDS.keys() - {"cache"}
