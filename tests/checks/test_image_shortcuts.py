@@ -3,6 +3,7 @@ import pytest
 from checks.planted import audit, cohort_of, film, objects, picture, raised, with_frames
 from PIL import Image
 
+from hilum.imaging.picture import Picture
 from hilum.prepare.blanking import Blanking
 
 LABELS = np.arange(60) % 2
@@ -100,3 +101,23 @@ def test_missing_and_broken_images_are_absent(films):
     sources = objects([None, b"no picture", *map(picture, films[2:])])
     survey = audit(cohort_of(LABELS, images={"image": sources})).survey["image"]
     assert survey.present.tolist() == [False, False] + [True] * 58
+
+
+def clips(frames, lengths=(3, 3)):
+    pictures = (
+        Picture(each, 224, 224, "GIF", source_frames=lengths[label])
+        for each, label in zip(frames, LABELS, strict=True)
+    )
+    return cohort_of(LABELS, images={"image": objects(pictures)})
+
+
+def test_a_mark_that_the_middle_frame_lacks_is_blanked(films):
+    frames = films[:, None].repeat(3, axis=1)
+    assert not raised(audit(clips(frames)))
+    frames[LABELS == 1, 0, :12, :12] = 255
+    assert audit(clips(frames)).blanking["image"].apply(frames[:, 0]).max() < 255
+
+
+def test_the_number_of_frames_is_reported(films):
+    (finding,) = raised(audit(clips(films[:, None], lengths=(60, 300))))
+    assert "number of frames" in finding.message

@@ -1,14 +1,18 @@
 import shutil
 import sqlite3
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from support import film
+from volumes import chest, nifti
 
 from hilum.cache.store import Cache
 from hilum.encoders.pretrained import image_encoder
 from hilum.features.image_store import ImageStore
+from hilum.features.pixels import packed, unpacked
 from hilum.imaging.read import read_picture
+from hilum.imaging.sampling import Sampling
 from hilum.prepare.blanking import Blanking
 
 
@@ -73,3 +77,20 @@ def test_each_copy_of_a_broken_file_has_its_cause(picture, encoder, encoded):
     *absent, present = image_store.embeddings([*broken, picture], encoder, Blanking())
     assert (absent, present.shape) == ([None, None], (1, encoder.width))
     assert all(path.name in image_store.failure(path) for path in broken)
+
+
+def test_a_volume_is_cached_by_its_sampling_and_a_still_for_all(picture, encoder, encoded):
+    nifti(chest(12)).to_filename(volume := picture.with_name("a.nii"))
+    for frames in (2, 3, 1, 2, 3, 1):
+        store = ImageStore(keep_pixels=True, sampling=Sampling(frames=frames))
+        rows = store.embeddings([volume, picture], encoder, Blanking())
+        assert [len(rows[0]), len(store.picture(volume).frames)] == [frames, frames]
+    assert sum(encoded) == 2 + 3 + 1 + 1
+
+
+def test_packed_pixels_lose_nothing():
+    noise = np.random.default_rng(0).integers(-1000, 200, (40, 16, 16), np.int16)
+    picture = read_picture(nifti(noise).to_bytes(), 16)
+    again = unpacked(packed(picture), 16)
+    np.testing.assert_array_equal(again.frames, picture.frames, strict=True)
+    assert replace(again, frames=None) == replace(picture, frames=None)

@@ -5,13 +5,13 @@ import numpy as np
 import pydicom
 import pytest
 from pydicom import Dataset, uid
+from volumes import AXES, nifti
 
 from hilum.errors import HilumError
 from hilum.imaging.read import content_digest, read_picture
 
-# Hounsfield units as [head to foot, front to back, right to left], and where those axes point.
+# Hounsfield units as [head to foot, front to back, right to left].
 UPRIGHT = np.random.default_rng(0).integers(-1000, 150, (9, 6, 7)).astype(np.int16)
-AXES = np.array([[0, 0, -1], [0, 1, 0], [1, 0, 0]])
 EXPECTED = ((UPRIGHT[[1, 3, 5, 7]].astype(int) + 1350) * 256 // 1500).astype(np.uint8)
 LAYOUTS = list(product(permutations(range(3)), [(), (0,), (1,), (0, 2), (0, 1, 2)]))
 
@@ -44,12 +44,6 @@ def series(dicom, tmp_path):
         return tmp_path
 
     return write
-
-
-def nifti(volume, axes, kind=nibabel.Nifti1Image):
-    affine = np.eye(4)
-    affine[:3, :3] = (axes[::-1] * [-1, -1, 1]).T * [0.7, 0.7, 2.5]
-    return kind(volume.T, affine)
 
 
 @pytest.mark.parametrize(("order", "flips"), LAYOUTS)

@@ -1,6 +1,6 @@
 """Bring pixel values of any depth to 8-bit grey, so that copies of an image agree exactly."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from PIL import Image
@@ -21,6 +21,24 @@ def eight_bits(pixels: np.ndarray, bits_stored: int = 16) -> np.ndarray:
     if pixels.dtype == np.uint8 and bits_stored >= 8:
         return pixels
     return apply_by_lookup(pixels, lambda values: unwindowed(values, bits_stored))
+
+
+def on_one_scale(
+    slices: np.ndarray, rescaled: Callable[[np.ndarray], np.ndarray]
+) -> Iterator[np.ndarray]:
+    """`eight_bits(rescaled(slices))` a slice at a time, since a volume in float64 is gigabytes."""
+    scale = full_scale(np.concatenate([_deciding_the_scale(rescaled(each)) for each in slices]))
+    return (apply_by_lookup(each, lambda v: between(rescaled(v), *scale)) for each in slices)
+
+
+def _deciding_the_scale(values: np.ndarray) -> np.ndarray:
+    """The few of them that `full_scale` goes by."""
+    values = values[np.isfinite(values)].astype(np.float64)
+    if not values.size:
+        return values
+    low, fractional = values.min(), values[(values != np.rint(values)).argmax()]
+    brightest = values.max(where=values < 2**16 - 1, initial=low)
+    return np.array([low, brightest, values.max(), fractional])
 
 
 def unwindowed(values: np.ndarray, bits_stored: int = 16) -> np.ndarray:

@@ -11,7 +11,7 @@ from nibabel.nifti2 import Nifti2Header
 
 from hilum.errors import HilumError
 from hilum.imaging.hounsfield import AIR_HU, NOT_HOUNSFIELD, lost_offset, lung_window, sample_of
-from hilum.imaging.levels import apply_by_lookup, eight_bits
+from hilum.imaging.levels import apply_by_lookup, on_one_scale
 from hilum.imaging.limits import check_size
 from hilum.imaging.picture import Picture
 from hilum.imaging.sampling import Sampling
@@ -67,7 +67,7 @@ def read_nifti(file: IO[bytes], size: int | None, sampling: Sampling) -> Picture
         )
     notices = [NOT_HOUNSFIELD] if count > 1 and highest > -AIR_HU else []
     stack = Stack(slices, "NIfTI", None, notices, z_mm)
-    return stack.as_volume(eight_bits(rescaled(values)), size, sampling)
+    return stack.as_volume(on_one_scale(values, rescaled), size, sampling)
 
 
 def _positions(

@@ -1,7 +1,7 @@
 """Turn a volume to the one orientation, and sample its axial slices."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import permutations
+from itertools import chain, permutations
 
 import numpy as np
 
@@ -35,8 +35,9 @@ def axial_slices(
     if 0 in backwards:
         picks = [shape[long_axis] - 1 - pick for pick in reversed(picks)]
     if long_axis == 0:
-        return turned(np.stack(list(read(picks))))
-    return turned(np.stack([each.take(picks, long_axis - 1) for each in read(range(shape[0]))]))
+        return turned(_stacked(read(picks), len(picks)))
+    cuts = (each.take(picks, long_axis - 1) for each in read(range(shape[0])))
+    return turned(_stacked(cuts, shape[0]))
 
 
 def axial_positions(
@@ -51,6 +52,12 @@ def axial_positions(
     if not (np.isfinite(along).all() and along[-1] > along[0]):
         return len(along), None
     return len(along), along[::-1] if 0 in backwards else -along
+
+
+def _stacked(slices: Iterable[np.ndarray], count: int) -> np.ndarray:
+    """`np.stack` would hold the volume twice."""
+    first = next(rest := iter(slices))
+    return np.fromiter(chain([first], rest), np.dtype((first.dtype, first.shape)), count)
 
 
 def _turn(directions: np.ndarray) -> tuple[tuple[int, ...], list[int]]:
