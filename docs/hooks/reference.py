@@ -30,7 +30,7 @@ def options() -> Iterator[str]:
     described: dict[tuple[str, str], str] = {}
     for name in sorted(commands, key=lambda name: name != FIRST_COMMAND):
         usage, rows, shared = f"hilum {name}", [], defaultdict(list)
-        for parameter in commands[name].params:
+        for parameter in sorted(commands[name].params, key=_place):
             word, meaning = parameter.opts[0], parameter.help
             if parameter.param_type_name == "argument":
                 word = word.upper()
@@ -68,6 +68,11 @@ def settings() -> Iterator[str]:
                 if changes
             ]
             yield from _table([kind, "Changes"], rows)
+
+
+def _place(parameter: Any) -> str:
+    """Arguments keep their order, and options follow by name."""
+    return parameter.opts[0] if parameter.param_type_name == "option" else ""
 
 
 def _assignment(key: str, value: Any) -> str:
