@@ -26,6 +26,10 @@ def field_evidence(case: ExplainedCase) -> Rows:
         {"name": name, "value": cells[name].tolist()[0], "unit": units[name], "evidence": each}
         for name, each in zip(names, rounded(evidence), strict=True)
     ]
+    if slopes := case.model.scorer.predictor.gradient_times_input(case.inputs):
+        by_logit = case.log_odds_gradient()
+        for row in rows:
+            row["gradient_times_input"] = rounded(slopes[row["name"]][0] @ by_logit)
     return strongest_first(rows)
 
 

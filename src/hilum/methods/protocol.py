@@ -83,6 +83,14 @@ class Predictor(Part):
         """The most fields in one interaction term. `explain` then lists interactions up to it."""
         return None
 
+    def gradient_times_input(self, inputs: Inputs) -> dict[str, np.ndarray] | None:
+        """By field, [cases, classes], of the logits. `explain` shows it beside the evidence."""
+        return None
+
+    def calls_noise(self, inputs: Inputs) -> np.ndarray | None:
+        """[cases]: whether an added noise class is the likeliest. `adapt` counts these cases."""
+        return None
+
     def late_fusion(self) -> "LateFusion[Predictor] | None":
         """`explain` then rescores only a note's branches, and `adapt` self-trains the heads."""
         return None
@@ -126,6 +134,8 @@ class Fitted:
     Calibration is fitted on these."""
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """What the method learned, as rows by title, for the report. Nothing about one patient."""
+    candidates: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """Like `tables`, but a row is shown only if the fits to the folds find it too."""
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ def test_only_order_three_learns_a_parity_of_three_fields_and_it_is_reported():
     assert fit_and_score(METHOD, *parity(0, 2, 5), highest_order=2, **changes)[1] < 0.65
     fitted, auroc = fit_and_score(METHOD, *parity(0, 2, 5), **changes)
     assert auroc > 0.95
-    rows = fitted.tables["Most frequent interactions"]
+    rows = fitted.candidates["Most frequent interactions"]
     assert (rows[0]["class"], rows[0]["order"], rows[0]["fields"]) == ("well", 3, "a × c × f")
     assert {row["order"] for row in rows} == {3, 4}
     assert min(row["patients"] for row in rows) >= 5

@@ -28,10 +28,9 @@ def field_weights(
     """Each field's share of |gradient x input| for the likeliest class, averaged over patients."""
     sizes = []
     for batch in _batches(fields, np.arange(len(groups))):
-        gates = torch.ones(len(batch["codes"]), len(names), requires_grad=True)
-        logits, _ = network.logits_and_features(**batch, gates=gates)
-        lead = logits.amax(dim=1) - logits.mean(dim=1)
-        sizes.append(torch.autograd.grad(lead.sum(), gates)[0].abs().numpy())
+        logits, slopes = network.gradient_times_input(batch)
+        likeliest = slopes[np.arange(len(logits)), :, logits.argmax(axis=1)]
+        sizes.append(np.abs(likeliest - slopes.mean(axis=2)))
     totals = patient_weights(groups) @ np.concatenate(sizes)
     shares = totals / (totals.sum() or 1)
     return [
@@ -53,7 +52,8 @@ def frequent_interactions(
     rows = []
     for label in np.unique(labels):
         cases = np.flatnonzero(labels == label)
-        embedded = torch.cat([network.embedded(**batch) for batch in _batches(fields, cases)])
+        batches = map(network.tensors, _batches(fields, cases))
+        embedded = torch.cat([network.embedded(**batch) for batch in batches])
         candidates = embedded.norm(dim=2).mean(dim=0).argsort(descending=True)[:CANDIDATE_FIELDS]
         for order in range(3, min(network.config["highest_order"], len(candidates)) + 1):
             sets = torch.tensor(list(combinations(sorted(candidates.tolist()), order)))
@@ -81,8 +81,8 @@ def _high(embedded: Tensor, sets: Tensor, towards: Tensor) -> Tensor:
     return (terms >= lowest_high) & (terms > 0)
 
 
-def _batches(fields: Fields, cases: np.ndarray) -> list[dict[str, Tensor]]:
+def _batches(fields: Fields, cases: np.ndarray) -> list[Fields]:
     return [
-        {name: torch.from_numpy(array[batch]) for name, array in vars(fields).items()}
+        Fields(**{name: array[batch] for name, array in vars(fields).items()})
         for batch in np.split(cases, range(BATCH, len(cases), BATCH))
     ]

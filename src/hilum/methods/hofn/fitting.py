@@ -49,19 +49,19 @@ def fit(
         return HofnLearner(inputs, settings, fields, record, fronts, images)
 
     trained = train_network(build, inputs, labels, settings, run)
-    learner, record, tables = trained.learner, None, {}
+    learner, record, tables, candidates = trained.learner, None, {}, {}
     if learner.record:
         record = RecordBranch(scales=scales, network=learner.record.stored())
         explained = learner.record, fields, scales.columns, inputs.cohort.groups
         tables["Weight of each field"] = field_weights(*explained)
-        if rows := frequent_interactions(*explained, labels, inputs.cohort.classes):
-            tables["Most frequent interactions"] = rows
+        rows = frequent_interactions(*explained, labels, inputs.cohort.classes)
+        candidates["Most frequent interactions"] = rows
     images = [
         ImageBranch(column=column, front=front, network=network.stored())
         for column, front, network in learner.image_branches()
     ]
     predictor = HofnPredictor(record=record, images=images, log_prior=trained.log_prior)
-    return Fitted(predictor, trained.held_out, tables)
+    return Fitted(predictor, trained.held_out, tables, candidates)
 
 
 def _record_network(scales: FieldScales, classes: int, settings: HofnSettings) -> RecordNetwork:

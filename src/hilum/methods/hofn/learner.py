@@ -117,7 +117,6 @@ class HofnLearner(Learner):
                 count = fields.numbers.shape[1] + fields.codes.shape[1]
                 kept = random.random((len(cases), count)) >= share
                 gates = self.tensor(kept).float() / (1 - share)
-            arrays = {name: self.tensor(array) for name, array in vars(fields).items()}
-            scored = self.record.logits_and_features(**arrays, gates=gates)
+            scored = self.record.logits_and_features(**self.record.tensors(fields), gates=gates)
             outputs.append(Output(*scored, fields.present))
         return outputs

@@ -1,5 +1,7 @@
 """A fitted HoFN: the logits of the record branch and of each image branch, added."""
 
+from typing import Any
+
 import numpy as np
 
 from hilum.methods.batching import in_batches
@@ -8,6 +10,7 @@ from hilum.methods.protocol import NetworkPredictor
 from hilum.methods.resnet_front import ResNetFront
 from hilum.parts import Part
 from hilum.prepare.fields import FieldScales
+from hilum.runtime.architectures import ONNX
 from hilum.runtime.network import Network
 
 RECORD_BATCH, IMAGE_BATCH = 512, 16
@@ -19,6 +22,11 @@ class RecordBranch(Part):
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         return self.network(**vars(self.scales.apply(inputs.cohort)))
+
+    def gradient_times_input(self, inputs: Inputs) -> dict[str, np.ndarray]:
+        module: Any = self.network.torch_runner.module
+        _, slopes = module.gradient_times_input(self.scales.apply(inputs.cohort))
+        return dict(zip(self.scales.columns, slopes.swapaxes(0, 1), strict=True))
 
 
 class ImageBranch(Part):
@@ -50,3 +58,9 @@ class HofnPredictor(NetworkPredictor):
 
     def interaction_order(self) -> int | None:
         return self.record.network.config["highest_order"] if self.record else None
+
+    def gradient_times_input(self, inputs: Inputs) -> dict[str, np.ndarray] | None:
+        """An exported network gives no gradients."""
+        if not self.record or self.record.network.architecture == ONNX:
+            return None
+        return self.record.gradient_times_input(inputs)

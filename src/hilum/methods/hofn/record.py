@@ -6,11 +6,13 @@ the sum, over all sets of m distinct fields, of the product of their v_i x_i.
 
 from statistics import NormalDist
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from hilum.methods.network_layers import Dropout
+from hilum.prepare.fields import Fields
 from hilum.runtime.stored_module import StoredModule
 
 EMBEDDING_DEVIATION = 1.0
@@ -97,6 +99,20 @@ class RecordNetwork(StoredModule):
             features = torch.cat(parts, dim=1)
             output = torch.cat([self.orders.flatten(0, 1), self.deep_output])
             return linear + features[:, linear.shape[1] :] @ output + self.bias, features
+
+    def gradient_times_input(self, fields: Fields) -> tuple[np.ndarray, np.ndarray]:
+        """The logits, and each field's gradient x input of each, [cases, fields, classes]."""
+        gates = self.bias.new_ones(len(fields.codes), len(self.first_rows), requires_grad=True)
+        with torch.enable_grad():
+            logits, _ = self.logits_and_features(**self.tensors(fields), gates=gates)
+            totals = logits.sum(dim=0)
+            slopes = [torch.autograd.grad(each, gates, retain_graph=True)[0] for each in totals]
+        return logits.numpy(force=True), torch.stack(slopes, dim=2).numpy(force=True)
+
+    def tensors(self, fields: Fields) -> dict[str, Tensor]:
+        """The arguments of `forward`, on this network's device."""
+        device = self.bias.device
+        return {name: torch.as_tensor(array, device=device) for name, array in vars(fields).items()}
 
     def embedded(self, numbers: Tensor, measured: Tensor, codes: Tensor) -> Tensor:
         """v_i x_i, as [cases, fields, embedding]."""

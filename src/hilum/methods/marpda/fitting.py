@@ -10,7 +10,7 @@ from hilum.methods.inputs import Inputs
 from hilum.methods.marpda.domains import Domains
 from hilum.methods.marpda.learner import MarpdaLearner
 from hilum.methods.marpda.network import MarNetwork
-from hilum.methods.marpda.predictor import BATCH, MarpdaPredictor
+from hilum.methods.marpda.predictor import BATCH, NOISE, MarpdaPredictor
 from hilum.methods.marpda.settings import MarpdaSettings
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.protocol import Fitted, Run
@@ -18,7 +18,6 @@ from hilum.methods.resnet import split_resnet
 from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 
 WEIGHTS_TABLE = "Weight of each source class"
-NOISE = "(added noise)"
 
 
 def fit(
