@@ -1,6 +1,6 @@
 """`auto` on the six tasks: three seeds, folds by patient and by site.
 
-    python -m benchmarks accuracy [--preset fast|best] [--blank] [TASK ...]
+python -m benchmarks accuracy [--preset fast|best] [--blank] [TASK ...]
 """
 
 import argparse

@@ -89,7 +89,7 @@ def with_merged_tokens(network: Network, precision: str) -> Encode:
         read = []
         for number, block in enumerate(body.blocks):
             tokens = block(tokens)
-            if number in blocks_read(len(body.blocks)):
+            if number in blocks_read(len(body.blocks), {}):
                 normal = body.norm(tokens)
                 read.append((normal[:, 0], normal[:, 1:].take_along_dim(homes[..., None], 1)))
             patches, homes = _merged(tokens[:, 1:].float(), homes)

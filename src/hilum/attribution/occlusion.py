@@ -24,22 +24,33 @@ def hidden(frame: np.ndarray, cover: np.ndarray) -> np.ndarray:
     return (frame + cover * (backdrop(frame) - frame.astype(float))).round().astype(np.uint8)
 
 
-def occlusion_map(
-    case: ExplainedCase, column: str, still: Picture, blanking: Blanking
-) -> np.ndarray:
-    """[GRID, GRID]: the fall in log-odds with each region hidden, less the median fall.
+class Occlusion:
+    technique = "occlusion"
 
-    Any smoothed patch changes a network's output, which is no evidence about the region.
-    """
-    frame = still.frames[0]
-    profiles = _profiles(len(frame))
-    cells = np.argwhere(unblanked_fraction(blanking, frame, GRID, GRID) > 0)
-    covers = (np.outer(profiles[down], profiles[across]) for down, across in cells)
-    pictures = [replace(still, frames=hidden(frame, cover)[None]) for cover in covers]
-    odds = case.odds([{column: picture} for picture in pictures])
-    heat = np.zeros((GRID, GRID))
-    heat[tuple(cells.T)] = np.median(odds) - odds
-    return heat
+    def __init__(
+        self, case: ExplainedCase, column: str, picture: Picture, blanking: Blanking
+    ) -> None:
+        self._case, self._column, self._blanking = case, column, blanking
+        self._stills = [replace(picture, frames=frame[None]) for frame in picture.frames]
+        odds = case.odds([case.withheld([column]), *({column: still} for still in self._stills)])
+        self.frames = (odds[1:] - odds[0]) / len(self._stills)
+        """Each frame's evidence alone, as its part of their mean."""
+
+    def map(self, index: int) -> np.ndarray:
+        """[GRID, GRID]: the fall in log-odds with each region hidden, less the median fall.
+
+        Any smoothed patch changes a network's output, which is no evidence about the region.
+        """
+        still = self._stills[index]
+        frame = still.frames[0]
+        profiles = _profiles(len(frame))
+        cells = np.argwhere(unblanked_fraction(self._blanking, frame, GRID, GRID) > 0)
+        covers = (np.outer(profiles[down], profiles[across]) for down, across in cells)
+        pictures = [replace(still, frames=hidden(frame, cover)[None]) for cover in covers]
+        odds = self._case.odds([{self._column: picture} for picture in pictures])
+        heat = np.zeros((GRID, GRID))
+        heat[tuple(cells.T)] = np.median(odds) - odds
+        return heat / len(self._stills)
 
 
 def unblanked_fraction(

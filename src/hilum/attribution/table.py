@@ -11,7 +11,8 @@ from PIL import Image
 
 from hilum.attribution.case import explain_case, explained_index
 from hilum.attribution.fields import Rows
-from hilum.attribution.images import as_jpeg, differentiable_encoder
+from hilum.attribution.images import as_jpeg
+from hilum.attribution.patches import maps_patches
 from hilum.attribution.probe import MIN_EVIDENCE, rounded
 from hilum.console import progress, silence
 from hilum.errors import HilumError
@@ -41,7 +42,7 @@ def explain_table(
     if towards is not None:
         explained_index(model, towards)
     chosen = _sample(range(len(raw)), most)
-    most_mapped = len(chosen) if differentiable_encoder(model) else MAX_OCCLUDED
+    most_mapped = len(chosen) if maps_patches(model) else MAX_OCCLUDED
     filled = raw.cohort.filled()
     with_images = [at for at in chosen if any(filled[name][at] for name in raw.cohort.images)]
     mapped = set(_sample(with_images, most_mapped))

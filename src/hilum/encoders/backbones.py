@@ -1,5 +1,6 @@
 """Pretrained networks from timm and transformers, as frozen feature extractors."""
 
+from itertools import chain
 from typing import Any
 
 import torch
@@ -7,7 +8,7 @@ from torch import Tensor, nn
 
 from hilum.runtime.architectures import TIMM_BACKBONE
 from hilum.runtime.plain_vit import heads_of
-from hilum.runtime.pooling import Level, blocks_read, pooled
+from hilum.runtime.pooling import Level, blocks_read, encoded
 from hilum.runtime.stored_module import StoredModule
 
 STAGES = 2
@@ -23,14 +24,30 @@ class ImageBackbone(StoredModule):
         raise NotImplementedError
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return self.pooled(self.levels(pixels))
+        return self.encoded(self.levels(pixels))
 
-    def pooled(self, levels: list[Level]) -> Tensor:
+    def encoded(self, levels: list[Level]) -> Tensor:
         exact = [(t if t is None else t.float(), places.float()) for t, places in levels]
-        return pooled(exact, self.config, torch)
+        return encoded(exact, self.config, torch)
 
     def example(self) -> dict[str, Tensor]:
         return {"pixels": torch.zeros(2, 3, self.config["size"], self.config["size"])}
+
+    def exported(self) -> nn.Module:
+        return _WithLevels(self).eval()
+
+
+class _WithLevels(nn.Module):
+    """So that an export maps its evidence as the original does. An absent token has no width."""
+
+    def __init__(self, backbone: ImageBackbone) -> None:
+        super().__init__()
+        self.backbone = backbone
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        levels = self.backbone.levels(pixels)
+        pairs = ((maps[:, 0, :0] if token is None else token, maps) for token, maps in levels)
+        return self.backbone.encoded(levels), *chain.from_iterable(pairs)
 
 
 class TimmBackbone(ImageBackbone):
@@ -59,7 +76,8 @@ class TimmBackbone(ImageBackbone):
             return [(None, _places(feature_map)) for feature_map in maps]
         outputs = self.body.forward_intermediates(
             pixels,
-            indices=blocks_read(len(self.body.blocks)),
+            indices=blocks_read(len(self.body.blocks), self.config),
+            stop_early=True,
             norm=True,
             return_prefix_tokens=True,
             output_fmt="NLC",
@@ -96,7 +114,7 @@ class TransformersBackbone(ImageBackbone):
         if states[-1].ndim == 4:
             return [(None, _places(state)) for state in states[-STAGES:]]
         levels: list[Level] = []
-        for block in blocks_read(len(states) - 1):
+        for block in blocks_read(len(states) - 1, self.config):
             tokens = nn.functional.layer_norm(states[block + 1], states[block + 1].shape[-1:])
             prefix = max(tokens.shape[1] - (self.config["size"] // (patch or 1)) ** 2, 0)
             levels.append((tokens[:, 0] if prefix else None, tokens[:, prefix:]))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ import torch
 from huggingface_hub import hf_hub_download
 
 from hilum.encoders.backbones import ImageBackbone, TextBackbone, TimmBackbone, TransformersBackbone
-from hilum.encoders.image import ImageEncoder
+from hilum.encoders.image import Grid, ImageEncoder
 from hilum.encoders.text import TextEncoder
 from hilum.encoders.weights import checked_features, named_weights, noting_unloaded
+from hilum.runtime.pooling import patch_features
 from hilum.runtime.stored_module import StoredModule
 
 LONGEST_WINDOW = 512
@@ -23,12 +25,16 @@ _Unloaded = dict[str, torch.Tensor]
 os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
 
 
-def convert_image_encoder(name: str, size: int, regional: bool, zoned: bool) -> ImageEncoder:
+def convert_image_encoder(
+    name: str, size: int, regional: bool, zoned: bool, shallow: bool, patches: bool
+) -> ImageEncoder:
     is_timm = "architecture" in _settings_file(name, "config.json")
     convert = _from_timm if is_timm else _from_transformers
     module, unloaded, mean, deviation, licence = convert(name, size)
-    module.config |= {"regional": regional, "zoned": zoned}
+    module.config |= {"regional": regional, "zoned": zoned} | ({"shallow": True} if shallow else {})
     width = checked_features(module, unloaded).shape[1]
+    if grid := patches and _grid(module):
+        module.config["patches"] = True
     return ImageEncoder(
         **_stored(name, module),
         licence=licence,
@@ -36,7 +42,16 @@ def convert_image_encoder(name: str, size: int, regional: bool, zoned: bool) -> 
         mean=_per_channel(mean),
         deviation=_per_channel(deviation),
         width=width,
+        grid=grid or None,
     )
+
+
+@torch.no_grad()
+def _grid(module: ImageBackbone) -> Grid | None:
+    """None for an encoder that keeps no square grid of places, as VGG with its dense layers."""
+    _, places, width = patch_features(module.levels(module.example()["pixels"][:1])).shape
+    side = math.isqrt(places)
+    return Grid(side=side, width=width) if side > 1 and side**2 == places else None
 
 
 def convert_text_encoder(name: str) -> TextEncoder:

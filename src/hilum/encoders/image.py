@@ -1,11 +1,29 @@
 """A frozen image encoder, with the preprocessing that belongs to it."""
 
+import math
+from functools import cached_property
+
 import numpy as np
 
+from hilum.compression import zstd
 from hilum.parts import Part
 from hilum.runtime.network import Network
+from hilum.runtime.pooling import Level
 
 DEFAULT_IMAGE_ENCODER = "timm/vit_small_patch14_dinov2.lvd142m"
+STEPS_PER_DEVIATION = 4
+"""Patch features are kept as whole numbers of such steps, which compress to about four bits."""
+
+
+class Grid(Part):
+    """The shape of an image's patch features."""
+
+    side: int
+    width: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.side**2, self.width
 
 
 class ImageEncoder(Part):
@@ -18,6 +36,8 @@ class ImageEncoder(Part):
     deviation: tuple[float, float, float]
     width: int
     network: Network
+    grid: Grid | None = None
+    """If set, it gives patch features as well as an embedding."""
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -30,16 +50,48 @@ class ImageEncoder(Part):
 
     def encode(self, frames: np.ndarray) -> np.ndarray:
         """A row per frame, as the cache holds it."""
-        return self.network(pixels=self.normalised(frames))
+        output = self.network(pixels=self.normalised(frames))
+        if not self.grid:
+            return output
+        rows = np.empty(len(output), self._row)
+        rows["embedding"], patches = np.hsplit(output, [self.width])
+        for row, values in zip(rows, patches, strict=True):
+            row["step"] = max(values.std() / STEPS_PER_DEVIATION, 1e-12)
+            row["patches"].flat = np.rint(values / row["step"]).clip(-127, 127).astype(np.int8)
+        return rows
+
+    def levels(self, frame: np.ndarray) -> list[Level]:
+        return self.network.runner.levels(self.normalised(frame[None])[0])
+
+    @cached_property
+    def keeps_places(self) -> bool:
+        """Whether its `levels` are square grids. VGG's dense layer is none."""
+        blank = np.zeros((self.size, self.size), np.uint8)
+        counts = [places.shape[1] for _, places in self.levels(blank)]
+        return bool(counts) and all(1 < count == math.isqrt(count) ** 2 for count in counts)
 
     @property
     def row_bytes(self) -> int:
-        return self.width * np.float32().itemsize
+        return self._row.itemsize
 
-    def rows_in(self, stored: bytes) -> np.ndarray:
-        """What `encode` gave, from its bytes."""
-        return np.frombuffer(stored, np.float32).reshape(-1, self.width)
+    def packed(self, rows: np.ndarray) -> bytes:
+        return zstd.compress(rows.tobytes(), level=1) if self.grid else rows.tobytes()
+
+    def rows_in(self, packed: bytes) -> np.ndarray:
+        return np.frombuffer(zstd.decompress(packed) if self.grid else packed, self._row)
 
     def embeddings_in(self, rows: np.ndarray) -> np.ndarray:
         """[frames, width]."""
-        return rows
+        return rows["embedding"] if self.grid else rows
+
+    def patches_in(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whole numbers [frames, places, width], and each frame's factor for them."""
+        return rows["patches"], rows["step"]
+
+    @property
+    def _row(self) -> np.dtype:
+        embedding = np.dtype((np.float32, (self.width,)))
+        if not self.grid:
+            return embedding
+        patches = "patches", np.int8, self.grid.shape
+        return np.dtype([("embedding", embedding), ("step", np.float32), patches], align=True)

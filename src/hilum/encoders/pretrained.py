@@ -23,13 +23,20 @@ Encoder = TypeVar("Encoder", ImageEncoder, TextEncoder)
 
 
 def image_encoder(
-    name: str, size: int = 224, *, regional: bool = False, zoned: bool = False
+    name: str,
+    size: int = 224,
+    *,
+    regional: bool = False,
+    zoned: bool = False,
+    shallow: bool = False,
+    patches: bool = False,
 ) -> ImageEncoder:
     """`name` is a timm or transformers model: a hub name, or a folder.
 
-    `regional` and `zoned` choose the pooling; see `pooling.pooled`.
+    The flags choose what is read and how it is pooled; see `runtime.pooling`.
     """
-    return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), size, regional, zoned)
+    options = size, regional, zoned, shallow, patches
+    return _encoder(ImageEncoder, cache_folder(), name, _folder_state(name), *options)
 
 
 def text_encoder(name: str) -> TextEncoder:

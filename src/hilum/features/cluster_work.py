@@ -84,7 +84,7 @@ def embeddings(
         image if isinstance(image, Path) else unpacked(image, encoder.size) for image in images
     ]
     encoded = image_store.sampled(sampling).encode(sources, encoder, blanking)
-    return (None if frames is None else frames.tobytes() for frames in encoded)
+    return (None if frames is None else encoder.packed(frames) for frames in encoded)
 
 
 @cache

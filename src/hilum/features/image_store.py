@@ -129,7 +129,7 @@ class ImageStore:
                 encoded = self.encode(list(wanted.values()), encoder, blanking)
                 for (key, source), embedding in zip(wanted.items(), encoded, strict=True):
                     if embedding is not None:
-                        found[key] = self._cache_embedding(key, source, embedding)
+                        found[key] = self._cache_embedding(key, source, embedding, encoder)
                     advance(1)
         for key, source in zip(keys, sources, strict=True):
             if key not in found and source and not self.failure(source):
@@ -200,13 +200,15 @@ class ImageStore:
             self._embeddings[key] = encoder.rows_in(stored)
         return self._embeddings.get(key)
 
-    def _cache_embedding(self, key: _Key | int, source: AnyImage, rows: np.ndarray) -> np.ndarray:
+    def _cache_embedding(
+        self, key: _Key | int, source: AnyImage, rows: np.ndarray, encoder: ImageEncoder
+    ) -> np.ndarray:
         """The rows as they are held, which for a large table is on disk."""
         if isinstance(key, int):
             return rows
         self._embeddings[key] = rows
         if self._may_be_cached(source):
-            self._save(key, rows.tobytes(), len(rows))
+            self._save(key, encoder.packed(rows), len(rows))
         return self._embeddings[key]
 
     def _may_be_cached(self, source: AnyImage) -> bool:

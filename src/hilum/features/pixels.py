@@ -1,18 +1,13 @@
 """A decoded picture at another size, and as bytes for the cache and the cluster."""
 
 import json
-import sys
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
+from hilum.compression import zstd
 from hilum.imaging.picture import Picture, Position
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 
 def resized(picture: Picture, size: int) -> Picture:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
@@ -11,8 +11,25 @@ from hilum.methods.inputs import Inputs
 
 AnyPredictor = TypeVar("AnyPredictor", covariant=True)
 
-Jacobian = Callable[[Inputs, str], np.ndarray]
-"""For an image column, [cases, width, classes]: the derivative of the logits by its embedding."""
+
+@dataclass(frozen=True)
+class ImageEvidence:
+    """What one image adds to a score: `embedding @ slopes - baseline.sum() + patches.sum()`."""
+
+    slopes: np.ndarray
+    baseline: np.ndarray
+    """[width]: `slopes` times the mean embedding of the training images."""
+    patches: np.ndarray | None = None
+    """[frames, places], from a local head."""
+
+    def __add__(self, other: Self) -> Self:
+        own = [each.patches for each in (self, other) if each.patches is not None]
+        patches = np.sum(own, axis=0) if own else None
+        return type(self)(self.slopes + other.slopes, self.baseline + other.baseline, patches)
+
+
+ImageEvidenceOf = Callable[[Inputs, str, np.ndarray], ImageEvidence]
+"""From one case, an image column, and the weights [outputs] of the logits in the score."""
 
 
 @dataclass(frozen=True)

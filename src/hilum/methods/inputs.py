@@ -67,6 +67,10 @@ class Inputs:
     blanking: dict[str, Blanking] = field(default_factory=dict)
     random: np.random.Generator | None = None
     """In a step of training: `pixels` and `frame_embeddings` then give `drawn_frames`."""
+    _encoded: dict[tuple[object, ...], list[np.ndarray | None]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    """Several heads read one column, and the store keeps nothing of pixels that were in memory."""
 
     def __post_init__(self) -> None:
         unlabelled = replace(self.cohort, labels=self.cohort.task.unknown(len(self.cohort)))
@@ -165,8 +169,10 @@ class Inputs:
 
     def encoded(self, column: str, encoder: ImageEncoder) -> list[np.ndarray | None]:
         """Each case's rows, as `ImageEncoder.encode` gives them. Large tables' lie on disk."""
-        blanking = self.blanking.get(column, Blanking())
-        return self.image_store.embeddings(list(self.cohort.images[column]), encoder, blanking)
+        if (key := (column, encoder.identity)) not in self._encoded:
+            sources, blanking = self.cohort.images[column], self.blanking.get(column, Blanking())
+            self._encoded[key] = self.image_store.embeddings(list(sources), encoder, blanking)
+        return self._encoded[key]
 
 
 def _mean_frame(embeddings: np.ndarray) -> np.ndarray:

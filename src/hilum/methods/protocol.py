@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError, first_fault, nearest_names
-from hilum.methods.capabilities import Attention, Jacobian, LateFusion
+from hilum.methods.capabilities import Attention, ImageEvidenceOf, LateFusion
 from hilum.methods.inputs import Inputs
 from hilum.parts import Array, Part
 from hilum.tasks.links import SOFTMAX
@@ -34,6 +34,15 @@ class Settings(BaseModel):
             key: Path(value).resolve().name if _is_folder(key, value) else value
             for key, value in self.model_dump(mode="json").items()
         }
+
+    def for_frames(self, frames: float) -> Self:
+        """With the defaults filled in that depend on the table's size; see `count_frames`."""
+        return self
+
+    @property
+    def trains_a_network(self) -> bool:
+        """Whether these settings make a fit slow, although its method is `quick`."""
+        return False
 
     def within(self, inputs: Inputs, seconds: Callable[[], float]) -> tuple["Settings", list[str]]:
         """Settings that encode `inputs` in the `seconds` left, and a sentence on each change."""
@@ -71,8 +80,8 @@ class Predictor(Part):
         """The encoder whose embeddings it reads. The checks for unfamiliar images reuse them."""
         return None
 
-    def embedding_jacobian(self) -> Jacobian | None:
-        """For `frozen_image_encoder`. `explain` then maps images by gradients, not by occlusion."""
+    def image_evidence(self) -> ImageEvidenceOf | None:
+        """For `frozen_image_encoder`. `explain` then maps the evidence without occlusion."""
         return None
 
     def attention(self, inputs: Inputs) -> list[Attention] | None:

@@ -8,7 +8,7 @@ from pydantic import SerializeAsAny, ValidationInfo, field_validator
 
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.auto.predictor import AutoPredictor
-from hilum.methods.capabilities import Attention, Jacobian
+from hilum.methods.capabilities import Attention, ImageEvidence, ImageEvidenceOf
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Predictor
 from hilum.methods.registry import method_named
@@ -42,17 +42,17 @@ class Refitted(Predictor):
     def frozen_image_encoder(self) -> ImageEncoder | None:
         return self.source.frozen_image_encoder()
 
-    def embedding_jacobian(self) -> Jacobian | None:
-        if (of_source := self.source.embedding_jacobian()) is None:
+    def image_evidence(self) -> ImageEvidenceOf | None:
+        if (of_source := self.source.image_evidence()) is None:
             return None
 
-        def jacobian(inputs: Inputs, column: str) -> np.ndarray:
-            slopes = self.source_weight * of_source(inputs, column)
+        def evidence(case: Inputs, column: str, weights: np.ndarray) -> ImageEvidence:
+            source = of_source(case, column, self.source_weight * weights)
             if column not in self.local.columns():
-                return slopes
-            return slopes + self.local.embedding_jacobian()(inputs, column)
+                return source
+            return source + self.local.image_evidence()(case, column, weights)
 
-        return jacobian
+        return evidence
 
     def attention(self, inputs: Inputs) -> list[Attention] | None:
         return self.source.attention(inputs)

@@ -9,7 +9,9 @@ from hilum.model.scorer import Scorer
 
 _FIELDS = {Role.NUMBER, Role.CATEGORY}
 _SETTINGS_OF = {
-    ("image_", "resnet_", "frozen_blocks", "lung_crop", "augmentation", "regional"): {Role.IMAGE},
+    ("image_", "local_head", "resnet_", "frozen_blocks", "lung_crop", "augmentation", "regional"): {
+        Role.IMAGE
+    },
     ("text_encoder",): {Role.TEXT},
     ("trees",): _FIELDS,
 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,14 +11,15 @@ from hilum.errors import HilumError
 from hilum.runtime.architectures import ONNX
 from hilum.runtime.device import OPENVINO, TORCH, cpu_back_end, device_and_precision
 from hilum.runtime.plain_vit import heads_of
+from hilum.runtime.pooling import Level
 from hilum.runtime.spec import NetworkSpec
-
-if TYPE_CHECKING:
-    from hilum.runtime.torch_runner import TorchRunner
 
 
 class Runner(Protocol):
     def __call__(self, **arrays: np.ndarray) -> np.ndarray: ...
+
+    def levels(self, image: np.ndarray) -> list[Level]:
+        """What an image encoder pools, for one image. An export of format 3 or earlier has none."""
 
 
 class Network(NetworkSpec):
@@ -36,11 +37,6 @@ class Network(NetworkSpec):
                 from hilum.runtime.openvino_runner import OpenVinoRunner
 
             return OpenVinoRunner(self, precision)
-        return self.torch_runner
-
-    @cached_property
-    def torch_runner(self) -> "TorchRunner":
-        """The only one that gives gradients."""
         with _installed():
             from hilum.runtime.torch_runner import TorchRunner
 

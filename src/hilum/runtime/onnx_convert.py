@@ -51,7 +51,7 @@ def _traced(module: StoredModule) -> Message:
     }
     # ONNX Runtime optimises a graph as it opens it, far sooner than the exporter would.
     program = torch.onnx.export(
-        module,
+        module.exported(),
         kwargs=example,
         dynamic_shapes=shapes,
         dynamo=True,

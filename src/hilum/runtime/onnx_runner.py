@@ -7,6 +7,7 @@ import numpy as np
 
 from hilum.errors import HilumError
 from hilum.machine import allowed_cores
+from hilum.runtime.pooling import Level
 
 # Its official builds send telemetry, unless this is set before they load.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -34,7 +35,14 @@ class OnnxRunner:
                 "Upgrade onnxruntime, or export the model again."
             ) from error
         self._arguments = [argument.name for argument in self._session.get_inputs()]
+        self._outputs = [output.name for output in self._session.get_outputs()]
 
     def __call__(self, **arrays: np.ndarray) -> np.ndarray:
         """An argument that the network never reads is not in its graph."""
-        return self._session.run(None, {name: arrays[name] for name in self._arguments})[0]
+        given = {name: arrays[name] for name in self._arguments}
+        return self._session.run(self._outputs[:1], given)[0]
+
+    def levels(self, image: np.ndarray) -> list[Level]:
+        _, *parts = self._session.run(None, {"pixels": image[None]})
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        return [(token if token.size else None, places) for token, places in pairs]

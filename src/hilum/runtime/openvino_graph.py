@@ -18,17 +18,18 @@ Node = Any
 class VitGraph:
     """From one image [1, 3, size, size] to the normalised tokens of each block that is read."""
 
-    def __init__(self, weights: dict[str, np.ndarray], size: int, heads: int) -> None:
+    def __init__(self, weights: dict[str, np.ndarray], config: dict[str, Any], heads: int) -> None:
+        size = config["size"]
         self._weights = {name.removeprefix("body."): array for name, array in weights.items()}
         self._heads = heads
         self.places = (size // self._weights["patch_embed.proj.weight"].shape[-1]) ** 2
         pixels = ops.parameter([1, 3, size, size], np.float32)
         tokens = self._tokens(pixels)
         blocks = sum(name.endswith("attn.qkv.weight") for name in self._weights)
-        outputs = []
-        for block in range(blocks):
+        outputs, read = [], blocks_read(blocks, config)
+        for block in range(read[-1] + 1):
             tokens = self._block(tokens, f"blocks.{block}")
-            if block in blocks_read(blocks):
+            if block in read:
                 outputs.append(self._normalised(tokens, "norm"))
         self.model = openvino.Model(outputs, [pixels])
 

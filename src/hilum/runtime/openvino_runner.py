@@ -1,6 +1,8 @@
 """Plain vision transformers in OpenVINO, on the CPU."""
 
 import threading
+from collections.abc import Callable
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from hilum.machine import allowed_cores
 from hilum.runtime.openvino_graph import VitGraph
 from hilum.runtime.openvino_library import openvino
 from hilum.runtime.plain_vit import heads_of
-from hilum.runtime.pooling import pooled
+from hilum.runtime.pooling import Level, encoded
 from hilum.runtime.spec import NetworkSpec
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
@@ -26,29 +28,35 @@ class OpenVinoRunner:
         load = safetensors.numpy.load_file if isinstance(stored, Path) else safetensors.numpy.load
         heads = heads_of(network.architecture, config)
         assert heads, "only a plain vision transformer is sent here"
-        self._graph = VitGraph(load(stored), config["size"], heads)  # type: ignore[arg-type]
+        self._graph = VitGraph(load(stored), config, heads)  # type: ignore[arg-type]
         self._config = config
         self._precision = _PRECISIONS[precision]
         self._queues: dict[int, Any] = {}
         self._lock = threading.Lock()
 
     def __call__(self, **arrays: np.ndarray) -> np.ndarray:
-        pixels = arrays["pixels"]
-        features: list[Any] = [None] * len(pixels)
+        rows = self._each(arrays["pixels"], lambda levels: encoded(levels, self._config, np))
+        return np.concatenate(rows)
 
-        def pool(request: Any, index: int) -> None:
+    def levels(self, image: np.ndarray) -> list[Level]:
+        return self._each(image[None], deepcopy)[0]
+
+    def _each(self, pixels: np.ndarray, keep: Callable[[list[Level]], Any]) -> list[Any]:
+        """The levels are views of buffers that the next image overwrites."""
+        kept: list[Any] = [None] * len(pixels)
+
+        def finish(request: Any, index: int) -> None:
             outputs = (tensor.data for tensor in request.output_tensors)
-            levels = [(tokens[:, 0], tokens[:, -self._graph.places :]) for tokens in outputs]
-            features[index] = pooled(levels, self._config, np)
+            kept[index] = keep([(each[:, 0], each[:, -self._graph.places :]) for each in outputs])
 
         with self._lock:
             # One image is fastest on all cores together, and a batch with one core per image.
             queue = self._queue(1 if len(pixels) == 1 else min(allowed_cores(), MAX_STREAMS))
-            queue.set_callback(pool)
+            queue.set_callback(finish)
             for index, image in enumerate(pixels):
                 queue.start_async(image[None], index)
             queue.wait_all()
-        return np.concatenate(features)
+        return kept
 
     def _queue(self, streams: int) -> Any:
         if streams not in self._queues:

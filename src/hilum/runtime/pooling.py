@@ -4,7 +4,7 @@ The same lines run on NumPy arrays and on PyTorch tensors, so every back end poo
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -12,6 +12,8 @@ import numpy as np
 
 DEPTHS = (1 / 3, 1 / 2, 2 / 3, 5 / 6, 1)
 """Where a transformer is read, as fractions of its blocks. Middle blocks keep texture."""
+MIDDLE = 3
+"""How many of them give the patch features, and are all that a `shallow` encoder computes."""
 
 LUNG_ROWS, LUNG_COLUMNS = ((3 / 16, 8 / 16), (8 / 16, 13 / 16)), (2 / 16, 7 / 16)
 """The two halves of one lung field, as fractions of the image; the other is its mirror image."""
@@ -20,8 +22,25 @@ Level = tuple[Any, Any]
 """One depth: its class token [batch, width] or None, and its map [batch, places, width]."""
 
 
-def blocks_read(blocks: int) -> list[int]:
-    return sorted({max(round(depth * blocks), 1) - 1 for depth in DEPTHS})
+def blocks_read(blocks: int, config: Mapping[str, Any]) -> list[int]:
+    depths = DEPTHS[:MIDDLE] if config.get("shallow") else DEPTHS
+    return sorted({max(round(depth * blocks), 1) - 1 for depth in depths})
+
+
+def encoded(levels: list[Level], config: Mapping[str, Any], arrays: ModuleType) -> Any:
+    """What an encoder gives: `pooled`, and with `patches` the `patch_features` after it."""
+    embedding = pooled(levels, config, arrays)
+    if not config.get("patches"):
+        return embedding
+    patches = patch_features(levels)
+    return arrays.concat([embedding, patches.reshape(patches.shape[0], -1)], axis=1)
+
+
+def patch_features(levels: list[Level]) -> Any:
+    """[batch, places, width]: the mean of the first maps, as far as they have one shape."""
+    shape = levels[0][1].shape[1:]
+    maps = [features for _, features in levels[:MIDDLE] if features.shape[1:] == shape]
+    return sum(maps) / len(maps)
 
 
 def pooled(levels: list[Level], config: Mapping[str, Any], arrays: ModuleType) -> Any:
@@ -49,6 +68,36 @@ def pooled(levels: list[Level], config: Mapping[str, Any], arrays: ModuleType) -
         else:
             parts.append(lungs)
     return arrays.concat(parts, axis=1)
+
+
+def pooled_by_place(
+    levels: list[Level], config: Mapping[str, Any]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For one image, each summary of `pooled` as a weighted mean over places.
+
+    It gives the weights [places] and the values [places, width]. A class token has no place, so it
+    is the same everywhere.
+    """
+    for token, (features,) in levels:
+        even = np.full(len(features), 1 / len(features))
+        first = features if token is None else np.broadcast_to(token, features.shape)
+        yield even, first
+        if not config.get("regional"):
+            yield from [] if token is None else [(even, features)]
+            continue
+        zones = _zone_weights(len(features))
+        yield even, _deviations(features, even)
+        if config.get("zoned"):
+            yield zones.mean(0), _deviations(features, zones.mean(0))
+            yield from ((zone, features) for zone in zones)
+        else:
+            yield zones.mean(0), features
+
+
+def _deviations(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Their weighted mean is the standard deviation."""
+    squares = np.square(features - weights @ features) + 1e-6
+    return squares / np.sqrt(weights @ squares)
 
 
 def _weighted(features: Any, weights: Any) -> Any:

@@ -29,6 +29,10 @@ class StoredModule(nn.Module):
         """The axes other than the batch whose length varies, by argument."""
         return {}
 
+    def exported(self) -> nn.Module:
+        """What an export traces. It may give further tensors after that of `forward`."""
+        return self
+
     def stored(self, *, reduced_precision: bool = False) -> Network:
         state = {
             name: value.cpu().contiguous().clone() for name, value in self.state_dict().items()

@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -13,6 +14,7 @@ from hilum.errors import HilumError
 from hilum.machine import allowed_cores
 from hilum.runtime.architectures import ARCHITECTURES
 from hilum.runtime.device import device_and_precision
+from hilum.runtime.pooling import Level
 from hilum.runtime.spec import NetworkSpec
 
 
@@ -45,6 +47,15 @@ class TorchRunner:
         tensors = {name: torch.tensor(array, device=self.device) for name, array in arrays.items()}
         with torch.inference_mode(), self.autocast(), self._exact_convolutions():
             return self.module(**tensors).float().cpu().numpy()
+
+    def levels(self, image: np.ndarray) -> list[Level]:
+        def array(tensor: torch.Tensor | None) -> np.ndarray | None:
+            return None if tensor is None else tensor.float().cpu().numpy()
+
+        backbone: Any = self.module
+        with torch.inference_mode(), self.autocast(), self._exact_convolutions():
+            levels = backbone.levels(torch.tensor(image[None], device=self.device))
+            return [(array(token), array(places)) for token, places in levels]
 
     def _exact_convolutions(self) -> AbstractContextManager[object]:
         """cuDNN would keep ten bits of each float32, and an export would then fail its check."""

@@ -6,6 +6,7 @@ from hilum.cohort.cases import Cohort
 from hilum.errors import HilumError
 from hilum.features.spill import require_disk
 from hilum.methods.protocol import Settings
+from hilum.privacy import count_patients
 
 FEW_IMAGES = 1000
 AUDIT_BYTES = 30_000
@@ -19,5 +20,7 @@ def check_disk(cohort: Cohort, settings: Settings) -> None:
         return
     row_bytes = 0
     with suppress(HilumError):  # The method has no frozen encoder, or its fit will say why.
-        row_bytes = settings.load_image_encoder().row_bytes
+        row_bytes = (
+            settings.for_frames(count_patients(cohort.groups)).load_image_encoder().row_bytes
+        )
     require_disk(images * (AUDIT_BYTES + row_bytes), f"Training on {images:,} images")

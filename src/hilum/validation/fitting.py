@@ -17,6 +17,7 @@ from hilum.cohort.cases import Cohort
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Method, Run, Settings
 from hilum.methods.registry import method_named
+from hilum.methods.table_size import count_frames
 from hilum.model.scorer import Scorer
 from hilum.tasks.options import DecisionOptions
 from hilum.tasks.protocol import Decision
@@ -56,6 +57,15 @@ class Fitter:
     setup: Setup
     config: MethodConfig
     seconds_per_fit: float = math.inf
+
+    def __post_init__(self) -> None:
+        # From the whole table, so that the folds score the same design as the final fit.
+        settings = self.config.settings.for_frames(count_frames(self.setup.inputs))
+        object.__setattr__(self, "config", replace(self.config, settings=settings))
+
+    @property
+    def quick(self) -> bool:
+        return self.config.method.quick and not self.config.settings.trains_a_network
 
     def fit(self, cases: np.ndarray, target: Inputs | None = None) -> Fit:
         """Learns from `cases`, a mask. `target` is another hospital's unprepared cases."""

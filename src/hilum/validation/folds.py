@@ -94,7 +94,7 @@ def cross_validate(
             result.alone[name][scored] = alone
 
     numbers = np.unique(folds[folds != splits.NEVER_SCORED]).tolist()
-    each = partial(_side_by_side, fits_at_once(cohort)) if fitter.config.method.quick else map
+    each = partial(_side_by_side, fits_at_once(cohort)) if fitter.quick else map
     with progress(f"Folds by {scheme}", len(numbers)) as advance:
         for _ in each(score, numbers):
             advance(1)
@@ -120,7 +120,7 @@ def other_schemes(
     reasons[other] = "Each patient has one row, so folds by row and by patient are the same."
     if count_patients(cohort.groups) < len(cohort):
         plans[other] = main_folds(cohort, options.model_copy(update={"split": other}))
-    if "row" in plans and not fitter.config.method.quick:
+    if "row" in plans and not fitter.quick:
         # Folds by row only show the optimistic bias, so a slow method runs one of them.
         plans["row"][plans["row"] > 0] = splits.NEVER_SCORED
     results = {}

@@ -21,7 +21,7 @@ BUDGET = 2_500_000
 def default_repeats(fitter: Fitter, folds: int) -> int:
     """From the table's size and the method, never the clock, so that a study can be run again."""
     groups = fitter.setup.cohort.groups
-    if not fitter.config.method.quick or len(groups) > MOST_CASES:
+    if not fitter.quick or len(groups) > MOST_CASES:
         return 1
     return max(1, min(MOST_REPEATS, BUDGET // (folds * len(groups) * count_patients(groups))))
 

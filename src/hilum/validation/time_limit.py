@@ -38,12 +38,14 @@ class TimeLimit:
 
     def fitter(self, setup: Setup, config: MethodConfig, folds: int) -> Fitter:
         """A fitter whose final fit and folds share the time that is left."""
+        unlimited = Fitter(setup, config)
         if self.seconds is None:
-            return Fitter(setup, config)
-        settings, savings = config.settings.within(setup.inputs, lambda: ENCODING_SHARE * self.left)
+            return unlimited
+        wanted = unlimited.config.settings
+        settings, savings = wanted.within(setup.inputs, lambda: ENCODING_SHARE * self.left)
         self.savings += [f"{saving}, to keep to --time-limit." for saving in savings]
         config = replace(config, settings=settings)
-        if settings.stops_at_deadline:
+        if settings.stops_at_deadline or settings.trains_a_network:
             self.savings.append("Each fit was given a share of --time-limit, and stopped there.")
         return Fitter(setup, config, seconds_per_fit=LEARNING_SHARE * self.left / (folds + 1))
 

@@ -16,8 +16,10 @@ from hilum.features.image_store import ImageStore
 from hilum.features.image_stores import image_stores_at
 from hilum.methods.protocol import Settings
 from hilum.methods.registry import method_named
+from hilum.methods.table_size import count_frames
 from hilum.options import parse_options
 from hilum.prepare.blanking import Blanking
+from hilum.privacy import count_patients
 from hilum.tables.cells import quoted
 from hilum.tables.table import TableSource
 from hilum.validation.setup import Setup, announced
@@ -91,9 +93,11 @@ def _as_in_training(table: TableSource, settings: Settings, options: EmbedOption
     reading, done = announced(read_training(table, options)), Embedded()
     if not (columns := reading.cohort.images):
         raise no_images(reading.table)
-    encoder = _encoder_if_room(settings, len(reading.cohort) * len(columns))
+    images, patients = len(reading.cohort) * len(columns), count_patients(reading.cohort.groups)
+    _encoder_if_room(settings.for_frames(patients), images)
     with image_stores_at(options.ray) as image_stores:
         inputs = Setup.after(reading, options, image_stores).inputs
+        encoder = settings.for_frames(count_frames(inputs)).load_image_encoder()
         for name, files in columns.items():
             done.add(inputs.image_store, files, encoder, inputs.blanking.get(name, Blanking()))
     return done
@@ -104,6 +108,8 @@ def _unblanked(table: TableSource, settings: Settings, options: EmbedOptions) ->
     for notice in columns.notices:
         say(notice)
     say(f"Encoding {quoted(columns.headers)} whole. With --label, borders are blanked as in train.")
+    # Patients are not read here, so each row is taken for one.
+    settings = settings.for_frames(columns.cells / len(columns.headers))
     encoder = _encoder_if_room(settings, columns.cells)
     with (
         image_stores_at(options.ray) as image_stores,

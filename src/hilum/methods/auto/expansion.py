@@ -32,13 +32,11 @@ class Expansion(Part):
         np.abs(direction, out=features[:, direction.shape[1] :])
         return features
 
-    def jacobian(self, embeddings: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """[cases, width, classes]: the derivative of `self(embeddings) @ weights`."""
-        direction, length = (part[:, :, None] for part in self._normalised(embeddings))
+    def as_linear(self, embedding: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The slopes with which `(embedding - mean) @ slopes` is its features @ `weights`."""
+        (direction,), (length,) = self._normalised(embedding[None])
         signed, absolute = np.split(weights, 2)
-        jacobian = signed + np.sign(direction) * absolute
-        along = direction * (direction * jacobian).mean(axis=1, keepdims=True)
-        return (jacobian - along) / length / self.deviation[:, None]
+        return (signed + np.sign(direction) * absolute) / length / self.deviation
 
     def _normalised(self, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         direction = embeddings - self.mean

@@ -1,6 +1,6 @@
 """Fitting `auto`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,56 +9,90 @@ from hilum.encoders.pretrained import text_encoder
 from hilum.features.rows import embedding_rows
 from hilum.methods.auto import AutoSettings
 from hilum.methods.auto.expansion import Expansion
-from hilum.methods.auto.experts import ExpertData, fit_experts
+from hilum.methods.auto.experts import MIN_SPREAD, ExpertData, fit_experts
 from hilum.methods.auto.fusion import fit_fusions
-from hilum.methods.auto.predictor import AutoPredictor, Member
+from hilum.methods.auto.predictor import AutoPredictor, Expert, Member
 from hilum.methods.auto.sources import (
     FeatureSource,
     FieldSource,
     ImageSource,
+    PatchSource,
     TextEmbeddingSource,
     WordSource,
 )
-from hilum.methods.heads import Forest
+from hilum.methods.heads import Forest, Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Run
+from hilum.methods.table_size import count_frames
 from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
-from hilum.privacy import enough_patients
+from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 from hilum.stats.resampling import case_weights
+from hilum.tasks.links import SOFTMAX
 
 
 def fit(
     inputs: Inputs, labels: np.ndarray, settings: AutoSettings, run: Run, target: Inputs | None
 ) -> Fitted:
+    settings = settings.for_frames(count_frames(inputs))
     task, groups = inputs.cohort.task, inputs.cohort.groups
-    weights = case_weights(groups)
     members: list[Member] = []
     present, evidence, member_of_expert = [], [], []
-    for source in feature_sources(inputs, settings):
-        features, has = source.rows(inputs)
-        if not features.shape[1] or not enough_patients(groups[has]):
-            continue
-        experts = []
-        data = ExpertData(task, features, labels, groups).take(has)
-        trees = settings.trees if isinstance(source, FieldSource) else 0
-        for expert, own in fit_experts(
-            data, embedding=source.is_embedding, trees=trees, seed=run.seed
-        ):
-            experts.append(expert)
+    for member, has, estimates in _members(inputs, labels, settings, run):
+        for own in estimates:
             evidence.append(np.zeros((len(labels), inputs.outputs)))
             evidence[-1][has] = own
             member_of_expert.append(len(members))
-        members.append(Member(source=source, experts=experts))
+        members.append(member)
         present.append(has)
 
     held_out = np.reshape(evidence, (len(evidence), len(labels), inputs.outputs))
     presence = np.array(present, bool).reshape(len(members), len(labels)).T
-    fusions = fit_fusions(
-        held_out, np.array(member_of_expert, int), presence, task, labels, weights
-    )
+    columns = [tuple(member.source.columns) for member in members]
+    input_of_member = np.array([list(dict.fromkeys(columns)).index(own) for own in columns], int)
+    owners = np.array(member_of_expert, int), input_of_member
+    fusions = fit_fusions(held_out, *owners, presence, task, labels, case_weights(groups))
     predictor = AutoPredictor(members=members, fusions=fusions)
     return Fitted(predictor, predictor.fused(held_out, presence), _weights_table(predictor))
+
+
+def _members(
+    inputs: Inputs, labels: np.ndarray, settings: AutoSettings, run: Run
+) -> Iterator[tuple[Member, np.ndarray, Sequence[np.ndarray]]]:
+    """Each with the cases that have its input, and its experts' out-of-fold evidence for those."""
+    task, groups = inputs.cohort.task, inputs.cohort.groups
+    for source in feature_sources(inputs, settings):
+        features, has = source.rows(inputs)
+        if not features.shape[1] or not enough_patients(groups[has]):
+            continue
+        data = ExpertData(task, features, labels, groups).take(has)
+        trees = settings.trees if isinstance(source, FieldSource) else 0
+        fitted = fit_experts(data, embedding=source.is_embedding, trees=trees, seed=run.seed)
+        experts, evidence = zip(*fitted, strict=True)
+        yield Member(source=source, experts=list(experts)), has, evidence
+        has_patches = isinstance(source, ImageSource) and source.encoder.grid
+        if has_patches and count_patients(data.groups) >= 4 * MIN_PATIENTS:
+            assert isinstance(source, ImageSource)
+            member, own = _local_member(source, inputs, data, run)
+            yield member, has, [own]
+
+
+def _local_member(
+    image: ImageSource, inputs: Inputs, data: ExpertData, run: Run
+) -> tuple[Member, np.ndarray]:
+    from hilum.methods.auto.local_fitting import fit_local_head
+
+    encoded = inputs.encoded(image.column, image.encoder)
+    cases = [image.encoder.patches_in(rows) for rows in encoded if rows is not None]
+    head, estimates = fit_local_head(cases, data, run)
+    # Under a softmax, what all classes have in common says nothing.
+    outputs = data.task.outputs
+    centring = np.eye(outputs) - (data.task.link is SOFTMAX) / outputs
+    spread = max((estimates @ centring).std(axis=0).mean(), MIN_SPREAD)
+    linear = Linear(weights=centring, offset=np.zeros(outputs))
+    expert = Expert(head=linear, shares=None, spread=spread)
+    source = PatchSource(column=image.column, encoder=image.encoder, head=head)
+    return Member(source=source, experts=[expert]), expert.evidence(linear(estimates))
 
 
 def feature_sources(
@@ -83,11 +117,16 @@ def feature_sources(
 
 
 def _weights_table(predictor: AutoPredictor) -> dict[str, list[dict]]:
+    def model(source: FeatureSource, expert: Expert) -> str:
+        if isinstance(source, PatchSource):
+            return "local head"
+        return "extra trees" if isinstance(expert.head, Forest) else "ridge regression"
+
     weights = predictor.fusions[0].stacking.weights
     rows = [
         {
             "input": source.title,
-            "model": "extra trees" if isinstance(expert.head, Forest) else "ridge regression",
+            "model": model(source, expert),
             "weight": round(float(weight.mean()), 2),
         }
         for (source, expert), weight in zip(predictor.experts(), weights, strict=True)

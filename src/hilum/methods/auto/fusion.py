@@ -9,13 +9,16 @@ from hilum.methods.stacking import Stacking
 from hilum.tasks.protocol import Task
 
 L2_PENALTY = 1.0
+FINDING_PENALTY = 30.0
+"""Holds a finding's weights near those of all findings, unless it has the cases to differ."""
 ENOUGH_PATIENTS = 30
-MAX_MEMBERS_FOR_ALL_SETS = 4
+MAX_INPUTS_FOR_ALL_SETS = 4
 
 
 def fit_fusions(
     evidence: np.ndarray,
     member_of_expert: np.ndarray,
+    input_of_member: np.ndarray,
     present: np.ndarray,
     task: Task,
     labels: np.ndarray,
@@ -28,22 +31,25 @@ def fit_fusions(
     """
     targets, strata = task.encoded(labels), task.strata(labels)
     prior = task.link.inverse(task.link.prior(targets))
-    nothing_known = Stacking.uniform(task, len(evidence), 0, prior)
+    nothing_known = Stacking(weights=np.zeros(len(evidence)), offset=prior)
     fusions = []
-    for members in _sets(present.shape[1]):
+    for members in _sets(len(set(input_of_member)))[:, input_of_member]:
         cases = present[:, members].all(axis=1)
         if weights[cases].sum() < ENOUGH_PATIENTS or len(set(strata[cases])) < len(set(strata)):
             cases = np.ones(len(labels), bool)
         offered = evidence[:, cases] * members[member_of_expert, None, None]
-        stacking = nothing_known.refitted(
-            offered, targets[cases], weights[cases], L2_PENALTY, task.link
-        )
+        scored = offered, targets[cases], weights[cases]
+        stacking = nothing_known.refitted(*scored, L2_PENALTY, task.link)
+        if task.independent:
+            each = np.repeat(stacking.weights[:, None], task.outputs, axis=1)
+            shared = Stacking(weights=each, offset=stacking.offset)
+            stacking = shared.refitted(*scored, FINDING_PENALTY, task.link)
         fusions.append(Fusion(members=members.tolist(), stacking=stacking))
     return fusions
 
 
-def _sets(members: int) -> np.ndarray:
-    """[sets, members], the full set first."""
-    if members <= MAX_MEMBERS_FOR_ALL_SETS:
-        return np.array(list(product([True, False], repeat=members)), bool)
-    return np.vstack([np.ones(members, bool), np.eye(members, dtype=bool)])
+def _sets(inputs: int) -> np.ndarray:
+    """[sets, inputs], the full set first."""
+    if inputs <= MAX_INPUTS_FOR_ALL_SETS:
+        return np.array(list(product([True, False], repeat=inputs)), bool)
+    return np.vstack([np.ones(inputs, bool), np.eye(inputs, dtype=bool)])

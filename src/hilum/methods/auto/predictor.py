@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from hilum.encoders.image import ImageEncoder
-from hilum.methods.auto.sources import FeatureSource, ImageSource, WordSource
-from hilum.methods.capabilities import Branch, Jacobian, LateFusion
+from hilum.methods.auto.sources import FeatureSource, ImageSource, PatchSource, WordSource
+from hilum.methods.capabilities import Branch, ImageEvidence, ImageEvidenceOf, LateFusion
 from hilum.methods.heads import Forest, Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Predictor
@@ -125,24 +125,20 @@ class AutoPredictor(Predictor):
             fusions.append(fusion)
         return self.model_copy(update={"fusions": fusions})
 
-    def embedding_jacobian(self) -> Jacobian:
-        return self._jacobian
+    def image_evidence(self) -> ImageEvidenceOf:
+        return self._image_evidence
 
-    def _jacobian(self, inputs: Inputs, column: str) -> np.ndarray:
-        present = np.stack([member.source.features(inputs)[1] for member in self.members], axis=1)
-        weights = np.repeat(self.fusions[0].stacking.weights[None], len(inputs), axis=0)
-        for fusion in self.fusions[1:]:
-            weights[(present == fusion.members).all(axis=1)] = fusion.stacking.weights
-        for position, (source, expert) in enumerate(self.experts()):
-            if isinstance(source, ImageSource) and source.column == column:
+    def _image_evidence(self, case: Inputs, column: str, weights: np.ndarray) -> ImageEvidence:
+        present = [bool(member.source.rows(case)[1][0]) for member in self.members]
+        fusion = next((each for each in self.fusions if each.members == present), self.fusions[0])
+        parts = []
+        for (source, expert), fused in zip(self.experts(), fusion.stacking.weights, strict=True):
+            if isinstance(source, ImageSource | PatchSource) and source.column == column:
                 assert isinstance(expert.head, Linear)
-                embeddings = inputs.image_embeddings(column, source.encoder)
                 # A linear head's evidence is linear in its estimate, so weights pass through it.
-                through = expert.evidence(expert.head.weights)
-                jacobian = source.expansion.jacobian(embeddings.values[:, 0], through)
-                own = weights[:, position].reshape(len(inputs), 1, -1)
-                return jacobian * own * embeddings.present[:, None, None]
-        raise KeyError(column)
+                through = expert.evidence(expert.head.weights) @ (fused * weights)
+                parts.append(source.evidence(case, through))
+        return sum(parts[1:], parts[0])
 
     def columns(self) -> list[str]:
         return list(
@@ -152,10 +148,13 @@ class AutoPredictor(Predictor):
     def summary(self) -> str | None:
         if not self.members:
             return None
-        read = dict.fromkeys(_FEATURE_NAMES[member.source.kind] for member in self.members)
+        kinds = [member.source.kind for member in self.members]
+        read = [name for kind, name in _FEATURE_NAMES.items() if kind in kinds]
         models = f"Ridge regression on {' and on '.join(read)}"
         if any(isinstance(expert.head, Forest) for _, expert in self.experts()):
             models += ", with extra trees on the fields"
+        if "patches" in kinds:
+            models += ", and a small network that scores each patch of an image"
         return models + (", fused by weights learned out of fold." if self.experts()[1:] else ".")
 
     def frozen_image_encoder(self) -> ImageEncoder | None:

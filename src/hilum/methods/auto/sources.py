@@ -9,6 +9,8 @@ from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
 from hilum.features.rows import Rows, embedding_rows
 from hilum.methods.auto.expansion import Expansion
+from hilum.methods.auto.local_head import LocalHead
+from hilum.methods.capabilities import ImageEvidence
 from hilum.methods.inputs import Inputs
 from hilum.parts import Part
 from hilum.prepare.fields import FieldScales
@@ -51,6 +53,38 @@ class ImageSource(ColumnSource):
         )
         return embeddings.map(self.expansion, 2 * embeddings.width), present
 
+    def evidence(self, case: Inputs, weights: np.ndarray) -> ImageEvidence:
+        """The parts of one case's features @ `weights`."""
+        embedding = case.image_embeddings(self.column, self.encoder).values[0, 0]
+        slopes = self.expansion.as_linear(embedding, weights)
+        return ImageEvidence(slopes, slopes * self.expansion.mean)
+
+
+class PatchSource(ColumnSource):
+    """Its features are the local head's estimates."""
+
+    is_embedding: ClassVar[bool] = False
+    kind: Literal["patches"] = "patches"
+    encoder: ImageEncoder
+    head: LocalHead
+
+    def rows(self, inputs: Inputs) -> tuple[Rows, np.ndarray]:
+        cases = inputs.encoded(self.column, self.encoder)
+        present = np.array([rows is not None for rows in cases], bool)
+        estimates = np.zeros((len(cases), inputs.outputs))
+        for at in np.flatnonzero(present):
+            estimates[at] = self.head.pooled(self._scores(cases[at]))
+        return Rows.of(estimates), present
+
+    def evidence(self, case: Inputs, weights: np.ndarray) -> ImageEvidence:
+        scores = self._scores(case.encoded(self.column, self.encoder)[0])
+        nothing = np.zeros(self.encoder.width)
+        return ImageEvidence(nothing, nothing, self.head.contributions(scores) @ weights)
+
+    def _scores(self, rows: np.ndarray | None) -> np.ndarray:
+        assert rows is not None
+        return self.head.scores(*self.encoder.patches_in(rows))
+
 
 class WordSource(ColumnSource):
     is_embedding: ClassVar[bool] = False
@@ -91,5 +125,6 @@ class FieldSource(Source):
 
 
 FeatureSource = Annotated[
-    ImageSource | WordSource | TextEmbeddingSource | FieldSource, Field(discriminator="kind")
+    ImageSource | PatchSource | WordSource | TextEmbeddingSource | FieldSource,
+    Field(discriminator="kind"),
 ]

@@ -1,4 +1,4 @@
-"""Lighter encoding for a time limit: no text encoder, the small image encoder, fewer pixels."""
+"""Keeping to a time limit: no text encoder or local head, a small encoder, fewer pixels."""
 
 import math
 import time
@@ -15,23 +15,32 @@ from hilum.methods.inputs import Inputs
 
 WARM_UP_CASES, TRIAL_CASES = 2, 8
 SIZE_STEP, MIN_SIZE = 28, 56
+LOCAL_HEAD_COST = 1.25
+"""Its fits need about as long as the encoding, and get less of the time limit."""
 
 
 def encoded_within(
     settings: AutoSettings, inputs: Inputs, seconds: Callable[[], float]
 ) -> tuple[AutoSettings, list[str]]:
     """`Settings.within` for `auto`. The encoding is timed on a few cases."""
-    savings = []
+    savings, size = [], settings.image_size or SIZE
     needed = _estimated_seconds(partial(_encode_images, settings), inputs)
     if name := settings.text_encoder:
         for_notes = _estimated_seconds(partial(_encode_notes, name), inputs)
         if needed + for_notes > seconds():
             savings.append("The text encoder was left out")
             settings = settings.model_copy(update={"text_encoder": None})
+    if settings.local_head and LOCAL_HEAD_COST * needed > seconds():
+        savings.append("The local head was left out")
+        settings = settings.model_copy(update={"local_head": False, "image_size": min(size, SIZE)})
+        size, needed = (
+            min(size, SIZE),
+            _estimated_seconds(partial(_encode_images, settings), inputs),
+        )
     too_slow = bool(inputs.cohort.images) and needed > seconds()
     if too_slow and settings.image_encoder == LARGER_IMAGE_ENCODER:
         savings.append("The default image encoder was used")
-        size = min(settings.image_size, SIZE)
+        size = min(size, SIZE)
         settings = settings.model_copy(
             update={"image_encoder": DEFAULT_IMAGE_ENCODER, "image_size": size}
         )
@@ -39,8 +48,8 @@ def encoded_within(
         too_slow = needed > seconds()
     if too_slow:
         # The time is proportional to the number of pixels.
-        side = settings.image_size * math.sqrt(max(seconds(), 0) / needed)
-        size = min(max(int(side // SIZE_STEP) * SIZE_STEP, MIN_SIZE), settings.image_size)
+        side = size * math.sqrt(max(seconds(), 0) / needed)
+        size = min(max(int(side // SIZE_STEP) * SIZE_STEP, MIN_SIZE), size)
         savings.append(f"Images were resized to {size} pixels")
         settings = settings.model_copy(update={"image_size": size})
     # Encode now, or the first fit's time would overestimate that of the folds.
