@@ -75,8 +75,12 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[])
     parser.add_argument("--no-boxes", action="store_true")
     given = parser.parse_args()
-    options = TrainOptions(label="findings", preset=given.preset, set=given.set)
-    pooled = TrainOptions(label="findings", set=["local_head=false"])
+    options = TrainOptions(
+        label="findings",
+        preset=given.preset,
+        settings=dict(pair.split("=", 1) for pair in given.set),
+    )
+    pooled = TrainOptions(label="findings", settings={"local_head": False})
     boxes = pd.read_csv(data_folder() / "nih14/boxes.csv")
     with silence():
         setup = Setup.of(data_folder() / "nih14/cases.csv", options)

@@ -199,13 +199,14 @@ def test_the_deciding_frames_of_a_clip_are_those_with_the_lesion(seer, tmp_path)
     expected = {2, 3, 6} if case["inputs"][0]["evidence"] > 0 else {1, 4, 5}
     assert {frame["frame"] for frame in image["frames"]} == expected
     assert set(np.argsort(image["frame_evidence"])[3:]) == {1, 2, 5}
+    assert sum(image["frame_evidence"]) == pytest.approx(case["inputs"][0]["evidence"], abs=1e-3)
     assert len(pictures_in(render_case(case.data), "png")) == 3
 
 
-def test_a_convolutional_encoder_gets_a_map_from_gradients(films, encoders):
+def test_a_convolutional_encoder_gets_a_map_of_its_patches(films, encoders):
     model = fitted(films, image_encoder=encoders[TINY_RESNET], no_blank=True)
     case = hilum.explain(model, films, 1)
-    assert case["images"][0]["technique"] == "gradients"
+    assert case["images"][0]["technique"] == "patches"
     assert first_map(case).shape == (14, 14)
 
 
@@ -215,6 +216,8 @@ def test_an_export_is_explained_without_pytorch(seer, films, tmp_path):
     script = "import sys; sys.modules['torch'] = None; from hilum.cli.app import main; main()"
     command = [sys.executable, "-c", script, "explain", "onnx", "new.csv", "--row", "1", "--json"]
     case = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
-    assert case["images"][0]["technique"] == "occlusion" and case["images"][0]["counted"]
+    assert case["images"][0]["technique"] == "patches" and case["images"][0]["counted"]
+    assert first_map(case).sum() == pytest.approx(case["inputs"][0]["evidence"], abs=0.01)
     original = hilum.explain(seer, films, 1)
+    assert np.corrcoef(first_map(case).ravel(), first_map(original).ravel())[0, 1] > 0.95
     assert case["probabilities"] == pytest.approx(original["probabilities"], abs=0.05)

@@ -1,6 +1,7 @@
 """Explanations find what was planted, predict what removal does, and follow the weights."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,14 @@ import torch
 from attribution.planted_cases import PLACES, first_map, fitted, inputs_of, lesion_table, peaks_at
 from methods.quick_settings import QUICK_SETTINGS
 from PIL import Image
+from safetensors.numpy import load, save
 from support import cases
 
 import hilum
 from hilum.attribution.occlusion import hidden
 from hilum.imaging.read import read_picture
+from hilum.model.export import with_networks
+from hilum.runtime.network import Network
 
 NETWORK = QUICK_SETTINGS["pcn2"] | {"epochs": 12, "image_size": 64}
 
@@ -31,7 +35,7 @@ def lesions(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=["auto", "pcn2"])
 def seer(request, films):
-    """Gradients through the default encoder, and occlusion of a network."""
+    """The patches of the default encoder, and occlusion of a network."""
     settings = NETWORK if request.param == "pcn2" else {}
     return fitted(films, request.param, settings=settings, no_blank=True)
 
@@ -68,18 +72,29 @@ def test_hiding_the_hottest_regions_moves_the_answer_more_than_hiding_others(see
     assert np.mean(ranked) < np.mean(shuffled) - 0.1
 
 
+def test_a_map_adds_up_to_the_evidence_of_its_image(seer, films):
+    signs = set()
+    for row in (1, 2):
+        case = hilum.explain(seer, films, row, towards="lesion")
+        assert first_map(case).sum() == pytest.approx(case["inputs"][0]["evidence"], abs=0.01)
+        signs.add(np.sign(first_map(case).sum()))
+    assert signs == {1, -1}
+
+
 def test_random_weights_give_another_map(seer, lesions, maps):
-    predictor = seer.scorer.predictor
-    module = (predictor.frozen_image_encoder() or predictor).network.torch_runner.module
-    learned = {name: weights.clone() for name, weights in module.state_dict().items()}
-    torch.manual_seed(0)
-    try:
-        for weights in module.parameters():
-            weights.copy_(weights.flatten()[torch.randperm(weights.numel())].view_as(weights))
-        changed = [first_map(hilum.explain(seer, lesions, row, towards="lesion")) for row in (1, 2)]
-    finally:
-        module.load_state_dict(learned)
-    for before, after in zip(maps, changed, strict=False):
+    random = np.random.default_rng(0)
+
+    def shuffled(network):
+        stored = network.weights
+        arrays = load(stored.read_bytes() if isinstance(stored, Path) else stored)
+        mixed = {name: random.permuted(a.ravel()).reshape(a.shape) for name, a in arrays.items()}
+        return Network(
+            architecture=network.architecture, config=network.config, weights=save(mixed)
+        )
+
+    other = with_networks(seer, shuffled)
+    for row, before in zip((1, 2), maps, strict=False):
+        after = first_map(hilum.explain(other, lesions, row, towards="lesion"))
         assert np.abs(after - before).sum() > 0.7 * np.abs(before).sum()
 
 

@@ -1,7 +1,7 @@
 """What every registered method promises, checked through the public verbs."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,6 @@ from support import cases
 import hilum
 from hilum.cohort.load import read_new
 from hilum.encoders.image import ImageEncoder
-from hilum.features.image_store import ImageStore
 from hilum.methods.heads import Linear
 from hilum.methods.inputs import Inputs
 from hilum.methods.registry import METHODS
@@ -187,7 +186,7 @@ def test_it_is_audited_calibrated_and_reported(trained, method):
 
 
 CAPABILITIES = {
-    "auto": {"late_fusion", "embedding_jacobian", "with_offset"},
+    "auto": {"late_fusion", "image_evidence", "with_offset"},
     "hofn": {"interaction_order", "added_prior"},
     "kg-attention": {"attention", "added_prior"},
     **{name: {"added_prior"} for name in ("pcn2", "marpda", "mlp", "wide-deep", "deepfm")},
@@ -210,19 +209,15 @@ def check_late_fusion(fusion, predictor, inputs):
     assert not np.allclose(changed, predictor.logits(inputs))
 
 
-def check_embedding_jacobian(jacobian, predictor, inputs):
-    """Against a central difference along a random direction."""
-    embeddings = inputs.image_embeddings("image", predictor.frozen_image_encoder()).values
-    step = 1e-3 * embeddings.std(axis=0) * np.random.default_rng(0).normal(size=embeddings.shape)
-
-    def logits_at(values):
-        store = ImageStore()
-        store.embeddings = lambda *_: list(values)
-        return predictor.logits(replace(inputs, image_store=store))
-
-    difference = (logits_at(embeddings + step) - logits_at(embeddings - step)) / 2
-    expected = (step @ jacobian(inputs, "image"))[:, 0]
-    assert np.abs(difference - expected).mean() < 0.05 * np.abs(expected).mean()
+def check_image_evidence(evidence_of, predictor, inputs):
+    """With the image alone, two cases' scores differ as their evidence does."""
+    weights, images = np.array([2.0, -1.0]), inputs.only("image")
+    embeddings = images.image_embeddings("image", predictor.frozen_image_encoder()).values[:, 0]
+    each = [evidence_of(images.take(np.array([at])), "image", weights) for at in range(len(images))]
+    totals = [e @ own.slopes - own.baseline.sum() for e, own in zip(embeddings, each, strict=True)]
+    scores = predictor.logits(images) @ weights
+    assert np.ptp(scores) > 0.1
+    np.testing.assert_allclose(np.diff(totals), np.diff(scores), atol=1e-3)
 
 
 def check_with_offset(shifted, predictor, inputs):
@@ -253,7 +248,7 @@ def test_each_declared_capability_works(trained, method, new):
     predictor, inputs = scorer.predictor, scorer.prepared(Inputs(cohort))
     offered = {
         check_late_fusion: predictor.late_fusion(),
-        check_embedding_jacobian: predictor.embedding_jacobian(),
+        check_image_evidence: predictor.image_evidence(),
         check_with_offset: predictor.with_offset(np.array([1, -1]), [["image"]]),
         check_attention: predictor.attention(inputs),
         check_interaction_order: predictor.interaction_order(),

@@ -8,7 +8,7 @@ import torch
 from hilum.encoders.backbones import TimmBackbone
 from hilum.errors import HilumError
 from hilum.runtime.openvino_runner import OpenVinoRunner
-from hilum.runtime.pooling import pooled
+from hilum.runtime.pooling import pooled, pooled_by_place
 
 SMALL = {"img_size": 56, "patch_size": 14, "embed_dim": 48, "depth": 6}
 PIXELS = np.random.default_rng(0).normal(size=(5, 3, 56, 56)).astype("f4")
@@ -66,7 +66,7 @@ def test_any_other_transformer_runs_in_pytorch(name, arguments):
 def test_the_back_end_can_be_chosen(monkeypatch):
     network, _ = network_of("vit_small_patch14_dinov2")
     monkeypatch.setenv("HILUM_BACKEND", "torch")
-    assert network.runner is network.torch_runner
+    assert type(network.runner).__name__ == "TorchRunner"
     monkeypatch.setenv("HILUM_BACKEND", "tensorflow")
     with pytest.raises(HilumError, match="HILUM_BACKEND"):
         _ = network.path
@@ -82,6 +82,15 @@ def test_pooling_by_hand():
         ({"regional": True, "zoned": True}, [7, places.std(), np.std([4, 0, 0, 0]), 0, 2]),
     ]:
         np.testing.assert_allclose(pooled(levels, config, np)[0], wanted, rtol=1e-5)
+
+
+@pytest.mark.parametrize("config", [{}, {"regional": True}, {"regional": True, "zoned": True}])
+def test_each_pooled_feature_is_a_mean_over_places(config):
+    random = np.random.default_rng(0)
+    levels = [(random.normal(size=(1, 3)), random.normal(size=(1, 25, 3)))]
+    levels.append((None, random.normal(size=(1, 9, 5))))
+    means = [weights @ values for weights, values in pooled_by_place(levels, config)]
+    np.testing.assert_allclose(np.concatenate(means), pooled(levels, config, np)[0], atol=1e-5)
 
 
 def test_it_loads_neither_pytorch_nor_a_reporter_of_usage():

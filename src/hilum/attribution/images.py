@@ -53,6 +53,7 @@ class ImageExplainer:
             "counted": bool(max(abs(total), *(np.abs(m).sum() for m in maps)) >= MIN_MAP_EVIDENCE),
             "evidence": rounded(total),
             "frame_evidence": rounded(frames),
+            "frame_names": list(map(picture.frame_name, range(len(frames)))),
             "frames": [
                 {
                     "frame": index + 1,

@@ -76,12 +76,12 @@ def test_a_forest_predicts_as_its_trees_do():
     np.testing.assert_allclose(Forest.of(grown)(new), expected, atol=1e-6)
 
 
-def test_expansion_slopes_match_finite_differences():
+def test_an_expansion_is_linear_in_each_embedding_by_its_own_slopes():
     random = np.random.default_rng(0)
     expansion = Expansion.fit(random.normal(2, 3, (50, 7)))
-    weights, point = random.normal(size=(14, 3)), random.normal(2, 3, (1, 7))
-    moved = (expansion(point + 1e-6 * np.eye(7)) - expansion(point)) @ weights / 1e-6
-    np.testing.assert_allclose(expansion.jacobian(point, weights)[0], moved, atol=1e-4)
+    weights, point = random.normal(size=14), random.normal(2, 3, 7)
+    total = (point - expansion.mean) @ expansion.as_linear(point, weights)
+    assert total == pytest.approx(expansion(point[None])[0] @ weights)
 
 
 def test_fusion_ignores_noise_and_leans_on_what_is_left():
@@ -91,7 +91,8 @@ def test_fusion_ignores_noise_and_leans_on_what_is_left():
     scores = [shared + random.normal(0, 0.3, 3000) for _ in range(2)] + [random.normal(size=3000)]
     evidence = np.array(scores)[:, :, None] * [-1, 1]
     task, present = Classes(label="y", classes=("a", "b")), np.ones((3000, 3), bool)
-    fusions = fit_fusions(evidence, np.arange(3), present, task, labels[:, None], np.ones(3000))
+    owners = np.arange(3), np.arange(3)
+    fusions = fit_fusions(evidence, *owners, present, task, labels[:, None], np.ones(3000))
     weights = {tuple(fusion.members): fusion.stacking.weights for fusion in fusions}
     assert weights[True, True, True][2] < 0.06
     assert weights[True, False, False][0] > 1.5 * weights[True, True, True][0]

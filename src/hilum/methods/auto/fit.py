@@ -28,7 +28,6 @@ from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
 from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 from hilum.stats.resampling import case_weights
-from hilum.tasks.links import SOFTMAX
 
 
 def fit(
@@ -80,16 +79,13 @@ def _members(
 def _local_member(
     image: ImageSource, inputs: Inputs, data: ExpertData, run: Run
 ) -> tuple[Member, np.ndarray]:
-    from hilum.methods.auto.local_fitting import fit_local_head
+    from hilum.methods.auto.local_fitting import fit_local_head, score_basis
 
     encoded = inputs.encoded(image.column, image.encoder)
     cases = [image.encoder.patches_in(rows) for rows in encoded if rows is not None]
     head, estimates = fit_local_head(cases, data, run)
-    # Under a softmax, what all classes have in common says nothing.
-    outputs = data.task.outputs
-    centring = np.eye(outputs) - (data.task.link is SOFTMAX) / outputs
-    spread = max((estimates @ centring).std(axis=0).mean(), MIN_SPREAD)
-    linear = Linear(weights=centring, offset=np.zeros(outputs))
+    linear = Linear(weights=score_basis(data.task), offset=np.zeros(data.task.outputs))
+    spread = max(linear(estimates).std(axis=0).mean(), MIN_SPREAD)
     expert = Expert(head=linear, shares=None, spread=spread)
     source = PatchSource(column=image.column, encoder=image.encoder, head=head)
     return Member(source=source, experts=[expert]), expert.evidence(linear(estimates))

@@ -20,6 +20,7 @@ from hilum.methods.auto.local_head import LocalHead
 from hilum.methods.auto.local_network import LocalNetwork, Patches
 from hilum.methods.protocol import Run
 from hilum.tasks.links import IDENTITY, SOFTMAX
+from hilum.tasks.protocol import Task
 from hilum.training.cases import TrainingCases
 from hilum.training.learner import Learner, TrainingStep
 from hilum.training.loop import Loop
@@ -34,6 +35,14 @@ BALANCE = 0.5
 FRAMES_FOR_MEAN = 512
 
 
+def score_basis(task: Task) -> np.ndarray:
+    """[the head's scores, outputs]. Related outputs, such as grades or hazards, share one score."""
+    basis = np.eye(task.outputs) if task.direction is None else task.direction[None]
+    if task.link is SOFTMAX:  # What all classes have in common says nothing.
+        basis = basis - basis.mean(axis=1, keepdims=True)
+    return basis / np.abs(basis).max()
+
+
 class LocalLearner(Learner):
     def __init__(self, network: LocalNetwork, cases: Sequence[Patches], data: ExpertData) -> None:
         super().__init__()
@@ -46,10 +55,11 @@ class LocalLearner(Learner):
             odds = prior / (prior.max() if self.link is SOFTMAX else 1 - prior)
             weights = weights * odds ** (-BALANCE * self.targets)
             self.shift = self.shift - BALANCE * np.log(odds)
-        self.weights = weights.astype(np.float32)
+        self.weights, self.basis = weights.astype(np.float32), score_basis(data.task)
 
     def logits(self, cases: np.ndarray) -> Tensor:
-        return self.network([self.cases[case] for case in cases])
+        scores = self.network([self.cases[case] for case in cases])
+        return scores @ self.tensor(self.basis.astype(np.float32))
 
     def loss(self, step: TrainingStep) -> Tensor:
         """With the shift, what the head learns is a log-likelihood ratio."""
@@ -72,7 +82,7 @@ class LocalLearner(Learner):
 def fit_local_head(
     cases: Sequence[Patches], data: ExpertData, run: Run
 ) -> tuple[LocalHead, np.ndarray]:
-    """The head, and each case's estimates [cases, outputs] from a head that did not see it."""
+    """The head, and each case's scores from a head that did not see it."""
     seed, halves = run.seed % 2**32, data.folds(2, run.seed)
 
     def trained(network: LocalNetwork, learning: np.ndarray, epochs: int) -> LocalNetwork:
@@ -84,7 +94,7 @@ def fit_local_head(
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        start = LocalNetwork(*_usual_features(cases), data.task.outputs)
+        start = LocalNetwork(*_usual_features(cases), len(score_basis(data.task)))
         pair = [trained(start, np.flatnonzero(halves != half), HALF_EPOCHS) for half in range(2)]
         heads = [network.stored() for network in pair]
         first, second = (network.state_dict() for network in pair)

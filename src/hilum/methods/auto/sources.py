@@ -71,7 +71,7 @@ class PatchSource(ColumnSource):
     def rows(self, inputs: Inputs) -> tuple[Rows, np.ndarray]:
         cases = inputs.encoded(self.column, self.encoder)
         present = np.array([rows is not None for rows in cases], bool)
-        estimates = np.zeros((len(cases), inputs.outputs))
+        estimates = np.zeros((len(cases), self.head.output.shape[1]))
         for at in np.flatnonzero(present):
             estimates[at] = self.head.pooled(self._scores(cases[at]))
         return Rows.of(estimates), present
