@@ -1,11 +1,15 @@
 """Which slices of a volume are read, and what each frame says of them."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from PIL import Image
 from volumes import AXES, LUNG, TISSUE, chest, nifti, spot
 
+from hilum.errors import HilumError
 from hilum.imaging.hounsfield import lung_window
 from hilum.imaging.levels import eight_bits, on_one_scale
 from hilum.imaging.read import read_picture
@@ -102,6 +106,31 @@ def test_a_ct_saved_as_a_clip_is_read_in_slabs_and_another_clip_in_frames(saved,
     other = clip(noise)
     np.testing.assert_array_equal(other.frames, noise[1::3])
     assert other.frame_name(1) == "Frame 5 of 96"
+
+
+def tiff(volume, **options):
+    tifffile.imwrite(file := io.BytesIO(), volume, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("dtype", "offset"), [("i2", 0), ("f4", 0), ("u2", 1024), ("u2", 32768)])
+def test_a_tiff_of_ct_values_gives_the_slabs_of_its_nifti_copy(dtype, offset):
+    volume = chest(97, slice(12, 73))
+    stack = tiff((volume.astype(int) + offset).astype(dtype))
+    np.testing.assert_array_equal(read_picture(stack, None).frames, read(volume, 4).frames)
+    assert read_picture(stack, None, Sampling()).modality is None
+
+
+def test_a_stack_on_one_page_is_not_taken_for_its_first_slice():
+    assert read_picture(tiff(lung_window(chest()), volumetric=True)).source_frames == 64
+    with pytest.raises(HilumError, match="ImageJ"):
+        read_picture(tiff(lung_window(chest()), imagej=True, truncate=True))
+
+
+@pytest.mark.parametrize("error_mm", [-1e-5, 1e-5])
+def test_a_rounding_error_in_the_spacing_changes_no_slab(error_mm):
+    volume = chest(80, slice(10, 70), side=32)
+    assert read(volume, 4 + error_mm).positions == read(volume, 4).positions
 
 
 @pytest.mark.parametrize("seed", range(20))

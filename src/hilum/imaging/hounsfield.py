@@ -12,7 +12,7 @@ NOT_HOUNSFIELD = (
 _LUNG_CENTRE_HU = -600
 _LUNG_WIDTH_HU = 1500
 _SAMPLE = 200_000
-_USUAL_OFFSETS = (1024, 32768)
+_USUAL_OFFSETS = (1024, 32768, 0)
 _BANDS_HU = (-np.inf, -1100, -700, -200, 200, 600, np.inf)
 """Padding, air and lung, little, fat and soft tissue, bone, dense bone."""
 
@@ -29,7 +29,12 @@ def sample_of(values: np.ndarray) -> np.ndarray:
 
 
 def lost_offset(values: np.ndarray) -> int:
-    """What must be taken off these slices to give Hounsfield units; 0 if nothing shows that.
+    """What must be taken off these slices to give Hounsfield units; 0 if nothing shows that."""
+    return chest_offset(values) or 0
+
+
+def chest_offset(values: np.ndarray) -> int | None:
+    """The value of water, if these slices are of a chest CT.
 
     A chest has two peaks 1000 apart, air and soft tissue, with little between or above them.
     """
@@ -39,4 +44,4 @@ def lost_offset(values: np.ndarray) -> int:
         air, between, tissue, bone, dense = counts / max(counts.sum(), 1)
         if min(air, tissue) > 0.1 and 2 * max(between, bone) < tissue and 5 * dense < tissue:
             return offset
-    return 0
+    return None

@@ -13,8 +13,8 @@ _MIDDLE = np.s_[:, SIDE // 5 : -SIDE // 5, SIDE // 5 : -SIDE // 5]
 _WIDEST_LUNG, _ANY_LUNG = 0.04, 0.01
 _SHORTEST_MM = 100
 """Less is a scan of another organ that takes in a lung's edge, or a spacing that was never set."""
-_MARGIN_MM = 20
-"""For the apices, and for bases that hold fluid in place of air."""
+_MARGIN_MM = 20.01
+"""For the apices, and for bases that hold fluid in place of air. Positions have rounding errors."""
 _USUAL_MM = 240
 """Stands for the lungs' length where the spacing is unknown."""
 _SHORTEST_FRACTION = 1 / 4

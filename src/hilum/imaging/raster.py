@@ -1,7 +1,7 @@
 """Everyday picture formats and their animations, through Pillow."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import BinaryIO
 
@@ -39,7 +39,7 @@ def read_raster(file: BinaryIO, size: int | None, sampling: Sampling) -> Picture
     if is_tiff(file.read(4)):
         with deep_tiff(file) as tiff:
             if tiff:
-                return Stack(tiff.count, "TIFF").as_clip(partial(_turned, tiff), size, sampling)
+                return _read_deep_tiff(tiff, size, sampling)
     file.seek(0)
     image = Image.open(file, formats=_FORMATS)
     check_size(*image.size)
@@ -70,8 +70,13 @@ def _read_jpeg(image: Image.Image, size: int | None) -> Picture:
     return Picture(np.array(_upright(small, _orientation(image)))[None], width, height, "JPEG")
 
 
-def _turned(tiff: DeepTiff, frames: int) -> Iterator[Image.Image]:
-    return (_upright(Image.fromarray(grey), tiff.orientation) for grey in tiff.greys(frames))
+def _read_deep_tiff(tiff: DeepTiff, size: int | None, sampling: Sampling) -> Picture:
+    def turned(greys: Iterable[np.ndarray]) -> Iterator[Image.Image]:
+        return (_upright(Image.fromarray(grey), tiff.orientation) for grey in greys)
+
+    if sampling.slab_mm and (slices := tiff.in_lung_window(sampling.slices)):
+        return Stack(tiff.count, "TIFF", "ct").as_volume(turned(slices), size, sampling)
+    return Stack(tiff.count, "TIFF").as_clip(lambda n: turned(tiff.greys(n)), size, sampling)
 
 
 def _sampled(image: Image.Image, pages: list[int], frames: int) -> Iterator[Image.Image]:

@@ -17,7 +17,10 @@ class Sampling(Part):
     frames: Annotated[int, Field(ge=1)] = 8
     """Of a clip, at most. A volume gives as many, or more where `slab_mm` needs them."""
     slab_mm: Annotated[float, Field(gt=0)] | None = None
-    """If set, the slices through the lungs are merged into slabs of at most this thickness."""
+    """If set, the slices through the lungs are merged into slabs of at most this thickness.
+
+    Only then is a TIFF stack or a video recognised as a CT.
+    """
 
     @property
     def identity(self) -> tuple[object, ...]:

@@ -11,12 +11,15 @@ from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
-from hilum.imaging.levels import eight_bits, luma
+from hilum.errors import HilumError
+from hilum.imaging.hounsfield import chest_offset, lung_window
+from hilum.imaging.levels import apply_by_lookup, eight_bits, luma
 from hilum.imaging.limits import MAX_FRAMES, check_frames, check_size
 from hilum.imaging.sampling import evenly
 
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
 _ORIENTATION = 274
+_PAGES_JUDGED = 3
 
 
 @dataclass(frozen=True)
@@ -35,12 +38,23 @@ class DeepTiff:
 
     def greys(self, frames: int) -> np.ndarray:
         """At most `frames`, evenly spaced, on one scale."""
-        pages, photometric = self.pages, self.pages[0].photometric
-        stack = np.concatenate([_samples(pages[index]) for index in evenly(len(pages), frames)])
-        if len(stack) > frames:
-            stack = stack[evenly(len(stack), frames)]
+        stack, photometric = self._values(frames), self.pages[0].photometric
         grey = luma(stack) if photometric == _RGB else eight_bits(stack[..., 0])
         return 255 - grey if photometric == _WHITE_IS_ZERO else grey
+
+    def in_lung_window(self, slices: int) -> list[np.ndarray]:
+        """At most `slices`, evenly spaced. Empty unless it is a stack of a chest CT's values."""
+        if self.count == 1 or self.pages[0].photometric != _BLACK_IS_ZERO:
+            return []
+        if (offset := chest_offset(self._values(_PAGES_JUDGED)[..., 0])) is None:
+            return []
+        stack = self._values(slices)[..., 0]
+        return [apply_by_lookup(each, lambda v: lung_window(v - offset)) for each in stack]
+
+    def _values(self, frames: int) -> np.ndarray:
+        pages = self.pages
+        stack = np.concatenate([_samples(pages[index]) for index in evenly(len(pages), frames)])
+        return stack[evenly(len(stack), frames)] if len(stack) > frames else stack
 
 
 @contextmanager
@@ -52,10 +66,13 @@ def deep_tiff(file: BinaryIO) -> Iterator[DeepTiff | None]:
     length = file.seek(0, io.SEEK_END)
     file.seek(0)
     with TiffFile(file) as tiff:
+        # ImageJ gives a very large stack one page, after which its other slices follow unlisted.
+        if count == 1 and (tiff.imagej_metadata or {}).get("images", 1) > 1:
+            raise HilumError("it is an ImageJ stack that lists one slice. Save it as NIfTI.")
         # The first page may be a thumbnail, and so may those after it.
         pages: list[Any] = [tiff.pages[index] for index in range(count)]
         first = max(pages, key=_size)
-        is_plain = first.bitspersample <= 8 and first.dtype.kind in "ub"
+        is_plain = first.bitspersample <= 8 and first.dtype.kind in "ub" and first.imagedepth == 1
         if is_plain or first.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB):
             yield None
             return
