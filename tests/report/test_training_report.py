@@ -67,12 +67,12 @@ def test_evidence_is_only_in_the_full_report(summary):
     assert FINDING["public_message"] in sent.text
 
 
-def test_unsafe_marks_come_before_the_verdict():
+def test_unsafe_marks_open_the_verdict():
     summary = summarise(replace(STUDY, scheme="row", unsafe=["Notes were not masked."]))
     text = Page(summary).text
-    assert text.index("Notes were not masked.") < text.index("Verdict")
+    assert "Verdict Serious Unsafe: Notes were not masked." in text
     assert "grouped by patient" not in text
-    assert describe_metrics(summary).startswith("UNSAFE: Notes were not masked.")
+    assert "Verdict\n- SERIOUS: Unsafe: Notes were not masked." in describe_metrics(summary)
 
 
 def test_users_text_stays_text():
@@ -122,7 +122,7 @@ def test_the_terminal_sets_the_site_score_beside_the_patient_score(summary):
     assert f"{summary['splits']['site']['auroc']['value']:.3f}" in lines[patient + 1]
     assert any(line.startswith("notes alone") for line in lines)
     assert "No score by time: no dates." in lines
-    assert " ".join(summary["verdict"]) in " ".join(lines)
+    assert all(said in " ".join(" ".join(lines).split()) for said in summary["verdict"])
 
 
 def test_columns_allow_for_wide_characters():

@@ -62,7 +62,7 @@ def test_a_finding_under_another_header_needs_label_as(findings):
 def test_the_verdict_names_a_finding_that_could_not_be_scored():
     training = hilum.train(FINDINGS, ["Edema", "Mass"], method="logistic", folds=2)
     found = hilum.evaluate(training.model, FINDINGS.drop(columns="Mass"))
-    assert "“Mass” to give an AUROC" in found["verdict"][1]
+    assert "“Mass” to give an AUROC" in " ".join(found["verdict"])
     assert "to give an AUROC" not in " ".join(training["verdict"])
 
 

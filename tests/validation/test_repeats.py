@@ -36,7 +36,7 @@ def test_metrics_are_means_of_each_repeats_own(tmp_path):
     assert found["auroc"]["value"] == pytest.approx(np.mean(each))
     assert found["splits"]["patient"]["auroc"] == found["auroc"]
     assert found["per_class"]["yes"]["auroc"] == found["auroc"]
-    assert "mean of 3 repeats" in found["verdict"][1]
+    assert "mean of 3 repeats" in " ".join(found["verdict"])
     assert found.out_of_fold.equals(once.out_of_fold)
     assert found.predict(table(seed=1)).equals(once.predict(table(seed=1)))
 

@@ -14,7 +14,7 @@ from hilum.evaluation.outcomes import risks_of
 from hilum.evaluation.paired import Answers
 from hilum.evaluation.results import Metrics
 from hilum.evaluation.study import Study
-from hilum.evaluation.verdict import verdict
+from hilum.evaluation.verdict.study import study_verdict
 from hilum.stats.regression_metrics import bland_altman
 from hilum.stats.resampling import bootstrap, headcount
 from hilum.stats.scorecard import Scorecard
@@ -43,7 +43,7 @@ def with_against(
         return summary
     against = {column.name: _against(study, column, thresholds) for column in columns}
     summary = summary.plus(against=against)
-    return summary.plus(verdict=verdict(summary))
+    return summary.plus(**study_verdict(summary))
 
 
 def _against(study: Study, column: AgainstColumn, thresholds: Sequence[float]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
-"""The `metrics.json` of a model folder of format 1 or 2, with today's keys."""
+"""The `metrics.json` of a model folder of an earlier format, with today's keys."""
 
 from typing import Any
 
-from hilum.evaluation.verdict import verdict
+from hilum.evaluation.flow import completed_flow
+from hilum.evaluation.verdict.study import study_verdict
 from hilum.stats.resampling import undefined
 from hilum.tasks.classes import Classes
 
@@ -10,9 +11,15 @@ _POOLED = "An earlier version pooled the sites' scores, which biases them. Train
 
 
 def up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
-    summary = {"history": None} | summary
-    if "task" in summary:
+    summary = {"history": None, "caveats": [], "training": None} | summary
+    if "statements" in summary:
         return summary
+    current = summary if "task" in summary else _with_task(summary)
+    return current | {"flow": completed_flow(current["flow"], current)} | study_verdict(current)
+
+
+def _with_task(summary: dict[str, Any]) -> dict[str, Any]:
+    """From format 1 or 2."""
     task = Classes(**{key: summary[key] for key in ("label", "classes", "positive", "ordered")})
     per_class = {name: {"npv": undefined(), **row} for name, row in summary["per_class"].items()}
     pooled = {"site": _POOLED} if summary["splits"]["site"] else {}
@@ -20,6 +27,7 @@ def up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
     current |= {
         "per_class": per_class,
         "splits": summary["splits"] | {"site": None},
+        "pooled_by_site": (summary["splits"]["site"] or {}).get("auroc"),
         "skipped_splits": summary["skipped_splits"] | pooled,
         "reliance": None,
         "repeats": 1,
@@ -35,4 +43,4 @@ def up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
     }
     if summary["private"]:
         current["class_patients"] = [row["patients"] for row in per_class.values()]
-    return current | {"verdict": verdict(current)}
+    return current

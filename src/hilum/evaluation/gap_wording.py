@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hilum.evaluation.wording import METRIC_NAMES, estimate, listed, population, span, with_interval
+from hilum.evaluation.wording import (
+    estimate,
+    in_a_sentence,
+    listed,
+    population,
+    some,
+    span,
+    with_interval,
+)
 
 Row = Mapping[str, Any]
 
@@ -25,8 +33,7 @@ def gap_rows(gaps: Mapping[str, Row], own: str, other: str) -> list[list[str]]:
 def gap_sentences(gaps: Mapping[str, Row], own: str, other: str) -> str:
     """On the first gap, and then on the Brier score and the net benefit."""
     lead, *rest = gaps.values()
-    name, difference = METRIC_NAMES[lead["metric"]], lead["difference"]
-    name = name if name[1:] != name[1:].lower() or len(name) < 3 else name.lower()
+    name, difference = in_a_sentence(lead["metric"]), lead["difference"]
     if difference["low"] is None:
         return f"too few patients have each outcome to compare {own} with {other}."
     said = (
@@ -73,7 +80,7 @@ def _tally(subject: str, gaps: list[Row], units: str, own: str, other: str) -> s
 def added_value_sentence(pair: Row) -> str:
     own, other = (f"set {number}" for number in pair["sets"])
     changes = [
-        f"{word} {_some(pair[key])}"
+        f"{word} {some(pair[key])}"
         for word, key in (("with", "added"), ("without", "removed"))
         if pair[key]
     ]
@@ -82,11 +89,6 @@ def added_value_sentence(pair: Row) -> str:
     return f"Set {pair['sets'][0]} is {other} {', and '.join(changes)}: " + gap_sentences(
         pair["metrics"], own, other
     )
-
-
-def _some(columns: list[str]) -> str:
-    names = [f"“{name}”" for name in columns]
-    return listed(names if len(names) <= 6 else [*names[:5], f"{len(names) - 5} more"])
 
 
 def against_sentence(column: str, result: Row) -> str:

@@ -13,6 +13,8 @@ from hilum.privacy import count_patients
 
 Row = dict[str, Any]
 
+FEWEST_PATIENTS = 20
+"""For the verdict to give a score among the complete cases."""
 _SCORED = ("complete", "mostly_complete")
 
 
@@ -75,7 +77,9 @@ def inputs_sentence(summary: Row) -> str:
 
 def _among_complete(facts: Row, metric: str, cases: int | str) -> str:
     def scored(row: Row | None) -> bool:
-        return row is not None and row[metric]["value"] is not None
+        if row is None or row[metric]["value"] is None:
+            return False
+        return isinstance(row["patients"], str) or row["patients"] >= FEWEST_PATIENTS
 
     def sentence(who: str, row: Row) -> str:
         figure = with_interval(row[metric])

@@ -8,7 +8,7 @@ from hilum.evaluation.gap_wording import against_sentence
 from hilum.evaluation.inputs import public_input_facts
 from hilum.evaluation.results import PublicFacts
 from hilum.evaluation.sample_size import public_sample_size
-from hilum.evaluation.verdict import verdict
+from hilum.evaluation.verdict.study import study_verdict
 from hilum.evaluation.wording import METRIC_NAMES
 from hilum.privacy import MIN_PATIENTS
 from hilum.stats.auroc_interval import RANKING_METRICS
@@ -49,7 +49,7 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
         },
         "plots": _plots(summary),
         "flow": public_flow(summary["flow"], summary),
-        "findings": [_finding(finding) for finding in summary["findings"]],
+        "findings": [public_finding(finding) for finding in summary["findings"]],
     }
     if against := summary.get("against"):
         sent["against"] = {name: _against(name, each, summary) for name, each in against.items()}
@@ -63,7 +63,9 @@ def for_sending(summary: dict[str, Any]) -> dict[str, Any]:
         for name, each in summary["curves"].items()
         if per_class[name]["auroc"]["value"] is not None
     }
-    return sent | {"verdict": verdict(sent)}
+    if "pooled_by_site" in summary:
+        sent["pooled_by_site"] = summary["pooled_by_site"]
+    return sent | study_verdict(sent)
 
 
 def _against(column: str, result: Row, whole: Row) -> Row:
@@ -194,23 +196,27 @@ def _confusion_row(cases: list[int], patients: list[int]) -> list[int | str]:
 
 def public_flow(steps: list[Row], whole: Row) -> list[Row]:
     """If any loss is small, only the cases analysed are counted exactly."""
+
+    def close(one: Row, other: Row) -> bool:
+        return _nearly(one, other) or 0 < abs(one["patients"] - other["patients"]) < MIN_PATIENTS
+
     small_loss = any(
-        0 < step["patients"] < MIN_PATIENTS or any(_nearly(step, each) for each in (*steps, whole))
+        0 < step["patients"] < MIN_PATIENTS or any(close(step, each) for each in (*steps, whole))
         for step in steps
     )
 
     def counts(step: Row) -> Row:
-        if not small_loss or step["cases"] == whole["cases"]:
-            return _counts(step, blur=False)
         # The loss is rounded, not the count: "about 860" before 863 would mean 864.
-        return {
+        blurred = {
             key: f"about {whole[key] + (step[key] - whole[key] + 5) // 10 * 10:,}"
             for key in ("cases", "patients")
+            if small_loss and (step["cases"], step[key]) != (whole["cases"], whole[key])
         }
+        return _counts(step, blur=False) | blurred
 
     return [{"description": step["description"], **counts(step)} for step in steps]
 
 
-def _finding(finding: dict[str, Any]) -> dict[str, Any]:
+def public_finding(finding: dict[str, Any]) -> dict[str, Any]:
     kept = {key: finding.get(key) for key in ("kind", "severity", "columns", "remedy")}
     return kept | dict.fromkeys(("message", "public_message"), finding["public_message"])

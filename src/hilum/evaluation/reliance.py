@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hilum.evaluation.wording import decimal, listed
+from hilum.evaluation.wording import decimal, some
 
-MOST_NAMED = 8
+MOST_NAMED = 9
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,9 @@ class Reliance:
 
 
 def reliance_sentence(inputs: list[str], metric: str, without: float | None) -> str:
-    names = [f"“{name}”" for name in inputs]
-    if len(names) > MOST_NAMED + 1:
-        names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED} more"]
-    them, were_they = ("them", "Were they") if len(names) > 1 else ("it", "Was it")
+    them, were_they = ("them", "Were they") if len(inputs) > 1 else ("it", "Was it")
     return (
-        f"The score rests most on {listed(names)}: without {them} the {metric} is about "
+        f"The score rests most on {some(inputs, MOST_NAMED)}: without {them} the {metric} is about "
         f"{decimal(without)}. {were_they} known at the time of the prediction? Leave out with "
         "--ignore what was not."
     )

@@ -82,7 +82,7 @@ def repeats_sentence(summary: dict[str, Any]) -> str:
     places = 2 if np.ptp(values) >= 0.02 else 3
     name = METRIC_NAMES[summary["compared"][0]]
     return (
-        f"That is the mean of {summary['repeats']} repeats of the folds, whose {name} ranged from "
-        f"{decimal(min(values), places)} to {decimal(max(values), places)}; the interval includes "
+        f"The {name} is the mean of {summary['repeats']} repeats of the folds, which ranged from "
+        f"{decimal(min(values), places)} to {decimal(max(values), places)}; its interval includes "
         "that variation."
     )

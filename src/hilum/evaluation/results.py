@@ -21,6 +21,9 @@ class StudyFacts(Record):
     seed: int
     actions: list[str]
     unsafe: list[str]
+    caveats: list[str]
+    training: dict[str, Any] | None
+    """In `evaluate`: the `statements` and `scores` of the model's own verdict."""
     method: str
     method_summary: str
     settings: dict[str, Any]
@@ -55,7 +58,10 @@ class Metrics(GradeMetrics, RegressionMetrics, SurvivalMetrics, RiskCalibration,
     """
 
     private: bool
+    statements: list[dict[str, str]]
+    """The verdict, worst first: each has a `severity`, a `topic` and a `text`."""
     verdict: list[str]
+    """Their texts alone."""
     by_repeat: list[float | None]
     """The first of `compared`, in each repeat of the folds."""
     sample_size: SampleSize | None

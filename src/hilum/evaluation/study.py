@@ -23,6 +23,8 @@ class Study:
     probabilities: np.ndarray
     predictions: np.ndarray
     """The task's answers, such as class indices. An operating point may have set them."""
+    sets: np.ndarray | None = None
+    """The prediction sets, where their coverage is to be measured."""
     scheme: Literal["patient", "row", "external"] = "external"
     """How `probabilities` were kept from the cases that they score."""
     folds: int = 0
@@ -51,6 +53,10 @@ class Study:
     """What was dropped, removed or blanked."""
     unsafe: list[str] = field(default_factory=list)
     """A sentence for each option that inflates the metrics."""
+    caveats: list[str] = field(default_factory=list)
+    """Warnings for the verdict, on which cases were scored."""
+    training: dict[str, Any] | None = None
+    """In `evaluate`, the model's own verdict."""
     method: str = ""
     method_summary: str = ""
     settings: dict[str, Any] = field(default_factory=dict)

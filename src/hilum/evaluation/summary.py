@@ -8,21 +8,23 @@ from typing import Any
 import numpy as np
 
 from hilum.evaluation import subgroups
+from hilum.evaluation.coverage import with_coverage
 from hilum.evaluation.curves import curves
+from hilum.evaluation.flow import completed_flow
 from hilum.evaluation.inputs import input_facts
 from hilum.evaluation.repeats import Unresampled, over_repeats
 from hilum.evaluation.results import Metrics, StudyFacts
 from hilum.evaluation.sample_size import sample_size
 from hilum.evaluation.sites import by_site
 from hilum.evaluation.study import Study
-from hilum.evaluation.verdict import CHANCE, verdict
+from hilum.evaluation.verdict import CHANCE, SEVERITIES
+from hilum.evaluation.verdict.study import study_verdict
 from hilum.record import Record
 from hilum.stats.auroc_interval import RANKING_METRICS
 from hilum.stats.resampling import Interval, Sample, resample_count
 from hilum.tasks.protocol import UNLABELLED
 
 SPLITS = ("patient", "site", "time", "row")
-_SEVERITIES = ("error", "warning", "note")
 
 Row = Any
 """A task's `headline`."""
@@ -37,6 +39,8 @@ def summarise(study: Study) -> Metrics:
         for each in study.every_repeat
     ]
     metrics = over_repeats(repeats)
+    if study.sets is not None and study.sets.size:
+        metrics = with_coverage(metrics, task, cohort.labels, study.sets, sample)
     learning = {"learning_curve": study.learning_curve} if study.learning_curve else {}
     summary = Metrics(
         **metrics,
@@ -60,10 +64,10 @@ def summarise(study: Study) -> Metrics:
         pooled_subgroups=rows.subgroups(fewest=cohort.holders.fewest),
         curves=_curves(study),
         plots=task.plots(cohort.labels, study.probabilities, cohort.groups) | learning,
-        flow=[asdict(step) for step in study.flow],
-        findings=sorted(study.findings, key=lambda each: _SEVERITIES.index(each["severity"])),
+        flow=completed_flow([asdict(step) for step in study.flow], metrics),
+        findings=sorted(study.findings, key=lambda each: SEVERITIES.index(each["severity"])),
     )
-    return _plain(summary.plus(verdict=verdict(summary)))
+    return _plain(summary.plus(**study_verdict(summary)))
 
 
 class _Rows:

@@ -30,6 +30,7 @@ METRIC_NAMES = {
     "r2": "R²",
     "bias": "Bias",
     "coverage": "Coverage",
+    "undecided": "Undecided",
     "interval_width": "Interval width",
     "c_index": "Harrell C-index",
     "uno_c": "Uno C-index",
@@ -43,6 +44,15 @@ SCHEME_NAMES = {
     "row": "By row (unsafe)",
     "external": "On this table",
 }
+
+
+VERDICT_LABELS = {"error": "Serious", "warning": "Caution"}
+"""What marks a statement of the verdict, by its severity."""
+
+
+def in_a_sentence(metric: str) -> str:
+    name = METRIC_NAMES[metric]
+    return name if name[1:] != name[1:].lower() or len(name) < 3 else name.lower()
 
 
 def decimal(value: float | None, places: int = 2) -> str:
@@ -65,6 +75,11 @@ def span(figure: Mapping[str, Any], places: int = 2) -> str:
 def with_interval(figure: Mapping[str, Any], places: int = 2) -> str:
     value, interval = estimate(figure, places), span(figure, places)
     return f"{value} ({interval})" if interval else value
+
+
+def percent(figure: Mapping[str, Any]) -> str:
+    interval = f" ({figure['low']:.0%} to {figure['high']:.0%})" if span(figure) else ""
+    return f"{figure['value']:.0%}{interval}"
 
 
 def _numbers(figure: Mapping[str, Any]) -> list[float | None]:
@@ -93,6 +108,14 @@ def population(row: Mapping[str, Any]) -> str:
     patients = count(row["patients"], "patient")
     same = row["cases"] == row["patients"]
     return patients if same else f"{count(row['cases'], 'case')} from {patients}"
+
+
+def some(names: Sequence[str], most: int = 6) -> str:
+    """Users' names, in quotation marks."""
+    shown = [f"“{name}”" for name in names]
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1} more"]
+    return listed(shown)
 
 
 def listed(names: Sequence[str]) -> str:

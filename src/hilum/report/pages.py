@@ -59,5 +59,7 @@ def _environment() -> Environment:
         readable=readable,
         heading=heading,
     )
-    environment.globals.update(METRIC_NAMES=wording.METRIC_NAMES)
+    environment.globals.update(
+        METRIC_NAMES=wording.METRIC_NAMES, VERDICT_LABELS=wording.VERDICT_LABELS
+    )
     return environment

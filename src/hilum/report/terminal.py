@@ -1,14 +1,22 @@
 """The main metrics as plain text."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.cells import cell_len
 
 from hilum.console import printable
+from hilum.evaluation.earlier import up_to_date
 from hilum.evaluation.gap_wording import gap_rows
-from hilum.evaluation.wording import METRIC_NAMES, SCHEME_NAMES, count, population, with_interval
+from hilum.evaluation.wording import (
+    METRIC_NAMES,
+    SCHEME_NAMES,
+    VERDICT_LABELS,
+    count,
+    population,
+    with_interval,
+)
 
 MOST_SITES = 8
 MOST_GAPS = 24
@@ -16,9 +24,9 @@ MOST_GAPS = 24
 
 def describe_metrics(summary: dict[str, Any]) -> str:
     """For either form of the summary."""
+    summary = up_to_date(summary)
     held_out = "" if summary["scheme"] == "external" else ", out of fold"
-    lines = [f"UNSAFE: {mark}" for mark in summary["unsafe"]]
-    lines += [f"{population(summary)}{held_out}; 95% intervals in brackets", ""]
+    lines = [f"{population(summary)}{held_out}; 95% intervals in brackets", ""]
     lines += aligned(_comparison(summary))
     lines.append("")
     if summary["positive"] is not None:
@@ -32,9 +40,17 @@ def describe_metrics(summary: dict[str, Any]) -> str:
     for column, result in summary.get("against", {}).items():
         about = f"Against “{column}”, on {population(result)}. {result['reading']}"
         lines += ["", *textwrap.wrap(about, 100), *gap_lines(result["metrics"], "Model", column)]
-    lines.append("")
-    lines += [textwrap.fill(each, 100, break_on_hyphens=False) for each in summary["verdict"]]
+    lines += ["", *verdict_lines(summary["statements"])]
     return printable("\n".join(lines))
+
+
+def verdict_lines(statements: Sequence[Mapping[str, str]]) -> list[str]:
+    lines = ["Verdict"]
+    for each in statements:
+        label = VERDICT_LABELS.get(each["severity"])
+        text = f"- {label.upper()}: {each['text']}" if label else f"- {each['text']}"
+        lines += textwrap.wrap(text, 100, subsequent_indent="  ", break_on_hyphens=False)
+    return lines
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

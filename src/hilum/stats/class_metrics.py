@@ -9,7 +9,14 @@ from hilum.privacy import count_patients
 from hilum.record import Record
 from hilum.stats.auroc_interval import auroc_interval, balanced_size
 from hilum.stats.calibration import calibration_error, risk_calibration
-from hilum.stats.resampling import TAIL, Counts, Interval, Sample, headcount, percentile_interval
+from hilum.stats.resampling import (
+    Counts,
+    Interval,
+    Sample,
+    headcount,
+    percentile_interval,
+    proportion_interval,
+)
 from hilum.stats.scorecard import Scorecard, Scores
 from hilum.stats.weighted import Ranking, mean_of_defined
 
@@ -59,7 +66,7 @@ class GradeMetrics(ClassMetrics):
 
 
 HEADLINE, METRICS = Rates.names(), ProbabilityMetrics.names()
-_NOT_SHARES = ("brier", "weighted_kappa", "grade_error")
+_NOT_PROPORTIONS = ("brier", "weighted_kappa", "grade_error")
 
 
 def auroc(
@@ -136,10 +143,7 @@ def _intervals(
 def metric_interval(
     name: str, label: int | None, draws: np.ndarray, card: Scorecard, groups: np.ndarray
 ) -> Interval:
-    """The bootstrap, corrected where it fails: five right out of five is right in every resample.
-
-    A proportion of exactly 0 or 1 gets the exact binomial bound for the patients that it rests on.
-    """
+    """The bootstrap, corrected where it fails."""
     if name == "calibration_error":
         return calibration_error(draws)
     if name == "this_or_worse":
@@ -147,14 +151,9 @@ def metric_interval(
     if name == "auroc":
         averaged = range(card.classes) if label is None else [label]
         return auroc_interval(draws, balanced_size((card.labels == k for k in averaged), groups))
-    figure = percentile_interval(draws)
-    if name in _NOT_SHARES or figure["low"] is None or figure["high"] is None:
-        return figure
-    if figure["low"] > 1 - 1e-9:
-        figure["low"] = TAIL ** (1 / _support(name, label, card, groups))
-    elif figure["high"] < 1e-9:
-        figure["high"] = 1 - TAIL ** (1 / _support(name, label, card, groups))
-    return figure
+    if name in _NOT_PROPORTIONS:
+        return percentile_interval(draws)
+    return proportion_interval(draws, lambda: _support(name, label, card, groups))
 
 
 def _support(name: str, label: int | None, card: Scorecard, groups: np.ndarray) -> int:

@@ -117,6 +117,16 @@ def percentile_interval(draws: np.ndarray) -> Interval:
     return Interval(value=float(value), low=float(low), high=float(high))
 
 
+def proportion_interval(draws: np.ndarray, patients: Callable[[], int]) -> Interval:
+    """Five right out of five is right in every resample, so 0 and 1 get the binomial bound."""
+    found = percentile_interval(draws)
+    if found.low is not None and found.low > 1 - 1e-9:
+        found["low"] = TAIL ** (1 / patients())
+    elif found.high is not None and found.high < 1e-9:
+        found["high"] = 1 - TAIL ** (1 / patients())
+    return found
+
+
 def patient_weights(groups: np.ndarray) -> np.ndarray:
     """A weight per case such that each patient's cases add up to one."""
     _, patient, cases = np.unique(groups, return_inverse=True, return_counts=True)

@@ -1,7 +1,7 @@
 """What the commands give back to Python, and how a trained model is written."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from hilum.model.folder import (
 from hilum.model.model import Model
 from hilum.model.options import PredictOptions
 from hilum.model.private import TrainingPatients
+from hilum.model.verdict import with_verdict
 from hilum.report.notebook import framed
 from hilum.report.terminal import describe_metrics
 from hilum.report.training import render_report
@@ -52,19 +53,26 @@ class Evaluation:
 
     def report(self) -> str:
         """The full report, as HTML."""
-        return render_report(self.metrics)
+        return self.render(self.metrics)
+
+    @staticmethod
+    def render(summary: dict[str, Any]) -> str:
+        return render_report(summary)
 
 
 @dataclass(frozen=True, repr=False)
-class Training(Evaluation):
+class WithModel(Evaluation):
     model: Model
-    out_of_fold: pd.DataFrame
-    """Each training case's ids, label and out-of-fold probabilities, in the first repeat."""
-    repeated: pd.DataFrame | None
-    """The same for every repeat, if there were several."""
-    patients: TrainingPatients
-    study: SavedStudy
-    """What `study.toml` holds. `study.record.changes` says how a rerun differed."""
+    patients: TrainingPatients | None
+    """Those whose labels the model has learned from, where they are known."""
+
+    def __post_init__(self) -> None:
+        """The model goes nowhere without the verdict on it."""
+        object.__setattr__(self, "model", with_verdict(self.model, self.metrics_for_sending))
+
+    @cached_property
+    def metrics_for_sending(self) -> dict[str, Any]:
+        return for_sending(self.metrics)
 
     @method_with(PredictOptions)
     def predict(self, table: TableSource, **options: Any) -> pd.DataFrame:
@@ -72,21 +80,36 @@ class Training(Evaluation):
         return self.model.predict(table, **options)
 
     def write(self, folder: Path, *, overwrite: bool = True) -> None:
+        """With no patients known there is no private folder, which `evaluate` then points out."""
         with replacing_model(folder, overwrite=overwrite) as (public, private):
             write_part(self.model, public)
-            write_metrics(for_sending(self.metrics), render_report, public)
-            write_part(self.patients, private, beside=public)
-            write_metrics(self.metrics, render_report, private)
-            if self.cases:
-                self.cases.write(private / CASES)
-            write_table(self.out_of_fold, private / OUT_OF_FOLD)
-            if self.repeated is not None:
-                write_table(self.repeated, private / REPEATS)
-            (private / STUDY).write_text(self.study.text(private_folder(folder)), "utf-8")
+            self._write_metrics(self.metrics_for_sending, public)
+            if self.patients is not None:
+                write_part(self.patients, private, beside=public)
+                self._write_metrics(self.metrics, private)
+                self._write_rows(private, private_folder(folder))
+
+    def _write_metrics(self, summary: dict[str, Any], folder: Path) -> None:
+        (folder / METRICS).write_text(to_json(summary), "utf-8")
+        (folder / REPORT).write_text(self.render(summary), "utf-8")
+
+    def _write_rows(self, draft: Path, place: Path) -> None:
+        """Whatever else belongs in the private folder, which is drafted before it is placed."""
 
 
-def write_metrics(
-    summary: dict[str, Any], render: Callable[[dict[str, Any]], str], folder: Path
-) -> None:
-    (folder / METRICS).write_text(to_json(summary), "utf-8")
-    (folder / REPORT).write_text(render(summary), "utf-8")
+@dataclass(frozen=True, repr=False)
+class Training(WithModel):
+    out_of_fold: pd.DataFrame
+    """Each training case's ids, label and out-of-fold probabilities, in the first repeat."""
+    repeated: pd.DataFrame | None
+    """The same for every repeat, if there were several."""
+    study: SavedStudy
+    """What `study.toml` holds. `study.record.changes` says how a rerun differed."""
+
+    def _write_rows(self, draft: Path, place: Path) -> None:
+        if self.cases:
+            self.cases.write(draft / CASES)
+        write_table(self.out_of_fold, draft / OUT_OF_FOLD)
+        if self.repeated is not None:
+            write_table(self.repeated, draft / REPEATS)
+        (draft / STUDY).write_text(self.study.text(place), "utf-8")

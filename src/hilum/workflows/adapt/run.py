@@ -22,13 +22,14 @@ from hilum.methods.inputs import Inputs
 from hilum.model.folder import ModelSource, check_destination, is_model, load
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
+from hilum.model.verdict import verdict_of
 from hilum.options import PathLike, parse_options
 from hilum.tables.table import TableSource
 from hilum.tasks.classes import Classes
 from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.setup import Setup, announced
-from hilum.validation.study import actions, model_facts
+from hilum.validation.study import actions, model_facts, unsafe_choices
 from hilum.workflows.adapt.fit import fit_and_move, source_model, target_inputs
 from hilum.workflows.adapt.options import FOR_A_MODEL, AdaptOptions
 from hilum.workflows.adapt.results import Adaptation
@@ -177,9 +178,9 @@ def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
 
     before, after = work.source.score(raw), model.score(raw)
     summary = describe_adaptation(model.task, cohort.groups, move, learned)
-    summary |= describe_sites(move, before, after) if move else {}
+    summary |= describe_sites(move, before, after, cohort) if move else {}
     summary |= model_facts(model) | {"actions": work.actions, "tables": work.tables}
-    summary["history"] = work.history
+    summary |= {"history": work.history} | _of_source(work, options)
     wanted = work.table.to_label(scored, after, summary["patients_to_label"], options.seed)
     if learned:
         after = replace(after, probabilities=learned.held_out, predictions=learned.predictions)
@@ -191,4 +192,16 @@ def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
         if known.any()
     }
     exact, sent = (finished(summary, figures, private=private) for private in (True, False))
-    return Adaptation(exact | {"label_next": wanted}, model, sent, trained)
+    return Adaptation(exact | {"label_next": wanted}, model, trained, sent)
+
+
+def _of_source(work: _Work, options: AdaptOptions) -> dict[str, Any]:
+    """A table's audit, or a trained model's verdict."""
+    if not work.fitter:
+        return {"findings": None, "unsafe": [], "training": verdict_of(work.source).as_data()}
+    setup = work.fitter.setup
+    return {
+        "findings": [finding.model_dump() for finding in setup.audit.findings],
+        "unsafe": list(unsafe_choices(setup, options)),
+        "training": None,
+    }

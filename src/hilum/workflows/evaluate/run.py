@@ -1,9 +1,11 @@
 """`evaluate`: a trained model's metrics on patients that it has not seen."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from hilum.checks.finding import public_patients
 from hilum.checks.survey import survey_images
 from hilum.cohort.cases import Cohort, FlowStep
 from hilum.cohort.eligibility import DEFINED_BY
@@ -17,11 +19,13 @@ from hilum.evaluation.against_columns import read_against
 from hilum.evaluation.study import Study
 from hilum.evaluation.study_cases import MODEL, StudyCases
 from hilum.evaluation.summary import summarise
+from hilum.evaluation.wording import count
 from hilum.features.image_store import ImageStore
 from hilum.methods.inputs import Inputs
 from hilum.model.folder import ModelSource, load, private_folder
 from hilum.model.model import Model
 from hilum.model.private import TrainingPatients
+from hilum.model.verdict import verdict_of
 from hilum.options import parse_options
 from hilum.privacy import count_patients
 from hilum.storage import read_part
@@ -33,6 +37,7 @@ from hilum.workflows.evaluate.robustness import RobustnessEvaluation, robustness
 from hilum.workflows.options import EvaluateOptions
 from hilum.workflows.results import Evaluation
 
+MANY_FAILED = 0.1
 NOT_CHECKED = (
     "The model's private folder is not beside it, so patients who were in training could not be "
     "looked for."
@@ -86,7 +91,7 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
     against = read_against(reading, chosen, trained.columns)
 
     image_store = ImageStore(keep_pixels=True)
-    overlap, actions = _leave_out_seen(
+    overlap, actions, caveats = _leave_out_seen(
         selection, training_patients(trained), image_store, chosen.same_ids
     )
     scores = trained.score(Inputs(selection.cohort, image_store), prevalence=chosen.prevalence)
@@ -94,11 +99,19 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
     if not scored.all():
         failed = scores.errors[~scored]
         say(f"Left out {len(failed)} rows that could not be scored. The first: {failed[0]}")
+        if len(failed) > MANY_FAILED * len(scored):
+            caveats.append(
+                f"More than {MANY_FAILED:.0%} of the labelled cases could not be scored, and the "
+                "metrics leave them out."
+            )
     selection.keep(scored, "Scored")
     study = Study(
         cohort=selection.cohort,
         probabilities=scores.probabilities[scored],
         predictions=scores.predictions[scored],
+        sets=scores.sets[scored],
+        caveats=caveats,
+        training=verdict_of(trained).as_data(),
         answer=lambda estimates: trained.decision.decide(trained.task, estimates).predictions,
         unfamiliar=scores.any_unfamiliar[scored],
         seed=chosen.seed,
@@ -156,13 +169,13 @@ def training_patients(model: Model) -> TrainingPatients | None:
 
 def _leave_out_seen(
     selection: _Selection, trained: TrainingPatients | None, image_store: ImageStore, same_ids: bool
-) -> tuple[dict[str, int] | None, list[str]]:
-    """Gives the counts of patients, and what to say of them."""
+) -> tuple[dict[str, int] | None, list[str], list[str]]:
+    """Gives the counts of patients, what was done, and what may still bias the metrics."""
     if trained is None:
         if same_ids:
             raise HilumError("--same-ids needs the model's private folder beside the model.")
         say(NOT_CHECKED)
-        return None, [NOT_CHECKED]
+        return None, [NOT_CHECKED], [NOT_CHECKED]
     cohort = selection.cohort
     same_id, sure = trained.share_an_id(cohort)
     seen = trained.share_a_picture(len(cohort), survey_images(cohort, image_store))
@@ -172,20 +185,24 @@ def _leave_out_seen(
     evidence = (
         "picture, whole record or id" if same_ids or sure.any() else "picture or whole record"
     )
-    notices = []
-    if left_out:
-        notices.append(f"Left out {left_out} patients whose {evidence} was in training.")
-    if sure.any() and not same_ids:
-        notices.append("More ids match than two separate numberings could share by chance.")
-    if kept:
-        notices.append(
-            f"Kept {kept} patients who share only their id with a training patient. "
-            "If both tables use the same ids, add --same-ids."
-        )
-    for notice in notices:
+
+    def notices(patients: Callable[[int], str]) -> list[str]:
+        said = [f"Left out {patients(left_out)} whose {evidence} was in training."] * bool(left_out)
+        if sure.any() and not same_ids:
+            said.append("More ids match than two separate numberings could share by chance.")
+        if kept:
+            said.append(
+                f"Kept {patients(kept)} who share only their id with a training patient. "
+                "If both tables use the same ids, add --same-ids."
+            )
+        return said
+
+    for notice in notices(lambda number: count(number, "patient")):
         say(notice)
+    done = notices(public_patients)
     selection.keep(~seen, "From a patient who was not in training")
-    return {"patients_left_out": left_out, "patients_kept_with_same_id": kept}, notices
+    counts = {"patients_left_out": left_out, "patients_kept_with_same_id": kept}
+    return counts, done, done[-1:] if kept else []
 
 
 def _by_input(model: Model, raw: Inputs) -> dict[str, Any]:

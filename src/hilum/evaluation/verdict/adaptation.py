@@ -1,0 +1,206 @@
+"""The verdict of `adapt`: before and after if the target has labels, and what was done."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hilum.evaluation.verdict import (
+    CHANCE,
+    Statement,
+    Summary,
+    error,
+    note,
+    verdict_keys,
+    warning,
+)
+from hilum.evaluation.verdict.answers import calibration, missed_classes
+from hilum.evaluation.verdict.audit import audit, unsafe
+from hilum.evaluation.verdict.elsewhere import dropped, inherited
+from hilum.evaluation.verdict.study import NO_SKILL
+from hilum.evaluation.wording import (
+    estimate,
+    in_a_sentence,
+    listed,
+    population,
+    some,
+    with_interval,
+)
+
+NO_GUARD = "Nothing checked that the aligned network does no harm (--no-guard)."
+WRONG_PREVALENCE = 0.15
+
+_DONE = {
+    "alike": "The target differs from the source by no more than chance",
+    "other-shares": (
+        "The target differs from the source only in its prevalence, so the probabilities were "
+        "corrected for that. The answers are as they were"
+    ),
+    "no-groups": (
+        "The target differs from the source, but its scores do not fall into groups, so a shift "
+        "cannot be told from a target with one class"
+    ),
+    "groups": "The target's scores fall into groups, which were taken for the classes",
+    "given-shares": (
+        "The probabilities were fitted to the given prevalence, and the threshold was set apart "
+        "from them"
+    ),
+}
+_UNCHANGED = ("alike", "no-groups")
+_ALIGNED = {
+    True: "The network was aligned with the target's images.",
+    False: "The network that was aligned with the target was not kept; --no-guard keeps it.",
+}
+
+
+def adaptation_verdict(summary: dict[str, Any]) -> dict[str, Any]:
+    """Also `done`, and as `warnings` the reasons not to use the model at the target."""
+    stops = list(_at_target(summary) if summary["after"] else _without_labels(summary))
+    return verdict_keys(_statements(summary, stops)) | {
+        "done": _done(summary),
+        "warnings": [each.text for each in stops if each.severity == "error"],
+    }
+
+
+def _statements(summary: Summary, stops: list[Statement]) -> Iterator[Statement]:
+    yield from stops
+    yield from unsafe(
+        [*summary.get("unsafe", ()), *[NO_GUARD] * (summary["outcome"] == "unguarded")]
+    )
+    unsettled = () if summary["after"] else ("score", "site", "answers")
+    yield from inherited(summary, "At the source", ("unsafe", "audit", *unsettled))
+    if summary.get("findings") is not None:
+        yield from audit(summary["findings"], "the source")
+    elif source := summary.get("training"):
+        for each in source["statements"]:
+            if each["topic"] == "audit" and each["severity"] != "error":
+                text = each["text"].replace("The audit gave", "The audit of the source gave", 1)
+                yield Statement(**each | {"text": text})
+    stuck = summary["outcome"] == "no-groups" and not summary["used_labels"]
+    yield (warning if stuck else note)("adapt", _done(summary))
+    yield note("adapt", _next_step(summary))
+    sets = "Until --use-labels is given, every prediction set holds all classes."
+    if summary["used_labels"]:
+        sets = "Any prediction sets or intervals rest on the target's labelled patients."
+    yield note("coverage", f"The source's metrics and coverage do not hold at the target. {sets}")
+
+
+def _at_target(summary: Summary) -> Iterator[Statement]:
+    """The scores before and after lead, with the severity of the worst that they show."""
+    before, after, positive = summary["before"], summary["after"], summary["positive"]
+    faults = [*_no_skill(summary), *_harm(summary), *missed_classes(after, positive)]
+    rates = ("sensitivity", "specificity") if positive is not None else ("balanced_accuracy",)
+    shown = [summary["compared"][0], *(name for name in rates if name in after)]
+    changes = [
+        f"the {in_a_sentence(name)} was {estimate(before[name])} before adapting and "
+        f"{with_interval(after[name])} after"
+        if name == shown[0]
+        else f"the {in_a_sentence(name)} {estimate(before[name])} and {estimate(after[name])}"
+        for name in shown
+        if after[name]["value"] is not None
+    ]
+    said = f"On the target's labels ({population(after)}), "
+    if changes:
+        said += f"{'; '.join(changes)}."
+    else:
+        said += "there are too few patients with each outcome for a score."
+    if errors := [each.text for each in faults if each.severity == "error"]:
+        reasons = " ".join(errors).replace(" Do not use its answers at this threshold.", "")
+        yield error("target", f"Do not use this model there. {said} {reasons}")
+    else:
+        worse = faults or after[shown[0]]["value"] is None
+        yield (warning if worse else note)("target", said)
+    yield from (each for each in faults if each.severity != "error")
+    yield from _wrong_prevalence(summary)
+    yield from calibration(after)
+    if after[shown[0]]["value"] is None:
+        yield from _far_out(summary)
+
+
+def _no_skill(summary: Summary) -> Iterator[Statement]:
+    metric = next(name for name in summary["compared"] if name in NO_SKILL)
+    low, high, chance = (
+        *(summary["after"][metric][end] for end in ("low", "high")),
+        NO_SKILL[metric],
+    )
+    if low is None or low > chance:
+        return
+    if chance != CHANCE:
+        yield error("score", "It is not shown to be better than always predicting the mean.")
+    else:
+        state = "reversed" if high < chance else "not shown to be better than chance"
+        yield error("score", f"The ranking is {state}.")
+
+
+def _harm(summary: Summary) -> Iterator[Statement]:
+    before, after = summary["before"], summary["after"]
+    names = (name for name in (summary["compared"][0], "balanced_accuracy") if name in after)
+    if worse := [in_a_sentence(name) for name in names if dropped(name, before[name], after[name])]:
+        yield warning("adapt", f"Adapting made the {listed(worse)} worse on the target's labels.")
+
+
+def _wrong_prevalence(summary: Summary) -> Iterator[Statement]:
+    rows = summary["shares"]
+    for name in [summary["positive"]] if summary["positive"] in rows else rows:
+        known, taken = rows[name]["target"], rows[name].get("assumed")
+        if summary["used_labels"] or not all(isinstance(each, float) for each in (known, taken)):
+            continue
+        if abs(known - taken) > WRONG_PREVALENCE:
+            yield warning(
+                "prevalence",
+                f"Adapting took the prevalence of “{name}” to be {taken:.2f}, but among the "
+                f"labelled cases it is {known:.2f}. If those were drawn at random, "
+                "add --use-labels.",
+            )
+            return
+
+
+def _without_labels(summary: Summary) -> Iterator[Statement]:
+    yield from _far_out(summary)
+    said = "How good the model is at the target is unknown: no labelled case there is new to it."
+    yield warning("target", said)
+
+
+def _far_out(summary: Summary) -> Iterator[Statement]:
+    if foreign := [name for name, row in summary["distances"].items() if row.get("foreign")]:
+        yield error(
+            "distance",
+            f"Do not rely on this model before checking it with labels. By {some(foreign)}, most "
+            "of the target's cases lie further out than nine in ten of the training cases. So far "
+            "from home, a model's ranking can be at chance or reversed, and no adaptation mends "
+            "that.",
+        )
+
+
+def _done(summary: Summary) -> str:
+    outcome, said = summary["outcome"], [_ALIGNED.get(summary.get("aligned"), "")]  # type: ignore[arg-type]
+    if summary["used_labels"]:
+        weight = summary.get("source_share")
+        said.append("The model was refitted to the target's labelled cases.")
+        if weight is not None:
+            said.append(
+                f"The source's scores have {weight:.0%} of the weight, and what was learned here "
+                "has the rest."
+            )
+    elif outcome in _DONE:
+        said.append(f"{_DONE[outcome]}.")
+        said += ["The model's probabilities and answers were not changed."] * (
+            outcome in _UNCHANGED
+        )
+    return " ".join(filter(None, said))
+
+
+def _next_step(summary: Summary) -> str:
+    if summary["used_labels"]:
+        return ""
+    wanted = summary["patients_to_label"]
+    if not (after := summary["after"]):
+        said = (
+            f"To check the model, label {wanted} of the target's patients, drawn at random, and "
+            "run adapt again."
+        )
+        if summary["outcome"] == "no-groups":
+            said += " If you know the target's prevalence, give --prevalence."
+        return said
+    said = "The target's labels only scored the model. Add --use-labels to learn from them."
+    if isinstance(after["patients"], int) and after["patients"] < wanted:
+        said += f" For a firm check, label {wanted} patients in all, drawn at random."
+    return said
