@@ -31,7 +31,7 @@ class AdaptOptions(StudyOptions):
     use_labels: Option[bool] = option(False)
     """Learn from the target's labelled cases, which are then scored out of fold."""
     no_guard: Option[bool] = option(False)
-    """Keep marpda's network even if it may do harm. Unsafe: it is there to reproduce papers."""
+    """Keep marpda's network even if it may do harm. Unsafe: use it only to reproduce papers."""
     folds: Option[int] = option(10, ge=2)
     """The number of folds for --use-labels; 10 by default."""
     overwrite: Option[bool] = option(False)

@@ -42,7 +42,7 @@ class CompareOptions(BenefitOptions, StudyOptions):
     sweep: Converted[dict[str, _Values], Mapping[str, Sequence[Any]]] = option({})
     """A run for each value of a setting: key=a,b,c. Several sweeps are run one by one."""
     first_folds: PositiveInt | None = None
-    """Score only this many of the folds: sooner, with wider intervals."""
+    """Score only this many of the folds. That is faster, and gives wider intervals."""
     seeds: PositiveInt | None = None
     """Fit each run with this many seeds; by default 3 for a network and 1 for the rest."""
     target: Converted[Path | None, Any] = option()
@@ -52,7 +52,7 @@ class CompareOptions(BenefitOptions, StudyOptions):
     no_guard: Option[bool] = option(False)
     """With --target: score an aligned network as it is, without the checks of adapt."""
     fresh: Option[bool] = option(False)
-    """Fit again what an earlier comparison has finished."""
+    """Fit everything again, instead of reusing the fits of an earlier comparison."""
     out: PathOption = option()
     """A folder for comparison.html and comparison.json. The rows go to FOLDER.private."""
     overwrite: OverwriteOption = option(False)
