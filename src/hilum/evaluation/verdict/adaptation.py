@@ -192,15 +192,15 @@ def _next_step(summary: Summary) -> str:
     if summary["used_labels"]:
         return ""
     wanted = summary["patients_to_label"]
-    if not (after := summary["after"]):
+    if after := summary["after"]:
+        said = "The target's labels only scored the model. Add --use-labels to learn from them."
+        if isinstance(after["patients"], int) and after["patients"] < wanted:
+            said += f" For a firm check, label {wanted} patients in all, drawn at random."
+    else:
         said = (
             f"To check the model, label {wanted} of the target's patients, drawn at random, and "
             "run adapt again."
         )
-        if summary["outcome"] == "no-groups":
-            said += " If you know the target's prevalence, give --prevalence."
-        return said
-    said = "The target's labels only scored the model. Add --use-labels to learn from them."
-    if isinstance(after["patients"], int) and after["patients"] < wanted:
-        said += f" For a firm check, label {wanted} patients in all, drawn at random."
+    if summary["outcome"] == "no-groups":
+        said += " If you know the target's prevalence, --prevalence sets the threshold to match it."
     return said
