@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # The command starts without pandas.
 
 class BenefitOptions(FileOptions):
     benefit_at: Several[Annotated[float, Field(gt=0, lt=1)]] = option(())
-    """The risk thresholds at which net benefit is compared; by default three around the prevalence."""
+    """The risk thresholds for comparing net benefit; by default three around the prevalence."""
 
     def check_benefit(self, needed: str, *, given: bool, task: "Task") -> None:
         """An option that would have no effect is refused."""
