@@ -28,6 +28,7 @@ from hilum.options import PathLike, parse_options
 from hilum.tables.table import TableSource
 from hilum.tasks.classes import Classes
 from hilum.training.processes import is_main_process
+from hilum.validation.disk import check_disk
 from hilum.validation.fitting import Fit, Fitter, MethodConfig
 from hilum.validation.folds import cross_validate, main_folds, other_schemes
 from hilum.validation.learning_curve import PARTS, learning_curve
@@ -103,6 +104,7 @@ def _train(
     reading = announced(read_training(table, chosen))
     reading.cohort.task.check(chosen)
     config.method.check(reading.cohort.task)
+    check_disk(reading.cohort, config.settings)
     with image_stores_at(chosen.ray) as image_stores:
         fitter = limit.fitter(Setup.after(reading, chosen, image_stores), config, chosen.folds)
         training = _train_with(table, fitter, chosen, limit)
