@@ -76,7 +76,7 @@ class _AuditCommand(Command[P]):
         """
         chosen = parse_options(AuditOptions, {"label": label, **options})
         reading = announced(read_training(table, chosen, strict=False))
-        image_store = ImageStore(keep_pixels=True)
+        image_store = ImageStore(keep_pixels=True, sampling=chosen.sampling)
         found = audited(reading, image_store, rules_of(reading, chosen), chosen.seed)
         schema = described(replace(reading.cohort, groups=found.groups))
         return Findings(found.findings, description_rows(schema))

@@ -80,7 +80,8 @@ def timed(fitter: Fitter, work: Callable[[Fitter], Result]) -> tuple[Result, dic
     """What `work` gives, and its times as fields of `ScoredFit`."""
     # Whichever network came first would otherwise be charged for importing PyTorch.
     import_module(fitter.config.method.fitting)
-    image_store = TimedImageStore(keep_pixels=True)
+    sampling = fitter.setup.inputs.image_store.sampling
+    image_store = TimedImageStore(keep_pixels=True, sampling=sampling)
     setup = replace(fitter.setup, inputs=replace(fitter.setup.inputs, image_store=image_store))
     start = perf_counter()
     result = work(replace(fitter, setup=setup))

@@ -90,7 +90,7 @@ def _evaluate(model: ModelSource, table: TableSource, chosen: EvaluateOptions) -
     selection.keep(reading.cohort.labelled, "With a label that the model knows")
     against = read_against(reading, chosen, trained.columns)
 
-    image_store = ImageStore(keep_pixels=True)
+    image_store = ImageStore(keep_pixels=True, sampling=trained.scorer.sampling)
     overlap, actions, caveats = _leave_out_seen(
         selection, training_patients(trained), image_store, chosen.same_ids
     )
