@@ -85,7 +85,7 @@ def _against(column: str, result: Row, whole: Row) -> Row:
 def _classes(summary: Row) -> Row:
     per_class, sizes = _per_class(summary), summary["class_patients"]
     rows = zip(summary["confusion"], summary["confusion_patients"], strict=True)
-    sent: Row = {"per_class": per_class, "confusion": [_confusion_row(*pair) for pair in rows]}
+    sent: Row = {"per_class": per_class, "confusion": [confusion_row(*pair) for pair in rows]}
     if summary["positive"] is not None:
         sent |= {name: per_class[summary["positive"]][name] for name in ("precision", "npv")}
     if summary["ordered"]:
@@ -183,7 +183,7 @@ def _nearly(one: Row, other: Row) -> bool:
     )
 
 
-def _confusion_row(cases: list[int], patients: list[int]) -> list[int | str]:
+def confusion_row(cases: list[int], patients: list[int]) -> list[int | str]:
     """A small cell hides with its smallest neighbour, or the class's total would give it away."""
     small = [k for k, number in enumerate(patients) if number < MIN_PATIENTS]
     row: list[int | str] = [FEW if k in small else number for k, number in enumerate(cases)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from hilum.adaptation.adapt import given_shares
 from hilum.adaptation.labelled import use_labels
+from hilum.adaptation.noise import noise_confusion
 from hilum.adaptation.summary import describe_adaptation, describe_sites, finished, score
 from hilum.adaptation.transfer import Transfer
 from hilum.cohort.description import described
@@ -123,7 +124,7 @@ def _from_model(model: Model, target: TableSource, options: AdaptOptions) -> _Wo
             "Leave it out, or give the source table in place of the model."
         )
     table = _read_target(target, with_label(model.table_schema, options), options)
-    raw = Inputs(table.cohort, ImageStore(keep_pixels=True))
+    raw = Inputs(table.cohort, ImageStore(keep_pixels=True, sampling=model.scorer.sampling))
     move = None
     if model.profile or not options.use_labels:
         move = Transfer.of(model, raw, options.prevalence)
@@ -191,7 +192,11 @@ def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
         for when, scores in (("before", before), ("after", after))
         if known.any()
     }
-    exact, sent = (finished(summary, figures, private=private) for private in (True, False))
+    matrices = noise_confusion(model, raw, cohort, after.predictions)
+    exact, sent = (
+        finished(summary | {"noise_confusion": matrix}, figures, private=private)
+        for matrix, private in zip(matrices, (True, False), strict=True)
+    )
     return Adaptation(exact | {"label_next": wanted}, model, trained, sent)
 
 
