@@ -66,7 +66,7 @@ def fitted(no_blank: bool, splits: int) -> Iterator[tuple[str, Pair, Model]]:
 
 
 def gains(no_blank: bool, splits: int) -> Iterator[dict[str, object]]:
-    """Cells are F1 / balanced accuracy. The shares given are the true ones, to one decimal."""
+    """Cells are F1 / balanced accuracy. The prevalence given is the true one, to one decimal."""
     for name, pair, model in fitted(no_blank, splits):
         tenths = np.round(
             np.bincount(pair.target.class_indices, minlength=len(model.classes)) / len(pair.target),
@@ -159,11 +159,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = {"gains": gains, "labels": labels, "harm": harm}
     parser.add_argument("part", nargs="?", choices=list(parts), default="gains")
-    parser.add_argument("--no-blank", action="store_true", help="keep telling margins")
+    parser.add_argument("--no-blank", action="store_true", help="keep the image borders")
     parser.add_argument("--splits", type=int, default=1, help="of each table into like halves")
     arguments = parser.parse_args()
+    part = parts[arguments.part]
     with silence():
-        print(markdown(list(parts[arguments.part](arguments.no_blank, arguments.splits))))
+        rows = list(part(arguments.no_blank, arguments.splits))
+    print(f"{markdown(rows)}\n\n{' '.join((part.__doc__ or '').split())}")
 
 
 if __name__ == "__main__":

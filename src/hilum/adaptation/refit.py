@@ -24,8 +24,10 @@ from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
 from hilum.stats.resampling import patient_weights
 from hilum.tasks.links import SIGMOID, SOFTMAX, Link
 
-SOURCE_PRIOR, LOCAL_PRIOR = (1.0, 0.5), (1.0, 0.5)
-"""The shape and mean of the gamma prior on the weight of a score whose deviation is one."""
+SOURCE_PATIENTS = 25
+"""With this many labelled patients, the prior gives the source and the local heads half each."""
+CONCENTRATION = 6
+"""Of the Dirichlet prior on those shares. Out-of-fold scores of a few patients are very noisy."""
 OFFSET_PENALTY = 0.2
 """Weak, since the outcome may be far more or less common than at the source."""
 TREES = 100
@@ -140,20 +142,22 @@ def weighed(
 
     They are the mode of the posterior of their logarithms, and so never zero: a few patients
     cannot show that a score is worthless, and with every weight zero the model would be constant.
+    The prior's local share grows with the number of patients, as the local heads' accuracy does.
     """
     from scipy.optimize import minimize
 
     sets = len(scores)
-    shape, mean = np.array([SOURCE_PRIOR, *[LOCAL_PRIOR] * (sets - 1)]).T
-    shape[1:], mean[1:] = shape[1:] / max(sets - 1, 1), mean[1:] / max(sets - 1, 1)
+    mean = np.array([SOURCE_PATIENTS, *(weights.sum() / (sets - 1) for _ in scores[1:])])
+    mean = mean / mean.sum()
+    shape = CONCENTRATION * mean
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         logarithms, moved = values[:sets], values[sets:]
         own = np.exp(logarithms)
         losses, gradient = link.loss(np.tensordot(own, scores, axes=1) + start + moved, targets)
         error = gradient * weights[:, None]
-        prior = shape @ (own / mean - logarithms) + OFFSET_PENALTY / 2 * moved @ moved
-        by_weight = own * (np.tensordot(scores, error, axes=2) + shape / mean) - shape
+        prior = CONCENTRATION * own.sum() - shape @ logarithms + OFFSET_PENALTY / 2 * moved @ moved
+        by_weight = own * (np.tensordot(scores, error, axes=2) + CONCENTRATION) - shape
         by_offset = error.sum(axis=0) + OFFSET_PENALTY * moved
         return weights @ losses + prior, np.concatenate([by_weight, by_offset])
 
