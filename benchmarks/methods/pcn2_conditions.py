@@ -9,13 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.methods.pcn2_hofn_ablations import measured
+from benchmarks.methods.ablations import measured
 from benchmarks.shared.tasks import markdown, table_of
 from hilum.console import silence
 from hilum.validation.setup import Setup
 from hilum.workflows.options import TrainOptions
 
 CONDITIONS: dict[str, dict[str, Any]] = {
+    "folds by patient, disease names masked": {},
     "folds by row": {"split": "row"},
     "and notes unmasked": {"no_mask": True},
     "and survival kept": {"ignore": (), "keep": ("survival",)},
@@ -36,13 +37,16 @@ def main() -> None:
     table = table_of("cohen diagnosis")
     cases = with_survival(table)
     chosen = {"label": "diagnosis", "images": table.parent, "ignore": ("survival",)}
+    rows = []
     for name, condition in CONDITIONS.items():
         chosen |= condition
         options = TrainOptions(no_blank=True, **chosen)
         with silence():
             setup = Setup.of(cases, options)
-        row = measured(setup, options, "pcn2", {}, scored)
-        print(markdown([{"Conditions": name, **row}]), flush=True)
+        rows.append({"Conditions": name, **measured(setup, options, "pcn2", {}, scored)})
+    print(
+        f"{markdown(rows)}\n\nCohen diagnosis, {scored} of five folds, seed 0, images not blanked."
+    )
 
 
 if __name__ == "__main__":
