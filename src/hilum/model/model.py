@@ -13,6 +13,7 @@ from hilum.cohort.completeness import chief_gaps, incomplete
 from hilum.cohort.schema import Role, Schema
 from hilum.command import method_with
 from hilum.console import say
+from hilum.evaluation.verdict import Verdict
 from hilum.methods.inputs import Inputs
 from hilum.model.described_inputs import from_moments
 from hilum.model.familiarity import Familiarity
@@ -61,6 +62,8 @@ class Model(Part):
     """What `adapt` had of the target's cases, if it made this model."""
     folder: Path | None = Field(default=None, exclude=True)
     """Where it was opened from or written to."""
+    verdict: Verdict | None = Field(default=None, exclude=True)
+    """That of the run which made it, while it is in memory. Ask `verdict_of`."""
 
     @field_validator("decision", mode="before")
     @classmethod

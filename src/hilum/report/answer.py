@@ -28,13 +28,18 @@ def in_words(answer: Answer) -> AnswerText:
         headline, detail = _of_findings(answer)
     else:
         headline, detail = _of_classes(answer)
-    gaps = answer["chiefly_missing"]
-    reasons = [", ".join(name for name in answer["unfamiliar_inputs"] if name not in gaps)]
+    cautions = []
+    if unlike := unlike_training(answer):
+        cautions.append(f"Unlike the training data: {', '.join(unlike)}.")
     if answer["incomplete"]:
-        chiefly = f", chiefly {listed(gaps)}" * bool(gaps)
-        reasons.append(f"most of what the model relies on is missing{chiefly}")
-    told = "; ".join(filter(None, reasons))
-    return AnswerText(headline, detail, told and f"Unlike the training data: {told}.")
+        chiefly = f", chiefly {listed(gaps)}" if (gaps := answer["chiefly_missing"]) else ""
+        cautions.append(f"Most of what the model relies on is missing{chiefly}.")
+    return AnswerText(headline, detail, " ".join(cautions))
+
+
+def unlike_training(answer: Answer) -> list[str]:
+    """The unfamiliar inputs that were given. Missing ones would hide a photograph among films."""
+    return [name for name in answer["unfamiliar_inputs"] if name not in answer["chiefly_missing"]]
 
 
 def percent(probability: float) -> str:

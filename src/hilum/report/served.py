@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import Any
 
-from hilum.report.answer import Answer, in_words
+from hilum.report.answer import Answer, in_words, unlike_training
 from hilum.report.pages import render
 
 ROWS_SHOWN = 100
@@ -19,8 +20,12 @@ class TableRow:
     error: str
 
     @property
-    def needs_a_look(self) -> bool:
-        return bool(self.error or self.answer["unfamiliar_inputs"] or self.answer["incomplete"])
+    def unfamiliar(self) -> bool:
+        return bool(not self.error and unlike_training(self.answer))
+
+    @property
+    def incomplete(self) -> bool:
+        return not self.error and self.answer["incomplete"]
 
 
 def render_model(card: Mapping[str, Any]) -> str:
@@ -32,8 +37,10 @@ def render_answer(answer: Answer) -> str:
 
 
 def render_rows(rows: Sequence[TableRow], notices: Sequence[str]) -> str:
-    """Of a long table, the rows that need a look are the first to be shown."""
-    shown = sorted(rows, key=lambda row: (not row.error, not row.needs_a_look))[:ROWS_SHOWN]
+    """Of a long table, the rows that failed or are in doubt are the first to be shown."""
+    shown = nlargest(
+        ROWS_SHOWN, rows, lambda row: (bool(row.error), row.unfamiliar, row.incomplete)
+    )
     return render(
         "served/rows.html",
         rows=rows,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -9,11 +10,14 @@ import numpy as np
 
 from hilum.cohort.description_text import usual
 from hilum.cohort.schema import INPUT_ROLES, Role
+from hilum.evaluation.verdict import Statement, verdict_keys, warning
+from hilum.evaluation.wording import listed
 from hilum.files import to_json
 from hilum.model.export import is_exported
 from hilum.model.folder import METRICS
 from hilum.model.method_facts import method_summary, settings_in_use
 from hilum.model.model import Model
+from hilum.model.verdict import verdict_of
 from hilum.server.options import ServeOptions
 from hilum.tables.units import written
 
@@ -37,8 +41,11 @@ _REFUSALS = {
 
 
 def card_of(model: Model, options: ServeOptions) -> dict[str, Any]:
+    verdict = verdict_of(model)
     return {
         **model.task.facts(),
+        **verdict_keys([*_unmeasured(model, options), *verdict.statements]),
+        "scores": verdict.scores,
         "method": model.scorer.method,
         "method_summary": method_summary(model.scorer, model.table_schema),
         "settings": settings_in_use(model.settings, model.scorer, model.table_schema),
@@ -53,6 +60,25 @@ def card_of(model: Model, options: ServeOptions) -> dict[str, Any]:
         "decision": model.decision.facts(model.task),
         "metrics": _metrics(model),
     }
+
+
+def _unmeasured(model: Model, options: ServeOptions) -> Iterator[Statement]:
+    """The verdict holds for the model as it was saved."""
+    changed = [
+        name
+        for name, given in [
+            ("threshold", options.threshold is not None),
+            ("prevalence", options.prevalence is not None),
+            ("coverage", options.coverage not in (None, model.decision.coverage)),
+        ]
+        if given
+    ]
+    if changed:
+        yield warning(
+            "serving",
+            f"This server uses its own {listed(changed)}. What is said here of the model's "
+            "answers, probabilities and undecided cases was measured without that change.",
+        )
 
 
 def _metrics(model: Model) -> dict[str, Any] | None:

@@ -18,8 +18,9 @@ def add_pages(app: FastAPI) -> list[str]:
         for file in files("hilum.server").joinpath("static").iterdir()
         if file.name.rpartition(".")[2] in _TYPES
     }
-    # The page shows explanations as the reports do, and so takes their styles.
-    texts["report.css"] = "\n".join(map(render, ["style.css", "explanation/style.css"]))
+    # The page shows the verdict and explanations as the reports do, and so takes their styles.
+    styles = "style.css", "verdict.css", "explanation/style.css"
+    texts["report.css"] = "\n".join(map(render, styles))
     paths = {name: _PAGES.get(name, f"/static/{name}") for name in texts}
     for name, text in texts.items():
         endpoint = _static_endpoint(text, _TYPES[name.rpartition(".")[2]])

@@ -44,7 +44,7 @@ class ClassDecision(Decision):
     threshold: float | None = None
     """From `--threshold`, on the positive class's probability as it is shown."""
     cuts: Array | None = None
-    """[classes], from `adapt`: the answer is the class whose estimate most exceeds its cut."""
+    """[classes], from `adapt`: the answer is the class whose estimate most exceeds this."""
 
     @classmethod
     def check(cls, question: Question, options: DecisionOptions) -> None:

@@ -53,9 +53,11 @@ function number(column) {
   // Not type="number", which silently drops what it cannot read.
   const control = element("input", { type: "text", spellcheck: false });
   const unit = column.unit ? ` ${column.unit}` : "";
+  // Shown as it must be typed: "1,400" could be a decimal.
+  const range = column.usual?.replace(/,(?=\d)/g, "");
   // Where few patients had a value, only its middle is stored.
-  const usual = / to |, /.test(column.usual) ? column.usual : `about ${column.usual}`;
-  return labelled(column, control, column.usual ? `Usually ${usual}${unit}` : "Usual range not known");
+  const usual = / to |, /.test(range) ? range : `about ${range}`;
+  return labelled(column, control, range ? `Usually ${usual}${unit}` : "Usual range not known");
 }
 
 function category(column) {
