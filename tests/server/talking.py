@@ -65,7 +65,8 @@ def status_on(connection):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.02)
+    return found

@@ -9,6 +9,8 @@ import pytest
 from PIL import Image
 from server.talking import FORM, HOSTILE_CLASS, HOSTILE_COLUMN, SICK, dicom_of, parts_of
 
+from hilum.server.description import card_of
+from hilum.server.options import ServeOptions
 from hilum.tables.write import write_table
 
 
@@ -98,9 +100,16 @@ def test_an_explanation_agrees_with_the_prediction(client, table):
     assert [image["column"] for image in explained["images"]] == ["image"]
 
 
+def test_the_card_says_when_the_server_changes_what_was_measured(model):
+    card = card_of(model, ServeOptions(threshold=0.2, coverage=model.decision.coverage))
+    assert sum("uses its own threshold." in text for text in card["verdict"]) == 1
+
+
 def test_the_model_is_described(client, model):
     card = client.get("/card").json()
     assert card["metrics"] == json.loads((model.folder / "metrics.json").read_text())
+    assert card["statements"] == card["metrics"]["statements"]
+    assert card["scores"]["patient"]["auroc"] == card["metrics"]["auroc"]
     assert str(model.folder) not in json.dumps(card)
     columns = {column["name"]: column for column in client.get("/schema").json()["columns"]}
     assert columns["sex"]["values"] == ["f", "m"]

@@ -1,4 +1,4 @@
-"""The explain verb: rows, files, tables and mistakes. The example makes the model."""
+"""The explain command: rows, files, tables and mistakes. The example makes the model."""
 
 import html
 import json
@@ -72,6 +72,22 @@ def test_a_table_shows_which_way_words_and_values_point(folder):
         row["value"][0]: row["evidence"] for row in group["values"] if row["name"] == "temperature"
     }
     assert warmth[">"] > warmth["≤"]
+
+
+def test_a_table_says_what_it_found_and_a_rare_field_is_not_first(folder):
+    table = pd.read_csv("cases.csv").drop(columns=["image", "notes"])[:20]
+    table["temperature"] = table["temperature"].where(
+        table.index.isin(table["temperature"].nlargest(2).index)
+    )
+    summary = hilum.explain("model", table)
+    rare = summary["fields"][-1]
+    assert (rare["name"], rare["cases"]) == ("temperature", 2)
+    assert rare["evidence_where_given"] == max(
+        row["evidence_where_given"] for row in summary["fields"]
+    )
+    sentence = "Too few cases have these fields to rank them: “temperature” (2)."
+    assert sentence in summary["summary"]
+    assert sentence in repr(summary) and sentence in summary.report()
 
 
 @pytest.mark.parametrize(
