@@ -53,7 +53,7 @@ def test_one_case_by_keyboard(page, address, model, table):
     expect(page.get_by_role("heading", level=1)).to_contain_text(HOSTILE_CLASS)
     note = 'crackles <img src=x onerror="document.title=1"> style="x" </main>'
     with page.expect_file_chooser() as choosing:
-        for _ in range(4):
+        for _ in range(3):
             page.keyboard.press("Tab")
         expect(page.locator("#images input")).to_be_focused()
         page.keyboard.press("Space")

@@ -18,6 +18,7 @@ from hilum.console import progress, silence
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
 from hilum.model.model import Model
+from hilum.model.plain_answers import unlike_training
 
 MAX_OCCLUDED = 8
 """Occlusion costs some fifty predictions a case, so only this many cases get such a map."""
@@ -67,7 +68,8 @@ def explain_table(
         "rows": len(raw),
         "cases": len(cases),
         "failures": failures,
-        "unfamiliar": sum(bool(case["unfamiliar_inputs"]) for case in cases),
+        "unfamiliar": sum(bool(unlike_training(case)) for case in cases),
+        "incomplete": sum(case["incomplete"] for case in cases),
         "undecided": sum(case["undecided"] for case in cases),
         "inputs": _sizes(_every(cases, "inputs"), len(cases)),
         "fields": _sizes(_every(cases, "fields"), len(cases)),

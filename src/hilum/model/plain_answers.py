@@ -1,10 +1,14 @@
 """Answers as plain data, from which explanations and the served page are written."""
 
+from collections.abc import Mapping
 from itertools import compress
 from typing import Any
 
 from hilum.model.model import Scores
 from hilum.tasks.protocol import Task
+
+Answer = Mapping[str, Any]
+"""One of `plain_answers`."""
 
 
 def plain_answers(task: Task, scores: Scores) -> list[dict[str, Any]]:
@@ -36,3 +40,8 @@ def plain_answers(task: Task, scores: Scores) -> list[dict[str, Any]]:
         return found
 
     return [answer(case) for case in range(len(scores.errors))]
+
+
+def unlike_training(answer: Answer) -> list[str]:
+    """The unfamiliar inputs that were given. Missing ones would hide a photograph among films."""
+    return [name for name in answer["unfamiliar_inputs"] if name not in answer["chiefly_missing"]]

@@ -1,14 +1,11 @@
 """One case's answer in words: the same in the terminal, an explanation and the served page."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from hilum.evaluation.wording import count, listed
-
-Answer = Mapping[str, Any]
-"""One of `plain_answers`."""
+from hilum.model.plain_answers import Answer, unlike_training
 
 
 @dataclass(frozen=True)
@@ -35,11 +32,6 @@ def in_words(answer: Answer) -> AnswerText:
         chiefly = f", chiefly {listed(gaps)}" if (gaps := answer["chiefly_missing"]) else ""
         cautions.append(f"Most of what the model relies on is missing{chiefly}.")
     return AnswerText(headline, detail, " ".join(cautions))
-
-
-def unlike_training(answer: Answer) -> list[str]:
-    """The unfamiliar inputs that were given. Missing ones would hide a photograph among films."""
-    return [name for name in answer["unfamiliar_inputs"] if name not in answer["chiefly_missing"]]
 
 
 def percent(probability: float) -> str:

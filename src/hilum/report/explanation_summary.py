@@ -24,6 +24,8 @@ def _doubts(summary: Row) -> Iterator[str]:
     of_all = f"of the {count(summary['cases'], 'case')}"
     if unfamiliar := summary["unfamiliar"]:
         yield f"In {unfamiliar} {of_all}, an input was unlike the training data."
+    if incomplete := summary["incomplete"]:
+        yield f"In {incomplete} {of_all}, most of what the model relies on was missing."
     if undecided := summary["undecided"]:
         yield f"In {undecided} {of_all}, the answer was undecided."
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import Any
 
-from hilum.report.answer import Answer, in_words, unlike_training
+from hilum.model.plain_answers import Answer, unlike_training
+from hilum.report.answer import in_words
 from hilum.report.pages import render
 
 ROWS_SHOWN = 100

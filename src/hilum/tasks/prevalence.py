@@ -22,7 +22,7 @@ def prevalence_by_class(
         if name.strip().casefold() not in index_of:
             raise HilumError(f"--prevalence names {name!r}. The classes are {list(classes)}.")
         if not 0 < share < 1:
-            raise HilumError(f"--prevalence is {share}. Give a proportion between 0 and 1, such as 0.1.")
+            raise HilumError(f"--prevalence is {share}. Give a number between 0 and 1, like 0.1.")
         shares[index_of[name.strip().casefold()]] = share
     unnamed, rest = np.isnan(shares), 1 - np.nansum(shares)
     if rest <= 0 if unnamed.any() else abs(rest) > 0.011:

@@ -40,7 +40,9 @@ function labelled(column, control, hint) {
   const isInName = column.name.toLowerCase().includes(`(${column.unit})`.toLowerCase());
   const unit = column.unit && !isInName ? [element("small", {}, ` (${column.unit})`)] : [];
   const below = hint ? [element("small", { className: "hint" }, hint)] : [];
-  const name = element("span", {}, column.name, ...unit);
+  // A long header may wrap between its words, as in "Heart|Failure" or "crp_|max".
+  const words = column.name.split(/(?<=_)|(?<=[a-z]{2})(?=[A-Z])/).flatMap((word) => [word, element("wbr")]);
+  const name = element("span", {}, ...words.slice(0, -1), ...unit);
   return { block: element("label", {}, name, control, ...below), control };
 }
 
@@ -53,11 +55,15 @@ function number(column) {
   // Not type="number", which silently drops what it cannot read.
   const control = element("input", { type: "text", spellcheck: false });
   const unit = column.unit ? ` ${column.unit}` : "";
-  // Shown as it must be typed: "1,400" could be a decimal.
-  const range = column.usual?.replace(/,(?=\d)/g, "");
+  return labelled(column, control, column.usual ? `Usually ${usualValues(column.usual)}${unit}` : "Usual range not known");
+}
+
+function usualValues(usual) {
+  // Shown as they must be typed: "1,400" could be a decimal.
+  const values = usual.replace(/,(?=\d)/g, "").split(", ");
   // Where few patients had a value, only its middle is stored.
-  const usual = / to |, /.test(range) ? range : `about ${range}`;
-  return labelled(column, control, range ? `Usually ${usual}${unit}` : "Usual range not known");
+  if (values.length === 1) return usual.includes(" to ") ? values[0] : `about ${values[0]}`;
+  return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(values.sort((a, b) => a - b || 0));
 }
 
 function category(column) {
