@@ -46,6 +46,7 @@ class Fit:
     """Calibrated probabilities of those training cases that the method held out."""
     held_out_cases: Cohort
     tables: dict[str, list[dict[str, Any]]]
+    candidates: dict[str, list[dict[str, Any]]]
 
     def decision(self, options: DecisionOptions) -> Decision:
         cases = self.held_out_cases
@@ -80,7 +81,7 @@ class Fitter:
         scorer = Scorer.calibrated(config.method.name, preparation, inputs, cohort.labels, fitted)
         known = ~np.isnan(fitted.held_out).any(axis=1)
         held_out = scorer.from_logits(fitted.held_out[known], cohort.task)
-        return Fit(scorer, held_out, cohort.take(known), fitted.tables)
+        return Fit(scorer, held_out, cohort.take(known), fitted.tables, fitted.candidates)
 
     def by_row(self) -> Self:
         """Takes every row for a patient, inside the fit too, as a paper that splits by row does.
@@ -99,7 +100,8 @@ class Fitter:
         setup, config = self.setup, self.config
         data = content_digest(setup.inputs), setup.cohort.labels.tobytes(), setup.inputs.blanking
         preparation = setup.audit.preparation.model_dump_json()
-        key = cache_key(data, preparation, config.method.name, config.settings, config.seed)
+        method = config.method.name, config.settings, config.seed
+        key = cache_key(data, preparation, setup.inputs.image_store.sampling, method)
         return cache_folder() / CHECKPOINTS / key.hex()[:32]
 
 
