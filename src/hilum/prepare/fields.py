@@ -26,6 +26,9 @@ class Fields:
     def present(self) -> np.ndarray:
         return np.logical_or(self.measured.any(axis=1), self.codes.any(axis=1))
 
+    def take(self, cases: np.ndarray) -> "Fields":
+        return Fields(self.numbers[cases], self.measured[cases], self.codes[cases])
+
 
 class FieldScales(Part):
     """Holds only what at least five patients share: means, deviations and common levels."""

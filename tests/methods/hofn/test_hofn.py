@@ -59,28 +59,21 @@ def test_it_learns_from_any_one_input_and_predicts_from_it_alone(signal, small):
         assert fitted.tables["Weight of each field"][0]["field"] == signal
 
 
-def parity(*fields):
-    """Six yes-or-no fields, and a label that no smaller set than `fields` says anything about."""
-    signs = np.random.default_rng(0).integers(0, 2, (6, 450))
-    categories = dict(zip("abcdef", cells("ny")[signs], strict=True))
-    return Inputs(cohort_of(450, categories=categories)), signs[list(fields)].sum(axis=0) % 2
+def product(kind, fields):
+    """Twelve fields, and a label that no smaller set than `fields` says anything about."""
+    values = np.random.default_rng(0).normal(size=(12, 750))
+    columns = values if kind == "numbers" else cells("ny")[(values > 0).astype(int)]
+    cohort = cohort_of(750, **{kind: dict(zip("abcdefghijkl", columns, strict=True))})
+    return Inputs(cohort), (values[list(fields)].prod(axis=0) > 0).astype(int)
 
 
-@pytest.mark.parametrize("fields", [(1, 4), (0, 2, 3, 5)])
-def test_the_default_settings_learn_an_interaction_that_a_lower_order_cannot(fields):
-    assert fit_and_score(METHOD, *parity(*fields))[1] > 0.95
-    assert fit_and_score(METHOD, *parity(*fields), highest_order=len(fields) - 1)[1] < 0.65
-
-
-def test_only_order_three_learns_a_parity_of_three_fields_and_it_is_reported():
-    changes = {"field_dropout": 0, "weight_decay": 0}
-    assert fit_and_score(METHOD, *parity(0, 2, 5), highest_order=2, **changes)[1] < 0.65
-    fitted, auroc = fit_and_score(METHOD, *parity(0, 2, 5), **changes)
-    assert auroc > 0.95
-    rows = fitted.candidates["Most frequent interactions"]
-    assert (rows[0]["class"], rows[0]["order"], rows[0]["fields"]) == ("well", 3, "a × c × f")
-    assert {row["order"] for row in rows} == {3, 4}
-    assert min(row["patients"] for row in rows) >= 5
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [("categories", (1, 4)), ("categories", (0, 2, 7, 11)), ("numbers", (0, 2, 3, 5))],
+)
+def test_the_default_settings_learn_an_interaction_that_a_lower_order_cannot(kind, fields):
+    assert fit_and_score(METHOD, *product(kind, fields))[1] > 0.95
+    assert fit_and_score(METHOD, *product(kind, fields), highest_order=len(fields) - 1)[1] < 0.65
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])

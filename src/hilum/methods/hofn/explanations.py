@@ -16,6 +16,8 @@ CANDIDATE_FIELDS = 12
 """A class's interactions are sought among this many fields, those with the largest embeddings."""
 HIGH_SHARE = 0.05
 """The share of a case's candidate interactions, the strongest, that count as high in weight."""
+OF_STRONGEST = 0.25
+"""A term below this share of its case's strongest, of any order, is never high."""
 SHOWN = 3
 BATCH = 256
 
@@ -27,8 +29,8 @@ def field_weights(
 ) -> Rows:
     """Each field's share of |gradient x input| for the likeliest class, averaged over patients."""
     sizes = []
-    for batch in _batches(fields, np.arange(len(groups))):
-        logits, slopes = network.gradient_times_input(batch)
+    for cases in np.split(np.arange(len(groups)), range(BATCH, len(groups), BATCH)):
+        logits, slopes = network.gradient_times_input(fields.take(cases))
         likeliest = slopes[np.arange(len(logits)), :, logits.argmax(axis=1)]
         sizes.append(np.abs(likeliest - slopes.mean(axis=2)))
     totals = patient_weights(groups) @ np.concatenate(sizes)
@@ -52,14 +54,16 @@ def frequent_interactions(
     rows = []
     for label in np.unique(labels):
         cases = np.flatnonzero(labels == label)
-        batches = map(network.tensors, _batches(fields, cases))
-        embedded = torch.cat([network.embedded(**batch) for batch in batches])
+        batches = np.split(cases, range(BATCH, len(cases), BATCH))
+        embedded = torch.cat(
+            [network.embedded(**network.tensors(fields.take(each))) for each in batches]
+        )
         candidates = embedded.norm(dim=2).mean(dim=0).argsort(descending=True)[:CANDIDATE_FIELDS]
-        for order in range(3, min(network.config["highest_order"], len(candidates)) + 1):
-            sets = torch.tensor(list(combinations(sorted(candidates.tolist()), order)))
-            weights = network.order_weights(order)
-            towards = weights[:, label] - weights.mean(dim=1)
-            high = torch.cat([_high(part, sets, towards) for part in embedded.split(BATCH)]).numpy()
+        orders = range(3, min(network.config["highest_order"], len(candidates)) + 1)
+        every = [torch.tensor(list(combinations(sorted(candidates.tolist()), m))) for m in orders]
+        highs = [_high(network, part, every, label) for part in embedded.split(BATCH)]
+        for order, sets, *parts in zip(orders, every, *highs, strict=True):
+            high = torch.cat(parts).numpy()
             patients = np.array([count_patients(groups[cases[column]]) for column in high.T])
             rows += [
                 {
@@ -74,15 +78,17 @@ def frequent_interactions(
     return rows
 
 
-def _high(embedded: Tensor, sets: Tensor, towards: Tensor) -> Tensor:
-    """[cases, sets]: whether a set's term in the ANOVA kernel is among its case's highest."""
-    terms = embedded[:, sets].prod(dim=2) @ towards
-    lowest_high = terms.topk(max(int(HIGH_SHARE * len(sets)), 1), dim=1).values[:, -1:]
-    return (terms >= lowest_high) & (terms > 0)
-
-
-def _batches(fields: Fields, cases: np.ndarray) -> list[Fields]:
-    return [
-        Fields(**{name: array[batch] for name, array in vars(fields).items()})
-        for batch in np.split(cases, range(BATCH, len(cases), BATCH))
-    ]
+def _high(
+    network: RecordNetwork, embedded: Tensor, every: list[Tensor], label: int
+) -> list[Tensor]:
+    """For each order's sets, [cases, sets]: whether a set's term is among its case's highest."""
+    terms = []
+    for sets in every:
+        weights = network.order_weights(sets.shape[1])
+        terms.append(embedded[:, sets].prod(dim=2) @ (weights[:, label] - weights.mean(dim=1)))
+    high = []
+    for own in terms:
+        least = OF_STRONGEST * torch.cat(terms, dim=1).abs().amax(dim=1, keepdim=True)
+        lowest_high = own.topk(max(int(HIGH_SHARE * own.shape[1]), 1), dim=1).values[:, -1:]
+        high.append((own >= lowest_high) & (own > least))
+    return high

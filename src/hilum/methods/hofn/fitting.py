@@ -1,5 +1,7 @@
 """Fitting HoFN with SCResNet."""
 
+from zlib import crc32
+
 import numpy as np
 import torch
 
@@ -9,6 +11,7 @@ from hilum.methods.hofn.explanations import field_weights, frequent_interactions
 from hilum.methods.hofn.learner import HofnLearner
 from hilum.methods.hofn.predictor import IMAGE_BATCH, HofnPredictor, ImageBranch, RecordBranch
 from hilum.methods.hofn.record import RecordNetwork
+from hilum.methods.hofn.screening import start_interactions
 from hilum.methods.hofn.scresnet import SCResNet
 from hilum.methods.hofn.settings import RECORD_SHAPE, HofnSettings
 from hilum.methods.inputs import Inputs
@@ -18,7 +21,7 @@ from hilum.methods.network_layers import per_case
 from hilum.methods.protocol import Fitted, Run
 from hilum.methods.resnet import split_resnet
 from hilum.methods.resnet_front import ResNetFront
-from hilum.prepare.fields import FieldScales
+from hilum.prepare.fields import Fields, FieldScales
 
 
 def fit(
@@ -41,12 +44,18 @@ def fit(
         )
 
     def build(learning: np.ndarray) -> HofnLearner:
-        record = _record_network(scales, inputs.outputs, settings) if has_record else None
+        record = None
+        if has_record:
+            record = _record_network(scales, inputs.outputs, settings, fields.take(learning))
+        interacting = np.zeros(len(scales.columns), bool)
+        if record and settings.screening:
+            learned = fields.take(learning), labels[learning], inputs.cohort.groups[learning]
+            interacting = start_interactions(record, *learned)
         fronts, images = {}, []
         for column in columns:
             fronts[column], network = _image_branch(inputs.take(learning), column, settings)
             images.append(network)
-        return HofnLearner(inputs, settings, fields, record, fronts, images)
+        return HofnLearner(inputs, settings, fields, record, fronts, images, interacting)
 
     trained = train_network(build, inputs, labels, settings, run)
     learner, record, tables, candidates = trained.learner, None, {}, {}
@@ -64,10 +73,17 @@ def fit(
     return Fitted(predictor, trained.held_out, tables, candidates)
 
 
-def _record_network(scales: FieldScales, classes: int, settings: HofnSettings) -> RecordNetwork:
+def _record_network(
+    scales: FieldScales, classes: int, settings: HofnSettings, learned: Fields
+) -> RecordNetwork:
+    """Each fold starts from other embeddings, or the same chance interactions would recur."""
     shape = settings.model_dump(include=RECORD_SHAPE)
     levels = [len(names) for names in scales.levels.values()]
-    return RecordNetwork(len(scales.numbers), levels, classes, **shape)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(
+            crc32(learned.numbers.tobytes() + learned.codes.tobytes(), torch.initial_seed())
+        )
+        return RecordNetwork(len(scales.numbers), levels, classes, **shape)
 
 
 def _image_branch(

@@ -40,10 +40,14 @@ class HofnLearner(Learner):
         record: RecordNetwork | None,
         fronts: dict[str, ResNetFront],
         images: list[SCResNet],
+        interacting: np.ndarray,
     ) -> None:
+        """`interacting` [fields] marks those that field dropout spares."""
         super().__init__()
         self.inputs, self.settings, self.fields, self.fronts = inputs, settings, fields, fronts
         self.record, self.images = record, nn.ModuleList(images)
+        # Hiding one field of a known interaction would leave the rest of the network noise to fit.
+        self.hidden_share = settings.field_dropout * ~interacting
         # The record's features are carried to the image's width for the IMS loss alone.
         self.projection = None
         if record and images and settings.ims_weight:
@@ -111,12 +115,10 @@ class HofnLearner(Learner):
             scored = network.logits_and_features(frames, self.tensor(maps.mask))
             outputs.append(Output(*scored, maps.present))
         if self.record:
-            fields = Fields(**{name: array[cases] for name, array in vars(self.fields).items()})
-            gates = None
-            if random and (share := self.settings.field_dropout):
-                count = fields.numbers.shape[1] + fields.codes.shape[1]
-                kept = random.random((len(cases), count)) >= share
-                gates = self.tensor(kept).float() / (1 - share)
+            fields, gates = self.fields.take(cases), None
+            if random and self.settings.field_dropout:
+                kept = random.random((len(cases), len(self.hidden_share))) >= self.hidden_share
+                gates = self.tensor((kept / (1 - self.hidden_share)).astype(np.float32))
             scored = self.record.logits_and_features(**self.record.tensors(fields), gates=gates)
             outputs.append(Output(*scored, fields.present))
         return outputs

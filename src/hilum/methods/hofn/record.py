@@ -85,7 +85,7 @@ class RecordNetwork(StoredModule):
 
         The features [cases, classes + width] are each order's output, then the deep part's.
         """
-        rows, values = self._one_hot(numbers, measured, codes)
+        rows, values = self.one_hot(numbers, measured, codes)
         dense = torch.stack([numbers, measured.float()], dim=2)
         if gates is not None:
             values, dense = values * gates, dense * gates[:, : numbers.shape[1], None]
@@ -116,7 +116,7 @@ class RecordNetwork(StoredModule):
 
     def embedded(self, numbers: Tensor, measured: Tensor, codes: Tensor) -> Tensor:
         """v_i x_i, as [cases, fields, embedding]."""
-        return self._embedded(*self._one_hot(numbers, measured, codes))
+        return self._embedded(*self.one_hot(numbers, measured, codes))
 
     def order_weights(self, order: int) -> Tensor:
         """[embedding, classes]: what turns A^order into logits."""
@@ -127,7 +127,7 @@ class RecordNetwork(StoredModule):
         codes = torch.ones(2, len(self.config["levels"]), dtype=torch.int64)
         return {"numbers": numbers, "measured": numbers == 0, "codes": codes}
 
-    def _one_hot(self, numbers: Tensor, measured: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
+    def one_hot(self, numbers: Tensor, measured: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
         """Each field's row in the tables, and its value: 0 where it is missing."""
         places = torch.zeros_like(numbers, dtype=torch.int64)
         if self.config["bins"] > 1:

@@ -41,6 +41,8 @@ class HofnSettings(NetworkSettings):
     """The learning rate of order 1, as a multiple of learning_rate."""
     interaction_rate: Strength | None = None
     """The higher orders' multiple of learning_rate. Unset, it falls with the number of fields."""
+    screening: bool = True
+    """Whether interactions that pass a test before training give the embeddings their start."""
     dropout: Share = 0.5
     """Dropout in the deep part and in the image head."""
     field_dropout: Share = 0.3
@@ -80,6 +82,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "frozen_blocks": 0,
         "linear_rate": 1,
         "interaction_rate": 1,
+        "screening": False,
         "image_rate": 1,
         "resnet_rate": 1,
         "augmentation": 0,
