@@ -17,6 +17,7 @@ from hilum.privacy import count_patients, enough_patients
 from hilum.tasks.options import DecisionOptions
 from hilum.validation.fitting import Fitter
 from hilum.validation.options import StudyOptions
+from hilum.validation.recurring import Tables
 
 MAX_FOLDS_AT_ONCE = 8
 BYTES_PER_FIT, BYTES_PER_CASE, BYTES_PER_FIELD = 500_000_000, 2_000, 40
@@ -35,6 +36,8 @@ class OutOfFold:
     """The class prevalences of the cases that the scoring model learned from."""
     alone: dict[str, np.ndarray] = field(default_factory=dict)
     """Probabilities with every other input withheld."""
+    candidates: dict[int, Tables] = field(default_factory=dict)
+    """`Fitted.candidates`, by fold."""
 
 
 def main_folds(cohort: Cohort, options: StudyOptions) -> np.ndarray:
@@ -84,6 +87,7 @@ def cross_validate(
         if scheme in ("site", "time") and not enough_patients(cohort.groups[learned]):
             return
         fit = fitter.fit(learned)
+        result.candidates[fold] = fit.candidates
         inputs = fit.scorer.prepared(raw.take(scored))
         probabilities = result.probabilities[scored] = fit.scorer.probabilities(inputs)
         if deciding:
