@@ -96,3 +96,16 @@ def test_fusion_ignores_noise_and_leans_on_what_is_left():
     weights = {tuple(fusion.members): fusion.stacking.weights for fusion in fusions}
     assert weights[True, True, True][2] < 0.06
     assert weights[True, False, False][0] > 1.5 * weights[True, True, True][0]
+
+
+def test_a_tied_expert_weighs_at_least_as_much_as_its_partner():
+    random = np.random.default_rng(0)
+    labels = random.integers(2, size=1000)
+    scores = [labels + random.normal(0, noise, 1000) for noise in (1, 3)]
+    task, present = Classes(label="y", classes=("a", "b")), np.ones((1000, 2), bool)
+    cases = np.arange(2), np.zeros(2, int), present, task, labels[:, None], np.ones(1000)
+    evidence = np.array(scores)[:, :, None] * [-1, 1]
+    free, tied = (fit_fusions(evidence, *cases, ties) for ties in ([], [(0, 1)]))
+    assert [fusion.members for fusion in free] == [[True, True], [False, False]]
+    assert free[0].stacking.weights[0] > 3 * free[0].stacking.weights[1]
+    assert tied[0].stacking.weights[1] >= tied[0].stacking.weights[0] > 0

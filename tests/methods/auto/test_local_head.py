@@ -16,10 +16,13 @@ import hilum
 from hilum.console import silence
 from hilum.encoders.pretrained import image_encoder
 from hilum.methods.auto import AutoSettings
+from hilum.methods.auto.detector import fit_detector
+from hilum.methods.auto.experts import ExpertData
 from hilum.methods.auto.local_network import SHARPNESS, LocalNetwork
 from hilum.methods.inputs import Inputs
 from hilum.methods.table_size import count_frames
 from hilum.storage import write_part
+from hilum.tasks.classes import Classes
 from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.setup import Setup
 from hilum.workflows.options import TrainOptions
@@ -167,3 +170,41 @@ def test_it_learns_every_kind_of_task(kind, films, options):
     assert task.kind == kind
     output = task.explained().index("spot") if kind == "multilabel" else 0
     assert roc_auc_score(lesion[setup.cohort.rows[120:]], estimates[:, output]) > 0.9
+
+
+def simulated_volumes(lesion):
+    """Patch features of 16 frames. Patients differ far more than three patches can show."""
+    random, cases = np.random.default_rng(0), []
+    look = random.normal(size=24)
+    for has in lesion:
+        features = random.normal(size=(16, 49, 24)) + random.normal(0, 0.3, 24)
+        start, place = random.integers(14), random.integers(49)
+        features[start : start + 3, place] += has * 1.5 * look
+        cases.append((np.rint(4 * features).astype(np.int8), np.full(16, 0.25, np.float32)))
+    return cases
+
+
+def volume_data(labels):
+    task = Classes(label="y", classes=("clear", "lesion"))
+    return ExpertData(task, np.zeros((len(labels), 1)), labels[:, None], np.arange(len(labels)))
+
+
+def test_the_detector_finds_three_patches_among_800_and_ignores_the_class_without_any():
+    lesion = np.arange(100) % 2
+    cases = simulated_volumes(lesion)
+    detector, held_out, weights = fit_detector(cases[:40], volume_data(lesion[:40]), 0)
+    assert roc_auc_score(lesion[:40], held_out[:, 1]) > 0.95
+    assert roc_auc_score(lesion[40:], detector(cases[40:])[:, 1]) > 0.95
+    assert weights[0] * held_out[:, 0].std() < 0.2 * weights[1] * held_out[:, 1].std()
+
+
+def test_the_detector_is_no_better_than_chance_out_of_fold_on_random_labels():
+    cases, labels = simulated_volumes(np.zeros(200)), np.arange(200) % 2
+    _, held_out, _ = fit_detector(cases, volume_data(labels), 0)
+    assert roc_auc_score(labels, held_out[:, 1]) < 0.62
+
+
+def test_no_detector_is_made_of_a_few_patients():
+    lesion = (np.arange(40) < 4).astype(int)
+    detector, _, _ = fit_detector(simulated_volumes(lesion), volume_data(lesion), 0)
+    assert not detector.weights[:, 1].any() and detector.weights[:, 0].any()

@@ -119,7 +119,7 @@ def _scaled(
         )
     best = experts[0]
     if len(experts) > 1:
-        best = min(experts, key=lambda expert: _loss(data, expert.evidence(estimates)))
+        best = min(experts, key=lambda expert: fused_loss(data, expert.evidence(estimates)))
     return best, best.evidence(estimates)
 
 
@@ -140,7 +140,7 @@ def _mixings(data: ExpertData) -> list[np.ndarray | None]:
     return [scale @ (share * pooled + (1 - share) * np.eye(len(prior))) for share in POOLING]
 
 
-def _loss(data: ExpertData, evidence: np.ndarray) -> float:
+def fused_loss(data: ExpertData, evidence: np.ndarray) -> float:
     link = data.task.link
     start = Stacking.uniform(data.task, 1, 0, link.inverse(data.prior))
     fitted = start.refitted(evidence[None], data.targets, data.weights, 1, link)

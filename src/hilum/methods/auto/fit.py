@@ -9,8 +9,10 @@ from hilum.encoders.pretrained import text_encoder
 from hilum.features.rows import embedding_rows
 from hilum.methods.auto import AutoSettings
 from hilum.methods.auto.expansion import Expansion
-from hilum.methods.auto.experts import MIN_SPREAD, ExpertData, fit_experts
+from hilum.methods.auto.experts import ExpertData, fit_experts, fused_loss
 from hilum.methods.auto.fusion import fit_fusions
+from hilum.methods.auto.local_head import LocalHead
+from hilum.methods.auto.patch_members import patch_members
 from hilum.methods.auto.predictor import AutoPredictor, Expert, Member
 from hilum.methods.auto.sources import (
     FeatureSource,
@@ -20,14 +22,17 @@ from hilum.methods.auto.sources import (
     TextEmbeddingSource,
     WordSource,
 )
-from hilum.methods.heads import Forest, Linear
+from hilum.methods.heads import Forest
 from hilum.methods.inputs import Inputs
 from hilum.methods.protocol import Fitted, Run
 from hilum.methods.table_size import count_frames
 from hilum.prepare.fields import FieldScales
 from hilum.prepare.vocabulary import Vocabulary
-from hilum.privacy import MIN_PATIENTS, count_patients, enough_patients
+from hilum.privacy import enough_patients
 from hilum.stats.resampling import case_weights
+
+USEFUL = 0.2
+"""The part of the ridge's gain in loss that a local head must reach alone."""
 
 
 def fit(
@@ -49,8 +54,9 @@ def fit(
     presence = np.array(present, bool).reshape(len(members), len(labels)).T
     columns = [tuple(member.source.columns) for member in members]
     input_of_member = np.array([list(dict.fromkeys(columns)).index(own) for own in columns], int)
+    ties = list(_ties(members, member_of_expert, held_out, presence, inputs, labels))
     owners = np.array(member_of_expert, int), input_of_member
-    fusions = fit_fusions(held_out, *owners, presence, task, labels, case_weights(groups))
+    fusions = fit_fusions(held_out, *owners, presence, task, labels, case_weights(groups), ties)
     predictor = AutoPredictor(members=members, fusions=fusions)
     return Fitted(predictor, predictor.fused(held_out, presence), _weights_table(predictor))
 
@@ -69,26 +75,32 @@ def _members(
         fitted = fit_experts(data, embedding=source.is_embedding, trees=trees, seed=run.seed)
         experts, evidence = zip(*fitted, strict=True)
         yield Member(source=source, experts=list(experts)), has, evidence
-        has_patches = isinstance(source, ImageSource) and source.encoder.grid
-        if has_patches and count_patients(data.groups) >= 4 * MIN_PATIENTS:
-            assert isinstance(source, ImageSource)
-            member, own = _local_member(source, inputs, data, run)
-            yield member, has, [own]
+        if isinstance(source, ImageSource):
+            for member, own in patch_members(source, inputs, data, run):
+                yield member, has, [own]
 
 
-def _local_member(
-    image: ImageSource, inputs: Inputs, data: ExpertData, run: Run
-) -> tuple[Member, np.ndarray]:
-    from hilum.methods.auto.local_fitting import fit_local_head, score_basis
+def _ties(
+    members: list[Member],
+    member_of_expert: list[int],
+    held_out: np.ndarray,
+    present: np.ndarray,
+    inputs: Inputs,
+    labels: np.ndarray,
+) -> Iterator[tuple[int, int]]:
+    """Each local head that has learned something, with the ridge whose weight it must match.
 
-    encoded = inputs.encoded(image.column, image.encoder)
-    cases = [image.encoder.patches_in(rows) for rows in encoded if rows is not None]
-    head, estimates = fit_local_head(cases, data, run)
-    linear = Linear(weights=score_basis(data.task), offset=np.zeros(data.task.outputs))
-    spread = max(linear(estimates).std(axis=0).mean(), MIN_SPREAD)
-    expert = Expert(head=linear, shares=None, spread=spread)
-    source = PatchSource(column=image.column, encoder=image.encoder, head=head)
-    return Member(source=source, experts=[expert]), expert.evidence(linear(estimates))
+    Its out-of-fold evidence comes from short fits to half of the patients, and so understates it.
+    """
+    for expert, at in enumerate(member_of_expert):
+        source = members[at].source
+        if isinstance(source, PatchSource) and isinstance(source.head, LocalHead):
+            has, cohort = present[:, at], inputs.cohort
+            data = ExpertData(cohort.task, held_out[expert], labels, cohort.groups).take(has)
+            ridge, head = held_out[expert - 1 : expert + 1, has]
+            nothing = fused_loss(data, 0 * head)
+            if nothing - fused_loss(data, head) > USEFUL * (nothing - fused_loss(data, ridge)):
+                yield expert - 1, expert
 
 
 def feature_sources(
@@ -115,7 +127,7 @@ def feature_sources(
 def _weights_table(predictor: AutoPredictor) -> dict[str, list[dict]]:
     def model(source: FeatureSource, expert: Expert) -> str:
         if isinstance(source, PatchSource):
-            return "local head"
+            return "local head" if isinstance(source.head, LocalHead) else "lesion detector"
         return "extra trees" if isinstance(expert.head, Forest) else "ridge regression"
 
     weights = predictor.fusions[0].stacking.weights

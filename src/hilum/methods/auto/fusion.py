@@ -1,5 +1,6 @@
 """Fusion weights for each set of inputs that a case may have."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -23,16 +24,21 @@ def fit_fusions(
     task: Task,
     labels: np.ndarray,
     weights: np.ndarray,
+    ties: Sequence[tuple[int, int]] = (),
 ) -> list[Fusion]:
     """From out-of-fold evidence [experts, cases, classes] and `present` [cases, members].
 
     An image counts for more when the notes are missing, so one set of weights would be
-    miscalibrated for such cases. Each set is fitted as if the other inputs were withheld.
+    miscalibrated for such cases. Each set is fitted as if the other inputs were withheld. Of each
+    pair of experts in `ties`, the second weighs at least as much as the first.
     """
     targets, strata = task.encoded(labels), task.strata(labels)
     prior = task.link.inverse(task.link.prior(targets))
     nothing_known = Stacking(weights=np.zeros(len(evidence)), offset=prior)
-    fusions = []
+    mixing = np.eye(len(evidence))
+    for pair in ties:
+        mixing[pair] = 1
+    fusions, evidence = [], np.tensordot(mixing, evidence, 1)
     for members in _sets(len(set(input_of_member)))[:, input_of_member]:
         cases = present[:, members].all(axis=1)
         if weights[cases].sum() < ENOUGH_PATIENTS or len(set(strata[cases])) < len(set(strata)):
@@ -44,6 +50,7 @@ def fit_fusions(
             each = np.repeat(stacking.weights[:, None], task.outputs, axis=1)
             shared = Stacking(weights=each, offset=stacking.offset)
             stacking = shared.refitted(*scored, FINDING_PENALTY, task.link)
+        stacking = Stacking(weights=mixing.T @ stacking.weights, offset=stacking.offset)
         fusions.append(Fusion(members=members.tolist(), stacking=stacking))
     return fusions
 

@@ -14,13 +14,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hilum.imaging.sampling import evenly
 from hilum.methods.auto.experts import ExpertData
-from hilum.methods.auto.local_head import LocalHead
-from hilum.methods.auto.local_network import LocalNetwork, Patches
+from hilum.methods.auto.local_head import LocalHead, Patches
+from hilum.methods.auto.local_network import LocalNetwork
+from hilum.methods.auto.patch_data import sample_frames, score_basis
 from hilum.methods.protocol import Run
 from hilum.tasks.links import IDENTITY, SOFTMAX
-from hilum.tasks.protocol import Task
 from hilum.training.cases import TrainingCases
 from hilum.training.learner import Learner, TrainingStep
 from hilum.training.loop import Loop
@@ -32,15 +31,6 @@ LONG_TABLE = 3000
 BATCH_CASES, BATCH_FRAMES = (4, 16), 128
 BALANCE = 0.5
 """A rare class or finding weighs (1 / its prevalence) to this power."""
-FRAMES_FOR_MEAN = 512
-
-
-def score_basis(task: Task) -> np.ndarray:
-    """[the head's scores, outputs]. Related outputs, such as grades or hazards, share one score."""
-    basis = np.eye(task.outputs) if task.direction is None else task.direction[None]
-    if task.link is SOFTMAX:  # What all classes have in common says nothing.
-        basis = basis - basis.mean(axis=1, keepdims=True)
-    return basis / np.abs(basis).max()
 
 
 class LocalLearner(Learner):
@@ -82,8 +72,11 @@ class LocalLearner(Learner):
 def fit_local_head(
     cases: Sequence[Patches], data: ExpertData, run: Run
 ) -> tuple[LocalHead, np.ndarray]:
-    """The head, and each case's scores from a head that did not see it."""
+    """The head, and each case's centred scores from a head that did not see it."""
     seed, halves = run.seed % 2**32, data.folds(2, run.seed)
+
+    usual, deviations = sample_frames(cases)
+    deviation = max(float(deviations.std()), 1e-6)
 
     def trained(network: LocalNetwork, learning: np.ndarray, epochs: int) -> LocalNetwork:
         learner = LocalLearner(copy.deepcopy(network), cases, data)
@@ -94,14 +87,17 @@ def fit_local_head(
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        start = LocalNetwork(*_usual_features(cases), len(score_basis(data.task)))
+        start = LocalNetwork(usual, deviation, len(score_basis(data.task)))
         pair = [trained(start, np.flatnonzero(halves != half), HALF_EPOCHS) for half in range(2)]
         heads = [network.stored() for network in pair]
         first, second = (network.state_dict() for network in pair)
         start.load_state_dict({name: (first[name] + second[name]) / 2 for name in first})
         whole = trained(start, np.arange(len(cases)), WHOLE_EPOCHS).stored()
-    scored = zip(cases, (heads[half] for half in halves), strict=True)
-    return whole, np.array([head.pooled(head.scores(*case)) for case, head in scored])
+    held_out = np.zeros((len(cases), whole.outputs))
+    for half, head in enumerate(heads):
+        scores = head(cases[at] for at in np.flatnonzero(halves == half))
+        held_out[halves == half] = scores - scores.mean(axis=0)
+    return whole, held_out
 
 
 def _settings(cases: Sequence[Patches], epochs: int) -> TrainingSettings:
@@ -114,16 +110,3 @@ def _settings(cases: Sequence[Patches], epochs: int) -> TrainingSettings:
         schedule="cosine",
         patience=0,
     )
-
-
-def _usual_features(cases: Sequence[Patches]) -> tuple[np.ndarray, float]:
-    """The mean at each place, and the deviation about it, from frames all over the table."""
-    chosen = [cases[at] for at in evenly(len(cases), FRAMES_FOR_MEAN)]
-    total, squares, count = np.zeros(chosen[0][0].shape[1:], np.float32), 0.0, 0
-    for patches, steps in chosen:
-        for at in evenly(len(steps), math.ceil(FRAMES_FOR_MEAN / len(chosen))):
-            features = patches[at] * steps[at]
-            total += features
-            squares, count = squares + float(np.square(features).mean()), count + 1
-    usual = total / count
-    return usual, math.sqrt(max(squares / count - float(np.square(usual).mean()), 1e-12))

@@ -9,15 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hilum.methods.auto.local_head import LocalHead
+from hilum.methods.auto.local_head import LocalHead, Patches
 
 HIDDEN = 64
 PRIOR_SIDE = 6
 DROPOUT = 0.2
 SHARPNESS = 1.25
-
-Patches = tuple[np.ndarray, np.ndarray]
-"""One case's, as `ImageEncoder.patches_in` gives them."""
 
 
 class LocalNetwork(nn.Module):

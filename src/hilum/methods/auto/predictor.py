@@ -154,7 +154,7 @@ class AutoPredictor(Predictor):
         if any(isinstance(expert.head, Forest) for _, expert in self.experts()):
             models += ", with extra trees on the fields"
         if "patches" in kinds:
-            models += ", and a small network that scores each patch of an image"
+            models += ", and heads that score each patch of an image"
         return models + (", fused by weights learned out of fold." if self.experts()[1:] else ".")
 
     def frozen_image_encoder(self) -> ImageEncoder | None:

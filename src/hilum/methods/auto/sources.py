@@ -9,7 +9,7 @@ from hilum.encoders.image import ImageEncoder
 from hilum.encoders.text import TextEncoder
 from hilum.features.rows import Rows, embedding_rows
 from hilum.methods.auto.expansion import Expansion
-from hilum.methods.auto.local_head import LocalHead
+from hilum.methods.auto.local_head import Detector, LocalHead
 from hilum.methods.capabilities import ImageEvidence
 from hilum.methods.inputs import Inputs
 from hilum.parts import Part
@@ -61,29 +61,28 @@ class ImageSource(ColumnSource):
 
 
 class PatchSource(ColumnSource):
-    """Its features are the local head's estimates."""
+    """Its features are a patch head's pooled scores."""
 
     is_embedding: ClassVar[bool] = False
     kind: Literal["patches"] = "patches"
     encoder: ImageEncoder
-    head: LocalHead
+    head: LocalHead | Detector
 
     def rows(self, inputs: Inputs) -> tuple[Rows, np.ndarray]:
         cases = inputs.encoded(self.column, self.encoder)
         present = np.array([rows is not None for rows in cases], bool)
-        estimates = np.zeros((len(cases), self.head.output.shape[1]))
-        for at in np.flatnonzero(present):
-            estimates[at] = self.head.pooled(self._scores(cases[at]))
+        estimates = np.zeros((len(cases), self.head.outputs))
+        if present.any():
+            given = (rows for rows in cases if rows is not None)
+            estimates[present] = self.head(map(self.encoder.patches_in, given))
         return Rows.of(estimates), present
 
     def evidence(self, case: Inputs, weights: np.ndarray) -> ImageEvidence:
-        scores = self._scores(case.encoded(self.column, self.encoder)[0])
-        nothing = np.zeros(self.encoder.width)
-        return ImageEvidence(nothing, nothing, self.head.contributions(scores) @ weights)
-
-    def _scores(self, rows: np.ndarray | None) -> np.ndarray:
+        (rows,) = case.encoded(self.column, self.encoder)
         assert rows is not None
-        return self.head.scores(*self.encoder.patches_in(rows))
+        parts = self.head.contributions(self.head.scores(*self.encoder.patches_in(rows)))
+        nothing = np.zeros(self.encoder.width)
+        return ImageEvidence(nothing, nothing, parts @ weights)
 
 
 class WordSource(ColumnSource):

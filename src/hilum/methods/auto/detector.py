@@ -1,0 +1,95 @@
+"""Fitting a detector of a small lesion in clips and volumes, from labels of whole cases.
+
+A few patches among ten thousand give a network too weak a gradient. So each case's most unusual
+patches are searched for one that has close matches in the positive cases and not in the others
+(Singh, Gupta and Efros, "Unsupervised discovery of mid-level discriminative patches", 2012). The
+detector is the mean of those matches, in whitened features.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hilum.imaging.sampling import evenly
+from hilum.methods.auto.experts import ExpertData
+from hilum.methods.auto.local_head import Detector, Patches
+from hilum.methods.auto.patch_data import sample_frames, score_basis
+from hilum.privacy import enough_patients
+
+CASES_SEARCHED, UNUSUAL_PATCHES, CANDIDATES = 256, 256, 2048
+FOLDS, REFINEMENTS = 5, 2
+SHARPNESS = 4.0
+"""In units of the deviation of a patch's score. It makes the pooling nearly a maximum."""
+
+
+class Search:
+    """All that needs no label, done once for every fold."""
+
+    def __init__(self, unusual: np.ndarray, groups: np.ndarray) -> None:
+        """`unusual` is [cases, patches, width], of length one, the most unusual first."""
+        self._unusual, self._groups = unusual, groups
+        each = min(CANDIDATES // len(unusual), unusual.shape[1])
+        self._candidates = unusual[:, :each].reshape(-1, unusual.shape[2])
+        self._case = np.arange(len(unusual)).repeat(each)
+        self._matches = np.array([(self._candidates @ own.T).max(axis=1) for own in unusual]).T
+
+    def direction(self, cases: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        """[width], from the `residuals` of `cases`, a mask. Zero with too few positives."""
+        positive = cases & (residuals > 0)
+        if not enough_patients(self._groups[positive]):
+            return np.zeros(self._unusual.shape[2], np.float32)
+        offered = np.flatnonzero(positive[self._case])
+        # A patch always matches its own patient.
+        others = cases & (self._groups[self._case[offered], None] != self._groups)
+        matches = self._matches[offered]
+        matches = matches - matches.mean(axis=1, keepdims=True, where=others)
+        direction = self._candidates[offered[(matches * others @ residuals).argmax()]]
+        shown = self._unusual[positive]
+        for _ in range(REFINEMENTS):
+            best = shown[np.arange(len(shown)), (shown @ direction).argmax(axis=1)]
+            direction = residuals[positive].astype(np.float32) @ best
+        return direction / max(np.linalg.norm(direction), 1e-12)
+
+
+def fit_detector(
+    cases: Sequence[Patches], data: ExpertData, seed: int
+) -> tuple[Detector, np.ndarray, np.ndarray]:
+    """The detector, each case's centred scores out of fold, and a weight for each score.
+
+    Most classes have no lesion of their own, and their score is then noise.
+    """
+    usual, deviations = sample_frames(cases)
+    variances, axes = np.linalg.eigh(deviations.T @ deviations / len(deviations))
+    whitening = axes / np.sqrt(variances.clip(min=0) + 1e-3 * variances.mean() + 1e-12)
+    # In the order of their strata, so that the search gets its part of a rare class.
+    order = np.argsort(data.task.strata(data.labels), kind="stable")
+    searched = order[evenly(len(cases), CASES_SEARCHED)]
+    count = min(UNUSUAL_PATCHES, len(usual) * min(len(cases[at][1]) for at in searched))
+    unusual = np.array([_unusual(cases[at], usual, whitening, count) for at in searched])
+    search, folds = Search(unusual, data.groups[searched]), data.folds(FOLDS, seed)
+    residuals = np.nan_to_num(data.targets - data.prior) @ score_basis(data.task).T
+    residuals *= data.weights[:, None]
+
+    def detector(learned: np.ndarray) -> Detector:
+        directions = [search.direction(learned[searched], own) for own in residuals[searched].T]
+        weights = whitening @ np.transpose(directions)
+        return Detector(weights=weights, offset=-usual @ weights, sharpness=SHARPNESS)
+
+    held_out = np.zeros((len(cases), residuals.shape[1]))
+    for fold in np.unique(folds):
+        scores = detector(folds != fold)(cases[at] for at in np.flatnonzero(folds == fold))
+        held_out[folds == fold] = scores
+    held_out -= held_out.mean(axis=0)
+    lengths = [np.linalg.norm(each, axis=0).clip(min=1e-12) for each in (held_out, residuals)]
+    correlations = (held_out * residuals).sum(axis=0) / lengths[0] / lengths[1]
+    weights = correlations.clip(min=0) ** 2 * np.sqrt(len(cases)) / lengths[0]
+    return detector(np.ones(len(cases), bool)), held_out, weights
+
+
+def _unusual(case: Patches, usual: np.ndarray, whitening: np.ndarray, count: int) -> np.ndarray:
+    """The patches with the largest Mahalanobis distance, whitened and of length one."""
+    patches, steps = case
+    whitened = (patches * steps[:, None, None] - usual).reshape(-1, len(whitening)) @ whitening
+    lengths = np.sqrt(np.vecdot(whitened, whitened)).clip(min=1e-12)
+    first = np.argsort(-lengths, kind="stable")[:count]
+    return whitened[first] / lengths[first, None]
