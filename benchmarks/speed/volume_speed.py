@@ -18,6 +18,7 @@ from benchmarks.shared.volumes import Volume, real_volumes
 from hilum.console import silence
 from hilum.features.image_store import ImageStore
 from hilum.imaging.read import read_picture
+from hilum.methods.auto import FRAMES_FOR_LOCAL_HEAD
 from hilum.methods.registry import method_named
 from hilum.prepare.blanking import Blanking
 
@@ -47,7 +48,8 @@ def seconds(work: Callable[[], object], folder: Path) -> float:
 
 
 def main(repeats: int, folder: Path) -> None:
-    encoder = method_named("auto").configure("default", {}).load_image_encoder()
+    settings = method_named("auto").configure("default", {}).for_frames(FRAMES_FOR_LOCAL_HEAD)
+    encoder = settings.load_image_encoder()
     paths = sorted((data_folder() / "nih/images").iterdir())[:FILMS]
     films = [read_picture(path, encoder.size) for path in paths]
     volumes = scans(folder)
@@ -75,8 +77,8 @@ def main(repeats: int, folder: Path) -> None:
     print(markdown(rows))
     print(
         f"\nA real chest CT, enlarged to {SLICES} slices of {SIDE} by {SIDE}, is hashed, decoded, "
-        f"encoded and cached. One film's encoding, {1000 * film:.0f} ms, is that of the network "
-        f"alone in a batch of {FILMS}. Each time is the shortest of {repeats}."
+        f"encoded and cached. One film's encoding, {1000 * film:.0f} ms, is by the same encoder, "
+        f"without decoding, in a batch of {FILMS}. Each time is the shortest of {repeats}."
     )
 
 

@@ -94,3 +94,10 @@ def test_packed_pixels_lose_nothing():
     again = unpacked(packed(picture), 16)
     np.testing.assert_array_equal(again.frames, picture.frames, strict=True)
     assert replace(again, frames=None) == replace(picture, frames=None)
+
+
+def test_pixels_that_only_the_encoder_reads_are_not_cached(picture, tiny_encoder, encoded):
+    store = ImageStore(keep_pixels=True)
+    store.embeddings([picture], image_encoder(tiny_encoder, 64), Blanking())
+    with sqlite3.connect(Cache().path) as database:
+        assert database.execute("SELECT count(*) FROM entries").fetchone() == (1,)

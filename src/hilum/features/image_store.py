@@ -142,7 +142,9 @@ class ImageStore:
     ) -> Iterator[np.ndarray | None]:
         """Like `embeddings`, but with no cache, yielding one result per source."""
         waiting: list[np.ndarray | None] = []
-        for count, picture in enumerate(self.pictures(sources, encoder.size), start=1):
+        reader = copy.copy(self)
+        reader._keep_pixels &= encoder.size == SIZE  # No other step would read them.
+        for count, picture in enumerate(reader.pictures(sources, encoder.size), start=1):
             waiting.append(blanking.apply(picture.frames) if picture else None)
             present = [frames for frames in waiting if frames is not None]
             lengths = np.cumsum([0, *map(len, present)])
