@@ -136,7 +136,7 @@ class NewCases:
             return []
         self.notices.append(
             f"The inputs that no row has are {share:.0%} of what the model relies on, so every "
-            "row is marked as unfamiliar."
+            "answer is in doubt, and is marked."
         )
         return heaviest(lacking)
 

@@ -40,7 +40,7 @@ class Scores(Decided):
     incomplete: np.ndarray
     """Whether a case lacks most of what the model relies on."""
     gaps: dict[str, np.ndarray]
-    """The weightiest inputs that such a case lacks. They count as unfamiliar."""
+    """The inputs that count as unfamiliar because such a case lacks them."""
     errors: np.ndarray
 
     @property
@@ -187,14 +187,20 @@ class Model(Part):
         )
         lacking = incomplete(raw.cohort, self.table_schema)
         if self.table_schema.usual_lack is None:  # an older folder
-            gaps, more = {}, self.familiarity.far_numbers(inputs.cohort)
+            more = self.familiarity.far_numbers(inputs.cohort)
         else:
-            gaps = more = chief_gaps(raw.cohort, self.table_schema, lacking)
+            more = chief_gaps(raw.cohort, self.table_schema, lacking)
         for marks in (raw.cohort.unfamiliar, more):
             unfamiliar |= {name: unfamiliar.get(name, False) | each for name, each in marks.items()}
         # In one order, whichever marks a batch happens to hold.
         names = (name for role in _MARKED for name in self.table_schema.names(role))
         unfamiliar = {name: unfamiliar[name] for name in names if name in unfamiliar}
+        filled = raw.cohort.filled() if lacking.any() else {}
+        gaps = {
+            name: unfamiliar[name] & lacking & ~filled[name]
+            for name in filled
+            if name in unfamiliar
+        }
         errors = self._errors(raw)
         decided.probabilities[errors != ""] = np.nan
         return Scores(
