@@ -6,7 +6,9 @@ last byte, so that no cache knows them and decoding costs the same. Notes and fi
 
 import random
 from collections.abc import Callable, Sequence
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,15 @@ from benchmarks.shared.processes import timed
 from benchmarks.shared.tasks import data_folder
 
 LABEL = "label"
+GRADES = "mild", "moderate", "severe"
+OUTCOMES: dict[str, dict[str, Any]] = {
+    "classes": {"label": "diagnosis"},
+    "multilabel": {"label": "findings"},
+    "ordinal": {"label": "grade", "order": list(GRADES)},
+    "regression": {"label": "extent"},
+    "survival": {"label": "death", "follow_up": "days"},
+}
+"""The options that train each kind of task on `records`."""
 _WORDS = (
     *("cough", "fever", "no", "crackles", "since", "three", "days", "chest", "pain", "smoker"),
     *("wheeze", "mild", "night", "sputum", "denies", "left", "right", "lower", "lobe", "oxygen"),
@@ -29,23 +40,12 @@ def copies(originals: Sequence[Path], count: int, folder: Path) -> list[Path]:
         original = originals[number % len(originals)]
         paths.append(path := folder / f"{number}{original.suffix}")
         if not path.exists():
-            _copy(original, path, number)
+            path.write_bytes(original.read_bytes() + b"%8d" % number)
     return paths
 
 
-def _copy(original: Path, path: Path, number: int) -> None:
-    if original.is_dir():
-        path.mkdir()
-        for file in original.iterdir():
-            _copy(file, path / file.name, number)
-    elif original.suffix == ".dcm":  # Its first 128 bytes are free for any use.
-        path.write_bytes(b"%8d" % number + original.read_bytes()[8:])
-    else:
-        path.write_bytes(original.read_bytes() + b"%8d" % number)
-
-
-def notes(count: int, words: int) -> list[str]:
-    choose = random.Random(0).choices
+def notes(count: int, words: int, seed: int = 0) -> list[str]:
+    choose = random.Random(seed).choices
     sentences = range(words // 8)
     return [" ".join(" ".join(choose(_WORDS, k=8)) + "." for _ in sentences) for _ in range(count)]
 
@@ -56,21 +56,63 @@ def fields(labels: Sequence[str], columns: int) -> dict[str, np.ndarray]:
     return {f"lab{column}": draw(shift + 5).round(2) for column in range(columns)}
 
 
-def usual(count: int, *, new: bool = False) -> pd.DataFrame:
-    """Kermany's X-rays, with short notes and eight fields. New cases come from the other end."""
+def usual(count: int) -> pd.DataFrame:
+    """Kermany's X-rays, with short notes and eight fields."""
     table = pd.read_csv(data_folder() / "kermany" / "cases.csv").sample(frac=1, random_state=0)
-    table = table.iloc[:: -1 if new else 1].head(count).reset_index(drop=True)
+    table = table.head(count).reset_index(drop=True)
     table["image"] = [data_folder() / "kermany" / name for name in table["image"]]
     return table.assign(notes=notes(count, 40), **fields(table[LABEL], 8))
 
 
-def wide(count: int) -> pd.DataFrame:
-    labels = np.resize(["ill", "well"], count)
-    return pd.DataFrame({LABEL: labels, **fields(labels, 500)})
+def records(count: int, seed: int = 0) -> pd.DataFrame:
+    """Notes and twenty fields, with an outcome of each kind in the columns of `OUTCOMES`."""
+    draw = np.random.default_rng(seed)
+    labs = draw.normal(5, 1, (count, 20)).round(2)
+    severity = labs[:, :3].sum(axis=1) - 15 + draw.normal(0, 1.5, count)
+    present = labs[:, :6] + draw.normal(0, 1, (count, 6)) > 6
+    death, leaving = draw.exponential(60 * np.exp(-severity / 3)), draw.uniform(0, 200, count)
+    columns = {
+        "patient_id": [f"P{seed}-{number}" for number in range(count)],
+        "notes": notes(count, 40, seed),
+        **{f"lab{column}": values for column, values in enumerate(labs.T)},
+        "diagnosis": np.where(severity > 0, "ill", "well"),
+        "findings": ["|".join(compress("ABCDEF", row)) or "No Finding" for row in present],
+        "grade": np.array(GRADES)[np.digitize(severity, [-1, 1])],
+        "extent": (20 + severity).round(1),
+        "death": (death < leaving).astype(int),
+        "days": np.ceil(np.minimum(death, leaving)),
+    }
+    return pd.DataFrame(columns)
 
 
-def long_notes(count: int) -> pd.DataFrame:
-    return pd.DataFrame({"notes": notes(count, 2000)})
+def omop(count: int, folder: Path) -> Path:
+    """One visit for each patient, with a hundred results of fifty tests in the days before it."""
+    draw, people, results = np.random.default_rng(0), np.arange(1, count + 1), 100 * count
+    visit = np.datetime64("2020-03-08T12:00:00")
+    taken = visit - draw.integers(7 * 86_400, size=results)
+    tables = {
+        "person": {"person_id": people, "gender_concept_id": 8507, "year_of_birth": 1960},
+        "visit_occurrence": {
+            "visit_occurrence_id": people,
+            "person_id": people,
+            "visit_concept_id": 9201,
+            "visit_start_date": visit.astype("datetime64[D]"),
+            "visit_start_datetime": visit,
+        },
+        "measurement": {
+            "person_id": people.repeat(100),
+            "measurement_concept_id": 0,
+            "measurement_date": taken.astype("datetime64[D]"),
+            "measurement_datetime": taken,
+            "measurement_source_value": [f"lab{n}" for n in draw.integers(50, size=results)],
+            "value_as_number": draw.normal(50, 10, results).round(2),
+            "unit_source_value": "mg/L",
+        },
+    }
+    folder.mkdir()
+    for name, columns in tables.items():
+        saved(pd.DataFrame(columns), folder / f"{name}.csv")
+    return folder
 
 
 def images(pattern: str) -> Callable[[int, Path], pd.DataFrame]:
@@ -82,9 +124,6 @@ def images(pattern: str) -> Callable[[int, Path], pd.DataFrame]:
 
 full_size_films = images("full-resolution/*")
 small_films = images("nih/images/*")
-dicom_films = images("formats/xray/*.dcm")
-ct_series = images("formats/ct_series")
-clips = images("pocus/clips/*")
 
 
 def saved(table: pd.DataFrame, path: Path) -> Path:

@@ -1,7 +1,6 @@
 """The real tasks, found through HILUM_TEST_DATA, and what every benchmark on them shares."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +40,3 @@ def markdown(rows: list[dict[str, Any]]) -> str:
     return "\n".join(
         [line(rows[0]), "|---" * len(rows[0]) + "|", *(line(row.values()) for row in rows)]
     )
-
-
-def write_table(page: str, marker: str, table: str) -> None:
-    """Replaces the table that follows `<!-- marker -->` in a page of the docs."""
-    path, start = Path(__file__).parents[2] / "docs" / page, f"<!-- {marker} -->\n"
-    path.write_text(re.sub(rf"{start}(\|.*\n)*", f"{start}{table}\n", path.read_text()))

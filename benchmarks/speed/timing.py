@@ -1,184 +1,200 @@
-"""Every verb and method through each interface, on one case, a usual table and ten times that.
+"""Each kind of task through the command, Python and HTTP: one case, a usual table, ten times that.
 
-    python -m benchmarks timing WORK_FOLDER [--only WORD ...] [--write]
-
-Results are kept in the work folder. `--only` measures again the rows whose name holds a word, and
-`--write` puts the table into docs/timing.md. Linux only.
+python -m benchmarks timing [--only WORD ...] [--through WAY ...] [--cpu-time]
 """
 
 import argparse
-import json
 import os
+import shutil
+import sys
+import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import httpx
 import pandas as pd
 
+import hilum
+from benchmarks.serving.serve import server
 from benchmarks.shared import loads
-from benchmarks.shared.interfaces import Job, by_command, in_python, over_http
-from benchmarks.shared.processes import Cost
-from benchmarks.shared.tasks import markdown, write_table
-from benchmarks.speed.assemble import simulate_films, simulate_labs
-from hilum.methods.registry import METHODS
+from benchmarks.shared.processes import timed
+from benchmarks.shared.tasks import markdown
+from hilum.console import silence
 
-USUAL = 100
-NETWORK_FOLDS = {"folds": 2}
-QUICK = "auto", "logistic", "svm", "tree", "forest"
+USUAL = 200
+SIZES = 1, USUAL, 10 * USUAL
+WAYS = "command", "Python", "HTTP"
+NEED_A_MODEL = "predict", "explain", "evaluate", "report"
+METHOD = (
+    "Seconds{} for 1 / {:,} / {:,} simulated cases with notes and 20 fields, each timed once. "
+    "A command includes its start; Python and the server are warm, and have loaded the model."
+)
 
 
 @dataclass(frozen=True)
-class Row:
-    name: str
-    job: Callable[[int], Job]
-    """For this many cases."""
-    sizes: tuple[int, ...] = (USUAL, 10 * USUAL)
-    served: bool = False
+class Job:
+    command: str
+    arguments: list[Path]
+    options: dict[str, Any] = field(default_factory=dict)
+    route: str | None = None
+    """Where the server does the same."""
+
+
+Row = dict[int, Job]
+"""By the number of cases."""
 
 
 class Plan:
+    """The jobs, in an order in which `train` makes the models that the others use."""
+
     def __init__(self, work: Path) -> None:
         self.work = work
-        self.table, self.model = cache(self._table), cache(self._model)
 
-    def _table(self, kind: str, count: int) -> Path:
-        makers: dict[str, Callable[[int], pd.DataFrame]] = {
-            "usual": loads.usual,
-            "new": partial(loads.usual, new=True),
-            "wide": loads.wide,
-            "long_notes": loads.long_notes,
-        }
-        maker = makers.get(kind) or partial(getattr(loads, kind), folder=self.work / kind)
-        # Zero stands for the warm-up: the second case alone.
-        table = maker(count) if count else maker(2)[1:]
-        return loads.saved(table, self.work / f"{kind}-{count}.csv")
+    def table(self, task: str, count: int, *, new: bool = False) -> Path:
+        table = loads.records(count, seed=int(new))
+        outcomes = table.columns[table.columns.get_loc("diagnosis") :]
+        others = [name for name in outcomes if name not in loads.OUTCOMES[task].values()]
+        return loads.saved(table.drop(columns=others), self.work / f"{task}-{count}-{new}.csv")
 
-    def _model(self, method: str, kind: str = "usual") -> Path:
-        if not (folder := self.work / f"model-{method}-{kind}").exists():
-            by_command(self.training(method, USUAL, kind, folder))
-        return folder
+    def model(self, task: str, count: int = USUAL) -> Path:
+        return self.work / f"model-{task}-{count}"
 
-    def training(
-        self, method: str, count: int, kind: str = "usual", out: Path | None = None
+    def train(self, task: str, count: int) -> Job:
+        options = loads.OUTCOMES[task] | {"out": self.model(task, count)}
+        return Job("train", [self.table(task, count)], options)
+
+    def predict(self, task: str, count: int) -> Job:
+        return self.using("predict", task, count, "out.csv", "table" if count > 1 else "predict")
+
+    def explain(self, task: str, count: int) -> Job:
+        return self.using("explain", task, count, "out.html", "explain", row=1)
+
+    def evaluate(self, task: str, count: int) -> Job:
+        return self.using("evaluate", task, count, "out.html")
+
+    def using(
+        self, command: str, task: str, count: int, out: str, route: str | None = None, **more: Any
     ) -> Job:
-        options = {"label": loads.LABEL, "method": method, "out": out or self.work / "out"}
-        return Job(
-            "train", [self.table(kind, count)], options | ({} if method in QUICK else NETWORK_FOLDS)
-        )
+        arguments = [self.model(task), self.table(task, count, new=True)]
+        return Job(command, arguments, {"out": self.work / out, **more}, route)
 
-    def predicting(self, method: str, kind: str, count: int) -> Job:
-        model = self.model(method, "wide" if kind == "wide" else "usual")
-        out = {"out": self.work / "out.csv"}
-        return Job("predict", [model, self.table(kind, count)], out, self.table(kind, 0))
+    def report(self, task: str, count: int) -> Job:
+        return Job("report", [self.model(task, count)], {"out": self.work / "out"})
 
-    def studying(self, verb: str, count: int, **options: object) -> Job:
-        return Job(verb, [self.table("usual", count)], {"label": loads.LABEL, **options})
+    def compare(self, count: int) -> Job:
+        options = {"inputs": ["lab0,lab1", "lab0,lab1,notes"], "out": self.work / "out"}
+        return Job("compare", [self.table("classes", count)], loads.OUTCOMES["classes"] | options)
 
-    def using(self, verb: str, out: str, count: int, warm: bool = False) -> Job:
-        row = {"row": 1} if verb == "explain" and count == 1 else {}
-        arguments = [self.model("auto", "usual"), self.table("new", count)]
-        return Job(
-            verb, arguments, {"out": self.work / out, **row}, self.table("new", 0) if warm else None
-        )
+    def assemble(self, count: int) -> Job:
+        omop = loads.omop(count, self.work / f"omop-{count}")
+        return Job("assemble", [], {"omop": omop, "out": self.work / "out.csv"})
 
-    def assembling(self, count: int) -> Job:
-        pacs, labs = self.work / f"pacs-{count}", self.work / f"labs-{count}.csv"
-        if not labs.exists():
-            simulate_films(pacs, 2 * count)
-            simulate_labs(labs, 100 * count, count // 2)
-        return Job("assemble", [], {"dicom": pacs, "table": labs, "out": self.work / "out.csv"})
-
-    def rows(self) -> Iterator[Row]:
-        each = 1, USUAL, 10 * USUAL
-        yield Row("demo", lambda _: Job("demo", [], {"out": self.work / "out"}), (USUAL,))
-        yield Row("assemble", self.assembling, (10 * USUAL, 100 * USUAL))
-        yield Row("audit", partial(self.studying, "audit"))
-        yield Row("embed", lambda count: Job("embed", [self.table("new", count)]), each)
-        yield Row("evaluate", partial(self.using, "evaluate", "out.html"))
-        yield Row(
-            "explain, a case", partial(self.using, "explain", "out.html", warm=True), (1,), True
-        )
-        yield Row("explain, a table", partial(self.using, "explain", "out.html"))
-        yield Row(
-            "compare",
-            partial(self.studying, "compare", methods=["auto", "logistic"], out=self.work / "out"),
-        )
-        yield Row("adapt", partial(self.using, "adapt", "out"))
-        yield Row(
-            "export",
-            lambda _: Job("export", [self.model("auto", "usual")], {"out": self.work / "out"}),
-            (1,),
-        )
-        for method in METHODS:
-            yield Row(f"train, {method}", partial(self.training, method))
-        yield Row(
-            "train, 500 fields",
-            partial(self.training, "auto", kind="wide"),
-            (5 * USUAL, 50 * USUAL),
-        )
-        for method in METHODS:
-            yield Row(f"predict, {method}", partial(self.predicting, method, "new"), each, True)
-        for name, kind, count in [
-            ("full-size films", "full_size_films", 16),
-            ("DICOM films", "dicom_films", 16),
-            ("CT series", "ct_series", 4),
-            ("clips", "clips", 5),
-            ("notes of 2,000 words", "long_notes", USUAL),
-            ("500 fields", "wide", 10 * USUAL),
+    def rows(self) -> Iterator[tuple[str, Callable[[int], Job], tuple[int, ...]]]:
+        for make, sizes in [
+            (self.train, SIZES[1:]),
+            (self.predict, SIZES),
+            (self.explain, SIZES[:1]),
+            (self.evaluate, SIZES[1:]),
         ]:
-            job = partial(self.predicting, "auto", kind)
-            yield Row(f"predict, {name}", job, (1, count, 10 * count), served=kind != "ct_series")
+            for task in loads.OUTCOMES:
+                yield f"{make.__name__}, {task}", partial(make, task), sizes
+        yield "assemble --omop", self.assemble, SIZES
+        yield "report, survival", partial(self.report, "survival"), SIZES[1:]
+        yield "compare --inputs", self.compare, SIZES[1:]
 
 
-def measured(row: Row) -> Iterator[dict[str, str]]:
-    jobs = list(map(row.job, row.sizes))
-    with ExitStack() as stack:
-        for name in ("command", "Python", "HTTP")[: 2 + row.served]:
-            way = {"command": by_command, "Python": in_python}.get(name)
-            way = way or stack.enter_context(over_http(jobs[0].arguments[0]))
-            costs = list(map(_shown, map(way, jobs)))
-            one = costs.pop(0) if row.sizes[0] == 1 else ""
-            usual, tenfold = [*costs, "", ""][:2]
-            cases = next((f"{size:,}" for size in row.sizes if size > 1), "")
-            yield {
-                "Job": row.name,
-                "Through": name,
-                "One case": one,
-                "N": cases,
-                "N cases": usual,
-                "10 N cases": tenfold,
-            }
+class Stopwatch:
+    """Times a job in each way. With `cpu_time`, it counts the server's and children's time too."""
+
+    def __init__(self, servers: ExitStack, cpu_time: bool) -> None:
+        self.servers, self.cpu_time = servers, cpu_time
+        self.running: dict[Path, tuple[str, Any]] = {}
+        self.warm: set[str] = set()
+        self.client = servers.enter_context(httpx.Client(trust_env=False, timeout=600))
+
+    def seconds(self, way: str, job: Job) -> float:
+        work = getattr(self, way.lower())(job)
+        shutil.rmtree(os.environ["HILUM_CACHE"], ignore_errors=True)
+        for path in job.options["out"].parent.glob(f"{job.options['out'].stem}.*"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        shutil.rmtree(job.options["out"], ignore_errors=True)
+        started = self.clock()
+        work()
+        return self.clock() - started
+
+    def clock(self) -> float:
+        if not self.cpu_time:
+            return time.perf_counter()
+        served = sum(sum(process.cpu_times()[:2]) for _, process in self.running.values())
+        return time.process_time() + sum(os.times()[2:4]) + served
+
+    def command(self, job: Job) -> Callable[[], object]:
+        flags = [
+            f"--{name.replace('_', '-')}={value}"
+            for name, values in job.options.items()
+            for value in (values if isinstance(values, list) else [values])
+        ]
+        return partial(timed, "-m", "hilum", job.command, *job.arguments, *flags)
+
+    def python(self, job: Job) -> Callable[[], object]:
+        arguments = list(job.arguments)
+        if len(arguments) == 2:
+            arguments[0] = hilum.load(arguments[0])
+        function = hilum.write_report if job.command == "report" else getattr(hilum, job.command)
+        call = partial(function, *arguments, **job.options)
+        if job.command not in self.warm:
+            self.warm.add(job.command)
+            call(overwrite=True)
+        return call
+
+    def http(self, job: Job) -> Callable[[], object]:
+        model, table = job.arguments
+        if model not in self.running:
+            self.running[model] = self.servers.enter_context(server(model))
+        if job.route == "table":
+            form: dict[str, Any] = {"files": {"table": ("new.csv", table.read_bytes())}}
+        else:
+            form = {"data": pd.read_csv(table, dtype=str).iloc[0].to_dict()}
+        url = f"{self.running[model][0]}/{job.route}"
+        return lambda: self.client.post(url, **form).raise_for_status()
 
 
-def _shown(cost: Cost) -> str:
-    decimals = 1 + (cost.seconds < 1) + (cost.seconds < 0.1)
-    return f"{cost.seconds:.{decimals}f} s, {cost.gigabytes:.1f} GB"
+def cell(watch: Stopwatch, way: str, jobs: Row) -> str:
+    if way == "HTTP" and not all(job.route for job in jobs.values()):
+        return ""
+    costs = {size: watch.seconds(way, job) for size, job in jobs.items()}
+    return " / ".join(shown(costs[size]) if size in costs else "-" for size in SIZES)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--only", nargs="*", default=[])
-    parser.add_argument("--write", action="store_true")
-    given = parser.parse_args()
-    work = given.work.resolve()
-    (work / "results").mkdir(parents=True, exist_ok=True)
-    os.environ["HILUM_CACHE"] = str(work / "cache")
-    plan, table = Plan(work), []
-    plan.model("auto", "usual")
-    for row in plan.rows():
-        kept = work / "results" / f"{row.name}.json"
-        if any(word in row.name for word in given.only) or not (given.only or kept.exists()):
-            if row.name.startswith("train, ") and (method := row.name[7:]) in METHODS:
-                plan.model(method, "usual")  # Converts its encoder, which is done once for good.
-            kept.write_text(json.dumps(list(measured(row))))
-            print(markdown(json.loads(kept.read_text())).split("\n", 2)[2], flush=True)
-        table += json.loads(kept.read_text()) if kept.exists() else []
-    if given.write:
-        write_table("timing.md", "timing", markdown(table))
+def shown(seconds: float) -> str:
+    return f"{seconds:.{1 + (seconds < 1) + (seconds < 0.1)}f}"
+
+
+def main(only: list[str], through: list[str], cpu_time: bool) -> None:
+    table = []
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as servers, silence():
+        os.environ["HILUM_CACHE"] = str(Path(scratch, "cache"))
+        plan, watch = Plan(Path(scratch)), Stopwatch(servers, cpu_time)
+        for name, make, sizes in plan.rows():
+            jobs = {size: make(size) for size in sizes if not only or any(map(name.count, only))}
+            for job in jobs.values():
+                if job.command in NEED_A_MODEL and not job.arguments[0].exists():
+                    _, task, count = job.arguments[0].name.split("-")
+                    watch.command(plan.train(task, int(count)))()
+            if jobs:
+                table.append({"Job": name} | {way: cell(watch, way, jobs) for way in through})
+                print(*table[-1].values(), sep="\t", file=sys.stderr)
+    print(markdown(table), METHOD.format(" of CPU" * cpu_time, *SIZES[1:]), sep="\n\n")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="*", default=[], help="rows whose name holds a word")
+    parser.add_argument("--through", nargs="*", choices=WAYS, default=WAYS)
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    main(**vars(parser.parse_args()))
