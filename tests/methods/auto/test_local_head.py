@@ -156,11 +156,14 @@ def test_it_learns_every_kind_of_task(kind, films, options):
         "multilabel": (np.array(["none", "other", "spot", "spot|other"])[2 * lesion + coin], {}),
         "ordinal": (np.array(list("abcd"))[2 * lesion + coin], {"order": list("abcd")}),
         "regression": (3 * lesion + random.normal(size=len(films)), {}),
-        "survival": ((random.random(len(films)) < 0.8).astype(int), {"follow_up": "days"}),
+        "survival": (
+            (random.random(len(films)) < 0.1 + 0.8 * lesion).astype(int),
+            {"follow_up": "days"},
+        ),
     }[kind]
     table = films[["image"]].assign(label=label)
     if kind == "survival":
-        table["days"] = (random.exponential(100, len(films)) / (1 + 50 * lesion)).round(1) + 1
+        table["days"] = np.where(label, random.integers(1, 100, len(films)), 100)
     with silence():
         chosen = TrainOptions(label="label", **options, **more)
         setup = Setup.of(table, chosen)
