@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from PIL import Image
+from safetensors.numpy import load_file, save
 from scipy.ndimage import gaussian_filter
 from scipy.stats import spearmanr
 
@@ -25,15 +25,17 @@ from hilum.console import silence
 from hilum.imaging.anatomy import Anatomy
 from hilum.imaging.read import read_picture
 from hilum.methods.inputs import Inputs
+from hilum.model.export import with_networks
 from hilum.model.model import Model
 from hilum.notes.words import words
 from hilum.prepare.blanking import Blanking
+from hilum.runtime.network import Network
 from hilum.tables.options import FileOptions
 
 SIDE = 224
 WIDE, RADIUS, BRIGHTNESS = 320, 20, 110
 """A planted film is WIDE x SIDE, and its lesion a soft disc."""
-SHARE_HIDDEN, WORDS_REMOVED, OCCLUDED_FILMS = 0.1, 3, 10
+SHARE_HIDDEN, WORDS_REMOVED, EXPORTED_FILMS = 0.1, 3, 10
 
 Row = dict[str, Any]
 
@@ -82,14 +84,14 @@ def planted(films: int, folder: Path) -> list[Row]:
     new = table[200:].query("label == 'lesion'")[::-1][:films]
     hilum.export(model, folder / "onnx")
     results = []
-    for each, tested in ((model, new), (hilum.load(folder / "onnx"), new[:OCCLUDED_FILMS])):
+    for each, tested in ((model, new), (hilum.load(folder / "onnx"), new[:EXPORTED_FILMS])):
         cases = [
             explain_case(each, one, towards="lesion") for one in each_case(each, tested[["image"]])
         ]
         pairs = list(zip(map(heat_of, cases), tested["near"], strict=True))
         results.append(
             {
-                "map": cases[0]["images"][0]["technique"],
+                "model": "original" if each is model else "export",
                 "films": len(cases),
                 "called lesion": sum(case["prediction"] == "lesion" for case in cases),
                 "peak on it": sum(near.flat[heat.argmax()] for heat, near in pairs),
@@ -195,12 +197,33 @@ def in_lungs(cases: list[Row], masks: list[np.ndarray]) -> list[Row]:
     ]
 
 
+def adding_up(cases: list[Row]) -> list[Row]:
+    totals = np.array([np.sum(case["images"][0]["frames"][0]["map"]) for case in cases])
+    inputs = (row for case in cases for row in case["inputs"])
+    evidence = np.array([row["evidence"] for row in inputs if row["name"] == "image"])
+    return [
+        {
+            "films": len(cases),
+            "maps of the image's sign": int((np.sign(totals) == np.sign(evidence)).sum()),
+            "largest gap between a map's total and the evidence": np.abs(totals - evidence).max(),
+        }
+    ]
+
+
+def shuffled(network: Network) -> Network:
+    random, arrays = np.random.default_rng(0), load_file(network.weights)
+    mixed = {
+        name: random.permuted(each.ravel()).reshape(each.shape) for name, each in arrays.items()
+    }
+    return Network(architecture=network.architecture, config=network.config, weights=save(mixed))
+
+
 def randomised(model: Model, inputs: list[Inputs], cases: list[Row]) -> list[Row]:
     """Shuffles the head's weights, then the encoder's too. The model is of no use afterwards."""
 
-    def likeness() -> str:
+    def likeness(changed: Model) -> str:
         again = (
-            explain_case(model, one, towards=case["towards"])
+            explain_case(changed, one, towards=case["towards"])
             for one, case in zip(inputs, cases, strict=True)
         )
         pairs = zip(map(heat_of, cases), map(heat_of, again), strict=True)
@@ -208,12 +231,12 @@ def randomised(model: Model, inputs: list[Inputs], cases: list[Row]) -> list[Row
 
     predictor: Any = model.scorer.predictor
     np.random.default_rng(0).shuffle(predictor.members[0].experts[0].head.weights)
-    head = likeness()
-    torch.manual_seed(0)
-    for weights in predictor.frozen_image_encoder().network.torch_runner.module.parameters():
-        weights.copy_(weights.flatten()[torch.randperm(weights.numel())].view_as(weights))
     return [
-        {"films": len(cases), "rank correlation, head shuffled": head, "encoder too": likeness()}
+        {
+            "films": len(cases),
+            "rank correlation, head shuffled": likeness(model),
+            "encoder too": likeness(with_networks(model, shuffled)),
+        }
     ]
 
 
@@ -231,6 +254,7 @@ def held_out(films: int) -> list[list[Row]]:
     inputs = each_case(model, new.drop(columns="mask"))
     cases = [explain_case(model, one) for one in inputs]
     return [
+        adding_up(cases),
         in_lungs(cases, list(new["mask"])),
         removal(model, inputs, cases),
         randomised(model, inputs[:20], cases[:20]),

@@ -91,7 +91,10 @@ def trainings(folder):
     }
     plain = {name: {"method": name, "settings": settings.get(name, {})} for name in METHODS}
     decided = {"sensitivity": 0.9, "prevalence": 0.3, "coverage": 0.8}
-    return plain | {"auto-text-encoder": {"settings": auto, "text_encoder": bert, **decided}}
+    return plain | {
+        "auto-text-encoder": {"settings": auto, "text_encoder": bert, **decided},
+        "auto-local-head": {"settings": auto | {"local_head": True}},
+    }
 
 
 def small_table(folder, name, patients, seed, brightness=1.0):
@@ -101,6 +104,15 @@ def small_table(folder, name, patients, seed, brightness=1.0):
         picture.point(lambda level: level * brightness).save(folder / path, optimize=True)
     table.to_csv(folder / f"{name}.csv", index=False)
     return table
+
+
+def as_clips(folder, table):
+    """Each film becomes a clip of two frames, so that the model gets a lesion detector too."""
+    for path in table["image"]:
+        frame = Image.open(folder / path)
+        frame.save(folder / f"{path}.gif", save_all=True, append_images=[frame.rotate(5)])
+    table.assign(image=table["image"] + ".gif").to_csv(folder / "clips.csv", index=False)
+    return folder / "clips.csv"
 
 
 def write_cases(scratch, training):
@@ -139,6 +151,7 @@ def main(scratch):
     (SET / "predictions").mkdir(exist_ok=True)
     table, chosen = scratch / "training.csv", trainings(scratch)
     runs = {name: (table, options | {"label": LABEL}) for name, options in chosen.items()}
+    runs["auto-local-head"] = as_clips(scratch, training), runs["auto-local-head"][1]
     for path, outcome in simulate_outcomes(table):
         runs[f"auto-{path.stem}"] = path, chosen["auto"] | outcome
     for name, (path, options) in runs.items():
@@ -148,6 +161,10 @@ def main(scratch):
     if not (SET / "auto-adapted").exists():
         hilum.adapt(SET / "auto", scratch / "target.csv", out=scratch / "auto-adapted")
         keep(scratch / "auto-adapted")
+    if not (SET / "auto-refitted").exists():
+        out = scratch / "auto-refitted"
+        hilum.adapt(SET / "auto-local-head", scratch / "target.csv", out=out, use_labels=True)
+        keep(out)
     if not (SET / "auto-onnx").exists():
         hilum.export(SET / "auto-text-encoder", scratch / "auto-onnx")
         keep(scratch / "auto-onnx")
