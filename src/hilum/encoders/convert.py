@@ -1,6 +1,5 @@
 """A hub model or a folder of one, turned into an encoder that needs neither again."""
 
-import hashlib
 import json
 import math
 import os
@@ -12,6 +11,7 @@ from huggingface_hub import hf_hub_download
 
 from hilum.encoders.backbones import ImageBackbone, TextBackbone, TimmBackbone, TransformersBackbone
 from hilum.encoders.image import Grid, ImageEncoder
+from hilum.encoders.revision import identified
 from hilum.encoders.text import TextEncoder
 from hilum.encoders.weights import checked_features, named_weights, noting_unloaded
 from hilum.runtime.pooling import patch_features
@@ -124,13 +124,7 @@ def _transformers_model(name: str, part: str = "") -> tuple[Any, dict[str, Any],
 
 
 def _stored(name: str, module: StoredModule) -> dict[str, Any]:
-    network = module.stored(reduced_precision=True)
-    revision = hashlib.sha256(json.dumps(network.config, sort_keys=True).encode())
-    assert isinstance(network.weights, bytes)
-    revision.update(network.weights)
-    # A folder's full path may name a user or a site, so only its last part is stored.
-    shown = Path(name).resolve().name if Path(name).is_dir() else name
-    return {"name": shown, "revision": revision.hexdigest(), "network": network}
+    return identified(name, module.stored(reduced_precision=True))
 
 
 def _per_channel(channels: Any) -> tuple[float, float, float]:

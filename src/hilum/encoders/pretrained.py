@@ -67,11 +67,7 @@ def _encoder(
 
 def _converted(kind: type[Encoder], name: str, *options: int) -> Encoder:
     say(f"Loading the encoder {name}")
-    from hilum.encoders import convert
-
-    work: Callable = (
-        convert.convert_image_encoder if kind is ImageEncoder else convert.convert_text_encoder
-    )
+    work = _converter(kind, name)
     try:
         return work(name, *options)
     except HilumError as error:
@@ -88,6 +84,16 @@ def _converted(kind: type[Encoder], name: str, *options: int) -> Encoder:
             "(publisher/model) and the network, or download it elsewhere and give its folder to "
             "--image-encoder or --text-encoder."
         ) from error
+
+
+def _converter(kind: type[Encoder], name: str) -> Callable:
+    from hilum.encoders import dinov2
+
+    if kind is ImageEncoder and name in dinov2.ARCHITECTURES and not Path(name).is_dir():
+        return dinov2.convert_dinov2
+    from hilum.encoders import convert
+
+    return convert.convert_image_encoder if kind is ImageEncoder else convert.convert_text_encoder
 
 
 def _is_gated(name: str, error: Exception) -> bool:
