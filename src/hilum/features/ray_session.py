@@ -61,12 +61,12 @@ def _join(ray: Any, address: str) -> None:
     own = {"num_cpus": allowed_cores(), "include_dashboard": False} if address == LOCAL else {}
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
-    except (ConnectionError, ValueError, RuntimeError) as error:
+    except Exception as error:  # A node that is slow to start raises the base class.
         cause = str(error).strip().partition("\n")[0]
-        raise HilumError(
-            f"Cannot join the Ray cluster {address!r}: {cause} Start one with `ray start --head`, "
-            f"or use --ray {LOCAL}."
-        ) from error
+        remedy = f"Start one with `ray start --head`, or use --ray {LOCAL}."
+        if address == LOCAL:
+            remedy = "Try again when the machine is less busy, or leave out --ray."
+        raise HilumError(f"Cannot join the Ray cluster {address!r}: {cause} {remedy}") from error
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
 
 
