@@ -17,7 +17,7 @@ ENOUGH_TO_SCORE = 500
 
 
 def drawn_by_default(fitter: Fitter) -> bool:
-    return fitter.config.method.quick
+    return fitter.quick
 
 
 def learning_curve(
