@@ -58,19 +58,21 @@ class MarpdaLearner(Learner):
             return errors.mean()
 
         weights = self.weights(features[:size], labels)
+        # Aligned with the source as it is, the target would be pulled to the source's prevalence.
+        mix = balance if settings.balanced_alignment else torch.ones_like(balance)
         reversal = losses.ramp(step.progress)
         reversed_features = losses.reversed_gradient(
             features, settings.adversarial_weight * reversal
         )
         sites = self.discriminator(reversed_features)[:, 0].float()
-        loss = (weights * errors).mean() + losses.domain_loss(sites[:size], sites[size:], weights)
+        loss = (weights * errors).mean() + losses.domain_loss(*sites.split(size), weights * mix)
         loss = loss + self._target_loss(logits[size:])
         if settings.weighting == "class":
             seen = logits[size:].detach().softmax(dim=1).mean(dim=0)
             self.target_shares.lerp_(seen, 1 - TARGET_MEAN_DECAY)
         if settings.weighting == "sample":
             auxiliary = self.auxiliary(features.detach())
-            site_loss = losses.domain_loss(*losses.source_log_odds(auxiliary).split(size))
+            site_loss = losses.domain_loss(*losses.source_log_odds(auxiliary).split(size), mix)
             loss = loss + losses.one_against_rest(auxiliary[:size], labels)
             loss = loss + settings.auxiliary_domain_weight * site_loss
         return loss

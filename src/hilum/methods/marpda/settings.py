@@ -38,6 +38,8 @@ class MarpdaSettings(NetworkSettings):
 
     adversarial_weight: Strength = 1.0
     """The gradient reversal at the end of its ramp; 0 does not align the sites."""
+    balanced_alignment: bool = True
+    """Whether the target is aligned with the source under the weights that balance its classes."""
     weighting: Literal["sample", "class", "none"] = "sample"
     """Source cases are weighted by the auxiliary classifier, or by class as in PADA, or not."""
     entropy_weight: Strength = 0.2
@@ -68,6 +70,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no-alignment": _UNALIGNED,
     "no-noise": {"noise_share": 0},
     "no-noise-penalty": {"noise_penalty": 0},
+    "unbalanced": {"balanced_alignment": False},
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -82,6 +85,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "frozen_blocks": 0,
         "dropout": 0,
         "noise_penalty": 0,
+        "balanced_alignment": False,
         "augmentation": 0,
     },
     **{name: ABLATIONS[name] for name in ("source-only", "dann", "pada", "etn")},
