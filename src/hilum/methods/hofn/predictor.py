@@ -24,8 +24,8 @@ class RecordBranch(Part):
         return self.network(**vars(self.scales.apply(inputs.cohort)))
 
     def gradient_times_input(self, inputs: Inputs) -> dict[str, np.ndarray]:
-        module: Any = self.network.torch_runner.module
-        _, slopes = module.gradient_times_input(self.scales.apply(inputs.cohort))
+        runner: Any = self.network.runner
+        _, slopes = runner.module.gradient_times_input(self.scales.apply(inputs.cohort))
         return dict(zip(self.scales.columns, slopes.swapaxes(0, 1), strict=True))
 
 
