@@ -19,6 +19,7 @@ from hilum.tasks.protocol import Threshold
 from hilum.validation.fitting import Fit, Fitter
 from hilum.validation.folds import OutOfFold
 from hilum.validation.options import StudyOptions
+from hilum.validation.recurring import recurring
 from hilum.validation.reliance import find_reliance
 from hilum.validation.setup import Setup
 
@@ -60,7 +61,7 @@ def training_study(
         findings=[finding.model_dump() for finding in setup.audit.findings],
         actions=list(actions(setup, fit)),
         unsafe=list(unsafe_choices(setup, options)),
-        tables=fit.tables,
+        tables=fit.tables | recurring(fit.candidates, validated.candidates.values()),
         **model_facts(model),
     )
 
