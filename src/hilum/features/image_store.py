@@ -12,7 +12,7 @@ from hilum.console import progress, say
 from hilum.encoders.image import ImageEncoder
 from hilum.errors import HilumError
 from hilum.features.pixels import packed, resized, unpacked
-from hilum.features.spill import DiskBackedArrays
+from hilum.features.spill import DiskBackedArrays, require_disk
 from hilum.imaging.read import READER_VERSION, ImageSource, Picture, content_digest, read_picture
 from hilum.imaging.sampling import DEFAULT_SAMPLING, Sampling
 from hilum.machine import prefetch_map
@@ -125,6 +125,7 @@ class ImageStore:
             else:
                 wanted[key] = source
         if wanted:
+            require_disk(len(wanted) * encoder.row_bytes, f"Encoding {len(wanted):,} images")
             with progress("Encoding images", len(wanted)) as advance:
                 encoded = self.encode(list(wanted.values()), encoder, blanking)
                 for (key, source), embedding in zip(wanted.items(), encoded, strict=True):
