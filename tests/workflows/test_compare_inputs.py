@@ -56,7 +56,7 @@ def test_a_column_that_cannot_be_read_is_said(table):
     table = labelled(table).assign(result=lambda each: each.label.map({0: "neg", 1: "pos"}))
     result = hilum.compare(table, "label", inputs=["age", "age,result,patient_id"], **QUICK)
     assert set(result["input_sets"][1]["left_out"]) == {"result", "patient_id"}
-    assert "LEFT OUT of set 2: 'result'" in repr(result)
+    assert "CAUTION: “result” was left out of set 2" in repr(result)
     assert "read the same inputs" in result["added_value"][0]["verdict"]
     for sets, message in [
         (["age", "result"], "Set 2 has no input left"),

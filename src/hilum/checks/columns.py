@@ -6,10 +6,10 @@ import numpy as np
 
 from hilum.checks.finding import (
     ACCURACY,
-    MOST_ROWS,
     Finding,
     Severity,
     leak_severity,
+    patients_by_value,
     patients_in,
 )
 from hilum.cohort.cases import Cohort
@@ -17,7 +17,6 @@ from hilum.cohort.same_reading import SAME_READING
 from hilum.cohort.schema import Schema
 from hilum.prepare.leaking_columns import Cause, ColumnLeak, strongest_split
 from hilum.prepare.leaks import Leaks, columns_to_drop
-from hilum.prepare.separation import class_weights, level_table
 from hilum.tables.cells import counted, quoted
 
 _DROPPED = "Training drops it. If it is truly known before the label is, restore it with --keep."
@@ -101,12 +100,8 @@ def _without_exception(cohort: Cohort, leak: ColumnLeak) -> str:
     )
 
 
-def _patients_by_value(cohort: Cohort, leak: ColumnLeak) -> dict[str, dict[str, float]]:
+def _patients_by_value(cohort: Cohort, leak: ColumnLeak) -> dict[str, dict[str, int]]:
     cells = cohort.categories.get(leak.column)
     if cells is None:
         cells = np.where(cohort.filled()[leak.column], "(filled)", "")
-    values, table = level_table(cells, class_weights(cohort))
-    return {
-        str(value) or "(empty)": dict(zip(cohort.classes, patients, strict=True))
-        for value, patients in zip(values[:MOST_ROWS], table.round(1).tolist(), strict=False)
-    }
+    return patients_by_value(cohort, cells)

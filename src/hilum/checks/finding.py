@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from hilum.cohort.cases import Cohort
 from hilum.privacy import MIN_PATIENTS, count_patients
+from hilum.stats.class_metrics import patients_in as patients_by_cell
 
 PATIENTS = "patients"
 ACCURACY = "balanced accuracy"
@@ -54,6 +55,20 @@ def leak_severity(effect: float) -> Severity:
 
 def patients_in(cohort: Cohort, cases: np.ndarray) -> int:
     return count_patients(cohort.groups[cases])
+
+
+def patients_by_value(cohort: Cohort, cells: np.ndarray) -> dict[str, dict[str, int]]:
+    """By class, commonest value first. A patient counts in each cell where they have a case."""
+    known = cohort.labelled
+    values, value = np.unique(cells[known].astype(str), return_inverse=True)
+    shape = len(values), len(cohort.classes)
+    places = np.ravel_multi_index((value, cohort.class_indices[known]), shape)
+    table = patients_by_cell(places, cohort.groups[known], np.prod(shape)).reshape(shape)
+    commonest = np.argsort(-table.sum(axis=1), kind="stable")[:MOST_ROWS]
+    return {
+        str(values[row]) or "(empty)": dict(zip(cohort.classes, table[row].tolist(), strict=True))
+        for row in commonest
+    }
 
 
 def public_patients(count: int) -> str:

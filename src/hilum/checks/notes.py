@@ -1,5 +1,6 @@
 """Notes that state the label or the test result."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -111,9 +112,18 @@ class _Notes:
 
     def _quotes(self, cases: np.ndarray, found: Sequence[Collection[str]]) -> list[str]:
         distinct = {self._cells[case]: next(iter(found[case])) for case in cases}
-        quotes = []
-        for text, words in list(distinct.items())[:MOST_EXAMPLES]:
-            start = text.find(words)
-            around = text[max(0, start - _CONTEXT) : start + len(words) + _CONTEXT]
-            quotes.append(" ".join(around.split()))
-        return quotes
+        return [quote(*each) for each in list(distinct.items())[:MOST_EXAMPLES]]
+
+
+def quote(text: str, words: str) -> str:
+    """The words in their context. A script without spaces ends where the room does."""
+    before, found, after = text.partition(words)
+    lead, trail = _opening(before[::-1])[::-1], _opening(after)
+    return " ".join(f"{lead}{found}{trail}".split())
+
+
+def _opening(text: str) -> str:
+    if len(text) <= _CONTEXT:
+        return text
+    whole = re.match(r".*(?=\s)", text[: _CONTEXT + 1], re.DOTALL)
+    return f"{whole[0] if whole else text[:_CONTEXT]} …"

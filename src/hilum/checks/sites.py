@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from hilum.checks.finding import AUROC, MOST_ROWS, Finding, leak_severity
+from hilum.checks.finding import AUROC, Finding, leak_severity, patients_by_value
 from hilum.checks.probe import Probe
 from hilum.cohort.cases import Cohort
 from hilum.cohort.schema import Role
 from hilum.prepare.separation import Splits, class_weights, level_table
 
 ONE_SITE = 0.95
-"""The share of a class at which it comes from one site."""
+"""The proportion of a class at which it comes from one site."""
 
 
 def check_sites(cohort: Cohort, seed: int) -> list[Finding]:
@@ -28,7 +28,6 @@ def check_sites(cohort: Cohort, seed: int) -> list[Finding]:
     homes = table.argmax(axis=0)
     private = [f"{classes[label]} comes from {sites[homes[label]]!s}." for label in confined]
     public = [f"{classes[label]} comes from one site." for label in confined]
-    largest = np.argsort(-table.sum(axis=1), kind="stable")[:MOST_ROWS]
     return [
         Finding(
             kind="site-confounding",
@@ -42,12 +41,7 @@ def check_sites(cohort: Cohort, seed: int) -> list[Finding]:
             ),
             effect=signal.auroc,
             measure=AUROC,
-            evidence={
-                "sites": {
-                    str(sites[site]): dict(zip(classes, table[site].round(1).tolist(), strict=True))
-                    for site in largest
-                }
-            },
+            evidence={"sites": patients_by_value(cohort, cohort.sites)},
         )
     ]
 

@@ -50,6 +50,12 @@ VERDICT_LABELS = {"error": "Serious", "warning": "Caution"}
 """What marks a statement of the verdict, by its severity."""
 
 
+def labelled(statement: Mapping[str, str]) -> str:
+    """A statement of the verdict as plain text."""
+    label = VERDICT_LABELS.get(statement["severity"])
+    return f"{label.upper()}: {statement['text']}" if label else statement["text"]
+
+
 def in_a_sentence(metric: str) -> str:
     name = METRIC_NAMES[metric]
     return name if name[1:] != name[1:].lower() or len(name) < 3 else name.lower()

@@ -4,10 +4,10 @@ import textwrap
 from typing import Any
 
 from hilum.console import printable
-from hilum.evaluation.wording import METRIC_NAMES, count, listed, population, with_interval
+from hilum.evaluation.wording import METRIC_NAMES, population, with_interval
 from hilum.report.pages import readable, render
 from hilum.report.plots import Axis, IntervalPlot, Plot
-from hilum.report.terminal import aligned, gap_lines
+from hilum.report.terminal import aligned, gap_lines, verdict_lines
 
 TIME_COLUMNS = ["Training", "Encoding", "Prediction"]
 TIMES = (
@@ -17,8 +17,16 @@ TIMES = (
 )
 SEEDS = (
     "A run with several seeds shows their mean, and the interval of its difference includes how "
-    "much they vary. A run with one seed is taken as it fell."
+    "much they vary. With one seed, that variation is left out."
 )
+OUTCOMES = {
+    "alike": "nothing: the sites are alike",
+    "no-groups": "nothing: the target's scores form no groups",
+    "other-shares": "corrected for the prevalence",
+    "groups": "took the target's groups for the classes",
+    "given-shares": "matched the given prevalence",
+    "unguarded": "aligned, with no check",
+}
 
 
 def describe_comparison(comparison: dict[str, Any]) -> str:
@@ -27,44 +35,25 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
     rows = [["", *names, f"{names[0]} less the best", "Seeds", *TIME_COLUMNS]]
     for run in comparison["runs"]:
         gap = with_interval(run["difference"][compared[0]], 3)
-        figures = [with_interval(run[metric], 3) for metric in compared]
+        metrics = [with_interval(run[metric], 3) for metric in compared]
         best = run["name"] == comparison["best"]
         rows.append(
-            [run["name"], *figures, "best" if best else gap, str(run["seeds"]), *_times(run)]
+            [run["name"], *metrics, "best" if best else gap, str(run["seeds"]), *_times(run)]
         )
-    lines = [*cautions_of(comparison), f"{scope_of(comparison)}; 95% intervals in brackets", ""]
+    lines = [f"{scope_of(comparison)}; 95% intervals in brackets", ""]
     lines += [*aligned(rows), ""]
     if comparison["scheme"] == "target":
-        before = [["Before adapting", *names, "Outcome"]]
+        before = [["Before adapting", *names, "What adapting did"]]
         for run in comparison["runs"]:
-            figures = [with_interval(run["before_adapting"][metric], 3) for metric in compared]
-            before.append([run["name"], *figures, run["adaptation"]])
+            metrics = [with_interval(run["before_adapting"][metric], 3) for metric in compared]
+            before.append([run["name"], *metrics, _outcome(run)])
         lines += [*aligned(before), ""]
-    for sentence in inputs_read(comparison):
-        lines += textwrap.wrap(sentence, width=100, subsequent_indent="  ")
-    lines += [""] * bool(comparison["input_sets"])
     for pair in comparison["added_value"]:
         lines += [f"“{pair['run']}” against “{pair['reference']}”, paired"]
         lines += gap_lines(pair["metrics"], *(f"Set {number}" for number in pair["sets"]))
-        lines += [*textwrap.wrap(pair["verdict"], width=100), ""]
-    return printable("\n".join([*lines, *textwrap.wrap(f"{SEEDS} {TIMES}", width=100)]))
-
-
-def inputs_read(comparison: dict[str, Any]) -> list[str]:
-    """A sentence for each run on a set of inputs."""
-    sentences = []
-    for run in comparison["runs"]:
-        if not run["input_set"]:
-            continue
-        named = comparison["input_sets"][run["input_set"] - 1]
-        method = run["name"].removesuffix(named["name"]).rstrip(": ") or run["method"]
-        said = f"Set {named['number']}: {method} read {listed(run['inputs']) or 'nothing'}."
-        if unread := [name for name in named["columns"] if name not in run["inputs"]]:
-            said += f" It could not use {listed(unread)}."
-        if lacking := named["cases_without_any"]:
-            said += f" {count(lacking, 'case')} had none of the set's inputs, and still counted."
-        sentences.append(said)
-    return sentences
+        lines.append("")
+    lines += [*textwrap.wrap(f"{SEEDS} {TIMES}", width=100), ""]
+    return printable("\n".join([*lines, *verdict_lines(comparison["statements"])]))
 
 
 def comparison_plots(comparison: dict[str, Any]) -> dict[str, list[Plot]]:
@@ -85,10 +74,9 @@ def render_comparison(comparison: dict[str, Any]) -> str:
         "comparison.html",
         comparison=comparison,
         scope=scope_of(comparison),
-        cautions=cautions_of(comparison),
         plots=[plot for some in comparison_plots(comparison).values() for plot in some],
         metrics=[name for name in METRIC_NAMES if runs and name in runs[0]],
-        inputs_read=inputs_read(comparison),
+        outcomes={run["name"]: _outcome(run) for run in runs if "adaptation" in run},
         benefit_plots=[benefit_plots(pair) for pair in comparison["added_value"]],
         time_columns=TIME_COLUMNS,
         times={run["name"]: _times(run) for run in runs},
@@ -103,10 +91,10 @@ def benefit_plots(pair: dict[str, Any]) -> list[Plot]:
     return [_plot(title, gaps, reference=0)] if gaps else []
 
 
-def _plot(title: str, figures: dict[str, Any], reference: float | None = None) -> Plot:
-    ends = [end for figure in figures.values() for end in figure.values() if end is not None]
+def _plot(title: str, metrics: dict[str, Any], reference: float | None = None) -> Plot:
+    ends = [end for each in metrics.values() for end in each.values() if end is not None]
     axis = Axis.around("", ends if reference is None else [*ends, reference])
-    return IntervalPlot(title, list(figures.items()), axis, reference)
+    return IntervalPlot(title, list(metrics.items()), axis, reference)
 
 
 def scope_of(comparison: dict[str, Any]) -> str:
@@ -119,22 +107,8 @@ def scope_of(comparison: dict[str, Any]) -> str:
     )
 
 
-def cautions_of(comparison: dict[str, Any]) -> list[str]:
-    cautions = [f"UNSAFE: {mark}" for mark in comparison["unsafe"]]
-    if comparison.get("no_guard"):
-        cautions.append("UNSAFE: Aligned networks were kept without the checks (--no-guard).")
-    scored, folds = comparison.get("folds_scored", 0), comparison.get("folds", 0)
-    if scored < folds:
-        cautions.append(f"PARTIAL: only the first {scored} of {folds} folds were scored.")
-    cautions += [
-        f"LEFT OUT of set {each['number']}: {name!r}, since {reason}."
-        for each in comparison["input_sets"]
-        for name, reason in each["left_out"].items()
-    ]
-    cautions += [f"FAILED: {name}: {cause}" for name, cause in comparison["failed"].items()]
-    if comparison["unfinished"]:
-        cautions.append(f"UNFINISHED: {', '.join(comparison['unfinished'])}.")
-    return cautions
+def _outcome(run: dict[str, Any]) -> str:
+    return "; ".join(dict.fromkeys(OUTCOMES[each] for each in run["adaptation"].split("; ")))
 
 
 def _times(run: dict[str, Any]) -> list[str]:

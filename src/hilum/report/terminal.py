@@ -12,8 +12,8 @@ from hilum.evaluation.gap_wording import gap_rows
 from hilum.evaluation.wording import (
     METRIC_NAMES,
     SCHEME_NAMES,
-    VERDICT_LABELS,
     count,
+    labelled,
     population,
     with_interval,
 )
@@ -47,8 +47,7 @@ def describe_metrics(summary: dict[str, Any]) -> str:
 def verdict_lines(statements: Sequence[Mapping[str, str]]) -> list[str]:
     lines = ["Verdict"]
     for each in statements:
-        label = VERDICT_LABELS.get(each["severity"])
-        text = f"- {label.upper()}: {each['text']}" if label else f"- {each['text']}"
+        text = f"- {labelled(each)}"
         lines += textwrap.wrap(text, 100, subsequent_indent="  ", break_on_hyphens=False)
     return lines
 

@@ -24,7 +24,7 @@ class Findings:
     findings: list[Finding]
     """Worst first."""
     inputs: list[dict[str, str]] = field(default_factory=list)
-    """Each input's unit, usual values and share missing, as a model would store them."""
+    """Each input's unit, usual values and proportion missing, as a model would store them."""
 
     @property
     def has_error(self) -> bool:

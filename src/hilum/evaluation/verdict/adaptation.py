@@ -165,7 +165,7 @@ def _far_out(summary: Summary) -> Iterator[Statement]:
             "distance",
             f"Do not rely on this model before checking it with labels. By {some(foreign)}, most "
             "of the target's cases lie further out than nine in ten of the training cases. So far "
-            "from home, a model's ranking can be at chance or reversed, and no adaptation mends "
+            "from home, a model's ranking can be at chance or reversed, and no adaptation fixes "
             "that.",
         )
 

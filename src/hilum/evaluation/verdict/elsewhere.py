@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 
 from hilum.evaluation.verdict import CHANCE, Statement, Summary, error, note, warning
-from hilum.evaluation.wording import LOWER_IS_BETTER, METRIC_NAMES, count, with_interval
+from hilum.evaluation.wording import LOWER_IS_BETTER, METRIC_NAMES, count, percent, with_interval
 from hilum.stats.auroc_interval import RANKING_METRICS
 
 NOTABLE_DROP = 0.05
@@ -32,7 +32,7 @@ def by_site(summary: Summary) -> Statement:
         return warning(
             "site",
             f"No site has two classes, so there is no {name} by site, "
-            "and the model may be telling the sites apart rather than the classes.",
+            "and the model may have learned the sites in place of the classes.",
         )
     if (pooled := summary.get("pooled_by_site")) and pooled["value"] is not None:
         said = (
@@ -57,6 +57,22 @@ def by_site(summary: Summary) -> Statement:
             return error("site", f"{said} It is worse than chance: do not use it at a new site.")
         return warning("site", f"{said} These cases do not show that it beats chance there.")
     return (warning if worse else note)("site", said)
+
+
+def answers_by_site(summary: Summary) -> Iterator[Statement]:
+    """A ranking can hold at a new site where the threshold does not."""
+    site, home = summary["splits"]["site"], summary["splits"]["patient"] or summary
+    # Only the main folds follow an operating point that the user chose.
+    chosen = summary["decision"].get("operating point", "").startswith(("sens", "spec"))
+    if chosen or not site or "accuracy" not in summary["compared"]:
+        return
+    here, away = home["accuracy"], site["accuracy"]
+    if dropped("accuracy", here, away) and (away["high"] or 1) < (here["low"] or 0):
+        yield warning(
+            "site",
+            f"At sites left out it was right in {percent(away)} of cases, against "
+            f"{here['value']:.0%} by patient. Adapt it to a new site before using its answers.",
+        )
 
 
 def by_time(summary: Summary) -> Iterator[Statement]:

@@ -20,7 +20,13 @@ from hilum.evaluation.verdict import (
 )
 from hilum.evaluation.verdict.answers import calibration, coverage, missed_classes
 from hilum.evaluation.verdict.audit import audit, unsafe
-from hilum.evaluation.verdict.elsewhere import beside_training, by_site, by_time, inherited
+from hilum.evaluation.verdict.elsewhere import (
+    answers_by_site,
+    beside_training,
+    by_site,
+    by_time,
+    inherited,
+)
 from hilum.evaluation.wording import (
     METRIC_NAMES,
     decimal,
@@ -52,6 +58,7 @@ def _statements(summary: dict[str, Any]) -> Iterator[Statement]:
     yield from (each for each in site if each.severity != "note")
     yield score
     yield from (each for each in site if each.severity == "note")
+    yield from answers_by_site(summary)
     yield from beside_training(summary)
     yield from by_time(summary)
     yield from missed_classes(summary, summary["positive"])

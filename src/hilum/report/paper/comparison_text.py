@@ -2,16 +2,14 @@
 
 from typing import Any
 
+from hilum.evaluation.verdict.comparison import OPTIMISM, inputs_read
 from hilum.evaluation.wording import METRIC_NAMES, count, listed, population
 from hilum.methods.registry import method_named
 from hilum.report import methods_text
-from hilum.report.comparison import inputs_read
 from hilum.report.methods_text import sentences
 from hilum.report.results_text import stated, with_ci
 
 Comparison = dict[str, Any]
-
-_OPTIMISM = "The best run was picked on the same patients, so its score is a little optimistic."
 
 
 def methods(comparison: Comparison) -> dict[str, str]:
@@ -27,7 +25,7 @@ def methods(comparison: Comparison) -> dict[str, str]:
 
 
 def results(comparison: Comparison) -> dict[str, str]:
-    paragraphs = {"Performance": sentences(_performance(comparison), _OPTIMISM)}
+    paragraphs = {"Performance": sentences(_performance(comparison), OPTIMISM)}
     if pairs := comparison["added_value"]:
         paragraphs["Added value"] = sentences(*(pair["verdict"] for pair in pairs))
     return paragraphs
@@ -49,7 +47,7 @@ def known_of(comparison: Comparison) -> dict[str, str]:
         "21": included,
         "23a": _performance(comparison),
         "23b": "Not examined.",
-        "26": _OPTIMISM,
+        "26": OPTIMISM,
     }
 
 

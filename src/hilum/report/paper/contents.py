@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from hilum.evaluation.flow import completed_flow
 from hilum.evaluation.public import for_sending, public_flow
 from hilum.evaluation.study_cases import MODEL, StudyCases
+from hilum.evaluation.verdict.comparison import comparison_verdict
 from hilum.privacy import enough_patients
 from hilum.report import checklist, methods_text, results_text
-from hilum.report.comparison import cautions_of
 from hilum.report.paper import comparison_text
 from hilum.report.paper.characteristics import characteristics
 from hilum.report.paper.figures import Illustration, comparison_figures, curves_of, study_figures
@@ -30,7 +31,7 @@ _CITATION = (
 @dataclass
 class Contents:
     title: str
-    cautions: list[str]
+    verdict: list[dict[str, str]]
     methods: dict[str, str]
     results: dict[str, str]
     sheets: list[Sheet]
@@ -38,6 +39,7 @@ class Contents:
     known: dict[str, str]
     """By the checklist's numbers."""
     external: bool = False
+    cautions: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     """What could not be written, and why."""
 
@@ -98,7 +100,7 @@ def _of_study(summary: dict[str, Any], cases: StudyCases | None, exact: bool) ->
     kind = "Evaluation" if external else "Development and internal validation"
     return Contents(
         f"{kind} of a model to predict “{summary['label']}”",
-        [f"UNSAFE: {mark}" for mark in summary["unsafe"]],
+        summary["statements"],
         methods_text.methods(summary),
         results_text.results(summary),
         list(performance(summary)),
@@ -110,12 +112,12 @@ def _of_study(summary: dict[str, Any], cases: StudyCases | None, exact: bool) ->
 
 def _of_comparison(comparison: dict[str, Any], cases: StudyCases | None, exact: bool) -> Contents:
     if cases and cases.flow:
-        flow = [asdict(step) for step in cases.flow]
+        flow = completed_flow([asdict(step) for step in cases.flow], comparison)
         comparison = comparison | {"flow": flow if exact else public_flow(flow, comparison)}
     known = comparison_text.known_of(comparison)
     return Contents(
         f"Comparison of models to predict “{comparison['label']}”",
-        cautions_of(comparison),
+        comparison_verdict(comparison)["statements"],
         comparison_text.methods(comparison),
         {"Participants": known["21"], **comparison_text.results(comparison)},
         list(compared_runs(comparison)),

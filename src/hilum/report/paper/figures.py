@@ -86,8 +86,6 @@ def _paged(plots: dict[str, list[Plot]]) -> Iterator[Illustration]:
 def _flow(summary: dict[str, Any]) -> FlowDiagram:
     steps = summary["flow"]
     analysed = {key: summary[key] for key in ("cases", "patients")} | {"description": "Analysed"}
-    if steps[-1]["cases"] == analysed["cases"] and steps[-1]["patients"] != analysed["patients"]:
-        analysed["description"] += ", with ids that share a picture as one patient"
     steps = [*steps, analysed]
     losses = [_loss(before["cases"], after["cases"]) for before, after in pairwise(steps)]
     boxes = [f"{step['description']}\n{population(step)}" for step in steps]

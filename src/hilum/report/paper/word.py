@@ -13,6 +13,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Mm, Pt, RGBColor
 
+from hilum.evaluation.wording import labelled
 from hilum.report.checklist import OPEN
 from hilum.report.paper.drawing import Drawing
 from hilum.report.paper.sheets import Sheet
@@ -31,6 +32,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 class Manuscript:
     title: str
     cautions: Sequence[str]
+    verdict: Sequence[dict[str, str]]
     sections: dict[str, dict[str, str]]
     """The paragraphs of each, by their subheadings."""
     sheets: Sequence[Sheet]
@@ -45,6 +47,11 @@ def word_file(manuscript: Manuscript) -> bytes:
     for caution in manuscript.cautions:
         run = document.add_paragraph().add_run(_text(caution))
         run.font.highlight_color = WD_COLOR_INDEX.YELLOW
+    document.add_heading("Verdict, for the authors", 1)
+    for each in manuscript.verdict:
+        run = document.add_paragraph(style="List Bullet").add_run(_text(labelled(each)))
+        if each["severity"] != "note":
+            run.font.highlight_color = WD_COLOR_INDEX.YELLOW
     for heading, paragraphs in manuscript.sections.items():
         document.add_heading(heading, 1)
         for subheading, text in paragraphs.items():

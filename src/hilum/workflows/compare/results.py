@@ -11,12 +11,16 @@ from hilum.cohort.schema import INPUT_ROLES
 from hilum.evaluation.added_value import added_value
 from hilum.evaluation.gap_wording import added_value_sentence
 from hilum.evaluation.paired import Answers, difference, mean_headline
+from hilum.evaluation.public import public_finding
 from hilum.evaluation.study_cases import StudyCases
+from hilum.evaluation.verdict.comparison import comparison_verdict
 from hilum.evaluation.wording import LOWER_IS_BETTER
 from hilum.files import to_json, write_text
 from hilum.model.folder import CASES, private_folder
 from hilum.report.comparison import describe_comparison, render_comparison
 from hilum.stats.resampling import headcount
+from hilum.validation.setup import Setup
+from hilum.validation.study import unsafe_choices
 from hilum.workflows.compare.fits import ScoredFit, StoredAnswers
 from hilum.workflows.compare.input_sets import InputSet, compared_sets
 from hilum.workflows.compare.options import CompareOptions
@@ -54,14 +58,17 @@ def _read(stored: StoredAnswers) -> Answers:
 
 class Leaderboard:
     def __init__(
-        self, trial: Trial, options: CompareOptions, unsafe: list[str], sets: list[InputSet]
+        self, trial: Trial, options: CompareOptions, setup: Setup, sets: list[InputSet]
     ) -> None:
         self._scored, self._compared, self._seed = trial.scored, trial.compared, options.seed
         self._sets, self._thresholds = sets, options.benefit_at
         self._by_set: dict[tuple[str, int], str] = {}
         self._added: list[dict[str, Any]] = []
         self._flow = trial.flow
-        self._facts = trial.facts | {"unsafe": unsafe}
+        self._facts = trial.facts | {
+            "unsafe": list(unsafe_choices(setup, options)),
+            "findings": [public_finding(each.model_dump()) for each in setup.audit.findings],
+        }
         self._rows: dict[str, dict[str, Any]] = {}
         self._answers: dict[str, list[Answers]] = {}
         self._differences: dict[tuple[str, str], dict[str, Any]] = {}
@@ -103,32 +110,26 @@ class Leaderboard:
         ranks = {name: -np.inf if each is None else sign * each for name, each in scores.items()}
         best = max(ranks, key=ranks.__getitem__, default="")
         task, filled = self._scored.schema.task, self._scored.filled()
-        return Comparison(
-            {
-                **task.facts(),
-                **headcount(self._scored.groups),
-                **self._facts,
-                "seed": self._seed,
-                "compared": list(self._compared),
-                "best": best or None,
-                "runs": [
-                    rows[name] | {"difference": self._difference(name, best)} for name in rows
-                ],
-                "input_sets": [
-                    asdict(each)
-                    | {"columns": list(each.columns), "cases_without_any": each.lacking(filled)}
-                    for each in self._sets
-                ],
-                "added_value": list(self._added),
-                "failed": dict(self.failed),
-                "unfinished": waiting,
-            },
-            StudyCases.of(
-                self._scored,
-                {name: each[0].probabilities for name, each in self._answers.items()},
-                self._flow,
-            ),
-        )
+        metrics = {
+            **task.facts(),
+            **headcount(self._scored.groups),
+            **self._facts,
+            "seed": self._seed,
+            "compared": list(self._compared),
+            "best": best or None,
+            "runs": [rows[name] | {"difference": self._difference(name, best)} for name in rows],
+            "input_sets": [
+                asdict(each)
+                | {"columns": list(each.columns), "cases_without_any": each.lacking(filled)}
+                for each in self._sets
+            ],
+            "added_value": list(self._added),
+            "failed": dict(self.failed),
+            "unfinished": waiting,
+        }
+        estimates = {name: each[0].probabilities for name, each in self._answers.items()}
+        cases = StudyCases.of(self._scored, estimates, self._flow)
+        return Comparison(metrics | comparison_verdict(metrics), cases)
 
     def _added_value(self, name: str, reference: str) -> dict[str, Any]:
         own, other = self._rows[name], self._rows[reference]

@@ -15,7 +15,6 @@ from hilum.tasks.classes import Classes
 from hilum.training.processes import is_main_process
 from hilum.validation.fitting import Fitter
 from hilum.validation.setup import Setup, announced
-from hilum.validation.study import unsafe_choices
 from hilum.workflows.compare.input_sets import input_sets
 from hilum.workflows.compare.options import CompareOptions
 from hilum.workflows.compare.plan import PlannedRun, crossed, planned
@@ -87,7 +86,7 @@ def _compare(table: TableSource, target: TableSource | None, chosen: CompareOpti
     for notice in (notice for each in sets for notice in each.notices()):
         say(notice)
     trial = on_folds(setup, chosen) if target is None else on_target(setup, chosen, target)
-    leaderboard = Leaderboard(trial, chosen, list(unsafe_choices(setup, chosen)), sets)
+    leaderboard = Leaderboard(trial, chosen, setup, sets)
     runs = crossed(configs, sets)
     names = [run.name for run in runs]
     for done, run in enumerate(runs, start=1):

@@ -97,6 +97,7 @@ def _report(result: Result, out: Path, chosen: ReportOptions) -> Paper:
     manuscript = Manuscript(
         contents.title,
         [*contents.cautions, *missing],
+        contents.verdict,
         {"Methods": contents.methods, "Results": contents.results},
         contents.sheets,
         [(each.caption, drawing) for each, drawing in drawn],
