@@ -137,10 +137,17 @@ def labels(frame, **options):
 @pytest.mark.parametrize("visit", ["first", "last"])
 @pytest.mark.parametrize("time", ["seen", None])
 def test_one_visit_is_chosen_among_the_rows_that_meet_the_condition(visit, time):
-    frame = visits()
+    frame = visits() if time else visits().drop(columns="seen")
     left = frame[frame["crp"] > 40].sort_values(time or [], kind="stable")
     expected = left.drop_duplicates("patient_id", keep=visit)["icu"].to_dict()
     assert labels(frame, where="crp > 40", visit=visit, time=time) == expected
+
+
+def test_the_files_order_is_refused_where_its_dates_contradict_it():
+    frame = visits().sort_values("seen", ignore_index=True).assign(born="1950-02-13")
+    assert labels(frame, visit="first") == labels(frame, visit="first", time="seen")
+    with pytest.raises(HilumError, match='Give --time "seen"'):
+        labels(frame[::-1], visit="first")
 
 
 @pytest.mark.parametrize("followed", [False, True])
@@ -163,7 +170,7 @@ def test_ever_is_refused_where_the_outcome_is_not_sure():
         labels(named, ever=True, time="seen")
     assert labels(named, ever=True, time="seen", positive="upstairs")
     with pytest.raises(HilumError, match="--ever does not apply"):
-        labels(frame.assign(icu=frame["crp"]), ever=True)
+        labels(frame.assign(icu=frame["crp"]), ever=True, time="seen")
     with pytest.raises(HilumError, match="--patient"):
         labels(frame[["crp", "icu"]], visit="first")
 

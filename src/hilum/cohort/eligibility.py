@@ -1,6 +1,7 @@
 """Defining the cohort: `--where`, `--visit`, then `--ever`, each a step in the flow of cases."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from hilum.cohort.cases import FlowStep
 from hilum.cohort.eligibility_options import EligibilityOptions
+from hilum.cohort.guess import glance_at, most, sample_of
 from hilum.cohort.patients import Patients, find_patient_column, read_patients
 from hilum.cohort.roles import THE_TIME
 from hilum.cohort.schema import INPUT_ROLES, Role, Schema
@@ -15,7 +17,7 @@ from hilum.cohort.where import Where
 from hilum.errors import HilumError
 from hilum.privacy import count_patients
 from hilum.tables.cells import counted, quoted
-from hilum.tables.dates import read_times
+from hilum.tables.dates import looks_like_date, read_times
 from hilum.tables.headers import match_headers
 from hilum.tables.table import Table
 from hilum.tasks.class_names import named_class, positive_class
@@ -24,6 +26,8 @@ from hilum.tasks.options import TaskOptions
 from hilum.tasks.protocol import Task
 
 DEFINED_BY = "The model was trained on a cohort defined by"
+STRAY_DATES = 0.1
+"""The proportion of steps from visit to visit that may go back in time, as slips of typing."""
 
 Outcome = Callable[[], tuple[str, np.ndarray]]
 """The label's header, and for each row 1 where the outcome holds, 0 where not, or NaN."""
@@ -108,8 +112,26 @@ def _times(
         )
     if options.time:
         return read_times(table, table.require(options.time))
+    if header := _dates_out_of_order(table, patients.groups):
+        raise HilumError(
+            f"By {header!r}, the rows of {table.name} are not each patient's oldest first, so "
+            f'--visit and --ever would take the wrong visit. Give --time "{header}".'
+        )
     notices.append("Each patient's visits are taken in the file's order. --time orders them.")
     return np.arange(len(table), dtype=float)
+
+
+def _dates_out_of_order(table: Table, groups: np.ndarray) -> str | None:
+    """A column of dates that contradicts the file's order, unless another one bears it out."""
+    backwards = {}
+    for header, cells in table.columns.items():
+        if most(glance_at(sample_of(cells)), looks_like_date):
+            with suppress(HilumError):
+                steps = pd.Series(read_times(table, header)).groupby(groups).diff().dropna()
+                if steps.any():
+                    backwards[header] = (steps[steps != 0] < 0).mean()
+    best = min(backwards, key=backwards.__getitem__, default=None)
+    return best if best and backwards[best] > STRAY_DATES else None
 
 
 def _one_visit(rows: _Rows, times: np.ndarray, which: str) -> None:
