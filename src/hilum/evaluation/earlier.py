@@ -11,7 +11,7 @@ _POOLED = "An earlier version pooled the sites' scores, which biases them. Train
 
 
 def up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
-    summary = {"history": None, "caveats": [], "training": None} | summary
+    summary = {"history": None, "caveats": [], "training": None, "patient_ids": "all"} | summary
     if "statements" in summary:
         return summary
     current = summary if "task" in summary else _with_task(summary)

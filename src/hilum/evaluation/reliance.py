@@ -21,6 +21,6 @@ def reliance_sentence(inputs: list[str], metric: str, without: float | None) -> 
     them, were_they = ("them", "Were they") if len(inputs) > 1 else ("it", "Was it")
     return (
         f"The score rests most on {some(inputs, MOST_NAMED)}: without {them} the {metric} is about "
-        f"{decimal(without)}. {were_they} known at the time of the prediction? Leave out with "
-        "--ignore what was not."
+        f"{decimal(without)}. {were_they} known at the time of the prediction? If not, the "
+        "score is optimistic."
     )

@@ -46,6 +46,8 @@ class PublicFacts(StudyFacts):
     ordered: bool
     wording: TaskWording
     roles: dict[str, str]
+    patient_ids: Literal["all", "some", "none"]
+    """Which cases name their patient. Each of the others counts as a patient of its own."""
     resamples: int
     answers_likeliest: bool
     skipped_splits: dict[str, str]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -47,6 +47,7 @@ def summarise(study: Study) -> Metrics:
         **task.facts(),
         **{name: getattr(study, name) for name in StudyFacts.names()},
         private=True,
+        patient_ids=_patient_ids(cohort.patients != ""),
         by_repeat=[each[task.compared[0]]["value"] for each in repeats],
         sample_size=sample_size(study, metrics),
         roles={name: roles[name] for name in study.inputs if name in roles},
@@ -68,6 +69,10 @@ def summarise(study: Study) -> Metrics:
         findings=sorted(study.findings, key=lambda each: SEVERITIES.index(each["severity"])),
     )
     return _plain(summary.plus(**study_verdict(summary)))
+
+
+def _patient_ids(named: np.ndarray) -> Literal["all", "some", "none"]:
+    return "all" if named.all() else "some" if named.any() else "none"
 
 
 class _Rows:

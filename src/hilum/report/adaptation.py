@@ -42,7 +42,9 @@ def describe_adapted(summary: dict[str, Any]) -> str:
             ]
             for name in _compared(summary)
         ]
-        blocks[0] += aligned([[population(summary["after"]), "Before", "After"], *metrics])
+        blocks[0] += aligned(
+            [[f"Labelled: {population(summary['after'])}", "Before", "After"], *metrics]
+        )
     blocks.append(verdict_lines(summary["statements"]))
     if columns := _prevalence_columns(summary):
         keys = "between_sites", "by_chance", "between_classes"
@@ -54,7 +56,8 @@ def describe_adapted(summary: dict[str, Any]) -> str:
             [name, *(readable(row[key]) for key in columns)]
             for name, row in summary["shares"].items()
         ]
-        blocks.append(aligned([["Distance", "Sites", "By chance", "Classes"], *distances]))
+        header = ["Distance", "Between the sites", "By chance alone", "Between the classes"]
+        blocks.append(aligned([header, *distances]))
         blocks.append(aligned([["Prevalence", *columns.values()], *shares]))
         blocks[-1].append(f"The target's prevalence: {summary['shares_from']}")
     if wanted := summary.get("label_next"):

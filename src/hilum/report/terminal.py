@@ -31,7 +31,7 @@ def describe_metrics(summary: dict[str, Any]) -> str:
     lines.append("")
     if summary["positive"] is not None:
         lines.append(f"Positive class: {summary['positive']}")
-    lines += aligned(_other_figures(summary))
+    lines += aligned(_other_metrics(summary))
     lines += _by_question(summary)
     if site := summary["splits"]["site"]:
         lines += ["", *_sites(site, summary["compared"])]
@@ -125,7 +125,7 @@ def _table(
     ]
 
 
-def _other_figures(summary: dict[str, Any]) -> list[list[str]]:
+def _other_metrics(summary: dict[str, Any]) -> list[list[str]]:
     rows = [
         [name, with_interval(summary[metric], 3)]
         for metric, name in METRIC_NAMES.items()

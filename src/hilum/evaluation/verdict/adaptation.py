@@ -1,5 +1,6 @@
 """The verdict of `adapt`: before and after if the target has labels, and what was done."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +15,7 @@ from hilum.evaluation.verdict import (
 )
 from hilum.evaluation.verdict.answers import calibration, missed_classes
 from hilum.evaluation.verdict.audit import audit, unsafe
-from hilum.evaluation.verdict.elsewhere import dropped, inherited
+from hilum.evaluation.verdict.elsewhere import INHERITED, dropped, inherited
 from hilum.evaluation.verdict.study import NO_SKILL
 from hilum.evaluation.wording import (
     estimate,
@@ -35,8 +36,8 @@ _DONE = {
         "corrected for that. The answers are as they were"
     ),
     "no-groups": (
-        "The target differs from the source, but its scores do not fall into groups, so a shift "
-        "cannot be told from a target with one class"
+        "The target differs from the source, but its scores do not fall into groups, so without "
+        "labels a shift cannot be told from a change in prevalence"
     ),
     "groups": "The target's scores fall into groups, which were taken for the classes",
     "given-shares": (
@@ -72,8 +73,11 @@ def _statements(summary: Summary, stops: list[Statement]) -> Iterator[Statement]
     elif source := summary.get("training"):
         for each in source["statements"]:
             if each["topic"] == "audit" and each["severity"] != "error":
-                text = each["text"].replace("The audit gave", "The audit of the source gave", 1)
+                text = re.sub("^The audit (?!of)", "The audit of the source ", each["text"])
                 yield Statement(**each | {"text": text})
+    yield from (warning("cases", each) for each in summary.get("caveats", ()))
+    if not summary["after"]:
+        yield from _sites_of_the_source(summary)
     stuck = summary["outcome"] == "no-groups" and not summary["used_labels"]
     yield (warning if stuck else note)("adapt", _done(summary))
     yield note("adapt", _next_step(summary))
@@ -83,25 +87,20 @@ def _statements(summary: Summary, stops: list[Statement]) -> Iterator[Statement]
     yield note("coverage", f"The source's metrics and coverage do not hold at the target. {sets}")
 
 
+def _sites_of_the_source(summary: Summary) -> Iterator[Statement]:
+    """Without labels, a poor score by site is the best guide that there is."""
+    for each in (summary.get("training") or {}).get("statements", ()):
+        if (each["topic"], each["severity"]) == ("site", "warning"):
+            yield warning(INHERITED, f"At the source: {each['text']}")
+
+
 def _at_target(summary: Summary) -> Iterator[Statement]:
     """The scores before and after lead, with the severity of the worst that they show."""
     before, after, positive = summary["before"], summary["after"], summary["positive"]
     faults = [*_no_skill(summary), *_harm(summary), *missed_classes(after, positive)]
     rates = ("sensitivity", "specificity") if positive is not None else ("balanced_accuracy",)
     shown = [summary["compared"][0], *(name for name in rates if name in after)]
-    changes = [
-        f"the {in_a_sentence(name)} was {estimate(before[name])} before adapting and "
-        f"{with_interval(after[name])} after"
-        if name == shown[0]
-        else f"the {in_a_sentence(name)} {estimate(before[name])} and {estimate(after[name])}"
-        for name in shown
-        if after[name]["value"] is not None
-    ]
-    said = f"On the target's labels ({population(after)}), "
-    if changes:
-        said += f"{'; '.join(changes)}."
-    else:
-        said += "there are too few patients with each outcome for a score."
+    said = f"On the target's labels ({population(after)}), {_change(before, after, shown)}."
     if errors := [each.text for each in faults if each.severity == "error"]:
         reasons = " ".join(errors).replace(" Do not use its answers at this threshold.", "")
         yield error("target", f"Do not use this model there. {said} {reasons}")
@@ -113,6 +112,19 @@ def _at_target(summary: Summary) -> Iterator[Statement]:
     yield from calibration(after)
     if after[shown[0]]["value"] is None:
         yield from _far_out(summary)
+
+
+def _change(before: Summary, after: Summary, metrics: list[str]) -> str:
+    if not (known := [name for name in metrics if after[name]["value"] is not None]):
+        return "there are too few patients with each outcome for a score"
+    now = {name: (estimate if k else with_interval)(after[name]) for k, name in enumerate(known)}
+    if all(before[name]["value"] == after[name]["value"] for name in known):
+        scores = [f"the {in_a_sentence(name)} is {now[name]}" for name in known]
+        return f"{listed(scores)}, both before and after adapting"
+    moves = [
+        f"the {in_a_sentence(name)} from {estimate(before[name])} to {now[name]}" for name in known
+    ]
+    return f"adapting took {listed(moves)}"
 
 
 def _no_skill(summary: Summary) -> Iterator[Statement]:

@@ -27,7 +27,7 @@ def missed_classes(row: Summary, positive: str | None) -> Iterator[Statement]:
         return
     faults = {
         "sensitivity": f"It misses {{}} of “{positive}”",
-        "specificity": f"It answers “{positive}” for {{}} without it",
+        "specificity": f"It answers “{positive}” for {{}} of the other class",
     }
     for metric, fault in faults.items():
         if not _under(rate := row[metric]["value"], 0.5):

@@ -66,6 +66,7 @@ def _statements(summary: dict[str, Any]) -> Iterator[Statement]:
     yield from coverage(summary, summary["decision"].get("coverage"))
     yield from inherited(summary, "When the model was made", ("unsafe", "audit", "target"))
     yield from (warning("cases", each) for each in summary.get("caveats", ()))
+    yield from _unnamed(summary)
     if summary["findings"] or not external:
         yield from audit(summary["findings"])
     yield warning("sample-size", sample_size_sentence(summary))
@@ -122,6 +123,18 @@ def certainty(row: Summary, compared: list[str]) -> tuple[Severity, str]:
     return "note", f"The {interval} lies clear of chance."
 
 
+def _unnamed(summary: Summary) -> Iterator[Statement]:
+    effect = "the intervals are too narrow"
+    if summary["scheme"] != "external":
+        effect = "the score is optimistic"
+    if summary["patient_ids"] == "some":
+        said = "Some cases have no patient id, and each counted as a patient of its own."
+        yield warning("cases", f"{said} If they belong to other patients here, {effect}.")
+    elif summary["patient_ids"] == "none":
+        said = "No column names the patient, so each row counted as one."
+        yield note("cases", f"{said} If a patient has several rows, {effect}.")
+
+
 def _unscored(summary: Summary) -> str:
     if "per_class" not in summary or "confusion" in summary or summary["auroc"]["value"] is None:
         return ""
@@ -167,7 +180,7 @@ def _thresholds(summary: Summary) -> str:
         where = f"its threshold of {decision['threshold']:g}"
     said = f"At {where} its sensitivity was {found:.0%} and its specificity {cleared:.0%}."
     if decision.get("operating point") == BALANCED:
-        return f"{said} A class is rare, so the classes weigh equally; --threshold changes that."
+        return f"{said} A class is rare, so the classes weigh equally."
     return said
 
 

@@ -35,7 +35,7 @@ from hilum.workflows.adapt.fit import fit_and_move, source_model, target_inputs
 from hilum.workflows.adapt.options import FOR_A_MODEL, AdaptOptions
 from hilum.workflows.adapt.results import Adaptation
 from hilum.workflows.adapt.target import TargetTable, with_patients
-from hilum.workflows.evaluate.run import training_patients, with_label
+from hilum.workflows.evaluate.run import NOT_CHECKED, training_patients, with_label
 
 
 @dataclass(frozen=True)
@@ -182,19 +182,20 @@ def _reported(work: _Work, options: AdaptOptions) -> Adaptation:
     summary |= describe_sites(move, before, after, cohort) if move else {}
     summary |= model_facts(model) | {"actions": work.actions, "tables": work.tables}
     summary |= {"history": work.history} | _of_source(work, options)
+    summary["caveats"] = [NOT_CHECKED] if work.trained is None and known.any() else []
     wanted = work.table.to_label(scored, after, summary["patients_to_label"], options.seed)
     if learned:
         after = replace(after, probabilities=learned.held_out, predictions=learned.predictions)
     else:
         del summary["decision"]["coverage"]
-    figures = {
+    metrics = {
         when: score(cohort, scores, options.seed)
         for when, scores in (("before", before), ("after", after))
         if known.any()
     }
     matrices = noise_confusion(model, raw, cohort, after.predictions)
     exact, sent = (
-        finished(summary | {"noise_confusion": matrix}, figures, private=private)
+        finished(summary | {"noise_confusion": matrix}, metrics, private=private)
         for matrix, private in zip(matrices, (True, False), strict=True)
     )
     return Adaptation(exact | {"label_next": wanted}, model, trained, sent)
