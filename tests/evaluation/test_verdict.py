@@ -79,7 +79,15 @@ def test_evaluate_measures_coverage_and_names_a_failed_calibration(trained):
     assert "does not hold" in said(found, "coverage")[0]["text"]
     assert "Calibration has failed" in said(found, "calibration")[0]["text"]
     assert f"against {training['auroc']['value']:.2f}" in said(found, "training")[0]["text"]
+    assert "Training, by patient" in repr(found) and "Beside training" in found.report()
     assert_shown_whole(found)
+
+
+def test_a_good_mean_does_not_hide_a_finding_at_chance():
+    table = ward().assign(Mass=np.arange(300) % 2)
+    table["Edema"] = (table.pop("label") == "sick").astype(int)
+    found = hilum.train(table, ["Edema", "Mass"], **QUICK)
+    assert "It is not shown to beat chance for “Mass”." in found["verdict"]
 
 
 def test_adapt_opens_with_the_scores_and_stops_a_model_that_finds_no_case(trained, tmp_path):

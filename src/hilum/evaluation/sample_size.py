@@ -181,6 +181,8 @@ def sample_size_sentence(summary: dict[str, Any], *, always: bool = False) -> st
     if not size or not (found := size["validation" if external else "development"]):
         return ""
     has, needs = count(found["patients"], "patient"), count(found["needed"], "patient")
+    if found["patients"] != summary["patients"]:
+        has += " whose label is known"
     if found["events"] is not None:
         has += f", {found['events']:,} with “{found['outcome']}”"
         needs += f" and {count(found['needed_events'], 'event')}"

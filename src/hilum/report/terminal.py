@@ -17,6 +17,7 @@ from hilum.evaluation.wording import (
     population,
     with_interval,
 )
+from hilum.report.beside_training import beside_training_rows
 
 MOST_SITES = 8
 MOST_GAPS = 24
@@ -31,7 +32,9 @@ def describe_metrics(summary: dict[str, Any]) -> str:
     lines.append("")
     if summary["positive"] is not None:
         lines.append(f"Positive class: {summary['positive']}")
-    lines += aligned(_other_metrics(summary))
+    lines += aligned(beside_training_rows(summary) or _other_metrics(summary))
+    grades = summary.get("this_or_worse", {}).items()
+    lines += aligned([[f"AUROC, {name} or worse", with_interval(each, 3)] for name, each in grades])
     lines += _by_question(summary)
     if site := summary["splits"]["site"]:
         lines += ["", *_sites(site, summary["compared"])]
@@ -126,10 +129,8 @@ def _table(
 
 
 def _other_metrics(summary: dict[str, Any]) -> list[list[str]]:
-    rows = [
+    return [
         [name, with_interval(summary[metric], 3)]
         for metric, name in METRIC_NAMES.items()
         if metric in summary and metric not in summary["compared"]
     ]
-    worse = summary.get("this_or_worse", {})
-    return rows + [[f"AUROC, {name} or worse", with_interval(worse[name], 3)] for name in worse]

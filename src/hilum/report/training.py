@@ -6,6 +6,7 @@ from hilum.evaluation.earlier import up_to_date
 from hilum.evaluation.sample_size import CRITERIA, sample_size_sentence
 from hilum.evaluation.wording import SCHEME_NAMES
 from hilum.report.against_plots import against_plots
+from hilum.report.beside_training import beside_training_rows
 from hilum.report.checklist import checklist, known_of
 from hilum.report.methods_text import methods
 from hilum.report.pages import render
@@ -28,6 +29,7 @@ def render_report(summary: dict[str, Any]) -> str:
         methods=methods(summary),
         card=checklist(known_of(summary), external=summary["scheme"] == "external"),
         stresses="robustness" in summary and robustness_section(summary["robustness"]),
+        beside_training=beside_training_rows(summary),
         against_plots=against_plots(summary),
         overview=plots.pop("validation"),
         forest=plots.pop("forest"),

@@ -167,7 +167,7 @@ def _wrong_prevalence(summary: Summary) -> Iterator[Statement]:
 
 def _without_labels(summary: Summary) -> Iterator[Statement]:
     yield from _far_out(summary)
-    said = "How good the model is at the target is unknown: no labelled case there is new to it."
+    said = "The model's accuracy at the target is unknown: no new patient there has a label."
     yield warning("target", said)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import NormalDist
 
-from hilum.evaluation.verdict import Statement, Summary, error, note, warning
+from hilum.evaluation.verdict import CHANCE, Statement, Summary, error, note, warning
 from hilum.evaluation.wording import listed, percent, some, with_interval
 from hilum.stats.resampling import NORMAL_QUANTILE, TAIL
 
@@ -20,10 +20,7 @@ TOLERATED_BIAS = 0.25
 def missed_classes(row: Summary, positive: str | None) -> Iterator[Statement]:
     """A model can rank well and still give nearly every case one answer."""
     if positive is None:
-        rates = {name: each["sensitivity"]["value"] for name, each in _per_class(row).items()}
-        if missed := [name for name, rate in rates.items() if _under(rate, HARDLY_ANY)]:
-            said = f"It misses nearly every case of {some(missed)}"
-            yield warning("answers", f"{said}: the sensitivity is under {HARDLY_ANY:.0%}.")
+        yield from _faulty_outcomes(_per_class(row))
         return
     faults = {
         "sensitivity": f"It misses {{}} of “{positive}”",
@@ -38,6 +35,18 @@ def missed_classes(row: Summary, positive: str | None) -> Iterator[Statement]:
             yield error("answers", f"{said} Do not use its answers at this threshold.")
         else:
             yield warning("answers", said)
+
+
+def _faulty_outcomes(outcomes: Summary) -> Iterator[Statement]:
+    """A good mean can hide a class or finding that the model fails on."""
+    faults = {
+        ("auroc", "low", CHANCE): "It is not shown to beat chance for {}.",
+        ("sensitivity", "value", HARDLY_ANY): "It misses nearly every case of {}.",
+        ("specificity", "value", HARDLY_ANY): "It answers {} for nearly every case.",
+    }
+    for (metric, end, bound), fault in faults.items():
+        if names := [name for name, each in outcomes.items() if _under(each[metric][end], bound)]:
+            yield warning("answers", fault.format(some(names)))
 
 
 def calibration(row: Summary) -> Iterator[Statement]:

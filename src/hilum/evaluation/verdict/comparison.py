@@ -43,7 +43,7 @@ def _incomplete(comparison: Summary) -> Iterator[str]:
     if comparison["unfinished"]:
         yield f"The comparison is unfinished: it lacks {some(comparison['unfinished'])}."
     if (scored := comparison.get("folds_scored", 0)) < (folds := comparison.get("folds", 0)):
-        yield f"The comparison is partial: it scored {scored} of {folds} folds."
+        yield f"The comparison is partial: it scored the first {scored} of {folds} folds."
     for each in comparison["input_sets"]:
         for name, reason in each["left_out"].items():
             yield f"“{name}” was left out of set {each['number']}, since {reason}."
