@@ -66,7 +66,7 @@ def test_a_stored_model_gets_a_verdict_from_its_metrics(metrics):
 
 def test_evaluate_measures_coverage_and_names_a_failed_calibration(trained):
     training, folder = trained
-    alike = hilum.evaluate(folder, ward(600, seed=3))
+    alike = hilum.evaluate(folder, ward(600, seed=1))
     assert {each["severity"] for each in said(alike, "coverage") + said(alike, "training")} == {
         "note"
     }

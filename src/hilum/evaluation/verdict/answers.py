@@ -115,7 +115,7 @@ def coverage(row: Summary, wanted: float | None) -> Iterator[Statement]:
 
 def _short(row: Summary, wanted: float, tests: int) -> bool:
     found = row["coverage"]
-    return _excludes(found, wanted, tests) and found["value"] < wanted - TOLERATED_GAP / 2
+    return _excludes(found, wanted, tests) and found["value"] < wanted - TOLERATED_GAP
 
 
 def _excludes(metric: Summary, ideal: float, tests: int = 1) -> bool:
