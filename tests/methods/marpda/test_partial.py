@@ -57,6 +57,20 @@ def test_classes_that_the_target_lacks_end_with_low_weights(adapt):
     assert max(weight["plain"], weight[NOISE]) < min(weight["across"], weight["down"]) / 3
     assert result["after"]["accuracy"]["value"] > 0.9
     assert WEIGHTS_TABLE in result.report()
+    matrix = result["noise_confusion"]
+    assert {name: sum(row.values()) for name, row in matrix.items()} == {"across": 20, "down": 20}
+    assert matrix["across"][NOISE] + matrix["down"][NOISE] == 0
+    assert "Confusion matrix with the noise class" in result.report()
+
+
+def test_a_target_of_noisy_films_shows_in_the_noise_column(adapt, sites, tmp_path):
+    target, random = sites[1].copy(), np.random.default_rng(0)
+    for row in range(0, len(target), 2):
+        shades = random.normal(np.array(Image.open(target.loc[row, "image"])), 100)
+        target.loc[row, "image"] = path = str(tmp_path / f"{row}.png")
+        Image.fromarray(shades.clip(0, 255).astype("u1")).save(path)
+    result = adapt(ABLATIONS["no-alignment"] | {"epochs": 2}, target, no_guard=True)
+    assert [result["noise_confusion"][name][NOISE] for name in PATTERNS[:2]] == [20, 0]
 
 
 def test_pada_weighs_a_class_by_its_share_of_the_targets_predictions(adapt):
