@@ -49,8 +49,13 @@ def frequent_interactions(
     groups: np.ndarray,
     labels: np.ndarray,
     classes: tuple[str, ...],
+    among: np.ndarray,
 ) -> Rows:
-    """Per class and order, the sets of fields that most often push its patients towards it."""
+    """Per class and order, the sets of fields that most often push its patients towards it.
+
+    Only the fields in `among`, a mask, are tried. The terms of the others mostly reflect the
+    embeddings' random start, which the folds share, so they would recur by chance.
+    """
     rows = []
     for label in np.unique(labels):
         cases = np.flatnonzero(labels == label)
@@ -58,7 +63,8 @@ def frequent_interactions(
         embedded = torch.cat(
             [network.embedded(**network.tensors(fields.take(each))) for each in batches]
         )
-        candidates = embedded.norm(dim=2).mean(dim=0).argsort(descending=True)[:CANDIDATE_FIELDS]
+        ranked = embedded.norm(dim=2).mean(dim=0).argsort(descending=True).numpy()
+        candidates = ranked[among[ranked]][:CANDIDATE_FIELDS]
         orders = range(3, min(network.config["highest_order"], len(candidates)) + 1)
         every = [torch.tensor(list(combinations(sorted(candidates.tolist()), m))) for m in orders]
         highs = [_high(network, part, every, label) for part in embedded.split(BATCH)]

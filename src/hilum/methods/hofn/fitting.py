@@ -1,6 +1,6 @@
 """Fitting HoFN with SCResNet."""
 
-from zlib import crc32
+from copy import deepcopy
 
 import numpy as np
 import torch
@@ -21,7 +21,7 @@ from hilum.methods.network_layers import per_case
 from hilum.methods.protocol import Fitted, Run
 from hilum.methods.resnet import split_resnet
 from hilum.methods.resnet_front import ResNetFront
-from hilum.prepare.fields import Fields, FieldScales
+from hilum.prepare.fields import FieldScales
 
 
 def fit(
@@ -44,13 +44,13 @@ def fit(
         )
 
     def build(learning: np.ndarray) -> HofnLearner:
-        record = None
-        if has_record:
-            record = _record_network(scales, inputs.outputs, settings, fields.take(learning))
+        record = _record_network(scales, inputs.outputs, settings) if has_record else None
         interacting = np.zeros(len(scales.columns), bool)
-        if record and settings.screening:
+        if record:
             learned = fields.take(learning), labels[learning], inputs.cohort.groups[learning]
-            interacting = start_interactions(record, *learned)
+            # The table of interactions needs the search even where training does not use it.
+            started = record if settings.screening else deepcopy(record)
+            interacting = start_interactions(started, *learned)
         fronts, images = {}, []
         for column in columns:
             fronts[column], network = _image_branch(inputs.take(learning), column, settings)
@@ -63,7 +63,7 @@ def fit(
         record = RecordBranch(scales=scales, network=learner.record.stored())
         explained = learner.record, fields, scales.columns, inputs.cohort.groups
         tables["Weight of each field"] = field_weights(*explained)
-        rows = frequent_interactions(*explained, labels, inputs.cohort.classes)
+        rows = frequent_interactions(*explained, labels, inputs.cohort.classes, learner.interacting)
         candidates["Most frequent interactions"] = rows
     images = [
         ImageBranch(column=column, front=front, network=network.stored())
@@ -73,17 +73,10 @@ def fit(
     return Fitted(predictor, trained.held_out, tables, candidates)
 
 
-def _record_network(
-    scales: FieldScales, classes: int, settings: HofnSettings, learned: Fields
-) -> RecordNetwork:
-    """Each fold starts from other embeddings, or the same chance interactions would recur."""
+def _record_network(scales: FieldScales, classes: int, settings: HofnSettings) -> RecordNetwork:
     shape = settings.model_dump(include=RECORD_SHAPE)
     levels = [len(names) for names in scales.levels.values()]
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(
-            crc32(learned.numbers.tobytes() + learned.codes.tobytes(), torch.initial_seed())
-        )
-        return RecordNetwork(len(scales.numbers), levels, classes, **shape)
+    return RecordNetwork(len(scales.numbers), levels, classes, **shape)
 
 
 def _image_branch(

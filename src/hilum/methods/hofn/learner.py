@@ -42,12 +42,13 @@ class HofnLearner(Learner):
         images: list[SCResNet],
         interacting: np.ndarray,
     ) -> None:
-        """`interacting` [fields] marks those that field dropout spares."""
+        """`interacting` [fields] marks those in an interaction that passed the screening."""
         super().__init__()
         self.inputs, self.settings, self.fields, self.fronts = inputs, settings, fields, fronts
         self.record, self.images = record, nn.ModuleList(images)
+        self.interacting = interacting
         # Hiding one field of a known interaction would leave the rest of the network noise to fit.
-        self.hidden_share = settings.field_dropout * ~interacting
+        self.hidden_share = settings.field_dropout * ~(interacting & settings.screening)
         # The record's features are carried to the image's width for the IMS loss alone.
         self.projection = None
         if record and images and settings.ims_weight:
