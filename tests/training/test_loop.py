@@ -104,6 +104,13 @@ def test_a_damaged_checkpoint_or_another_fits_is_not_resumed(tmp_path):
     assert len(other.steps) == len(after_damage.steps) == 10
 
 
+def test_a_fit_with_no_patient_set_aside_keeps_a_checkpoint(tmp_path):
+    features, labels = simulated()
+    train(Toy(features), labels, tmp_path, epochs=1, set_aside=0)
+    train(again := Toy(features), labels, tmp_path, epochs=1, set_aside=0)
+    assert not again.steps
+
+
 def test_a_loss_that_is_not_finite_is_a_clear_error():
     features, labels = simulated()
     with pytest.raises(HilumError, match=r"stopped being finite in epoch 1.*learning_rate"):

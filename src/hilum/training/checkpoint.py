@@ -83,5 +83,6 @@ class Checkpoint:
         checksum = zlib.crc32(repr((self._identity, facts)).encode())
         for name, value in sorted(tensors.items()):
             checksum = zlib.crc32(repr((name, value.dtype, value.shape)).encode(), checksum)
-            checksum = zlib.crc32(value.flatten().view(torch.uint8).numpy().data, checksum)
+            if value.numel():
+                checksum = zlib.crc32(value.flatten().view(torch.uint8).numpy().data, checksum)
         return checksum
