@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from hilum.runtime.torch_runner import build_module
+
 LEARNING = {"epochs": 3, "min_epoch_steps": 10, "classifier": "linear", "learning_rate": 0.02}
 PAIRS = {
     "en": ("Ground-glass opacity, but no effusion.", "No ground-glass opacity, but effusion."),
@@ -84,7 +86,7 @@ def test_the_paper_preset_runs(fit, four_inputs, tiny_bert):
     few = np.arange(16)
     fitted = fit(inputs.take(few), labels[few], "paper", text_encoder=tiny_bert)
     assert np.isfinite(fitted.predictor.logits(inputs.take(few))).all()
-    assert len(fitted.predictor.network.torch_runner.module.tcsan.blocks) == 10
+    assert len(build_module(fitted.predictor.network).tcsan.blocks) == 10
 
 
 def test_a_long_dialogue_loses_no_sentence(fit, notes):

@@ -4,6 +4,7 @@ import pytest
 from hilum.methods.kg_attention.graph import NO_NODE
 from hilum.methods.kg_attention.pooling import pooled_graph
 from hilum.methods.kg_attention.scale import unit
+from hilum.runtime.torch_runner import build_module
 
 
 def random_cases(seed, patients=60, shares=(0.9, 0.3, 0.8)):
@@ -89,5 +90,5 @@ def test_a_fold_builds_its_graph_from_its_own_cases(fit, four_inputs):
     expected, _ = pooled_graph(predictor.reader.read(fold).nodes, fold.cohort.groups, 5, 128, 5)
     np.testing.assert_equal(dict(predictor.graph), dict(expected))
     for kind in predictor.graph.ends:
-        trained_on = predictor.network.torch_runner.module.knowledge.types[kind].pooled[1:]
+        trained_on = build_module(predictor.network).knowledge.types[kind].pooled[1:]
         np.testing.assert_array_equal(trained_on.cpu(), expected.nodes[kind])

@@ -18,7 +18,7 @@ def noisy_images_and_telling_words(labels):
 def test_training_sees_out_of_fold_scores():
     labels = np.arange(CASES) % 2
     features = noisy_images_and_telling_words(labels)
-    start = LinearStart.fit(features, LEARNING, np.eye(2)[labels], np.arange(CASES))
+    start = LinearStart.fit(features, LEARNING, np.eye(2)[labels], np.arange(CASES), {})
     of_images, of_words = start.ridges
     arrays = features.arrays(LEARNING)
 
@@ -39,7 +39,7 @@ def test_the_labels_of_cases_set_aside_are_not_used():
     features = noisy_images_and_telling_words(labels)
     flipped = np.where(np.isin(np.arange(CASES), LEARNING), labels, 1 - labels)
     first, second = (
-        LinearStart.fit(features, LEARNING, np.eye(2)[given], np.arange(CASES))
+        LinearStart.fit(features, LEARNING, np.eye(2)[given], np.arange(CASES), {})
         for given in (labels, flipped)
     )
     np.testing.assert_array_equal(first.stacking_weights, second.stacking_weights)

@@ -12,6 +12,7 @@ from support import film
 
 from hilum.errors import HilumError
 from hilum.methods.kg_attention import METHOD
+from hilum.methods.kg_attention.meta_paths import META_PATHS, TRIPLES
 from hilum.runtime.torch_runner import build_module
 from hilum.workflows.simulate import EXTRAS
 
@@ -67,7 +68,9 @@ def test_a_table_may_have_any_subset_of_the_inputs(fit, four_inputs, subset):
     inputs, labels = four_inputs
     predictor = fit(inputs.without(set(COLUMNS) - set(subset)), labels, **SMALL).predictor
     assert predictor.columns() == list(subset)
-    assert len(predictor.meta_paths) == [1, 1, 3, 6][len(set(subset) - {"dialogue"})]
+    assert (
+        len(set(predictor.meta_paths) - {TRIPLES}) == [1, 1, 3, 6][len(set(subset) - {"dialogue"})]
+    )
     assert np.isfinite(predictor.logits(inputs)).all()
 
 
@@ -93,19 +96,22 @@ def test_a_prediction_is_the_same_alone_and_in_any_order(fitted, four_inputs):
 def test_attention_is_given_per_meta_path_image_and_sentence(fitted, four_inputs):
     inputs = four_inputs[0].take(np.arange(2)).without(["ct"])
     for attention in fitted.predictor.attention(inputs):
-        assert len(attention.meta_paths) == len(attention.sentences) == 6
+        assert list(attention.meta_paths) == [*META_PATHS, TRIPLES]
+        assert len(attention.sentences) == 6
         assert sum(attention.meta_paths.values()) == pytest.approx(1)
         assert attention.images["ct"] == 0 < attention.images["image"]
         weights = [*attention.images.values(), *(said.weight for said in attention.sentences)]
         assert sum(weights) == pytest.approx(1)
-    assert len(fitted.tables["Weight of each meta-path"]) == 6
+    assert len(fitted.tables["Weight of each meta-path"]) == 7
 
 
 @pytest.mark.parametrize("name", METHOD.ablations)
 def test_each_ablation_changes_the_answers(fit, four_inputs, name):
     base = {} if name == "linear-head" else SMALL
+    inputs, labels = four_inputs
+    with_field = replace(inputs, cohort=replace(inputs.cohort, numbers={"crp": labels[:, 0]}))
     whole, ablated = (
-        fit(*four_inputs, **base | changes).predictor.logits(four_inputs[0])
+        fit(with_field, labels, **base | changes).predictor.logits(with_field)
         for changes in ({}, METHOD.ablations[name])
     )
     assert np.isfinite(ablated).all()
@@ -134,9 +140,7 @@ def test_the_network_traces_with_any_number_of_cases_and_steps(fit, four_inputs)
         for name in module.example()
     }
     traced = torch.export.export(module, (), module.example(), dynamic_shapes=axes).module()
-    features = predictor.reader.read(inputs)
-    arrays = features.arrays(np.arange(len(inputs)))
-    arrays["neighbours"] = predictor.graph.neighbours(features.nodes)
+    arrays = predictor.arguments(inputs)
     found = traced(**{name: torch.tensor(arrays[name]) for name in axes})
     np.testing.assert_allclose(found, predictor.network(**arrays), atol=1e-5)
 

@@ -9,6 +9,7 @@ from hilum.methods.inputs import Inputs
 from hilum.methods.kg_attention.dialogue import DialogueReader, SparseSteps
 from hilum.methods.kg_attention.meta_paths import MODALITIES, TEXT
 from hilum.methods.kg_attention.scale import Scale, unit
+from hilum.methods.kg_attention.triples import Triples
 from hilum.parts import Part
 
 
@@ -21,6 +22,8 @@ class Features:
     sparse_steps: list[SparseSteps]
     nodes: dict[str, np.ndarray]
     """[cases, width] by type of node: the table's modalities, then text."""
+    tails: np.ndarray | None = None
+    """[cases, relations], where there are triples."""
 
     def arrays(self, cases: np.ndarray) -> dict[str, np.ndarray]:
         """The arguments of the network for these cases, but for their neighbours."""
@@ -34,6 +37,8 @@ class Features:
         arrays = {"sentences": sentences, "sentence_mask": mask, "text_node": text_node}
         if image_nodes:
             arrays |= {"images": self.images[cases], "image_nodes": np.stack(image_nodes, axis=1)}
+        if self.tails is not None:
+            arrays["tails"] = self.tails[cases]
         return arrays
 
     def summed_sentences(self) -> np.ndarray:
@@ -54,6 +59,7 @@ class Reader(Part):
     encoder: ImageEncoder | None
     images: list[ImageColumn]
     dialogue: DialogueReader
+    triples: Triples | None = None
 
     @property
     def modalities(self) -> list[str]:
@@ -69,7 +75,7 @@ class Reader(Part):
         nodes[TEXT] = np.zeros((len(inputs), self.dialogue.width), np.float32)
         for node, sparse in zip(nodes[TEXT], sparse_steps, strict=True):
             node[sparse.features] = unit(sparse.values.sum(axis=0))
-        return Features(images, sparse_steps, nodes)
+        return Features(images, sparse_steps, nodes, self.triples and self.triples.tails(inputs))
 
     def _images(self, inputs: Inputs) -> np.ndarray:
         if self.encoder is None:

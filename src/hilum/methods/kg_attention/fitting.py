@@ -8,6 +8,7 @@ import torch
 from hilum.encoders.pretrained import image_encoder, text_encoder
 from hilum.errors import HilumError
 from hilum.methods.inputs import Inputs
+from hilum.methods.kg_attention.class_shares import Membership
 from hilum.methods.kg_attention.dialogue import (
     DialogueReader,
     SentenceEmbedder,
@@ -21,12 +22,14 @@ from hilum.methods.kg_attention.graph import Graph
 from hilum.methods.kg_attention.knowledge import Knowledge
 from hilum.methods.kg_attention.learner import KgAttentionLearner
 from hilum.methods.kg_attention.linear_start import LinearStart
+from hilum.methods.kg_attention.meta_paths import TRIPLES
 from hilum.methods.kg_attention.modality import column_modalities
 from hilum.methods.kg_attention.network import KgAttentionNetwork
 from hilum.methods.kg_attention.pooling import pooled_graph
 from hilum.methods.kg_attention.predictor import KgAttentionPredictor
 from hilum.methods.kg_attention.scale import Scale
 from hilum.methods.kg_attention.settings import Architecture, KgAttentionSettings
+from hilum.methods.kg_attention.triples import Triples
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.protocol import Fitted, Run
 from hilum.prepare.vocabulary import Vocabulary
@@ -46,15 +49,30 @@ def fit(
     graph, own_nodes = pooled_graph(features.nodes, inputs.cohort.groups, *sizes)
     # A new patient is in no node, so a training case does not reach the nodes that it is in.
     neighbours = graph.neighbours(features.nodes, barred=own_nodes)
+    reached = {"neighbours": neighbours}
+    memberships: dict[str, Membership] = {}
+    if settings.class_shares and settings.knowledge != "none":
+        labelled = labels, inputs.cohort.groups, inputs.outputs
+        pools = np.column_stack([own_nodes[end] for end in graph.ends])
+        memberships["neighbours"] = Membership(pools, pools.max() + 1, *labelled)
+        if reader.triples and features.tails is not None:
+            reached["tails"] = features.tails
+            memberships["tails"] = Membership(features.tails, max(reader.triples.sizes), *labelled)
 
     def build(learning: np.ndarray) -> KgAttentionLearner:
         network = _network(reader, graph, inputs.outputs, settings)
+        shares = {
+            f"shares_of_{name}": membership.out_of_fold(reached[name], learning)
+            for name, membership in memberships.items()
+        }
         start = None
         if settings.linear_start:
             truth = np.eye(inputs.outputs)[labels]
-            start = LinearStart.fit(features, learning, truth, inputs.cohort.groups)
+            start = LinearStart.fit(
+                features, learning, truth, inputs.cohort.groups, _by_type(shares, graph)
+            )
             start.write_into(network)
-        return KgAttentionLearner(network, features, neighbours, start, settings)
+        return KgAttentionLearner(network, features, reached | shares, start, settings)
 
     trained = train_network(build, inputs, labels, settings, run)
     learner, held_out = trained.learner, trained.held_out
@@ -65,11 +83,21 @@ def fit(
     predictor = KgAttentionPredictor(
         reader=reader,
         graph=graph,
-        meta_paths=list(knowledge.paths) if knowledge else [],
+        meta_paths=knowledge.path_names if knowledge else [],
         network=learner.network.stored(),
+        shares={name: membership.stored() for name, membership in memberships.items()},
         log_prior=trained.log_prior,
     )
     return Fitted(predictor, held_out, _tables(knowledge))
+
+
+def _by_type(shares: dict[str, np.ndarray], graph: Graph) -> dict[str, np.ndarray]:
+    of_type = {}
+    if "shares_of_neighbours" in shares:
+        of_type |= zip(graph.ends, shares["shares_of_neighbours"].swapaxes(0, 1), strict=True)
+    if "shares_of_tails" in shares:
+        of_type[TRIPLES] = shares["shares_of_tails"]
+    return of_type
 
 
 def _reader(inputs: Inputs, settings: KgAttentionSettings) -> Reader:
@@ -89,10 +117,18 @@ def _reader(inputs: Inputs, settings: KgAttentionSettings) -> Reader:
         needs = " or ".join(name for name, used in wanted.items() if used)
         raise HilumError(
             f"kg-attention needs {needs or 'use_images or use_text'} for at least {MIN_PATIENTS} "
-            "patients, and has none to learn from. It does not read numbers or categories; the "
-            "methods auto, hofn and pcn2 do."
+            "patients, and has none to learn from. For fields alone, use the method auto or hofn."
         )
-    return Reader(encoder=encoder if images else None, images=images, dialogue=dialogue)
+    triples = _triples(inputs, dialogue.columns, settings)
+    encoder = encoder if images else None
+    return Reader(encoder=encoder, images=images, dialogue=dialogue, triples=triples)
+
+
+def _triples(inputs: Inputs, notes: list[str], settings: KgAttentionSettings) -> Triples | None:
+    if not settings.triples or settings.knowledge == "none":
+        return None
+    triples = Triples.fit(inputs, notes if settings.denials else [])
+    return triples if triples.sizes else None
 
 
 def _dialogue_reader(inputs: Inputs, settings: KgAttentionSettings) -> DialogueReader:
@@ -134,6 +170,7 @@ def _network(
         reach=graph.reach,
         classes=classes,
         architecture=settings.model_dump(include=set(Architecture.model_fields)),
+        relations=reader.triples.sizes if reader.triples else [],
     )
     if network.knowledge:
         for kind in graph.ends:
@@ -143,12 +180,12 @@ def _network(
 
 
 def _tables(knowledge: Knowledge | None) -> dict[str, list[dict[str, Any]]]:
-    if not knowledge or not knowledge.fusion or len(knowledge.paths) == 1:
+    if not knowledge or not knowledge.fusion or len(knowledge.path_names) == 1:
         return {}
     levels = knowledge.fusion.multiple_level, knowledge.fusion.cross_level
     weights = (level.importance.softmax(dim=0).tolist() for level in levels)
     rows = [
         {"meta-path": name, "multiple-level": round(beta, 3), "cross-level": round(delta, 3)}
-        for name, beta, delta in zip(knowledge.paths, *weights, strict=True)
+        for name, beta, delta in zip(knowledge.path_names, *weights, strict=True)
     ]
     return {"Weight of each meta-path": rows}

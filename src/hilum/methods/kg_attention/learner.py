@@ -7,13 +7,14 @@ import torch
 from torch import Tensor
 
 from hilum.methods.kg_attention.features import Features
+from hilum.methods.kg_attention.knowledge import Reached
 from hilum.methods.kg_attention.linear_start import LinearStart
 from hilum.methods.kg_attention.network import KgAttentionNetwork, own_nodes
 from hilum.methods.kg_attention.settings import KgAttentionSettings
 from hilum.training.learner import Learner, TrainingStep
 
 CASES_AT_ONCE = 128
-_PROJECTIONS = ("image_encoders.", "sentence_encoder.", "knowledge.types.")
+_PROJECTIONS = ("image_encoders.", "sentence_encoder.", "knowledge.types.", "knowledge.triples.")
 
 
 class KgAttentionLearner(Learner):
@@ -21,12 +22,12 @@ class KgAttentionLearner(Learner):
         self,
         network: KgAttentionNetwork,
         features: Features,
-        neighbours: np.ndarray,
+        reached: dict[str, np.ndarray],
         start: LinearStart | None,
         settings: KgAttentionSettings,
     ) -> None:
         super().__init__()
-        self.network, self.features, self.neighbours = network, features, neighbours
+        self.network, self.features, self.reached = network, features, reached
         self.start, self.settings = start, settings
 
     def logits(self, cases: np.ndarray) -> Tensor:
@@ -60,10 +61,10 @@ class KgAttentionLearner(Learner):
         if not knowledge or not knowledge.fusion:
             return
         embedded = []
-        for cases in _chunks(np.arange(len(self.neighbours))):
+        for cases in _chunks(np.arange(len(self.features.images))):
             batch = self._tensors(self._arrays(cases))
             nodes = own_nodes(batch["text_node"], batch.get("image_nodes"))
-            embedded.append(knowledge.per_path(nodes, batch["neighbours"]))
+            embedded.append(knowledge.per_path(nodes, Reached(*map(batch.get, Reached._fields))))
         knowledge.fusion.freeze(*(torch.cat(parts) for parts in zip(*embedded, strict=True)))
 
     @torch.no_grad()
@@ -72,7 +73,9 @@ class KgAttentionLearner(Learner):
         return torch.cat([self.logits(chunk) for chunk in _chunks(cases)]).numpy()
 
     def _arrays(self, cases: np.ndarray) -> dict[str, np.ndarray]:
-        return self.features.arrays(cases) | {"neighbours": self.neighbours[cases]}
+        return self.features.arrays(cases) | {
+            name: each[cases] for name, each in self.reached.items()
+        }
 
     def _tensors(self, arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:
         return {name: self.tensor(array) for name, array in arrays.items()}

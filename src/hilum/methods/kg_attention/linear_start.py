@@ -3,8 +3,12 @@
 A ridge regression per input is written into TCSAN's encoders. A ridge scores its own training
 cases too well, and the layers above would learn to trust it. So in training each case's features
 are shifted, along the ridge's weights, to where they give its out-of-fold score.
+
+The class shares of the nodes that a case reaches are stacked with the ridges, so that the graph
+starts with the weight that it earns beside them.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -22,6 +26,8 @@ from hilum.stats.resampling import case_weights, patient_weights
 
 FOLDS, CASES_PER_FOLD = 10, 128
 STACKING_START, STACKING_L2_PENALTY = 2.0, 0.2
+SHARE_SCALE = 0.1
+"""It brings a sum of class shares to about the size of a ridge's scores."""
 
 
 @dataclass(frozen=True)
@@ -67,34 +73,51 @@ class LinearStart:
     """One per image column, then that of the sentences."""
     stacking_weights: np.ndarray
     """One per ridge: they turn its scores into logits."""
+    share_weights: dict[str, float]
+    """The same for the summed class shares of each type of node."""
 
     @classmethod
     def fit(
-        cls, features: Features, cases: np.ndarray, truth: np.ndarray, groups: np.ndarray
+        cls,
+        features: Features,
+        cases: np.ndarray,
+        truth: np.ndarray,
+        groups: np.ndarray,
+        shares: Mapping[str, np.ndarray],
     ) -> Self:
+        """`shares` has, by type of node, the out-of-fold shares [cases, nodes, classes]."""
         inputs = [*features.images.transpose(1, 0, 2), features.summed_sentences()]
         ridges = [Ridge.fit(vectors, cases, truth, groups) for vectors in inputs]
         labels = truth[cases].argmax(axis=1)
         prior = np.log(class_prevalence(labels, truth.shape[1]))
-        stacking = Stacking(weights=np.full(len(ridges), STACKING_START), offset=prior).refitted(
-            np.stack([ridge.scores[cases] for ridge in ridges]),
+        scores = [ridge.scores for ridge in ridges]
+        scores += [SHARE_SCALE * each.sum(axis=1) for each in shares.values()]
+        stacking = Stacking(weights=np.full(len(scores), STACKING_START), offset=prior).refitted(
+            np.stack(scores)[:, cases],
             truth[cases],
             patient_weights(groups[cases]),
             STACKING_L2_PENALTY,
         )
-        return cls(ridges, stacking.weights)
+        of_ridges, of_shares = np.split(stacking.weights, [len(ridges)])
+        return cls(ridges, of_ridges, dict(zip(shares, SHARE_SCALE * of_shares, strict=True)))
 
     @torch.no_grad()
     def write_into(self, network: KgAttentionNetwork) -> None:
         """Every channel starts as a random mixture of the linear model's logits."""
         classes, channels = network.config["classes"], len(network.text_offset)
-        mixture = torch.randn(channels, classes)
+        # A stream of its own, so that the ablations of one seed start from the same mixture.
+        random = np.random.default_rng(torch.initial_seed())
+        mixture = torch.tensor(random.standard_normal((channels, classes), np.float32))
         encoders = *network.image_encoders, network.sentence_encoder
         weights = self.stacking_weights.tolist()
         for encoder, ridge, weight in zip(encoders, self.ridges, weights, strict=True):
             encoder.get_parameter("weight").add_(weight * mixture @ torch.tensor(ridge.weights.T))
         offset = self.stacking_weights[-1] * self.ridges[-1].offset
         network.text_offset.copy_(mixture @ torch.tensor(offset).float())
+        if network.knowledge:
+            decoded = network.tcsan.decoder(mixture.T).T
+            for kind, weight in self.share_weights.items():
+                network.knowledge.read_shares_as(kind, float(weight) * decoded)
 
     def shift_out_of_fold(self, arrays: dict[str, np.ndarray], cases: np.ndarray) -> None:
         *of_images, of_sentences = self.ridges

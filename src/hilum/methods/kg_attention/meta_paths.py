@@ -15,6 +15,8 @@ META_PATHS = {
     "UL-T-XR": (ULTRASOUND, XRAY),
 }
 """The type at each end. Every path runs through text."""
+TRIPLES = "T-triples"
+"""The path from a case's text to the triples that it is the head of."""
 
 
 def meta_paths(modalities: Sequence[str]) -> dict[str, tuple[str, str]]:

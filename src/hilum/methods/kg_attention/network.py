@@ -1,12 +1,13 @@
 """The whole network: TCSAN over a case's steps, gated by its knowledge, then classified."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from hilum.methods.kg_attention.classifier import ResNet34
-from hilum.methods.kg_attention.knowledge import Knowledge
+from hilum.methods.kg_attention.knowledge import Knowledge, Reached
 from hilum.methods.kg_attention.meta_paths import TEXT, end_types
 from hilum.methods.kg_attention.settings import Architecture
 from hilum.methods.kg_attention.tcsan import Tcsan
@@ -28,7 +29,10 @@ class Gate(nn.Module):
 
 
 class KgAttentionNetwork(StoredModule):
-    """`shapes` is as for `Knowledge`; `columns` has the modality of each image column."""
+    """`shapes` is as for `Knowledge`; `columns` has the modality of each image column.
+
+    `relations` has the number of tails of each relation in the triples.
+    """
 
     def __init__(
         self,
@@ -37,9 +41,15 @@ class KgAttentionNetwork(StoredModule):
         reach: int,
         classes: int,
         architecture: dict[str, Any],
+        relations: Sequence[int] = (),
     ) -> None:
         super().__init__(
-            shapes=shapes, columns=columns, reach=reach, classes=classes, architecture=architecture
+            shapes=shapes,
+            columns=columns,
+            reach=reach,
+            classes=classes,
+            architecture=architecture,
+            relations=list(relations),
         )
         settings = Architecture(**architecture)
         size = settings.embedding_size
@@ -49,13 +59,17 @@ class KgAttentionNetwork(StoredModule):
         self.sentence_encoder = _encoder(shapes[TEXT][1], settings.channels)
         self.text_offset = nn.Parameter(torch.zeros(settings.channels))
         self.tcsan = Tcsan(settings)
-        self.knowledge = Knowledge(shapes, settings) if settings.knowledge != "none" else None
-        self.gate = Gate(size, self.knowledge.width) if self.knowledge else None
         self.classifier = (
             ResNet34(size, settings.classifier_rows, settings.classifier_width, classes)
             if settings.classifier == "resnet"
             else nn.Linear(size, classes)
         )
+        # Last, so that the other layers start the same with and without the graph.
+        self.knowledge = None
+        if settings.knowledge != "none":
+            self.knowledge = Knowledge(shapes, settings, relations, classes)
+        self.adds_knowledge = settings.adds_knowledge
+        self.gate = Gate(size, self.knowledge.width) if self.knowledge else None
 
     def forward(
         self,
@@ -65,6 +79,9 @@ class KgAttentionNetwork(StoredModule):
         neighbours: Tensor,
         images: Tensor | None = None,
         image_nodes: Tensor | None = None,
+        tails: Tensor | None = None,
+        shares_of_neighbours: Tensor | None = None,
+        shares_of_tails: Tensor | None = None,
     ) -> Tensor:
         """Side by side: the logits, the weight of each meta-path, and the share of each step."""
         features, shares = self.tcsan(*self._sequence(sentences, sentence_mask, images))
@@ -73,7 +90,10 @@ class KgAttentionNetwork(StoredModule):
         features = features + has_text * self.tcsan.decoder(self.text_offset)
         weights = None
         if self.knowledge and self.gate:
-            knowledge, weights = self.knowledge(own_nodes(text_node, image_nodes), neighbours)
+            reached = Reached(neighbours, tails, shares_of_neighbours, shares_of_tails)
+            knowledge, weights = self.knowledge(own_nodes(text_node, image_nodes), reached)
+            if self.adds_knowledge:
+                features = features + knowledge[:, : features.shape[1]]
             features = self.gate(features, knowledge)
         parts = self.classifier(features), weights, shares
         return torch.cat([part.float() for part in parts if part is not None], dim=1)
@@ -103,6 +123,12 @@ class KgAttentionNetwork(StoredModule):
             width = shapes[columns[0]][1]
             example["images"] = torch.ones(2, len(columns), width)
             example["image_nodes"] = torch.ones(2, len(modalities), width)
+        if relations := self.config["relations"]:
+            example["tails"] = torch.zeros(2, len(relations), dtype=torch.int64)
+        if self.knowledge and self.knowledge.shares:
+            for name in ("neighbours", "tails")[: 1 + bool(relations)]:
+                shape = *example[name].shape, self.config["classes"]
+                example[f"shares_of_{name}"] = torch.zeros(shape)
         return example
 
     def free_axes(self) -> dict[str, tuple[int, ...]]:

@@ -1,13 +1,16 @@
 """A fitted kg-attention: each case attaches to the stored graph, and to no other case."""
 
 import numpy as np
+from pydantic import Field
 
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.capabilities import Attention, SentenceWeight
 from hilum.methods.inputs import Inputs
+from hilum.methods.kg_attention.class_shares import reached_shares
 from hilum.methods.kg_attention.features import Reader
 from hilum.methods.kg_attention.graph import Graph
 from hilum.methods.protocol import NetworkPredictor
+from hilum.parts import Array
 from hilum.runtime.network import Network
 
 CASES_AT_ONCE = 128
@@ -18,6 +21,8 @@ class KgAttentionPredictor(NetworkPredictor):
     graph: Graph
     meta_paths: list[str]
     network: Network
+    shares: dict[str, Array] = Field(default_factory=dict)
+    """The nodes' class shares, by the network's argument that names the nodes."""
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         classes = len(self.log_prior)
@@ -43,7 +48,18 @@ class KgAttentionPredictor(NetworkPredictor):
         return cases
 
     def columns(self) -> list[str]:
-        return [*(image.name for image in self.reader.images), *self.reader.dialogue.columns]
+        reader = self.reader
+        fields = reader.triples.scales.columns if reader.triples else []
+        return [*(image.name for image in reader.images), *reader.dialogue.columns, *fields]
+
+    def arguments(self, inputs: Inputs) -> dict[str, np.ndarray]:
+        """The network's, for one batch."""
+        features = self.reader.read(inputs)
+        arrays = features.arrays(np.arange(len(inputs)))
+        arrays["neighbours"] = self.graph.neighbours(features.nodes)
+        for name, shares in self.shares.items():
+            arrays[f"shares_of_{name}"] = reached_shares(shares, arrays[name])
+        return arrays
 
     def frozen_image_encoder(self) -> ImageEncoder | None:
         return self.reader.encoder
@@ -53,7 +69,5 @@ class KgAttentionPredictor(NetworkPredictor):
         rows: list[np.ndarray] = []
         for start in range(0, len(inputs), CASES_AT_ONCE):
             batch = inputs.take(np.arange(start, min(start + CASES_AT_ONCE, len(inputs))))
-            features = self.reader.read(batch)
-            arrays = features.arrays(np.arange(len(batch)))
-            rows += list(self.network(**arrays, neighbours=self.graph.neighbours(features.nodes)))
+            rows += list(self.network(**self.arguments(batch)))
         return rows

@@ -11,13 +11,15 @@ from hilum.training.settings import Power, Rate, Schedule, Share, Size, Strength
 
 
 class Architecture(BaseModel, use_attribute_docstrings=True):
-    """The settings that a stored network is built from."""
+    """What a stored network is built from. One that lacks a setting was built with its default."""
 
     embedding_size: Size = 64
     """The length of a node's projection, of the knowledge, and of what the classifier reads."""
 
     knowledge: Literal["attention", "gat", "gcn", "none"] = "attention"
     """What reads the graph: the three attentions, GAT, GCN, or nothing."""
+    class_shares: bool = False  # KgAttentionSettings turns these two on for new models.
+    adds_knowledge: bool = False
     single_level: bool = True
     """Whether a node's neighbours on one meta-path are weighed by attention, or equally."""
     multiple_level: bool = True
@@ -28,7 +30,7 @@ class Architecture(BaseModel, use_attribute_docstrings=True):
     """The heads of the attention over neighbours."""
     q: Size = 32
     """The length of the vector that scores a meta-path."""
-    attention_dropout: Share = 0.6
+    attention_dropout: Share = 0.1
     """Dropout on the weights of neighbours."""
 
     blocks: Annotated[int, Field(ge=1, le=256)] = 2
@@ -60,6 +62,12 @@ class KgAttentionSettings(Architecture, NetworkSettings):
     patience: NonNegativeInt = 0
     mixed_precision: bool = False
 
+    triples: bool = True
+    """Whether the graph holds each case's fields and findings as triples."""
+    class_shares: bool = True
+    """Whether a node carries the class prevalences of its patients, out of fold in training."""
+    adds_knowledge: bool = True
+    """Whether the knowledge is added to what the gate scales. The paper's gate only scales."""
     graph_rate: Strength = 1.0
     """The learning rate of the graph's layers, as a multiple of learning_rate."""
     graph_decay: Strength = 0.1
@@ -114,6 +122,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "max_steps": 256,
         "embedding_size": 512,
         "q": 128,
+        "attention_dropout": 0.6,
         "blocks": 10,
         "channels": 128,
         "classifier_width": 64,
@@ -124,6 +133,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "graph_rate": 5,
         "graph_decay": 1e-3,
         "projection_rate": 1,
+        "class_shares": False,
+        "adds_knowledge": False,
         "linear_start": False,
         "schedule": "constant",
         "epochs": 100,
@@ -138,6 +149,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "no-knowledge": {"knowledge": "none"},
+    "no-triples": {"triples": False},
+    "no-class-shares": {"class_shares": False},
     "no-self-attention": {"self_attention": False},
     "no-single-level": {"single_level": False},
     "no-multiple-level": {"multiple_level": False},
