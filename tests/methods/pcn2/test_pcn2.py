@@ -13,6 +13,7 @@ from hilum.methods.pcn2.alphabet import PADDING, RARE, Alphabet
 from hilum.methods.pcn2.fitting import TrainingPixels
 from hilum.methods.pcn2.network import CharacterCnn, OneHotConvolution
 from hilum.methods.pcn2.predictor import stacked_pixels
+from hilum.runtime.torch_runner import build_module
 from hilum.storage import read_part, write_part
 
 SMALL = {"kernels": 4, "text_kernels": 16, "characters": 256}
@@ -21,6 +22,10 @@ BRIEF = SMALL | {"epochs": 1, "min_epoch_steps": 2}
 
 def alphabet_of(cohort, spell_fields=False, length=64):
     return Alphabet.fit(cohort, spell_fields=spell_fields, fold_case=True, length=length)
+
+
+def growth_at_prediction(branch, values):
+    return branch.eval()(values).mean() / branch.train()(values).mean()
 
 
 @pytest.mark.parametrize("width", [3, 4])
@@ -33,11 +38,11 @@ def test_table_look_ups_are_a_convolution_over_one_hot_characters(width):
 
 
 @pytest.mark.parametrize("pool", [2, 3])
-def test_cropping_the_padding_in_training_changes_nothing(pool):
+def test_cropping_the_padding_changes_nothing(pool):
     branch = CharacterCnn(9, 1000, 6, 3, pool, [0] * 5)
     lengths = torch.tensor([0, 1000, 1, 128, 129, 700, 40])
     characters = torch.randint(1, 9, (7, 1000)) * (torch.arange(1000) < lengths[:, None])
-    torch.testing.assert_close(branch.train()(characters), branch.eval()(characters))
+    torch.testing.assert_close(branch(characters), branch._features(characters))
 
 
 @pytest.mark.parametrize("spell_fields", [False, True])
@@ -59,11 +64,51 @@ def test_a_long_note_does_not_crowd_out_the_next():
     assert np.unique(codes, return_counts=True)[1].tolist() == [2, 59, 3]
 
 
-@pytest.mark.parametrize("signal", ["notes", "crp", "scan"])
+@pytest.mark.parametrize("signal", ["crp", "scan"])
 def test_it_learns_from_any_one_input(signal):
     inputs, labels = planted(signal, images=("film", "scan") if signal == "scan" else (), frames=2)
-    changes = SMALL | {"epochs": 8, "batch_size": 16, "image_rate": 1}
+    changes = SMALL | {"epochs": 8, "batch_size": 16}
     assert fit_and_score(METHOD, inputs, labels, **changes)[1] > 0.85
+
+
+def test_only_the_character_branch_learns_the_notes():
+    inputs, labels = planted("notes")
+    fitted, score = fit_and_score(METHOD, inputs, labels)
+    assert score > 0.9
+    assert fit_and_score(METHOD, inputs, labels, **METHOD.ablations["scn2"])[1] < 0.7
+    characters = torch.tensor(fitted.predictor.alphabet.encode(inputs.cohort)).long()
+    assert (
+        0.8 < growth_at_prediction(build_module(fitted.predictor.network).text, characters) < 1.25
+    )
+
+
+@pytest.fixture(scope="module")
+def textured():
+    """The label is the direction of stripes that are too fine for 32 pixels."""
+    random, labels = np.random.default_rng(0), np.arange(120) % 2
+    stripes = np.tile([30, -30], (64, 32)) * np.outer(*[np.hanning(64)] * 2)
+    frames = [
+        random.normal(120, 15, (1, 64, 64)) + (stripes.T if ill else stripes) for ill in labels
+    ]
+    films = cells(Picture(frame.astype(np.uint8), 64, 64, "PNG") for frame in frames)
+    return Inputs(cohort_of(120, images={"film": films})), labels
+
+
+def test_the_default_sees_fine_texture_at_the_scale_it_trained_on(textured):
+    fitted, score = fit_and_score(METHOD, *textured)
+    assert score > 0.95
+    assert fit_and_score(METHOD, *textured, image_size=32)[1] < 0.8
+    (branch,) = build_module(fitted.predictor.network).images
+    pixels = torch.tensor(textured[0].pixels("film", 64).values[:, 0]).float()
+    assert 0.75 < growth_at_prediction(branch, pixels) < 1.33
+
+
+def test_a_column_that_few_cases_fill_is_learned_from():
+    inputs, labels = planted("notes", 60)
+    inputs.cohort.images["film"][7:] = None
+    fitted, _ = fit_and_score(METHOD, inputs, labels, image_size=32, batch_size=4, **BRIEF)
+    assert "film" in fitted.predictor.columns()
+    assert np.isfinite(fitted.predictor.logits(inputs)).all()
 
 
 def test_a_saved_model_scores_each_case_as_it_does_in_a_batch(tmp_path):

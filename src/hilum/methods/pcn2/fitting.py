@@ -1,8 +1,10 @@
 """Fitting PCN2."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, cast
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from hilum.errors import HilumError
@@ -10,12 +12,14 @@ from hilum.features.spill import DiskBackedArrays
 from hilum.methods.inputs import Frames, Inputs, drawn_frames
 from hilum.methods.network_fitting import image_columns, train_network
 from hilum.methods.pcn2.alphabet import PADDING, Alphabet
-from hilum.methods.pcn2.network import BLOCKS, Pcn2
+from hilum.methods.pcn2.network import BLOCKS, ImageCnn, Pcn2
 from hilum.methods.pcn2.predictor import BATCH, Pcn2Predictor, stacked_pixels
 from hilum.methods.pcn2.settings import Pcn2Settings
 from hilum.methods.protocol import Fitted, Run
 from hilum.training.augmentation import augmented
 from hilum.training.learner import Learner, TrainingStep
+
+NORM_CASES = 256
 
 
 class TrainingPixels:
@@ -37,6 +41,15 @@ class TrainingPixels:
         values = Frames.padded([self._values[c][at] for c, at in drawn], self._shape, np.uint8)
         masks = Frames.padded([self._masks[c][at] for c, at in drawn], self._shape[:1], bool)
         return Frames(values.values, masks.values)
+
+    def sample(self, column: int) -> Iterator[Tensor]:
+        """Batches [frames, size, size] from up to `NORM_CASES` cases that have this column."""
+        random = np.random.default_rng(0)
+        having = np.flatnonzero([mask[:, column].any() for mask in self._masks])
+        drawn = random.permutation(having)[:NORM_CASES]
+        for cases in np.array_split(drawn, max(len(drawn) // (2 * BATCH), 1)):
+            frames = self.of(cases, random)
+            yield torch.from_numpy(frames.values[:, :, column][frames.mask[:, :, column]]).float()
 
 
 class Pcn2Learner(Learner):
@@ -71,13 +84,35 @@ class Pcn2Learner(Learner):
             strings = self.strings[np.select([no_fields, no_notes], [1, 2]), cases]
             strings[no_fields & no_notes] = PADDING
             arguments["characters"] = self.tensor(strings)
+        else:
+            no_images[:] = False
         if self.pixels:
             frames = self.pixels.of(cases, step.random)
             pixels = self.tensor(frames.values)
             moved = augmented(pixels.flatten(0, 2), step.random, self.settings.augmentation)
             arguments["pixels"] = moved.view(pixels.shape)
             arguments["mask"] = self.tensor(frames.mask & ~no_images[:, None, None])
-        return step.cross_entropy(self.network(**arguments))
+        features = self.network.features(**arguments)
+        loss = step.cross_entropy(self.network.classify(features))
+        if self.settings.branch_loss and len(features) > 1:
+            # Otherwise the branch that fits the training cases first leaves the others no error.
+            for branch in features:
+                alone = [each if each is branch else torch.zeros_like(each) for each in features]
+                loss = loss + self.settings.branch_loss * step.cross_entropy(
+                    self.network.classify(alone)
+                )
+        return loss
+
+    def measure_scales(self) -> None:
+        """After training, so that features at prediction are as large as those it learned on."""
+        if self.settings.batch_norm and self.pixels:
+            for column, branch in enumerate(self.network.images):
+                cast(ImageCnn, branch).measure_norms(self.pixels.sample(column))
+        if self.settings.rescale_text and self.network.text and self.strings is not None:
+            drawn = np.random.default_rng(0).permutation(self.strings.shape[1])[:NORM_CASES]
+            with torch.random.fork_rng(devices=[]):
+                torch.manual_seed(0)
+                self.network.text.measure_gain(self.tensor(self.strings[0, drawn]))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.settings
@@ -104,17 +139,19 @@ def fit(
     trained = train_network(
         lambda _: Pcn2Learner(inputs, images, alphabet, settings), inputs, labels, settings, run
     )
+    learner = trained.learner
+    learner.measure_scales()
     predictor = Pcn2Predictor(
         images=images,
         image_size=settings.image_size,
         alphabet=alphabet,
         reads_metadata=settings.metadata_at_test,
-        network=trained.learner.network.stored(),
+        network=learner.network.stored(),
         log_prior=trained.log_prior,
     )
     held_out = trained.held_out
-    if not settings.metadata_at_test:
-        validation = ~np.isnan(held_out[:, 0])
+    validation = ~np.isnan(held_out[:, 0])
+    if validation.any():
         held_out[validation] = predictor.logits(inputs.take(validation))
     return Fitted(predictor, held_out)
 
@@ -140,10 +177,13 @@ def _network(images: int, alphabet: Alphabet | None, classes: int, settings: Pcn
             "kernels": settings.text_kernels,
             "width": settings.text_width,
             "pool": settings.text_pool,
+            "rescaled": settings.rescale_text,
         }
     dropouts = np.linspace(settings.first_dropout, settings.last_dropout, BLOCKS).tolist()
-    size, kernels = settings.image_size, settings.kernels
-    network = Pcn2(images, size, kernels, text, dropouts, settings.hidden_width, classes)
+    shared = {"image_size", "kernels", "hidden_width", "pool_first", "batch_norm", "image_dropout"}
+    network = Pcn2(
+        images, text=text, dropouts=dropouts, classes=classes, **settings.model_dump(include=shared)
+    )
     if settings.gentle_start:
         network.start_gently()
     return network

@@ -15,14 +15,16 @@ class Pcn2Settings(NetworkSettings):
     class_weights: Power = 0.5
     weigh_patients: bool = False
     averaging: Share = 0.9
-    patience: NonNegativeInt = 4
+    patience: NonNegativeInt = 0
     min_epochs: PositiveInt = 8
 
-    image_size: ImageSize = 32
+    image_size: ImageSize = 64
     """The side that images are resized to."""
-    kernels: Size = 32
+    kernels: Size = 8
     """Kernels in the first image block. Each block has twice as many as the one before."""
-    image_rate: Strength = 0.15
+    batch_norm: bool = True
+    """Whether each image block normalises its pooled maps over the batch."""
+    image_rate: Strength = 1.0
     """The learning rate of the image blocks, as a share of learning_rate."""
     augmentation: Augmentation = 1.0
     """How far images are turned, zoomed, shifted and relit."""
@@ -54,8 +56,16 @@ class Pcn2Settings(NetworkSettings):
     """Dropout in the first block of each branch."""
     last_dropout: Share = 0.5
     """Dropout in the fifth block; it rises evenly from the first."""
+    image_dropout: Power = 0.4
+    """The factor on those rates in the image blocks."""
+    pool_first: bool = True
+    """Whether image blocks pool before dropout. Otherwise features shrink at prediction."""
+    rescale_text: bool = True
+    """Whether text features at prediction are scaled to the size that they had under dropout."""
     hidden_width: Size = 128
     """The width of the first dense layer."""
+    branch_loss: Strength = 1.0
+    """The weight of the loss of each branch alone, which is added to that of all together."""
     input_dropout: Share = 0.2
     """The chance that a training step hides a case's images, its fields, or its notes."""
 
@@ -71,20 +81,25 @@ PRESETS: dict[str, dict[str, Any]] = {
         "averaging": 0,
         "class_weights": 0,
         "image_size": 224,
+        "kernels": 32,
+        "batch_norm": False,
+        "image_dropout": 1,
+        "pool_first": False,
+        "rescale_text": False,
         "augmentation": 0,
         "spell_fields": True,
         "fold_case": False,
         "text_pool": 2,
         "gentle_start": False,
-        "image_rate": 1,
         "text_rate": 1,
         "table_rate": 1,
         "input_dropout": 0,
+        "branch_loss": 0,
     }
 }
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "scn2": {"use_metadata": False},
-    "pcn2v1": {"first_dropout": 0.5, "last_dropout": 0.5},
+    "pcn2v1": {"first_dropout": 0.5, "last_dropout": 0.5, "image_dropout": 1},
     "pcn2v2": {"metadata_at_test": False},
 }
