@@ -14,7 +14,13 @@ from hilum.methods.kg_attention.settings import KgAttentionSettings
 from hilum.training.learner import Learner, TrainingStep
 
 CASES_AT_ONCE = 128
-_PROJECTIONS = ("image_encoders.", "sentence_encoder.", "knowledge.types.", "knowledge.triples.")
+_PROJECTIONS = (
+    "image_encoders.",
+    "sentence_encoder.",
+    "knowledge.types.",
+    "knowledge.triples.",
+    "shortcut.",
+)
 
 
 class KgAttentionLearner(Learner):

@@ -26,6 +26,8 @@ from hilum.stats.resampling import case_weights, patient_weights
 
 FOLDS, CASES_PER_FOLD = 10, 128
 STACKING_START, STACKING_L2_PENALTY = 2.0, 0.2
+HEAD_SCALE = 0.1
+"""On the weight and bias of the classifier's last layer."""
 SHARE_SCALE = 0.1
 """It brings a sum of class shares to about the size of a ridge's scores."""
 
@@ -114,8 +116,13 @@ class LinearStart:
             encoder.get_parameter("weight").add_(weight * mixture @ torch.tensor(ridge.weights.T))
         offset = self.stacking_weights[-1] * self.ridges[-1].offset
         network.text_offset.copy_(mixture @ torch.tensor(offset).float())
+        decoded = network.tcsan.decoder(mixture.T).T
+        if network.shortcut:
+            # The whole network then starts as the linear model.
+            network.shortcut.weight.copy_(torch.linalg.pinv(decoded, rtol=0.1))
+            for values in list(network.classifier.parameters())[-2:]:
+                values.mul_(HEAD_SCALE)
         if network.knowledge:
-            decoded = network.tcsan.decoder(mixture.T).T
             for kind, weight in self.share_weights.items():
                 network.knowledge.read_shares_as(kind, float(weight) * decoded)
 

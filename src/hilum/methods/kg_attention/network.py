@@ -64,6 +64,7 @@ class KgAttentionNetwork(StoredModule):
             if settings.classifier == "resnet"
             else nn.Linear(size, classes)
         )
+        self.shortcut = nn.Linear(size, classes, bias=False) if settings.shortcut else None
         # Last, so that the other layers start the same with and without the graph.
         self.knowledge = None
         if settings.knowledge != "none":
@@ -88,14 +89,15 @@ class KgAttentionNetwork(StoredModule):
         # Words are not centred as images are, so having any text shifts the features.
         has_text = (text_node != 0).any(dim=1, keepdim=True)
         features = features + has_text * self.tcsan.decoder(self.text_offset)
-        weights = None
+        weights, gated = None, features
         if self.knowledge and self.gate:
             reached = Reached(neighbours, tails, shares_of_neighbours, shares_of_tails)
             knowledge, weights = self.knowledge(own_nodes(text_node, image_nodes), reached)
             if self.adds_knowledge:
                 features = features + knowledge[:, : features.shape[1]]
-            features = self.gate(features, knowledge)
-        parts = self.classifier(features), weights, shares
+            gated = self.gate(features, knowledge)
+        logits = self.classifier(gated)
+        parts = logits + self.shortcut(features) if self.shortcut else logits, weights, shares
         return torch.cat([part.float() for part in parts if part is not None], dim=1)
 
     def _sequence(

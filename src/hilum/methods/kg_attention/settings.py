@@ -18,8 +18,9 @@ class Architecture(BaseModel, use_attribute_docstrings=True):
 
     knowledge: Literal["attention", "gat", "gcn", "none"] = "attention"
     """What reads the graph: the three attentions, GAT, GCN, or nothing."""
-    class_shares: bool = False  # KgAttentionSettings turns these two on for new models.
+    class_shares: bool = False  # KgAttentionSettings turns these three on for new models.
     adds_knowledge: bool = False
+    shortcut: bool = False
     single_level: bool = True
     """Whether a node's neighbours on one meta-path are weighed by attention, or equally."""
     multiple_level: bool = True
@@ -68,6 +69,8 @@ class KgAttentionSettings(Architecture, NetworkSettings):
     """Whether a node carries the class prevalences of its patients, out of fold in training."""
     adds_knowledge: bool = True
     """Whether the knowledge is added to what the gate scales. The paper's gate only scales."""
+    shortcut: bool = True
+    """Whether a linear layer goes around the gate and the classifier, which then correct it."""
     graph_rate: Strength = 1.0
     """The learning rate of the graph's layers, as a multiple of learning_rate."""
     graph_decay: Strength = 0.1
@@ -135,6 +138,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "projection_rate": 1,
         "class_shares": False,
         "adds_knowledge": False,
+        "shortcut": False,
         "linear_start": False,
         "schedule": "constant",
         "epochs": 100,
@@ -159,6 +163,6 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "gcn": {"knowledge": "gcn"},
     "gat": {"knowledge": "gat"},
     "linear-head": {"classifier": "linear"},
-    "random-start": {"linear_start": False, "projection_rate": 0.3},
+    "random-start": {"linear_start": False, "shortcut": False, "projection_rate": 0.3},
     "no-denials": {"denials": False},
 }
