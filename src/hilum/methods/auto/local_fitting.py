@@ -25,9 +25,9 @@ from hilum.training.learner import Learner, TrainingStep
 from hilum.training.loop import Loop
 from hilum.training.settings import TrainingSettings
 
-HALF_EPOCHS, WHOLE_EPOCHS = 4, 7
+HALF_EPOCHS, WHOLE_EPOCHS = 4, 11
 LONG_TABLE = 3000
-"""Past so many cases, the epochs fall with the square root of their number."""
+"""Past so many cases, a head needs fewer epochs and less weight decay."""
 BATCH_CASES, BATCH_FRAMES = (4, 16), 128
 BALANCE = 0.5
 """A rare class or finding weighs (1 / its prevalence) to this power."""
@@ -102,11 +102,12 @@ def fit_local_head(
 
 def _settings(cases: Sequence[Patches], epochs: int) -> TrainingSettings:
     frames = np.mean([len(steps) for _, steps in cases])
+    length = max(len(cases) / LONG_TABLE, 1)
     return TrainingSettings(
-        epochs=math.ceil(epochs * min(1, math.sqrt(LONG_TABLE / len(cases)))),
+        epochs=math.ceil(epochs / math.sqrt(length)),
         batch_size=int(np.clip(BATCH_FRAMES / frames, *BATCH_CASES)),
-        learning_rate=4e-3,
-        weight_decay=0.3,
+        learning_rate=8e-3,
+        weight_decay=1 / length,
         schedule="cosine",
         patience=0,
     )

@@ -13,8 +13,8 @@ from hilum.methods.auto.local_head import LocalHead, Patches
 
 HIDDEN = 64
 PRIOR_SIDE = 6
-DROPOUT = 0.2
-SHARPNESS = 1.25
+DROPOUT = 0.1
+SHARPNESS = 2.0
 
 
 class LocalNetwork(nn.Module):
