@@ -85,6 +85,7 @@ def test_a_mistake_is_one_message_and_status_two(table, capsys, arguments, messa
 def test_the_demo_runs_and_says_that_it_is_simulated(tmp_path, capsys):
     outcome = run(capsys, "demo", "--out", tmp_path / "demo")
     assert "simulated" in outcome.err
+    assert "simulated" in outcome.out
     assert "simulated" in (tmp_path / "demo" / "model" / "report.html").read_text("utf-8")
     assert str(tmp_path / "demo" / "model" / "report.html") in outcome.err
     assert (pd.read_csv(tmp_path / "demo" / "predictions.csv")["p_pneumonia"] > 0).all()

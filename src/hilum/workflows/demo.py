@@ -1,6 +1,7 @@
 """`demo`: the whole job on a simulated cohort."""
 
 import os
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from hilum.console import say, silence
 from hilum.errors import HilumError
+from hilum.evaluation.verdict.study import study_verdict
 from hilum.evaluation.wording import METRIC_NAMES, with_interval
 from hilum.files import check_writable
 from hilum.model.folder import REPORT
@@ -52,7 +54,8 @@ def demo(out: str | os.PathLike[str] | None = None) -> Training:
     say(f"Making a simulated cohort in {folder}.")
     cases, new = simulate(folder), simulate(folder, patients=20, seed=1, name="new")
     training = train(cases, LABEL)
-    training.metrics["unsafe"].append(SIMULATED)
+    marked = training.metrics.plus(unsafe=[*training.metrics.unsafe, SIMULATED])
+    training = replace(training, metrics=marked.plus(**study_verdict(marked)))
     training.write(folder / "model")
     predict(training.model, new, folder / "predictions.csv")
     say(f"Simulated tables: {cases} and {new}\nPredictions: {folder / 'predictions.csv'}")
