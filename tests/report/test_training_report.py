@@ -4,9 +4,11 @@ from html.parser import HTMLParser
 
 import pytest
 from evaluation.studies import FINDING, external_study, simulated_study
+from markupsafe import Markup
 
 from hilum.evaluation.public import for_sending
 from hilum.evaluation.summary import summarise
+from hilum.report.pages import with_columns
 from hilum.report.terminal import aligned, describe_metrics
 from hilum.report.training import render_report
 
@@ -123,6 +125,12 @@ def test_the_terminal_sets_the_site_score_beside_the_patient_score(summary):
     assert any(line.startswith("notes alone") for line in lines)
     assert "No score by time: no dates." in lines
     assert all(said in " ".join(" ".join(lines).split()) for said in summary["verdict"])
+
+
+def test_each_cell_names_its_column_for_a_phone():
+    rows = Markup("<tr><td>&lt;td</td><td>2</td></tr>") * 2
+    named = re.findall('data-column="(.*?)"', with_columns(rows, ["a", '"b']))
+    assert named == ["a", "&#34;b"] * 2
 
 
 def test_columns_allow_for_wide_characters():

@@ -20,8 +20,8 @@ SEEDS = (
     "much they vary. With one seed, that variation is left out."
 )
 OUTCOMES = {
-    "alike": "nothing: the sites are alike",
-    "no-groups": "nothing: the target's scores form no groups",
+    "alike": "changed nothing, as the sites are alike",
+    "no-groups": "changed nothing, as the scores form no groups",
     "other-shares": "corrected for the prevalence",
     "groups": "took the target's groups for the classes",
     "given-shares": "matched the given prevalence",
@@ -43,7 +43,7 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
     lines = [f"{scope_of(comparison)}; 95% intervals in brackets", ""]
     lines += [*aligned(rows), ""]
     if comparison["scheme"] == "target":
-        before = [["Before adapting", *names, "What adapting did"]]
+        before = [["Before adapting", *names, "Adapting then"]]
         for run in comparison["runs"]:
             metrics = [with_interval(run["before_adapting"][metric], 3) for metric in compared]
             before.append([run["name"], *metrics, _outcome(run)])

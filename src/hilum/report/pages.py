@@ -1,9 +1,13 @@
 """The Jinja environment behind every page. Users' text is always escaped."""
 
+import re
+from collections.abc import Sequence
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from hilum.evaluation import wording
 
@@ -38,6 +42,12 @@ def heading(key: str) -> str:
     return words[:1].upper() + words[1:]
 
 
+def with_columns(rows: Markup, columns: Sequence[str]) -> Markup:
+    """Each cell gains its column's name, which a phone shows in place of the header."""
+    names = cycle(columns)
+    return Markup(re.sub("<td", lambda _: f'<td data-column="{escape(next(names))}"', rows))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -58,6 +68,7 @@ def _environment() -> Environment:
         listed=wording.listed,
         readable=readable,
         heading=heading,
+        with_columns=with_columns,
     )
     environment.globals.update(
         METRIC_NAMES=wording.METRIC_NAMES, VERDICT_LABELS=wording.VERDICT_LABELS

@@ -214,5 +214,5 @@ def _next_step(summary: Summary) -> str:
             "run adapt again."
         )
     if summary["outcome"] == "no-groups":
-        said += " If you know the target's prevalence, --prevalence sets the threshold to match it."
+        said += " Without labels, --prevalence sets the threshold to match a known prevalence."
     return said

@@ -85,7 +85,7 @@ def _risk_faults(row: Summary, tests: int) -> Iterator[tuple[str, str]]:
     for metric in (name for name in words if name in row):
         ratio = row[metric]["value"]
         if _excludes(row[metric], 1, tests) and not 1 / TOLERATED_RATIO < ratio < TOLERATED_RATIO:
-            yield metric, words[metric][ratio > 1]
+            yield metric, words[metric][ratio > 1] if ratio >= 0 else "reversed"
 
 
 def _bias(row: Summary) -> Iterator[Statement]:

@@ -1,5 +1,6 @@
 """Unsafe options and the audit's findings, as every command states them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -47,7 +48,8 @@ def audit(findings: Sequence[Summary], table: str = "") -> Iterator[Statement]:
 
 
 def _errors(who: str, alike: Sequence[Summary]) -> Statement:
-    remedies = " ".join(dict.fromkeys(each.get("remedy") or "" for each in alike))
+    advice = " ".join(each.get("remedy") or "" for each in alike)
+    remedies = " ".join(dict.fromkeys(re.split(r"(?<=\.) ", advice)))
     if len(alike) == 1:
         return error("audit", f"{who} found an error. {alike[0]['public_message']} {remedies}")
     columns = list(dict.fromkeys(name for each in alike for name in each.get("columns") or ()))
