@@ -63,7 +63,7 @@ def patients_by_value(cohort: Cohort, cells: np.ndarray) -> dict[str, dict[str, 
     values, value = np.unique(cells[known].astype(str), return_inverse=True)
     shape = len(values), len(cohort.classes)
     places = np.ravel_multi_index((value, cohort.class_indices[known]), shape)
-    table = patients_by_cell(places, cohort.groups[known], np.prod(shape)).reshape(shape)
+    table = patients_by_cell(places, cohort.groups[known], shape[0] * shape[1]).reshape(shape)
     commonest = np.argsort(-table.sum(axis=1), kind="stable")[:MOST_ROWS]
     return {
         str(values[row]) or "(empty)": dict(zip(cohort.classes, table[row].tolist(), strict=True))

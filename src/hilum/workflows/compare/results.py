@@ -110,7 +110,7 @@ class Leaderboard:
         ranks = {name: -np.inf if each is None else sign * each for name, each in scores.items()}
         best = max(ranks, key=ranks.__getitem__, default="")
         task, filled = self._scored.schema.task, self._scored.filled()
-        metrics = {
+        metrics: dict[str, Any] = {
             **task.facts(),
             **headcount(self._scored.groups),
             **self._facts,
