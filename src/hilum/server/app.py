@@ -21,7 +21,7 @@ from hilum.server.page_words import from_page
 from hilum.server.pages import add_pages
 from hilum.server.refusals import response_to
 from hilum.server.tables import FILES, TABLE, UploadedTable
-from hilum.server.worker import BATCH, Worker
+from hilum.server.worker import Worker
 from hilum.tables.write import delimited
 
 UNKNOWN_NAMED = 20
@@ -114,12 +114,12 @@ def build_app(service: Service, worker: Worker, options: ServeOptions) -> FastAP
             upload = await worker.alone(
                 partial(UploadedTable, form.parts, service), form.disconnected
             )
-            rows = range(len(upload))
+            rows, step = range(len(upload)), service.rows_at_once
             scored = [
                 await worker.alone(
-                    partial(upload.scored, rows[start : start + BATCH]), form.disconnected
+                    partial(upload.scored, rows[start : start + step]), form.disconnected
                 )
-                for start in rows[::BATCH]
+                for start in rows[::step]
             ]
             return await worker.alone(respond, form.disconnected)
 

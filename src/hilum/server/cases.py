@@ -16,11 +16,13 @@ from hilum.cohort.schema import INPUT_ROLES, Column, Role
 from hilum.errors import HilumError, nearest_names
 from hilum.imaging.read import read_picture
 from hilum.methods.inputs import Inputs
+from hilum.model.export import networks_of
 from hilum.model.model import Model, Scores
 from hilum.model.plain_answers import plain_answers
 from hilum.server.form import FormPart
 from hilum.server.options import ServeOptions
 from hilum.server.refusals import too_large
+from hilum.server.worker import BATCH
 from hilum.tables.headers import match_headers
 from hilum.tables.options import FileOptions
 
@@ -55,6 +57,8 @@ class Service:
         self.reading = FileOptions(accept=options.accept, missing=options.missing)
         InputCheck(self.schema, self.reading)  # A misspelt column fails at the start.
         self._columns = {column.name: column for column in self.schema.columns}
+        # Without a network, the fixed cost of a call would be a third of a table's time.
+        self.rows_at_once = BATCH if networks_of(model) else 8 * BATCH
 
     def case(self, parts: list[FormPart]) -> Case:
         case = Case({}, {})
