@@ -134,7 +134,7 @@ def _tested(
             scores = np.abs(sums) / spreads.clip(min=1e-6)
             output, head, tail = np.unravel_index(scores.argmax(), scores.shape)
             found = *own[head], *pairs[start + tail]
-            yield _Interaction(found, outputs[output], float(scores.max()) - by_chance)
+            yield _Interaction(found, int(outputs[output]), float(scores.max()) - by_chance)
 
 
 def _sets(field_of: np.ndarray, size: int) -> np.ndarray:

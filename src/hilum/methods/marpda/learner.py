@@ -65,14 +65,16 @@ class MarpdaLearner(Learner):
             features, settings.adversarial_weight * reversal
         )
         sites = self.discriminator(reversed_features)[:, 0].float()
-        loss = (weights * errors).mean() + losses.domain_loss(*sites.split(size), weights * mix)
+        loss = losses.domain_loss(sites[:size], sites[size:], weights * mix)
+        loss = loss + (weights * errors).mean()
         loss = loss + self._target_loss(logits[size:])
         if settings.weighting == "class":
             seen = logits[size:].detach().softmax(dim=1).mean(dim=0)
             self.target_shares.lerp_(seen, 1 - TARGET_MEAN_DECAY)
         if settings.weighting == "sample":
             auxiliary = self.auxiliary(features.detach())
-            site_loss = losses.domain_loss(*losses.source_log_odds(auxiliary).split(size), mix)
+            odds = losses.source_log_odds(auxiliary)
+            site_loss = losses.domain_loss(odds[:size], odds[size:], mix)
             loss = loss + losses.one_against_rest(auxiliary[:size], labels)
             loss = loss + settings.auxiliary_domain_weight * site_loss
         return loss
