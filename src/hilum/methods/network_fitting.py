@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
@@ -30,6 +30,8 @@ class Trained(Generic[AnyLearner]):
     """For `Fitted`: the validation cases' logits with the prior added, and NaN for the rest."""
     epochs: int
     """The epoch whose weights were kept."""
+    history: dict[str, Any]
+    """For `Fitted`: the fields of a `History`."""
 
 
 def train_network(
@@ -49,7 +51,10 @@ def train_network(
         logits = loop.run(run.checkpoints, run.deadline)
     held_out = np.full((len(labels), inputs.outputs), np.nan)
     held_out[cases.validation] = logits + cases.log_prior
-    return Trained(learner, cases.log_prior, held_out, loop.best_epoch)
+    history = loop.history()
+    if not enough_patients(inputs.cohort.groups[cases.validation]):
+        history = replace(history, validation_loss=[])
+    return Trained(learner, cases.log_prior, held_out, loop.best_epoch, asdict(history))
 
 
 @contextmanager

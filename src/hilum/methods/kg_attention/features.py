@@ -75,7 +75,8 @@ class Reader(Part):
         nodes[TEXT] = np.zeros((len(inputs), self.dialogue.width), np.float32)
         for node, sparse in zip(nodes[TEXT], sparse_steps, strict=True):
             node[sparse.features] = unit(sparse.values.sum(axis=0))
-        return Features(images, sparse_steps, nodes, self.triples and self.triples.tails(inputs))
+        tails = self.triples.tails(inputs) if self.triples else None
+        return Features(images, sparse_steps, nodes, tails)
 
     def _images(self, inputs: Inputs) -> np.ndarray:
         if self.encoder is None:
