@@ -145,6 +145,8 @@ class Fitted:
     """What the method learned, as rows by title, for the report. Nothing about one patient."""
     candidates: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """Like `tables`, but a row is shown only if the fits to the folds find it too."""
+    history: dict[str, Any] | None = None
+    """A network's training curves and parameter counts, for the report."""
 
 
 @dataclass(frozen=True)

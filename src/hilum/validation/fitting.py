@@ -47,6 +47,7 @@ class Fit:
     held_out_cases: Cohort
     tables: dict[str, list[dict[str, Any]]]
     candidates: dict[str, list[dict[str, Any]]]
+    history: dict[str, Any] | None
 
     def decision(self, options: DecisionOptions) -> Decision:
         cases = self.held_out_cases
@@ -81,7 +82,9 @@ class Fitter:
         scorer = Scorer.calibrated(config.method.name, preparation, inputs, cohort.labels, fitted)
         known = ~np.isnan(fitted.held_out).any(axis=1)
         held_out = scorer.from_logits(fitted.held_out[known], cohort.task)
-        return Fit(scorer, held_out, cohort.take(known), fitted.tables, fitted.candidates)
+        return Fit(
+            scorer, held_out, cohort.take(known), fitted.tables, fitted.candidates, fitted.history
+        )
 
     def by_row(self) -> Self:
         """Takes every row for a patient, inside the fit too, as a paper that splits by row does.

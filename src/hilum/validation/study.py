@@ -62,6 +62,7 @@ def training_study(
         actions=list(actions(setup, fit)),
         unsafe=list(unsafe_choices(setup, options)),
         tables=fit.tables | recurring(fit.candidates, validated.candidates.values()),
+        history=fit.history,
         **model_facts(model),
     )
 

@@ -46,4 +46,5 @@ def fit(
     data = FieldData.of(inputs, labels)
     trained = train_network(lambda _: FieldLearner(data, settings), inputs, labels, settings, run)
     head = NetworkHead(network=trained.learner.network.stored(), log_prior=trained.log_prior)
-    return Fitted(BaselinePredictor(scales=data.scales, head=head), trained.held_out)
+    predictor = BaselinePredictor(scales=data.scales, head=head)
+    return Fitted(predictor, trained.held_out, history=trained.history)

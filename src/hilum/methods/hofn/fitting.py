@@ -70,7 +70,7 @@ def fit(
         for column, front, network in learner.image_branches()
     ]
     predictor = HofnPredictor(record=record, images=images, log_prior=trained.log_prior)
-    return Fitted(predictor, trained.held_out, tables, candidates)
+    return Fitted(predictor, trained.held_out, tables, candidates, trained.history)
 
 
 def _record_network(scales: FieldScales, classes: int, settings: HofnSettings) -> RecordNetwork:

@@ -88,11 +88,11 @@ def fit(
         shares={name: membership.stored() for name, membership in memberships.items()},
         log_prior=trained.log_prior,
     )
-    return Fitted(predictor, held_out, _tables(knowledge))
+    return Fitted(predictor, held_out, _tables(knowledge), history=trained.history)
 
 
 def _by_type(shares: dict[str, np.ndarray], graph: Graph) -> dict[str, np.ndarray]:
-    of_type = {}
+    of_type: dict[str, np.ndarray] = {}
     if "shares_of_neighbours" in shares:
         of_type |= zip(graph.ends, shares["shares_of_neighbours"].swapaxes(0, 1), strict=True)
     if "shares_of_tails" in shares:

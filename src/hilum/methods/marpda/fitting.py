@@ -62,7 +62,7 @@ def fit(
     tables = (
         {WEIGHTS_TABLE: _class_weights(trained.learner, labels[with_images])} if weighted else {}
     )
-    return Fitted(predictor, held_out, tables)
+    return Fitted(predictor, held_out, tables, history=trained.history)
 
 
 def _with_images(target: Inputs, domains: Domains) -> Inputs:

@@ -153,7 +153,7 @@ def fit(
     validation = ~np.isnan(held_out[:, 0])
     if validation.any():
         held_out[validation] = predictor.logits(inputs.take(validation))
-    return Fitted(predictor, held_out)
+    return Fitted(predictor, held_out, history=trained.history)
 
 
 def _alphabet(inputs: Inputs, settings: Pcn2Settings) -> Alphabet | None:

@@ -152,7 +152,7 @@ def _from_table(source: TableSource, target: TableSource, options: AdaptOptions)
         say(notice)
     trained = TrainingPatients.of(setup.cohort, setup.inputs.image_store, setup.audit.survey)
     raw = target_inputs(fitter, table.cohort)
-    return _Work(model, move, table, raw, trained, done, fit.tables, fitter)
+    return _Work(model, move, table, raw, trained, done, fit.tables, fitter, fit.history)
 
 
 def _read_target(target: TableSource, schema: Schema, options: AdaptOptions) -> TargetTable:
