@@ -56,5 +56,5 @@ def _resampled(positions: np.ndarray, side: int) -> np.ndarray:
     resized = [
         Image.fromarray(each).resize((side, side), Image.Resampling.BICUBIC) for each in maps
     ]
-    joined = np.concatenate([token, np.reshape(resized, (len(maps), -1)).T])
+    joined = np.concatenate([token, np.array(resized).reshape(len(maps), -1).T])
     return np.ascontiguousarray(joined[None])

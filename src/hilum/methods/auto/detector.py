@@ -7,6 +7,7 @@ detector is the mean of those matches, in whitened features.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -77,8 +78,7 @@ def fit_detector(
 
     held_out = np.zeros((len(cases), residuals.shape[1]))
     for fold in np.unique(folds):
-        scores = detector(folds != fold)(cases[at] for at in np.flatnonzero(folds == fold))
-        held_out[folds == fold] = scores
+        held_out[folds == fold] = detector(folds != fold)(compress(cases, folds == fold))
     held_out -= held_out.mean(axis=0)
     lengths = [np.linalg.norm(each, axis=0).clip(min=1e-12) for each in (held_out, residuals)]
     correlations = (held_out * residuals).sum(axis=0) / lengths[0] / lengths[1]

@@ -7,6 +7,7 @@ The head that is kept starts from their mean weights, and learns from all patien
 import copy
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,7 @@ def fit_local_head(
         whole = trained(start, np.arange(len(cases)), WHOLE_EPOCHS).stored()
     held_out = np.zeros((len(cases), whole.outputs))
     for half, head in enumerate(heads):
-        scores = head(cases[at] for at in np.flatnonzero(halves == half))
+        scores = head(compress(cases, halves == half))
         held_out[halves == half] = scores - scores.mean(axis=0)
     return whole, held_out
 

@@ -26,7 +26,8 @@ def sample_frames(cases: Sequence[Patches]) -> tuple[np.ndarray, np.ndarray]:
     chosen = [cases[at] for at in evenly(len(cases), FRAMES_FOR_MEAN)]
     each = math.ceil(FRAMES_FOR_MEAN / len(chosen))
     frames = [(own[at], steps[at]) for own, steps in chosen for at in evenly(len(steps), each)]
-    usual = sum(whole * step for whole, step in frames) / np.float32(len(frames))
+    nothing = np.zeros(frames[0][0].shape, np.float32)
+    usual = sum((whole * step for whole, step in frames), nothing) / len(frames)
     shape = len(frames), math.ceil(PATCHES_SAMPLED / len(frames))
     drawn = zip(frames, np.random.default_rng(0).integers(len(usual), size=shape), strict=True)
     return usual, np.concatenate([whole[at] * step - usual[at] for (whole, step), at in drawn])
