@@ -70,7 +70,7 @@ class KgAttentionLearner(Learner):
         for cases in _chunks(np.arange(len(self.features.images))):
             batch = self._tensors(self._arrays(cases))
             nodes = own_nodes(batch["text_node"], batch.get("image_nodes"))
-            reached = Reached(**{name: batch[name] for name in self.reached})
+            reached = Reached(**{name: batch[name] for name in Reached._fields if name in batch})
             embedded.append(knowledge.per_path(nodes, reached))
         knowledge.fusion.freeze(*(torch.cat(parts) for parts in zip(*embedded, strict=True)))
 
