@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy.special import softmax
 
-from hilum.methods.kg_attention.knowledge import Knowledge
+from hilum.methods.kg_attention.knowledge import Knowledge, Reached
 from hilum.methods.kg_attention.settings import Architecture
 
 SHAPES = {"xray": [4, 5], "ct": [3, 5], "ultrasound": [2, 5], "text": [4, 7]}
@@ -39,7 +39,10 @@ class SmallGraph:
             ]
         )
         self.reached[0], self.reached[1, 1:] = -1, -1
-        self.arguments = [torch.tensor(own[kind]) for kind in KINDS], torch.tensor(self.reached)
+        self.arguments = (
+            [torch.tensor(own[kind]) for kind in KINDS],
+            Reached(torch.tensor(self.reached)),
+        )
 
         self.names, rows = [], []
         for kind, node_type in self.module.types.items():
@@ -140,7 +143,7 @@ def test_multiple_level_and_cross_level_attention(multiple, cross):
     assert (np.ptp(beta[-1]) > 0, np.ptp(delta[-1]) > 0) == (multiple, cross)
 
     nodes, reached = graph.arguments
-    alone, _ = graph.module([own[5:6] for own in nodes], reached[5:6])
+    alone, _ = graph.module([own[5:6] for own in nodes], Reached(reached.neighbours[5:6]))
     np.testing.assert_allclose(alone[0], expected[5], atol=1e-6)
 
 
