@@ -1,5 +1,6 @@
 """What every method promises for each kind of task, checked through the public commands."""
 
+import html
 import json
 
 import httpx
@@ -105,7 +106,7 @@ def test_it_is_scored_by_site_and_time_and_reported_without_small_counts(trained
     assert sent[metric]["low"] < sent[metric]["value"] < sent[metric]["high"]
     assert all(sent["splits"][name][metric]["value"] for name in ("site", "time"))
     assert "class_patients" not in json.dumps(sent)
-    assert sent["verdict"][0][:40] in (folder / "report.html").read_text()
+    assert sent["verdict"][0][:40] in html.unescape((folder / "report.html").read_text())
 
 
 def test_it_is_evaluated_on_new_patients(tables, trained):

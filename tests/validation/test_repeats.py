@@ -58,9 +58,8 @@ def test_the_interval_widens_with_the_variation_between_repeats():
 )
 def test_only_cheap_folds_are_repeated_by_default(cases, patients, quick, expected, monkeypatch):
     monkeypatch.setattr("hilum.validation.repeats.MOST_REPEATS", MOST_REPEATS)
-    config = SimpleNamespace(method=SimpleNamespace(quick=quick))
     cohort = SimpleNamespace(groups=np.arange(cases) % patients)
-    fitter = Fitter(SimpleNamespace(cohort=cohort), config)
+    fitter = SimpleNamespace(setup=SimpleNamespace(cohort=cohort), quick=quick)
     assert default_repeats(fitter, 5) == expected
     assert drawn_by_default(fitter) == quick
 

@@ -42,7 +42,7 @@ def test_rows_count_from_one_as_predict_writes_them(folder, capsys):
     case = json.loads(outcome.out)
     assert case["ids"] == {"patient_id": answer["patient_id"], "image": answer["image"]}
     assert case["probabilities"]["pneumonia"] == pytest.approx(answer["p_pneumonia"], abs=0.005)
-    assert set(case["images"][0]["frames"][0]) == {"frame", "map", "outline"}
+    assert set(case["images"][0]["frames"][0]) == {"frame", "name", "source", "map", "outline"}
     page = (folder / "3.html").read_text("utf-8")
     assert "Row 3 of the table" in page and f"<b>{answer['patient_id']}</b>" in page
     hilum.explain("model", "new.csv", 3, out="3.json")

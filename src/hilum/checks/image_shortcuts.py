@@ -14,7 +14,7 @@ _SOURCES = "The classes probably come from different sources or were exported di
 _EXPORT = "Export every class in the same way, and check the model on another hospital's images."
 _BLANKED = "Training blanks what lies outside each image's anatomy, unless --no-blank is given."
 _NOT_BLANKED = (
-    "Training does not mend this, so the score may be too high: the cause lies within the anatomy, "
+    "Training does not fix this, so the score may be too high: the cause lies within the anatomy, "
     "or in images where none was found, and may be disease. If the average images show a mark, "
     "remove it from the files."
 )

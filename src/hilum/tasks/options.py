@@ -66,7 +66,7 @@ class LabelOptions(FileOptions):
 
 class TaskOptions(LabelOptions):
     label: Several[str] = option(())
-    """The label column, or one for each finding."""
+    """The column to learn, or one for each finding."""
     task: Literal["classes", "multilabel", "ordinal", "regression", "survival"] | None = None
     """classes, multilabel, ordinal, regression or survival; inferred by default."""
     horizon: Several[Annotated[float, Field(gt=0, allow_inf_nan=False)]] = option(())
