@@ -13,11 +13,13 @@ from hilum.cohort.load import Reading, read_new
 from hilum.command import Command, P
 from hilum.console import say
 from hilum.errors import HilumError
+from hilum.evaluation.verdict import verdict_keys
 from hilum.files import check_output, to_json, write_text
 from hilum.methods.inputs import Inputs
 from hilum.model.folder import ModelSource, load
 from hilum.model.model import Model
 from hilum.model.prediction import row_identifiers
+from hilum.model.verdict import verdict_of
 from hilum.options import PathLike, parse_options
 from hilum.report.explanation import describe_case, describe_table, render_case, render_table
 from hilum.report.explanation_summary import summary_sentences
@@ -102,9 +104,10 @@ def _explain(
         say(notice)
     choices = chosen.model_dump(include={"towards", "coverage", "prevalence"})
     if chosen.row is not None:
-        explanation = Explanation(_of_row(opened, reading, chosen.row, choices))
+        data = _of_row(opened, reading, chosen.row, choices)
     else:
-        explanation = Explanation(_of_table(opened, reading, chosen.cases, choices))
+        data = _of_table(opened, reading, chosen.cases, choices)
+    explanation = Explanation(data | verdict_keys(verdict_of(opened).statements))
     if out is not None:
         is_json = Path(out).suffix.lower() == ".json"
         write_text(to_json(explanation.to_dict()) if is_json else explanation.report(), Path(out))
