@@ -27,7 +27,8 @@ def noise_confusion(
     cells, side = truths * (last + 1) + np.where(noise, last, predictions), last + 1
     cases = np.bincount(cells, minlength=side**2).reshape(side, side).tolist()
     patients = patients_in(cells, labelled.groups, side**2).reshape(side, side).tolist()
-    exact, sent = {}, {}
+    exact: Matrix = {}
+    sent: Matrix = {}
     for name, own, holders in zip([*model.classes, NO_LABEL], cases, patients, strict=True):
         if any(own):
             answers = [*model.classes, NOISE]
