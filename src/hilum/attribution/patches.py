@@ -6,6 +6,7 @@ embedding, whose entries are means over the patches. So both divide between the 
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -51,11 +52,14 @@ class PatchEvidence:
 
     def map(self, index: int) -> np.ndarray:
         """[side, side]"""
-        frames = self.case.inputs.pixels(self.column, self.encoder.size).values[0]
-        heat = _smoothed(self._linear_map(frames[index])) / len(frames)
+        heat = _smoothed(self._linear_map(self._pixels[index])) / len(self._pixels)
         if (patches := self.evidence.patches) is not None:
             return heat + patches[index].reshape(heat.shape)
         return heat
+
+    @cached_property
+    def _pixels(self) -> np.ndarray:
+        return self.case.inputs.pixels(self.column, self.encoder.size).values[0]
 
     def _linear_map(self, frame: np.ndarray) -> np.ndarray:
         levels, start = self.encoder.levels(frame), 0

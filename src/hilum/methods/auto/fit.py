@@ -38,7 +38,8 @@ USEFUL = 0.2
 def fit(
     inputs: Inputs, labels: np.ndarray, settings: AutoSettings, run: Run, target: Inputs | None
 ) -> Fitted:
-    settings = settings.for_frames(count_frames(inputs))
+    if settings.local_head is None or settings.image_size is None:  # A `Fitter` has chosen both.
+        settings = settings.for_frames(count_frames(inputs))
     task, groups = inputs.cohort.task, inputs.cohort.groups
     members: list[Member] = []
     present, evidence, member_of_expert = [], [], []

@@ -32,11 +32,9 @@ def encoded_within(
             settings = settings.model_copy(update={"text_encoder": None})
     if settings.local_head and LOCAL_HEAD_COST * needed > seconds():
         savings.append("The local head was left out")
-        settings = settings.model_copy(update={"local_head": False, "image_size": min(size, SIZE)})
-        size, needed = (
-            min(size, SIZE),
-            _estimated_seconds(partial(_encode_images, settings), inputs),
-        )
+        size = min(size, SIZE)
+        settings = settings.model_copy(update={"local_head": False, "image_size": size})
+        needed = _estimated_seconds(partial(_encode_images, settings), inputs)
     too_slow = bool(inputs.cohort.images) and needed > seconds()
     if too_slow and settings.image_encoder == LARGER_IMAGE_ENCODER:
         savings.append("The default image encoder was used")
