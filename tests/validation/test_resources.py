@@ -5,28 +5,51 @@ import shutil
 import sys
 from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
 from support import cases
 from threadpoolctl import ThreadpoolController
 
 import hilum
 from hilum import machine
 from hilum.errors import HilumError
-from hilum.features import image_store, spill
-from hilum.validation import disk, folds
+from hilum.features import spill
+from hilum.methods.auto import AutoSettings
+from hilum.validation import disk, folds, setup
 from hilum.workflows import audit
 
 
-def test_too_small_a_disk_stops_training_before_any_image_is_opened(
-    tmp_path, tiny_encoder, monkeypatch
-):
+def test_too_small_a_disk_stops_training_before_the_audit(tmp_path, tiny_encoder, monkeypatch):
     table = cases(tmp_path, patients=20)
-    monkeypatch.setattr(disk, "FEW_IMAGES", 10)
+    monkeypatch.setattr(disk, "FEW_FRAMES", 10)
     monkeypatch.setattr(spill, "IN_MEMORY", 1000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=500_000))
-    monkeypatch.delattr(image_store.ImageStore, "picture")
+    monkeypatch.delattr(setup, "audit_cohort")
     with pytest.raises(HilumError, match=r"Training on \d+ images needs .* of disk.*HILUM_CACHE"):
         hilum.train(table, "label", image_encoder=str(tiny_encoder))
+
+
+@pytest.mark.parametrize(("frames", "read"), [(32, 30), (20, 20)])
+def test_the_disk_check_counts_the_frames_that_are_read(
+    frames, read, tmp_path, tiny_encoder, monkeypatch
+):
+    def asked(size, _):
+        raise HilumError(size)
+
+    random, paths = np.random.default_rng(0), [tmp_path / f"{case}.gif" for case in range(60)]
+    for path in paths:
+        first, *others = map(Image.fromarray, random.integers(256, size=(30, 16, 16), dtype="u1"))
+        first.save(path, save_all=True, append_images=others)
+    table = pd.DataFrame({"image": list(map(str, paths)), "label": ["well", "sick"] * 30})
+    monkeypatch.setattr(disk, "require_disk", asked)
+    with pytest.raises(HilumError) as stopped:
+        hilum.train(table, "label", image_encoder=str(tiny_encoder), frames=frames)
+    settings = AutoSettings(image_encoder=str(tiny_encoder)).for_frames(60 * read)
+    assert settings.local_head
+    each = disk.AUDIT_BYTES + read * settings.load_image_encoder().row_bytes
+    assert stopped.value.args == (60 * each,)
 
 
 @pytest.mark.parametrize(("limit", "needed"), [("1", 6), ("10", 10)])

@@ -59,3 +59,23 @@ def test_evaluate_leaves_out_changed_copies_of_training_pictures(tmp_path, tiny_
         image.rotate(12).crop((15, 10, 215, 210)).save(path)
     metrics = hilum.evaluate(tmp_path / "model", pd.concat([table[:6], table[50:]]))
     assert (metrics["seen_in_training"]["patients_left_out"], metrics["cases"]) == (6, 30)
+
+
+def test_a_cropped_film_is_mapped_on_the_whole_film(tmp_path, tiny_encoder):
+    def ill(frame):
+        mark(frame)
+        frame[60:84, 60:84] = 255
+
+    table = table_in(tmp_path, ill)
+    models = {tmp_path / "cropped": True, tmp_path / "whole": False}
+    for model, crop in models.items():
+        settings = {"crop": crop, "local_head": True}
+        hilum.train(table, "label", model, image_encoder=tiny_encoder, folds=2, settings=settings)
+    cropped, whole = (hilum.predict(model, table)["p_sick"] for model in models)
+    assert (cropped != whole).all()  # Neither was given the other's features by the cache.
+
+    (image,) = hilum.explain(tmp_path / "cropped", table, 2)["images"]
+    heat = np.array(image["frames"][0]["map"])
+    peak = (np.array(np.unravel_index(heat.argmax(), heat.shape)) + 0.5) / len(heat) * 224
+    assert np.abs(peak - 72).max() < 12
+    assert heat.sum() == pytest.approx(image["evidence"], abs=0.005)

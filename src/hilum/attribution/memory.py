@@ -35,7 +35,11 @@ class CaseImageStore(ImageStore):
     ) -> list[np.ndarray | None]:
         distinct = {id(source): source for source in sources}
         pictures = {key: self.picture(source, encoder.size) for key, source in distinct.items()}
-        blanked = {key: blanking.apply(each.frames) for key, each in pictures.items() if each}
+        blanked = {
+            key: blanking.apply(each.frames, crop=encoder.crops)
+            for key, each in pictures.items()
+            if each
+        }
         known = self._encoded.setdefault(encoder.identity, {})
         every = {frame.tobytes(): frame for frames in blanked.values() for frame in frames}
         wanted = [content for content in every if content not in known]

@@ -16,7 +16,11 @@ from hilum.attribution.probe import ExplainedCase
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.capabilities import ImageEvidence
 from hilum.model.model import Model
+from hilum.prepare.blanking import Blanking, crop_box
 from hilum.runtime.pooling import pooled_by_place
+
+FINER = 2
+"""A crop's patches are smaller than the whole image's, so their map has this many times the side."""
 
 
 def maps_patches(model: Model) -> bool:
@@ -52,14 +56,27 @@ class PatchEvidence:
 
     def map(self, index: int) -> np.ndarray:
         """[side, side]"""
-        heat = _smoothed(self._linear_map(self._pixels[index])) / len(self._pixels)
+        blanking, frame = (
+            self.case.inputs.blanking.get(self.column, Blanking()),
+            self._pixels[index],
+        )
+        (seen,) = blanking.apply(frame[None], crop=self.encoder.crops)
+        heat = _smoothed(self._linear_map(seen)) / len(self._pixels)
         if (patches := self.evidence.patches) is not None:
-            return heat + patches[index].reshape(heat.shape)
-        return heat
+            heat = heat + patches[index].reshape(heat.shape)
+        if not (self.encoder.crops and blanking.anatomy):
+            return heat
+        return crop_box(blanking.outline(frame)).in_place(heat, FINER * len(heat))
 
     @cached_property
     def _pixels(self) -> np.ndarray:
-        return self.case.inputs.pixels(self.column, self.encoder.size).values[0]
+        """Unblanked."""
+        inputs = self.case.inputs
+        picture = inputs.image_store.picture(
+            inputs.cohort.images[self.column][0], self.encoder.size
+        )
+        assert picture
+        return picture.frames
 
     def _linear_map(self, frame: np.ndarray) -> np.ndarray:
         levels, start = self.encoder.levels(frame), 0

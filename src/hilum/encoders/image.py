@@ -38,10 +38,13 @@ class ImageEncoder(Part):
     network: Network
     grid: Grid | None = None
     """If set, it gives patch features as well as an embedding."""
+    crops: bool = False
+    """Whether a blanked film is cropped to its chest before it is encoded."""
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.revision, self.size, self.mean, self.deviation, *self.network.path
+        preprocessing = self.size, self.mean, self.deviation, *["cropped"] * self.crops
+        return self.revision, *preprocessing, *self.network.path
 
     def normalised(self, frames: np.ndarray) -> np.ndarray:
         """Grey bytes [frames, size, size] as the network's floats [frames, 3, size, size]."""

@@ -146,7 +146,7 @@ class ImageStore:
         reader = copy.copy(self)
         reader._keep_pixels &= encoder.size == SIZE  # No other step would read them.
         for count, picture in enumerate(reader.pictures(sources, encoder.size), start=1):
-            waiting.append(blanking.apply(picture.frames) if picture else None)
+            waiting.append(blanking.apply(picture.frames, crop=encoder.crops) if picture else None)
             present = [frames for frames in waiting if frames is not None]
             lengths = np.cumsum([0, *map(len, present)])
             if lengths[-1] >= BATCH or count == len(sources):

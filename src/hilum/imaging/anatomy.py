@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from hilum.imaging.chest_network import READ, SIDE, read_chest
+from hilum.imaging.crop import Box
 from hilum.imaging.lungs import otsu
 
 DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
@@ -31,6 +32,12 @@ class Anatomy:
     kind: str
     """film, ct or ultrasound."""
     reach: np.ndarray
+
+    @property
+    def box(self) -> Box:
+        """The smallest that holds the outline, as far as that lies within the image."""
+        right, bottom, left, top = self.reach[:: len(DIRECTIONS) // 4]
+        return Box(*(0.5 + np.array([-left, -top, right, bottom])).clip(0, 1).tolist())
 
     def kept(self, height: int, width: int) -> np.ndarray:
         """[height, width]: the pixels inside the outline."""

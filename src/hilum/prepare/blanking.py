@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from hilum.imaging.anatomy import Anatomy, find_anatomy
+from hilum.imaging.crop import Box
 from hilum.parts import Part
 
 CELLS = 32
@@ -41,15 +42,24 @@ class Blanking(Part):
         in_frame = (down < self.margin) | (across < self.margin)
         return ~(in_frame | ((down < self.corner) & (across < self.corner)))
 
-    def apply(self, frames: np.ndarray) -> np.ndarray:
-        """[frames, height, width], black where blanked."""
+    def apply(self, frames: np.ndarray, *, crop: bool = False) -> np.ndarray:
+        """[frames, height, width], black where blanked. With `crop`, a film's chest fills it."""
         if not any(self.identity):
             return frames
-        height, width = frames.shape[1:]
-        return np.stack([frame * self.kept(height, width, self.outline(frame)) for frame in frames])
+        return np.stack([self._blanked(frame, crop) for frame in frames])
+
+    def _blanked(self, frame: np.ndarray, crop: bool) -> np.ndarray:
+        outline = self.outline(frame)
+        blanked = frame * self.kept(frame.shape[0], frame.shape[1], outline)
+        return crop_box(outline).enlarged(blanked) if crop else blanked
 
     def _unmarked(self, height: int, width: int) -> np.ndarray:
         rows, columns = (np.arange(side) * CELLS // side for side in (height, width))
         cells = np.ones(CELLS**2, bool)
         cells[list(self.marks)] = False
         return cells.reshape(CELLS, CELLS)[rows][:, columns]
+
+
+def crop_box(outline: Anatomy | None) -> Box:
+    """Only films are cropped. A fan's outline moves with its echoes, and CT gained nothing."""
+    return outline.box if outline and outline.kind == "film" else Box()

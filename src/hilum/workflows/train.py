@@ -104,7 +104,7 @@ def _train(
     reading = announced(read_training(table, chosen))
     reading.cohort.task.check(chosen)
     config.method.check(reading.cohort.task)
-    check_disk(reading.cohort, config.settings)
+    check_disk(reading.cohort, config.settings, chosen.sampling)
     with image_stores_at(chosen.ray) as image_stores:
         fitter = limit.fitter(Setup.after(reading, chosen, image_stores), config, chosen.folds)
         training = _train_with(table, fitter, chosen, limit)

@@ -22,6 +22,8 @@ class AutoSettings(Settings):
     """A timm or transformers model: a hub name or a folder."""
     image_size: int | None = Field(None, ge=32, le=1024)
     """The side that the whole image is resized to: by default 224, or 280 with the local head."""
+    crop: bool = True
+    """Whether a chest film whose borders are blanked is cropped to what is left."""
     local_head: bool | None = None
     """A network that scores each patch of each slice. By default it is used from 1,000 patients
     with an image, where a clip or volume counts once for each of its frames."""
@@ -47,7 +49,10 @@ class AutoSettings(Settings):
         # local head. Leaving them out pays for the larger input.
         shallow = local and name in (DEFAULT_IMAGE_ENCODER, LARGER_IMAGE_ENCODER)
         size = self.image_size or SIZE
-        return image_encoder(name, size, regional=True, zoned=True, shallow=shallow, patches=local)
+        encoder = image_encoder(
+            name, size, regional=True, zoned=True, shallow=shallow, patches=local
+        )
+        return encoder.model_copy(update={"crops": self.crop})
 
     def within(self, inputs: Inputs, seconds: Callable[[], float]) -> tuple[Settings, list[str]]:
         from hilum.methods.auto.time_budget import encoded_within

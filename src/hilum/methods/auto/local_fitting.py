@@ -26,7 +26,7 @@ from hilum.training.learner import Learner, TrainingStep
 from hilum.training.loop import Loop
 from hilum.training.settings import TrainingSettings
 
-HALF_EPOCHS, WHOLE_EPOCHS = 4, 11
+HALF_EPOCHS, WHOLE_EPOCHS = 3, 6
 LONG_TABLE = 3000
 """Past so many cases, a head needs fewer epochs and less weight decay."""
 BATCH_CASES, BATCH_FRAMES = (4, 16), 128

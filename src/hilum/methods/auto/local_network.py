@@ -37,7 +37,8 @@ class LocalNetwork(nn.Module):
         patches, steps = (
             torch.from_numpy(np.concatenate(each)) for each in zip(*cases, strict=True)
         )
-        by_frame = (SHARPNESS * self._scores(patches.to(device), steps.to(device))).logsumexp(1)
+        scores = self._scores(patches.to(device), steps.to(device))
+        by_frame = (SHARPNESS * scores).logsumexp(2)
         frames = torch.tensor([len(own) for _, own in cases], device=device)
         padded = by_frame.new_full((len(cases), int(frames.max()), by_frame.shape[1]), -math.inf)
         padded[torch.arange(padded.shape[1], device=device) < frames[:, None]] = by_frame
@@ -63,6 +64,7 @@ class LocalNetwork(nn.Module):
         return LocalHead(**arrays, sharpness=SHARPNESS)
 
     def _scores(self, patches: Tensor, steps: Tensor) -> Tensor:
+        """[frames, outputs, places]: sums along the last axis are several times faster."""
         kind = patches.device.type
         dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else torch.float32
         # Scaled and centred after the projection, where the tensor is six times smaller.
@@ -75,7 +77,7 @@ class LocalNetwork(nn.Module):
         # Dropping a frame's channels is dropping rows of the last layer, for that frame.
         kept = functional.dropout(hidden.new_ones(len(hidden), HIDDEN, 1), DROPOUT, self.training)
         scores = torch.bmm(hidden, kept * self.output.weight.T.to(dtype))
-        return scores.float() + (self._prior() + self.output.bias).flatten(0, 1)
+        return (scores.float() + (self._prior() + self.output.bias).flatten(0, 1)).mT.contiguous()
 
     def _hidden_offset(self) -> Tensor:
         return self.projection(self.usual / -self.deviation)
