@@ -1,6 +1,6 @@
 """The local head on nih14: mean AUROC beside the pooled head, and where its maps point.
 
-    python -m benchmarks local_head [--folds 5] [--preset best] [--set KEY=VALUE]
+    python -m benchmarks local_head [--folds 5] [--seed 0] [--preset best] [--set KEY=VALUE]
 
 The radiologists' boxes only score the maps. `--folds` is how many of the five folds are scored.
 """
@@ -71,6 +71,7 @@ def measure(setup: Setup, options: TrainOptions, count: int, boxes: pd.DataFrame
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folds", type=int, default=5)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--preset", default="default")
     parser.add_argument("--set", action="append", default=[])
     parser.add_argument("--no-boxes", action="store_true")
@@ -78,18 +79,24 @@ def main() -> None:
     options = TrainOptions(
         label="findings",
         preset=given.preset,
+        seed=given.seed,
         settings=dict(pair.split("=", 1) for pair in given.set),
     )
-    pooled = TrainOptions(label="findings", settings={"local_head": False})
+    pooled = {"local_head": False}
+    compared = {
+        "pooled features of the whole film": pooled | {"crop": False},
+        "pooled features, cropped to the chest": pooled,
+    }
     boxes = pd.read_csv(data_folder() / "nih14/boxes.csv")
     with silence():
         setup = Setup.of(data_folder() / "nih14/cases.csv", options)
-        rows = {
-            "pooled features alone": measure(setup, pooled, given.folds, boxes[:0]),
-            f"with the local head, preset {given.preset}": measure(
-                setup, options, given.folds, boxes[:0] if given.no_boxes else boxes
-            ),
-        }
+        rows = {}
+        for name, settings in compared.items():
+            plain = TrainOptions(label="findings", seed=given.seed, settings=settings)
+            rows[name] = measure(setup, plain, given.folds, boxes[:0])
+        rows[f"cropped, with the local head, preset {given.preset}"] = measure(
+            setup, options, given.folds, boxes[:0] if given.no_boxes else boxes
+        )
     print(markdown([{"Model": name, **row} for name, row in rows.items()]))
     print(
         f"\nFourteen findings of nih14, {given.folds} of five folds by patient, one seed. The "

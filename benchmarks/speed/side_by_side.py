@@ -1,6 +1,6 @@
 """Two trainings side by side, over one alone. Run it on a quiet machine.
 
-    python -m benchmarks side_by_side [METHOD ...] [--patients 120]
+    python -m benchmarks side_by_side [METHOD ...] [--patients 120] [--set KEY=VALUE]
 
 Each process may use every core, so a ratio of 2 is the work shared with no loss.
 """
@@ -18,8 +18,11 @@ from hilum.workflows.simulate import LABEL, simulate
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", default=["auto", "kg-attention"])
+    parser.add_argument(
+        "methods", nargs="*", default=["auto", "pcn2", "hofn", "kg-attention", "marpda"]
+    )
     parser.add_argument("--patients", type=int, default=120)
+    parser.add_argument("--set", action="append", default=[], help="as for `hilum train`")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(2) as pool:
         folder = Path(name)
@@ -30,6 +33,7 @@ def main() -> None:
                 own = folder / f"run{number}"
                 command = ["-m", "hilum", "train", table, "--label", LABEL, "--method", method]
                 command += ["--folds", 2, "--repeats", 1, "--out", own / "model"]
+                command += [word for setting in given.set for word in ("--set", setting)]
                 cost = timed(*command, cache=own / "cache")
                 shutil.rmtree(own)
                 return cost.seconds

@@ -63,6 +63,29 @@ def test_the_seed_decides_the_result():
     assert not np.array_equal(first, other)
 
 
+@pytest.mark.parametrize(
+    ("large_activations", "limit", "threads"), [(False, 1000, 1), (True, 1000, 3), (False, 10, 3)]
+)
+def test_only_a_large_network_trains_on_several_threads(
+    large_activations, limit, threads, monkeypatch
+):
+    class Counting(Toy):
+        def loss(self, step):
+            used.add(setting[-1])
+            return super().loss(step)
+
+    used, setting = set(), [4]
+    monkeypatch.setattr(torch, "get_num_threads", lambda: setting[-1])
+    monkeypatch.setattr(torch, "set_num_threads", setting.append)
+    monkeypatch.setattr("hilum.training.loop.allowed_cores", lambda: 3)
+    monkeypatch.setattr("hilum.training.learner.LARGE_NETWORK", limit)
+    features, labels = simulated()
+    learner = Counting(features)
+    learner.large_activations = large_activations
+    train(learner, labels, epochs=1)
+    assert (used, setting[-1]) == ({threads}, 3)
+
+
 def test_it_stops_early_and_keeps_the_best_epoch():
     features, labels = simulated(signal=0)
     logits, loop = train(Toy(features), labels, epochs=50, patience=2)

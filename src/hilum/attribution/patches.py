@@ -20,7 +20,7 @@ from hilum.prepare.blanking import Blanking, crop_box
 from hilum.runtime.pooling import pooled_by_place
 
 FINER = 2
-"""A crop's patches are smaller than the whole image's, so their map has this many times the side."""
+"""A crop's patches are smaller than the whole image's, so its map is this many times finer."""
 
 
 def maps_patches(model: Model) -> bool:

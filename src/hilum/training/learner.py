@@ -9,6 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+LARGE_NETWORK = 4_000_000
+"""Trained parameters."""
+
 
 @dataclass(frozen=True)
 class TrainingStep:
@@ -39,6 +42,15 @@ class Learner(nn.Module):
     Parameters that need no gradient, and buffers that are not persistent, are never copied or
     saved, so frozen stages and data cost the loop nothing.
     """
+
+    large_activations = False
+    """Whether a step is heavy however few the parameters are, as on a ResNet's feature maps."""
+
+    @property
+    def uses_all_cores(self) -> bool:
+        """Small kernels gain little from threads, which on a busy machine wait for each other."""
+        trained = sum(each.numel() for each in self.parameters() if each.requires_grad)
+        return self.large_activations or trained > LARGE_NETWORK
 
     def logits(self, cases: np.ndarray) -> Tensor:
         """[cases, classes], as if all classes were equally common."""

@@ -3,6 +3,8 @@
 import hashlib
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +53,8 @@ class Loop:
         checkpoint = Checkpoint(checkpoints, self._identity()) if checkpoints and main else None
         if snapshot := broadcast_object_list([checkpoint and checkpoint.load()])[0]:
             self._resume(snapshot)
-        with progress("Training", self.settings.epochs) as advance:
+        threads = nullcontext() if self.learner.uses_all_cores else _one_thread()
+        with threads, progress("Training", self.settings.epochs) as advance:
             advance(self.epoch)
             while not self._finished:
                 self._train_epoch()
@@ -192,6 +195,16 @@ class Loop:
         self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": moments})
         if (scaler := self.accelerator.scaler) and "loss_scale" in facts:
             scaler.load_state_dict({**scaler.state_dict(), "scale": facts["loss_scale"]})
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _accelerator(settings: TrainingSettings) -> Accelerator:

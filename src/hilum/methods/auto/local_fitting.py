@@ -26,7 +26,7 @@ from hilum.training.learner import Learner, TrainingStep
 from hilum.training.loop import Loop
 from hilum.training.settings import TrainingSettings
 
-HALF_EPOCHS, WHOLE_EPOCHS = 3, 6
+HALF_EPOCHS, WHOLE_EPOCHS = 3, 10
 LONG_TABLE = 3000
 """Past so many cases, a head needs fewer epochs and less weight decay."""
 BATCH_CASES, BATCH_FRAMES = (4, 16), 128
@@ -35,6 +35,8 @@ BALANCE = 0.5
 
 
 class LocalLearner(Learner):
+    large_activations = True
+
     def __init__(self, network: LocalNetwork, cases: Sequence[Patches], data: ExpertData) -> None:
         super().__init__()
         self.network, self.cases, self.link = network, cases, data.task.link

@@ -46,7 +46,7 @@ class HofnLearner(Learner):
         super().__init__()
         self.inputs, self.settings, self.fields, self.fronts = inputs, settings, fields, fronts
         self.record, self.images = record, nn.ModuleList(images)
-        self.interacting = interacting
+        self.interacting, self.large_activations = interacting, bool(images)
         # Hiding one field of a known interaction would leave the rest of the network noise to fit.
         self.hidden_share = settings.field_dropout * ~(interacting & settings.screening)
         # The record's features are carried to the image's width for the IMS loss alone.

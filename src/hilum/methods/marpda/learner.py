@@ -24,6 +24,8 @@ TARGET_MEAN_DECAY = 0.95
 class MarpdaLearner(Learner):
     """Without `target`, only the source's cross-entropy is left."""
 
+    large_activations = True
+
     def __init__(
         self,
         network: MarNetwork,
