@@ -131,8 +131,8 @@ def saved(table: pd.DataFrame, path: Path) -> Path:
     return path
 
 
-def usual_model(work: Path) -> Path:
+def usual_model(work: Path, *options: str) -> Path:
     """The default model of a usual table, trained by the command."""
     training = saved(usual(100), work / "cases.csv")
-    timed("-m", "hilum", "train", training, "--label", LABEL, "--out", work / "model")
+    timed("-m", "hilum", "train", training, "--label", LABEL, "--out", work / "model", *options)
     return work / "model"

@@ -1,6 +1,6 @@
 """`hilum predict` on full-size films as a whole process with an empty cache, and the plain script.
 
-python -m benchmarks predict_speed [--films 320]
+python -m benchmarks predict_speed [--films 320] [--set KEY=VALUE]
 """
 
 import argparse
@@ -19,8 +19,8 @@ def median(costs: list[Cost]) -> Cost:
     return Cost(*(statistics.median(getattr(c, name) for c in costs) for name in vars(costs[0])))
 
 
-def main(films: int, work: Path) -> None:
-    model = loads.usual_model(work)
+def main(films: int, settings: list[str], work: Path) -> None:
+    model = loads.usual_model(work, *(word for each in settings for word in ("--set", each)))
     table = loads.full_size_films(10 * films, work / "films")
 
     def ours(rows: slice) -> Cost:
@@ -58,5 +58,7 @@ def main(films: int, work: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--films", type=int, default=320)
+    parser.add_argument("--set", action="append", default=[], help="as for `hilum train`")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(parser.parse_args().films, Path(scratch))
+        main(given.films, given.set, Path(scratch))

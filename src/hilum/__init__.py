@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from hilum.errors import HilumError as HilumError
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 _HOMES = {
     "Assembly": "assembly.result",

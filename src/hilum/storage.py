@@ -14,7 +14,7 @@ from hilum.errors import HilumError, first_fault
 from hilum.migrations import migrated
 from hilum.parts import Part, SerialisationContext
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MANIFEST = "model.json"
 ARRAYS = "arrays.safetensors"
 NETWORKS = "network-*"

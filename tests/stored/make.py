@@ -115,6 +115,17 @@ def as_clips(folder, table):
     return folder / "clips.csv"
 
 
+def with_corner_marks(folder, table):
+    """A mark on the films of one class, so that the model blanks and crops."""
+    for path, marked in zip(table["image"], table[LABEL] == table[LABEL][0], strict=True):
+        frame = Image.open(folder / path)
+        if marked:
+            frame.paste(255, (1, 1, SIDE // 8, SIDE // 8))
+        frame.save(folder / f"{path}.marked.png")
+    table.assign(image=table["image"] + ".marked.png").to_csv(folder / "marked.csv", index=False)
+    return folder / "marked.csv"
+
+
 def write_cases(scratch, training):
     """New patients, some with gaps and odd values, and last two who were in training."""
     new = small_table(scratch, "new", patients=10, seed=3)
@@ -152,6 +163,7 @@ def main(scratch):
     table, chosen = scratch / "training.csv", trainings(scratch)
     runs = {name: (table, options | {"label": LABEL}) for name, options in chosen.items()}
     runs["auto-local-head"] = as_clips(scratch, training), runs["auto-local-head"][1]
+    runs["auto-blanked"] = with_corner_marks(scratch, training), runs["auto"][1]
     for path, outcome in simulate_outcomes(table):
         runs[f"auto-{path.stem}"] = path, chosen["auto"] | outcome
     for name, (path, options) in runs.items():
