@@ -123,8 +123,11 @@ def test_a_tiff_of_ct_values_gives_the_slabs_of_its_nifti_copy(dtype, offset):
 
 def test_a_stack_on_one_page_is_not_taken_for_its_first_slice():
     assert read_picture(tiff(lung_window(chest()), volumetric=True)).source_frames == 64
-    with pytest.raises(HilumError, match="ImageJ"):
-        read_picture(tiff(lung_window(chest()), imagej=True, truncate=True))
+    for imagej in (True, False):
+        with pytest.raises(HilumError, match="lists only one slice"):
+            read_picture(tiff(lung_window(chest()), imagej=imagej, truncate=True))
+        one_slice = tiff(lung_window(chest())[:1], imagej=imagej, truncate=True)
+        assert read_picture(one_slice).source_frames == 1
 
 
 @pytest.mark.parametrize("error_mm", [-1e-5, 1e-5])

@@ -66,9 +66,8 @@ def deep_tiff(file: BinaryIO) -> Iterator[DeepTiff | None]:
     length = file.seek(0, io.SEEK_END)
     file.seek(0)
     with TiffFile(file) as tiff:
-        # ImageJ gives a very large stack one page, after which its other slices follow unlisted.
-        if count == 1 and (tiff.imagej_metadata or {}).get("images", 1) > 1:
-            raise HilumError("it is an ImageJ stack that lists one slice. Save it as NIfTI.")
+        if count == 1 and _has_unlisted_slices(tiff):
+            raise HilumError("it is a TIFF stack that lists only one slice. Save it as NIfTI.")
         # The first page may be a thumbnail, and so may those after it.
         pages: list[Any] = [tiff.pages[index] for index in range(count)]
         first = max(pages, key=_size)
@@ -83,6 +82,14 @@ def deep_tiff(file: BinaryIO) -> Iterator[DeepTiff | None]:
             if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > length:
                 raise EOFError("the pixels end early")
         yield DeepTiff(pages)
+
+
+def _has_unlisted_slices(tiff: Any) -> bool:
+    """ImageJ, MetaMorph and tifffile may give a stack one page, and its length as metadata."""
+    if tiff.is_imagej:
+        return bool(tiff.imagej_metadata.get("images", 1) > 1)
+    # Other kinds are not asked, since an OME series would open the files that it names.
+    return bool((tiff.is_shaped or tiff.is_stk) and tiff.series[0].is_truncated)
 
 
 def _size(page: Any) -> tuple[int, int]:
