@@ -16,7 +16,7 @@ from hilum.attribution.probe import ExplainedCase
 from hilum.encoders.image import ImageEncoder
 from hilum.methods.capabilities import ImageEvidence
 from hilum.model.model import Model
-from hilum.prepare.blanking import Blanking, crop_box
+from hilum.prepare.blanking import Blanking
 from hilum.runtime.pooling import pooled_by_place
 
 FINER = 2
@@ -56,17 +56,14 @@ class PatchEvidence:
 
     def map(self, index: int) -> np.ndarray:
         """[side, side]"""
-        blanking, frame = (
-            self.case.inputs.blanking.get(self.column, Blanking()),
-            self._pixels[index],
-        )
-        (seen,) = blanking.apply(frame[None], crop=self.encoder.crops)
+        blanking = self.case.inputs.blanking.get(self.column, Blanking())
+        seen, box = blanking.blanked(self._pixels[index], crop=self.encoder.crops)
         heat = _smoothed(self._linear_map(seen)) / len(self._pixels)
         if (patches := self.evidence.patches) is not None:
             heat = heat + patches[index].reshape(heat.shape)
         if not (self.encoder.crops and blanking.anatomy):
             return heat
-        return crop_box(blanking.outline(frame)).in_place(heat, FINER * len(heat))
+        return box.in_place(heat, FINER * len(heat))
 
     @cached_property
     def _pixels(self) -> np.ndarray:

@@ -46,12 +46,14 @@ class Blanking(Part):
         """[frames, height, width], black where blanked. With `crop`, a film's chest fills it."""
         if not any(self.identity):
             return frames
-        return np.stack([self._blanked(frame, crop) for frame in frames])
+        return np.stack([self.blanked(frame, crop=crop)[0] for frame in frames])
 
-    def _blanked(self, frame: np.ndarray, crop: bool) -> np.ndarray:
+    def blanked(self, frame: np.ndarray, *, crop: bool) -> tuple[np.ndarray, Box]:
+        """One frame of `apply`, and the part of the original that it shows."""
         outline = self.outline(frame)
         blanked = frame * self.kept(frame.shape[0], frame.shape[1], outline)
-        return crop_box(outline).enlarged(blanked) if crop else blanked
+        box = crop_box(outline if crop else None)
+        return box.enlarged(blanked), box
 
     def _unmarked(self, height: int, width: int) -> np.ndarray:
         rows, columns = (np.arange(side) * CELLS // side for side in (height, width))
