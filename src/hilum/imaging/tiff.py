@@ -89,7 +89,7 @@ def _has_unlisted_slices(tiff: Any) -> bool:
     if tiff.is_imagej:
         return bool(tiff.imagej_metadata.get("images", 1) > 1)
     # Other kinds are not asked, since an OME series would open the files that it names.
-    return bool((tiff.is_shaped or tiff.is_stk) and tiff.series[0].is_truncated)
+    return bool((tiff.is_shaped or tiff.is_stk) and tiff.series[0].size > tiff.pages[0].size)
 
 
 def _size(page: Any) -> tuple[int, int]:
