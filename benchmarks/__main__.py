@@ -4,6 +4,7 @@ With --record, what the benchmark prints is kept in benchmarks/results/.
 """
 
 import ast
+import compileall
 import runpy
 import sys
 from itertools import groupby
@@ -44,6 +45,8 @@ def main() -> None:
     name = sys.argv.pop(1)
     if not (path := scripts().get(name)):
         sys.exit(f"There is no benchmark {name!r}. `python -m benchmarks` lists them.")
+    # As pip does. Else each timed process of an editable install may compile hilum again.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     # With `alter_sys`, a spawned process finds the benchmark's functions in `__main__`.
     runpy.run_module(f"benchmarks.{path.parent.name}.{name}", run_name="__main__", alter_sys=True)
 
