@@ -175,7 +175,7 @@ def test_it_learns_every_kind_of_task(kind, films, options):
     assert roc_auc_score(lesion[setup.cohort.rows[120:]], estimates[:, output]) > 0.9
 
 
-def simulated_volumes(lesion):
+def simulated_volumes(lesion, look_alikes=0):
     """Patch features of 16 frames. Patients differ far more than three patches can show."""
     random, cases = np.random.default_rng(0), []
     look = random.normal(size=24)
@@ -183,6 +183,8 @@ def simulated_volumes(lesion):
         features = random.normal(size=(16, 49, 24)) + random.normal(0, 0.3, 24)
         start, place = random.integers(14), random.integers(49)
         features[start : start + 3, place] += has * 1.5 * look
+        for _ in range(look_alikes):
+            features[random.integers(16), random.integers(49), :18] += 2 * look[:18]
         cases.append((np.rint(4 * features).astype(np.int8), np.full(16, 0.25, np.float32)))
     return cases
 
@@ -199,6 +201,13 @@ def test_the_detector_finds_three_patches_among_800_and_ignores_the_class_withou
     assert roc_auc_score(lesion[:40], held_out[:, 1]) > 0.95
     assert roc_auc_score(lesion[40:], detector(cases[40:])[:, 1]) > 0.95
     assert weights[0] * held_out[:, 0].std() < 0.2 * weights[1] * held_out[:, 1].std()
+
+
+def test_the_detector_tells_a_lesion_from_look_alikes_that_every_case_has():
+    lesion = np.arange(120) % 2
+    cases = simulated_volumes(lesion, look_alikes=3)
+    detector, _, _ = fit_detector(cases[:60], volume_data(lesion[:60]), 0)
+    assert roc_auc_score(lesion[60:], detector(cases[60:])[:, 1]) > 0.85
 
 
 def test_the_detector_is_no_better_than_chance_out_of_fold_on_random_labels():

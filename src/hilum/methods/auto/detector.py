@@ -3,7 +3,8 @@
 A few patches among ten thousand give a network too weak a gradient. So each case's most unusual
 patches are searched for one that has close matches in the positive cases and not in the others
 (Singh, Gupta and Efros, "Unsupervised discovery of mid-level discriminative patches", 2012). The
-detector is the mean of those matches, in whitened features.
+detector is a linear discriminant between those matches and the best matches in the other cases,
+such as vessels that look like a nodule. The two are improved in turns (hard negative mining).
 """
 
 from collections.abc import Sequence
@@ -18,7 +19,9 @@ from hilum.methods.auto.patch_data import sample_frames, score_basis
 from hilum.privacy import enough_patients
 
 CASES_SEARCHED, UNUSUAL_PATCHES, CANDIDATES = 256, 256, 2048
-FOLDS, REFINEMENTS = 5, 2
+FOLDS, REFINEMENTS = 5, 5
+RIDGE = 0.1
+"""Added to the second moments of the hard negatives, which are of length one."""
 SHARPNESS = 4.0
 """In units of the deviation of a patch's score. It makes the pooling nearly a maximum."""
 
@@ -44,11 +47,27 @@ class Search:
         others = cases & (self._groups[self._case[offered], None] != self._groups)
         matches = self._matches[offered]
         matches = matches - matches.mean(axis=1, keepdims=True, where=others)
-        direction = self._candidates[offered[(matches * others @ residuals).argmax()]]
-        shown = self._unusual[positive]
+        start = self._candidates[offered[(matches * others @ residuals).argmax()]]
+        return self._refined(start, positive, cases & ~positive, residuals)
+
+    def _refined(
+        self, direction: np.ndarray, positive: np.ndarray, negative: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        unusual, groups = self._unusual, self._groups[positive]
+        # A positive case is searched without its patient's matches, or a wrong one would stay.
+        others = (groups[:, None] != groups).astype(np.float32)
+        directions = np.tile(direction, (len(unusual), 1))
+        hard = np.zeros(unusual.shape[:2], bool)
+        ridge = RIDGE * np.eye(len(direction), dtype=np.float32)
         for _ in range(REFINEMENTS):
-            best = shown[np.arange(len(shown)), (shown @ direction).argmax(axis=1)]
-            direction = residuals[positive].astype(np.float32) @ best
+            best = (unusual @ directions[..., None])[..., 0].argmax(axis=1)
+            hard[negative, best[negative]] = True
+            negatives = unusual[hard]
+            moments = negatives.T @ negatives / max(int(negative.sum()), 1)
+            matches = unusual[positive, best[positive]] * weights[positive, None].astype(np.float32)
+            parts = np.linalg.solve(moments + ridge, matches.T).T
+            directions[:] = direction = parts.sum(axis=0)
+            directions[positive] = others @ parts
         return direction / max(np.linalg.norm(direction), 1e-12)
 
 
