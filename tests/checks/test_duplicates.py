@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
-from checks.planted import audit, film, kinds, raised, recompressed, with_frames
+from checks.planted import audit, cohort_of, film, kinds, objects, raised, recompressed, with_frames
 
 from hilum.checks.duplicates import NO_PICTURE, matches, picture_ids
 from hilum.checks.fingerprint import LENGTH, fingerprint
 from hilum.checks.neighbours import components
+from hilum.features.image_store import SIZE, ImageStore
+from hilum.imaging.read import Picture
+from hilum.model.private import TrainingPatients
+from hilum.workflows.adapt.target import with_patients
 
 
 def fingerprints(frames):
@@ -37,6 +41,37 @@ def test_one_picture_under_two_labels_is_an_error_even_for_one_patient():
     (finding,) = raised(audit(with_frames(np.arange(20) % 2, frames, groups=groups)))
     assert (finding.kind, finding.severity) == ("duplicate-images", "error")
     assert not kinds(audit(with_frames(groups % 2, frames, groups=groups)))
+
+
+def clips(random, count):
+    """No two frames of a clip are alike."""
+    return [np.array([film(random) for _ in range(12)]) for _ in range(count)]
+
+
+def with_clips(clips):
+    pictures = (Picture(each, SIZE, SIZE, "GIF", source_frames=len(each)) for each in clips)
+    return cohort_of(np.arange(len(clips)) % 2, images={"image": objects(pictures)})
+
+
+def test_a_trimmed_or_reversed_clip_is_a_copy():
+    own = clips(np.random.default_rng(0), 30)
+    assert len(set(audit(with_clips(own)).groups)) == 30
+
+    own[10], own[20] = own[0][2:], own[2][::-1]
+    planted = audit(with_clips(own))
+    (finding,) = raised(planted)
+    assert finding.evidence["pairs"] == [[2, 12], [4, 22]]
+    assert len(set(planted.groups)) == 28
+
+
+def test_a_trimmed_clip_of_a_training_or_adapting_patient_is_recognised():
+    own = clips(np.random.default_rng(1), 30)
+    first, second = with_clips(own[:10]), with_clips(own[10:20])
+    trained = TrainingPatients.of(first, ImageStore(), audit(first).survey)
+    new = audit(with_clips([own[3][:-2], own[13][2:], *own[20:]])).survey
+    assert np.flatnonzero(trained.share_a_picture(12, new)).tolist() == [0]
+    adapted = with_patients(trained, second, ImageStore())
+    assert np.flatnonzero(adapted.share_a_picture(12, new)).tolist() == [0, 1]
 
 
 def test_blank_pictures_join_nobody():

@@ -87,6 +87,8 @@ def check_duplicates(
         disk_backed_concatenate([survey.fingerprints for survey in surveys.values()]),
         disk_backed_concatenate([survey.miniatures for survey in surveys.values()]),
     )
+    means = picture_ids(disk_backed_concatenate([s.mean_fingerprints for s in surveys.values()]))
+    ids = components(len(ids), np.concatenate([_first_matches(own, own) for own in (ids, means)]))
     slots = _first_matches(ids, ids)
     cases = slots % len(cohort)
     groups, labels = cohort.groups[cases], cohort.strata[cases]

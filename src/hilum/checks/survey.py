@@ -50,6 +50,8 @@ class ImageSummaries:
     """[cases, 2, quantiles]: grey levels of the middle, and of the rim around it."""
     fingerprints: np.ndarray
     """[cases, LENGTH] float16, of the middle frame. They identify pictures, so they are private."""
+    mean_fingerprints: np.ndarray
+    """The same, of the mean of a clip's or volume's frames, which trimming changes little."""
     miniatures: np.ndarray
     """[cases, SIDE, SIDE] greys, by which mirrored, turned and cropped copies are found."""
 
@@ -70,6 +72,7 @@ class ImageSummaries:
             modalities=np.full(cases, "", object),
             contrast=np.zeros((cases, 2, len(_QUANTILES)), np.uint8),
             fingerprints=disk_backed_zeros((cases, LENGTH), np.float16),
+            mean_fingerprints=disk_backed_zeros((cases, LENGTH), np.float16),
             miniatures=disk_backed_zeros((cases, SIDE, SIDE), np.uint8),
         )
 
@@ -88,6 +91,8 @@ class ImageSummaries:
         self.formats[case], self.modalities[case] = picture.format, picture.modality or ""
         self.contrast[case] = _grey_quantiles(frames)
         self.fingerprints[case] = fingerprint(frame)
+        if len(frames) > 1:
+            self.mean_fingerprints[case] = fingerprint(frames.mean(axis=0, dtype=np.float32))
         self.miniatures[case] = miniature(frame)
 
 

@@ -31,12 +31,14 @@ class TrainingPatients(Part):
     fingerprints: dict[str, Array]
     miniatures: dict[str, Array] = Field(default_factory=dict)
     """Of the same pictures, to find mirrored, turned and cropped copies. Older folders: none."""
+    mean_fingerprints: list[Array] = Field(default_factory=list)
+    """Of each column's clips and volumes, to find trimmed copies. Older folders: none."""
 
     @model_validator(mode="after")
     def _can_be_compared(self) -> Self:
         if self.records.ndim != 1 or self.records.dtype != np.int64:
             raise ValueError("its records are not a list of hashes")
-        for each in self.fingerprints.values():
+        for each in *self.fingerprints.values(), *self.mean_fingerprints:
             if each.shape[1:] != (LENGTH,) or each.dtype.kind != "f" or np.isnan(each).any():
                 raise ValueError("its fingerprints are of another kind")
         for name, each in self.miniatures.items():
@@ -68,6 +70,11 @@ class TrainingPatients(Part):
             miniatures={
                 name: disk_backed_take(one.miniatures, one.present) for name, one in surveys.items()
             },
+            mean_fingerprints=[
+                disk_backed_take(one.mean_fingerprints, several)
+                for one in surveys.values()
+                if (several := one.source_frames > 1).any()
+            ],
         )
 
     def share_a_picture(self, cases: int, surveys: dict[str, ImageSummaries]) -> np.ndarray:
@@ -78,6 +85,8 @@ class TrainingPatients(Part):
                 miniatures = survey.miniatures[present], self.miniatures.get(name)
                 pairs = matches(survey.fingerprints[present], trained, *miniatures)
                 shared[present[pairs[:, 0]]] = True
+            for trained in self.mean_fingerprints:
+                shared[matches(survey.mean_fingerprints, trained)[:, 0]] = True
         return shared
 
     def share_a_record(self, cohort: Cohort, image_store: ImageStore) -> np.ndarray:

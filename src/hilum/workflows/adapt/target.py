@@ -102,4 +102,5 @@ def with_patients(
             for at, (each, name) in columns
             if name in each.miniatures
         },
+        mean_fingerprints=trained.mean_fingerprints + new.mean_fingerprints,
     )
