@@ -20,6 +20,7 @@ from torchvision.transforms import v2
 
 from benchmarks.shared.tasks import data_folder, markdown
 from hilum.console import silence
+from hilum.runtime.device import device_and_precision
 from hilum.stats.class_metrics import auroc
 from hilum.validation.fitting import Fitter, MethodConfig
 from hilum.validation.folds import main_folds
@@ -58,7 +59,7 @@ def mean_auroc(labels: np.ndarray, probabilities: np.ndarray) -> float:
 
 def logits_of(network: torch.nn.Module, films: list[Image.Image]) -> torch.Tensor:
     pixels = torch.stack([(AUGMENTED if network.training else PLAIN)(film) for film in films])
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, enabled=device_and_precision()[1] == "bfloat16"):
         return network(pixels.contiguous(memory_format=torch.channels_last)).float()
 
 
