@@ -6,6 +6,7 @@ Usage: HILUM_TEST_DATA=... python -m benchmarks explain_truth [--only planted|re
 import argparse
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from hilum.attribution.occlusion import hidden
 from hilum.cohort.load import read_new
 from hilum.console import silence
 from hilum.imaging.anatomy import Anatomy
+from hilum.imaging.picture import Picture
 from hilum.imaging.read import read_picture
 from hilum.methods.inputs import Inputs
 from hilum.model.export import with_networks
@@ -113,13 +115,26 @@ def fall(model: Model, inputs: Inputs, case: Row, **cohort: Any) -> float:
     return case["log_odds"] - model.task.explained_score(logits, towards)[0]
 
 
-def region_falls(model: Model, inputs: Inputs, case: Row, other: Row) -> list[float]:
+def picture_of(inputs: Inputs) -> Picture:
+    return read_picture(inputs.cohort.images["image"][0], SIDE)
+
+
+def filled(frame: np.ndarray, cover: np.ndarray, donor: np.ndarray) -> np.ndarray:
+    """From another film, at this one's brightness. Unlike a blur, that still looks like a film."""
+    change = donor - donor.mean() + frame.mean() - frame
+    return (frame + cover * change).clip(0, 255).round().astype(np.uint8)
+
+
+def region_falls(
+    model: Model, inputs: Inputs, case: Row, other: Row, donor: Inputs | None = None
+) -> list[float]:
     """Random regions are another film's hottest, turned, so that they have the same shapes."""
-    picture = read_picture(inputs.cohort.images["image"][0], SIDE)
+    picture = picture_of(inputs)
+    hide = partial(filled, donor=picture_of(donor).frames[0]) if donor else hidden
     falls = []
     for heat in (heat_of(case), np.rot90(heat_of(other))):
         cover = gaussian_filter((heat > np.quantile(heat, 1 - SHARE_HIDDEN)).astype(float), 3)
-        cell = np.array([replace(picture, frames=hidden(picture.frames[0], cover)[None])])
+        cell = np.array([replace(picture, frames=hide(picture.frames[0], cover)[None])])
         falls.append(fall(model, inputs, case, images={"image": cell}))
     return falls
 
@@ -153,7 +168,10 @@ def removal(model: Model, inputs: list[Inputs], cases: list[Row]) -> list[Row]:
     random = np.random.default_rng(0)
     trios = list(zip(inputs, cases, cases[1:] + cases[:1], strict=True))
     falls = {
-        "a tenth of the film": [region_falls(model, *trio) for trio in trios],
+        "a tenth of the film, blurred": [region_falls(model, *trio) for trio in trios],
+        "a tenth of the film, filled from another": [
+            region_falls(model, *trio, inputs[at - 1]) for at, trio in enumerate(trios)
+        ],
         "three words": [
             word_falls(model, one, case, random) for one, case, _ in trios if case["notes"]
         ],
